@@ -1,0 +1,2 @@
+// Package urltrack tracks URLs in files and on the web.
+package urltrack
