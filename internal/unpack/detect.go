@@ -1,0 +1,124 @@
+package unpack
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/klauspost/compress/zlib"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+// A format is a kind of file that is not scanned as it is.
+type format struct {
+	name    string
+	magic   string                   // what the file starts with
+	confirm func(*bufio.Reader) bool // a closer look, where ordinary text could start so
+	kind    kind
+	read    func(*walker, *input) error // nil: refused by name
+}
+
+// A kind says how a format counts towards the limit on nesting.
+type kind int
+
+const (
+	leaf kind = iota
+	container
+	compression
+)
+
+// formats is tried in order. It is filled in init as its readers refer back to it.
+var formats []format
+
+func init() {
+	formats = []format{
+		{name: "tar", confirm: isTar, kind: container, read: (*walker).tar}, // first: it starts with a member's name
+		{name: "gzip", magic: gzipMagic, kind: compression, read: (*walker).gzip},
+		{name: "bzip2", magic: "BZh", confirm: isBzip2, kind: compression, read: (*walker).bzip2},
+		{name: "zip", magic: "PK\x03\x04", kind: container, read: (*walker).zip},
+		{name: "split zip", magic: "PK\x07\x08PK\x03\x04", kind: container, read: (*walker).zip},
+
+		{name: "UTF-32LE", magic: "\xff\xfe\x00\x00", read: decoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))},
+		{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: decoded(utf32.UTF32(utf32.BigEndian, utf32.UseBOM))},
+		{name: "UTF-16LE", magic: "\xff\xfe", read: decoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
+		{name: "UTF-16BE", magic: "\xfe\xff", read: decoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM))},
+
+		{name: "xz", magic: "\xfd7zXZ\x00"},
+		{name: "zstd", magic: "\x28\xb5\x2f\xfd"},
+		{name: "zstd", magic: "\x50\x2a\x4d\x18"}, // as pzstd writes it
+		{name: "lz4", magic: "\x04\x22\x4d\x18"},
+		{name: "lz4", magic: "\x02\x21\x4c\x18"},
+		{name: "lz4", magic: "mozLz40\x00"},
+		{name: "7z", magic: "7z\xbc\xaf\x27\x1c"},
+		{name: "rar", magic: "Rar!\x1a\x07"},
+		{name: "lzip", magic: "LZIP\x01"},
+		{name: "lzma", magic: "\x5d\x00\x00", confirm: isLZMA},
+		{name: "lzop", magic: "\x89LZO\x00"},
+		{name: "Unix .Z", magic: "\x1f\x9d"},
+		{name: "snappy", magic: "\xff\x06\x00\x00sNaPpY"},
+		{name: "zlib", magic: "\x78", confirm: isZlib},
+		{name: "cab", magic: "MSCF\x00\x00\x00\x00"},
+		{name: "xar", magic: "xar!\x00"},
+		{name: "rpm", magic: "\xed\xab\xee\xdb"},
+		{name: "deb", magic: "!<arch>\ndebian-binary"},
+	}
+}
+
+// headSize is how much of a file tells most formats apart: one tar block.
+const headSize = 512
+
+// detect returns the format of what r holds, or nil to scan it as it is.
+// It consumes nothing, and leaves a read error for the next read to meet.
+func detect(r *bufio.Reader) *format {
+	for i := range formats {
+		if f := &formats[i]; startsWith(r, f.magic) && (f.confirm == nil || f.confirm(r)) {
+			return f
+		}
+	}
+	return nil
+}
+
+// peek returns the next n bytes of r, or as many as there are.
+func peek(r *bufio.Reader, n int) []byte {
+	head, _ := r.Peek(n)
+	return head
+}
+
+func startsWith(r *bufio.Reader, magic string) bool {
+	return string(peek(r, len(magic))) == magic
+}
+
+// isBzip2 looks for the mark of a first block, or of the end of an empty stream.
+func isBzip2(r *bufio.Reader) bool {
+	head := peek(r, 10)
+	return len(head) == 10 && (string(head[4:]) == "1AY&SY" || string(head[4:]) == "\x17\x72\x45\x38\x50\x90")
+}
+
+// isLZMA looks for a size that is unknown or believable, and the zero that starts the data.
+func isLZMA(r *bufio.Reader) bool {
+	head := peek(r, 14)
+	return len(head) == 14 && head[3]|head[4] != 0 && (string(head[11:]) == "\xff\xff\x00" || string(head[11:]) == "\x00\x00\x00")
+}
+
+// isZlib tries to inflate the start, as the header is only two bytes long.
+func isZlib(r *bufio.Reader) bool {
+	head := peek(r, headSize)
+	z, err := zlib.NewReader(bytes.NewReader(head))
+	if err != nil {
+		return false
+	}
+	_, err = io.Copy(io.Discard, z)
+	return err == nil || len(head) == headSize && errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// decoded returns the reader of text in a Unicode encoding.
+func decoded(enc encoding.Encoding) func(*walker, *input) error {
+	return func(w *walker, in *input) error {
+		at := in.place
+		at.decode = nil // a byte-order mark overrules a declared charset
+		return w.read(enc.NewDecoder().Reader(in), at)
+	}
+}
