@@ -72,8 +72,8 @@ func (f *form) respell(node *syntax.Regexp) {
 				members = append(members, r)
 			}
 		}
-		class := *node
-		choices := []*syntax.Regexp{&class}
+		// Rune may point into the node, which is about to be replaced.
+		choices := []*syntax.Regexp{{Op: syntax.OpCharClass, Rune: slices.Clone(node.Rune)}}
 		for _, r := range members {
 			s := f.slow(string(r))
 			if first, size := utf8.DecodeRuneInString(s); size < len(s) || s != "" && !slices.Contains(members, first) {

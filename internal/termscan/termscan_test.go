@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -120,6 +121,25 @@ func TestAgreesWithStringsCount(t *testing.T) {
 		}
 		if got, _ := m.CountReader(iotest.OneByteReader(strings.NewReader(text))); !maps.Equal(got, want) {
 			t.Fatalf("CountReader: got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestAgreesWithRegexp(t *testing.T) {
+	parts := strings.Fields(`a B ab 1 [ab] [^a] [A-C] \d \w \S . \b ^ $ ( ( ) ) | * + ? {2} {0,2}`)
+	rapid.Check(t, func(t *rapid.T) {
+		expr := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 6).Draw(t, "expr"), "")
+		text := rapid.StringOfN(rapid.SampledFrom([]rune("aAbBc1-")), 0, 30, -1).Draw(t, "text")
+		re, wantErr := regexp.Compile("(?i)(?:)" + expr)
+		m, err := New([]string{"re:(?:)" + expr}, Options{})
+		if (err == nil) != (wantErr == nil) {
+			t.Fatalf("got error %v, want %v", err, wantErr)
+		} else if err != nil {
+			return
+		}
+		want := slices.DeleteFunc(re.FindAllString(text, -1), func(s string) bool { return s == "" })
+		if got := m.Count([]byte(text))[m.terms[0]]; got != len(want) {
+			t.Fatalf("got %d, want %q", got, want)
 		}
 	})
 }
