@@ -1,0 +1,132 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urltrack/urltrack"
+)
+
+// BatchCSV writes a row for every site and term, under the header
+// Time,Phrase,Site,Count,Error. A failed site has an empty Count.
+//
+// For the sake of spreadsheets, the file starts with a byte-order mark, and text
+// that would be taken for a formula starts with an apostrophe.
+func BatchCSV(w io.Writer, b urltrack.Batch) error {
+	terms := termsOf(b)
+	if len(terms) == 0 {
+		terms = []string{""} // each site still has its row
+	}
+	phrases := make([]string, len(terms))
+	for i, term := range terms {
+		phrases[i] = csvField(term)
+	}
+	out := bufio.NewWriter(w)
+	out.WriteString("\ufeffTime,Phrase,Site,Count,Error\r\n")
+	for _, r := range b.Results {
+		before, site, after := r.Time.Format(time.RFC3339)+",", ","+csvField(r.URL)+",", ",\r\n"
+		if r.Err != nil {
+			after = "," + csvField(r.Err.Error()) + "\r\n"
+		}
+		for i, term := range terms {
+			out.WriteString(before)
+			out.WriteString(phrases[i])
+			out.WriteString(site)
+			if r.Err == nil {
+				out.WriteString(strconv.Itoa(r.Counts[term]))
+			}
+			out.WriteString(after)
+		}
+	}
+	return out.Flush()
+}
+
+// csvField also quotes semicolons and tabs, at which spreadsheets split too, and
+// which encoding/csv leaves bare.
+func csvField(s string) string {
+	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
+		s = "'" + s
+	}
+	if strings.ContainsAny(s, ",;\t\"\r\n") {
+		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+	}
+	return s
+}
+
+// BatchText writes a line for each count that changed, each site that began to
+// fail and each that recovered. It is safe to show on a terminal.
+func BatchText(w io.Writer, b urltrack.Batch) error {
+	out := bufio.NewWriter(w)
+	for _, r := range b.Results {
+		when, site := r.Time.Format(time.RFC3339), printable(r.URL)
+		switch wasDown := !r.DownSince.IsZero(); {
+		case r.Err != nil && !wasDown:
+			fmt.Fprintf(out, "%s failed    %s: %s\n", when, site, printable(r.Err.Error()))
+		case r.Err == nil && wasDown:
+			fmt.Fprintf(out, "%s recovered %s after %v\n", when, site, r.Time.Sub(r.DownSince).Round(time.Second))
+		}
+		for _, term := range r.Changed() {
+			fmt.Fprintf(out, "%s changed   %s: %q %d -> %d\n", when, site, term, r.Previous[term], r.Counts[term])
+		}
+	}
+	return out.Flush()
+}
+
+// termsOf returns the batch's terms or, if it was counted without a list, as
+// hosts are, all the names in its counts.
+func termsOf(b urltrack.Batch) []string {
+	if len(b.Terms) > 0 {
+		return b.Terms
+	}
+	names := urltrack.Counts{}
+	for _, r := range b.Results {
+		maps.Copy(names, r.Counts)
+		maps.Copy(names, r.Previous)
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// A summary is a batch in a few figures.
+type summary struct {
+	Number  int       `json:"number"`
+	Start   time.Time `json:"start"`
+	Sites   int       `json:"sites"`
+	Down    int       `json:"down"`
+	Changes int       `json:"changes"`
+}
+
+// A change is one count that differs from the last good one.
+type change struct {
+	Batch int       `json:"batch"`
+	Time  time.Time `json:"time"`
+	Site  string    `json:"site"`
+	Term  string    `json:"term"`
+	From  int       `json:"from"`
+	To    int       `json:"to"`
+}
+
+// maxChanges is how many changes a page lists. Its counts show them all.
+const maxChanges = 100
+
+// summarize returns the figures of b, and its first changes.
+func summarize(b urltrack.Batch) (summary, []change) {
+	s := summary{Number: b.Number, Start: b.Start, Sites: len(b.Results)}
+	var changes []change
+	for _, r := range b.Results {
+		if r.Err != nil {
+			s.Down++
+		}
+		for _, term := range r.Changed() {
+			if s.Changes++; s.Changes <= maxChanges {
+				changes = append(changes, change{b.Number, r.Time, r.URL, term, r.Previous[term], r.Counts[term]})
+			}
+		}
+	}
+	return s, changes
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/urltrack/urltrack"
+)
+
+// The cells of a report number the sites times the terms, so they are written
+// here and not in the templates, which are slow over each.
+
+const (
+	// A large table is cut into parts of about this many cells, so that a browser
+	// lays out only those in view.
+	cellsPerTable = 2500
+	// A dashboard with more counts than this starts with its sites folded, and
+	// leaves out the terms that a site has never had.
+	maxOpenCounts = 1000
+	// dashboardMark is in every dashboard, before the number of its batch.
+	dashboardMark = `<meta name="generator" content="urltrack dashboard `
+)
+
+var (
+	//go:embed batch.html
+	batchTemplates string
+	//go:embed batch.css
+	batchStyle string
+)
+
+var batchPages = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"style":      func() template.CSS { return template.CSS(style + batchStyle) },
+		"difference": difference,
+		"plural": func(n int, noun string) string {
+			if n == 1 {
+				return noun
+			}
+			return noun + "s"
+		},
+	}).Parse(batchTemplates))
+})
+
+// BatchHTML writes a self-contained page with a table of sites and terms, the
+// change of each count since the last good one, and the failures.
+func BatchHTML(w io.Writer, b urltrack.Batch) error { return writeBatchPage(w, b, false) }
+
+// batchView is what the batch's page and the dashboard both show.
+type batchView struct {
+	Summary  summary
+	Terms    []string
+	Failures []urltrack.Result
+	Changes  []change
+}
+
+func viewOf(b urltrack.Batch) batchView {
+	v := batchView{Terms: termsOf(b)}
+	v.Summary, v.Changes = summarize(b)
+	for _, r := range b.Results {
+		if r.Err != nil {
+			if r.DownSince.IsZero() {
+				r.DownSince = r.Time
+			}
+			v.Failures = append(v.Failures, r)
+		}
+	}
+	return v
+}
+
+// A row is a site and its part of a table.
+type row struct {
+	urltrack.Result
+	Cells template.HTML
+}
+
+func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
+	v := viewOf(b)
+	var head []byte
+	for _, term := range v.Terms {
+		head = fmt.Appendf(head, "<th>%s", html.EscapeString(term))
+	}
+	tables := func(yield func([]row) bool) {
+		for results := range slices.Chunk(b.Results, max(25, cellsPerTable/max(1, len(v.Terms)))) {
+			rows := make([]row, len(results))
+			for i, r := range results {
+				rows[i] = row{r, countCells(r, v.Terms)}
+			}
+			if !yield(rows) {
+				return
+			}
+		}
+	}
+	return batchPages().ExecuteTemplate(w, "batch", struct {
+		batchView
+		InFolder bool
+		Head     template.HTML
+		Tables   iter.Seq[[]row]
+	}{v, inFolder, template.HTML(head), tables})
+}
+
+func countCells(r urltrack.Result, terms []string) template.HTML {
+	if r.Err != nil {
+		return ""
+	}
+	var cells []byte
+	for _, term := range terms {
+		cells = appendCount(cells, r, term)
+	}
+	return template.HTML(cells)
+}
+
+// appendCount appends the cell of a count and its change.
+func appendCount(dst []byte, r urltrack.Result, term string) []byte {
+	n := r.Counts[term]
+	switch {
+	case r.Err != nil:
+		return append(dst, "<td class=muted>–"...)
+	case r.Previous != nil && n != r.Previous[term]:
+		return fmt.Appendf(dst, "<td>%s <b>%d</b>", difference(r.Previous[term], n), n)
+	case n == 0:
+		return append(dst, "<td class=muted>0"...)
+	}
+	return strconv.AppendInt(append(dst, "<td>"...), int64(n), 10)
+}
+
+func difference(from, to int) template.HTML {
+	class := "rise"
+	if to < from {
+		class = "fall"
+	}
+	return template.HTML(fmt.Sprintf("<small class=%s>%+d</small>", class, to-from))
+}
+
+// A card is a site on the dashboard.
+type card struct {
+	row
+	Changes int
+	Omitted int // terms that it has never had
+}
+
+func (h *history) writeDashboard(w io.Writer) error {
+	v := viewOf(h.Last)
+	v.Changes = h.Changes
+	open := len(h.Last.Results)*len(v.Terms) <= maxOpenCounts
+	cards := func(yield func(card) bool) {
+		for _, r := range h.Last.Results {
+			if !yield(h.card(r, v.Terms, open)) {
+				return
+			}
+		}
+	}
+	newestFirst := slices.Clone(h.Batches)
+	slices.Reverse(newestFirst)
+	return batchPages().ExecuteTemplate(w, "dashboard", struct {
+		batchView
+		Open    bool
+		Cards   iter.Seq[card]
+		Batches []summary
+	}{v, open, cards, newestFirst})
+}
+
+func (h *history) card(r urltrack.Result, terms []string, everyTerm bool) card {
+	site := h.Sites[r.URL]
+	chartStart := fmt.Sprintf(`<td><svg viewBox="0 0 %d %d" preserveAspectRatio=none><path d="`, len(h.Batches), chartHeight)
+	chartEnd := `"/></svg>`
+	if strings.ContainsRune(string(site.Marks), markFailed) {
+		chartEnd = `"/><path class=outage d="` + h.outagePath(site) + chartEnd
+	}
+	c := card{Changes: len(r.Changed())}
+	var cells []byte
+	counts := make([]int, 0, window)
+	for _, term := range terms {
+		if !everyTerm && site.Counts[term] == nil {
+			c.Omitted++
+			continue
+		}
+		cells = append(append(append(cells, "<tr><th>"...), html.EscapeString(term)...), chartStart...)
+		cells = append(appendSteps(cells, h.counts(counts, site, term)), chartEnd...)
+		cells = appendCount(cells, r, term)
+	}
+	c.row = row{r, template.HTML(cells)}
+	return c
+}

@@ -1,0 +1,236 @@
+package report_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/report"
+)
+
+func ExampleFolder() {
+	dir, err := os.MkdirTemp("", "reports")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+
+	folder, err := report.OpenFolder(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer folder.Close()
+	// A program would call fetcher.Resume(folder.Last()), then save each batch of fetcher.Run.
+	if err := folder.Save(sampleBatch()); err != nil {
+		fmt.Println(err)
+	}
+
+	reports, _ := filepath.Glob(filepath.Join(dir, "[^.]*"))
+	for _, name := range reports {
+		fmt.Println(filepath.Base(name))
+	}
+	// Output:
+	// 7.csv
+	// 7.html
+	// index.html
+}
+
+// saveBatches opens dir, saves the batches, closes it and returns its last batch.
+func saveBatches(t *testing.T, dir string, batches ...urltrack.Batch) urltrack.Batch {
+	t.Helper()
+	folder, err := report.OpenFolder(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer folder.Close()
+	for _, b := range batches {
+		if err := folder.Save(b); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder.Last()
+}
+
+func readReport(t *testing.T, dir, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func folderOf(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func filesIn(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string]string{}
+	for _, entry := range entries {
+		files[entry.Name()] = readReport(t, dir, entry.Name())
+	}
+	return files
+}
+
+// batchesOf returns a batch for each count of one term at one site; -1 is a failure.
+func batchesOf(counts ...int) (batches []urltrack.Batch) {
+	var previous urltrack.Counts
+	for i, n := range counts {
+		r := urltrack.Result{URL: "https://example.com/", Time: noon, Previous: previous, Err: errors.New("down")}
+		if n >= 0 {
+			r.Counts, r.Err = urltrack.Counts{"sale": n}, nil
+			previous = r.Counts
+		}
+		batches = append(batches, urltrack.Batch{Number: i + 1, Start: noon, Terms: []string{"sale"}, Results: []urltrack.Result{r}})
+	}
+	return batches
+}
+
+func chartPaths(t *testing.T, dir string) (paths []string) {
+	t.Helper()
+	for _, m := range regexp.MustCompile(` d="(.*?)"`).FindAllStringSubmatch(readReport(t, dir, "index.html"), -1) {
+		paths = append(paths, m[1])
+	}
+	return paths
+}
+
+func TestDashboardGoesOnAfterEachRestart(t *testing.T) {
+	dir := t.TempDir()
+	for _, b := range batchesOf(0, 2, 2, -1, 2, 4) {
+		saveBatches(t, dir, b)
+	}
+	if got, want := chartPaths(t, dir), []string{"M0 20H1V10H3M4 10H5V0H6", "M3 20H4"}; !slices.Equal(got, want) {
+		t.Errorf("got the chart %q, want %q", got, want)
+	}
+	items := strings.Join(elementTexts(t, readReport(t, dir, "index.html"), "li"), "\n")
+	if !regexp.MustCompile(`(?s)sale 2 → 4 \+2.*sale 0 → 2 \+2.*Batch 6.*Batch 4 · CSV · 1 down.*Batch 1`).MatchString(items) {
+		t.Errorf("got the items:\n%s", items)
+	}
+}
+
+func TestChartHasGapsWhereATermOrSiteWasNotListed(t *testing.T) {
+	batches := batchesOf(1, 1, 1, 1)
+	batches[1].Results = nil
+	batches[3].Terms = []string{"sale", "new"}
+	dir := t.TempDir()
+	saveBatches(t, dir, batches...)
+	if got, want := chartPaths(t, dir), []string{"M0 0H1M2 0H4", "M3 20H4"}; !slices.Equal(got, want) {
+		t.Errorf("got the charts %q, want %q", got, want)
+	}
+}
+
+func TestHistoryCoversAHundredBatches(t *testing.T) {
+	batches := batchesOf(slices.Concat([]int{9, -1}, slices.Repeat([]int{1}, 100), []int{2})...)
+	batches[0].Results = append(batches[0].Results, urltrack.Result{URL: "https://gone.example/"})
+	dir := t.TempDir()
+	saveBatches(t, dir, batches...)
+	if got, want := chartPaths(t, dir), []string{"M0 10H99V0H100"}; !slices.Equal(got, want) {
+		t.Errorf("got the chart %q, want %q", got, want)
+	}
+	if history := readReport(t, dir, ".history.json"); strings.Contains(history, "gone") || !strings.Contains(history, "[[3,1],[103,2]]") {
+		t.Errorf("the history holds too much: %s", history)
+	}
+	if !strings.Contains(readReport(t, dir, "1.csv"), "gone") {
+		t.Error("the first report is lost")
+	}
+}
+
+func TestLargeDashboardFoldsItsSites(t *testing.T) {
+	b := urltrack.Batch{Number: 1, Terms: []string{"sale", "never"}}
+	for i := range 1300 {
+		b.Results = append(b.Results, urltrack.Result{URL: fmt.Sprint("https://example.com/", i), Counts: urltrack.Counts{"sale": 5}})
+	}
+	dir := t.TempDir()
+	saveBatches(t, dir, b)
+	page := readReport(t, dir, "index.html")
+	if cards := elementTexts(t, page, "details"); len(cards) != 1300 || cards[0] != "https://example.com/0 sale 5 Not found: 1 term" || strings.Contains(page, " open>") {
+		t.Errorf("got %d cards, starting with %q", len(cards), cards[0])
+	}
+	if rows := elementTexts(t, readReport(t, dir, "1.html"), "tr"); len(rows) != 1300+2 {
+		t.Errorf("got %d rows, want each site's in two tables", len(rows))
+	}
+}
+
+func TestOpenFinishesASaveThatWasKilled(t *testing.T) {
+	dir, batches := t.TempDir(), batchesOf(1, 2)
+	saveBatches(t, dir, batches[0])
+	killed := filesIn(t, dir)
+	saveBatches(t, dir, batches[1])
+	want := filesIn(t, dir)
+
+	killed[".partial"] = "half a fi"
+	if last := saveBatches(t, folderOf(t, killed)); last.Number != 1 {
+		t.Errorf("killed before the history was written: the last batch is %d", last.Number)
+	}
+	for _, written := range []string{".history.json", "2.csv", "2.html"} {
+		killed[written] = want[written]
+		dir := folderOf(t, killed)
+		if last := saveBatches(t, dir); !reflect.DeepEqual(last, batches[1]) || !reflect.DeepEqual(filesIn(t, dir), want) {
+			t.Errorf("killed after %s: the folder was not mended, and its last batch is %+v", written, last)
+		}
+	}
+}
+
+func TestReportsAreKeptWithoutTheirHistory(t *testing.T) {
+	dir := folderOf(t, map[string]string{"7.csv": "mine", "12.txt": ""})
+	folder, err := report.OpenFolder(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer folder.Close()
+	if err := folder.Save(sampleBatch()); err == nil || folder.Last().Number != 7 || readReport(t, dir, "7.csv") != "mine" {
+		t.Errorf("saving batch 7 again gave %v, and the last batch is %d", err, folder.Last().Number)
+	}
+	if _, err := report.OpenFolder(dir); err == nil || !strings.Contains(err.Error(), "in use") {
+		t.Errorf("opening it twice gave %v", err)
+	}
+}
+
+func TestOpenRefusesWhatItWouldSpoil(t *testing.T) {
+	for _, c := range []struct{ name, content, want string }{
+		{"index.html", "<h1>My home page</h1>", "not a dashboard"},
+		{".history.json", `{"version": 2, "sites": []}`, "later release"},
+		{".history.json", `{"version": 1, "last`, "damaged"},
+		{".history.json", `{"version": 1}`, "damaged"},
+	} {
+		dir := folderOf(t, map[string]string{c.name: c.content})
+		if _, err := report.OpenFolder(dir); err == nil || !strings.Contains(err.Error(), c.want) || readReport(t, dir, c.name) != c.content {
+			t.Errorf("%s: got %v, want %q", c.content, err, c.want)
+		}
+	}
+}
+
+func TestReadsHistoryFormat1(t *testing.T) {
+	dir := folderOf(t, map[string]string{".history.json": `{"version": 1,
+		"last": {"number": 2, "terms": ["sale"], "results": [{"url": "u", "previous": {"sale": 3}, "error": "down"}]},
+		"batches": [{"number": 1}, {"number": 2}],
+		"changes": [{"batch": 1, "site": "u", "term": "sale", "from": 1, "to": 3}],
+		"terms": {"sale": ".."},
+		"sites": {"u": {"marks": ".x", "counts": {"sale": [[1, 3]]}}}}`})
+	if last := saveBatches(t, dir); last.Number != 2 || last.Results[0].Previous["sale"] != 3 {
+		t.Errorf("got the last batch %+v", last)
+	}
+	if got, want := chartPaths(t, dir), []string{"M0 0H1", "M1 20H2"}; !slices.Equal(got, want) {
+		t.Errorf("got the chart %q, want %q", got, want)
+	}
+}

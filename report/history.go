@@ -1,0 +1,149 @@
+package report
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/urltrack/urltrack"
+)
+
+const (
+	historyVersion = 1
+	// window is how many batches the history covers.
+	window = 100
+)
+
+// A history is what a Folder remembers, and stores as JSON. It holds only the
+// points at which a count changed, so quiet batches add next to nothing.
+type history struct {
+	Version int                     `json:"version"`
+	Last    urltrack.Batch          `json:"last"`
+	Batches []summary               `json:"batches"` // oldest first
+	Changes []change                `json:"changes"` // newest first
+	Terms   map[string]marks        `json:"terms"`
+	Sites   map[string]*siteHistory `json:"sites"`
+}
+
+type siteHistory struct {
+	Marks  marks             `json:"marks"`
+	Counts map[string]series `json:"counts,omitempty"` // without those that are all zero
+}
+
+// marks has a character for each batch up to the last, saying what became of a
+// site or term. It starts at the first batch in the window that listed it.
+type marks string
+
+const (
+	markCounted  = '.'
+	markFailed   = 'x'
+	markUnlisted = ' '
+)
+
+// next makes room for a new batch, marked as unlisted.
+func (m marks) next() marks {
+	m = m[max(0, len(m)+1-window):] + marks(markUnlisted)
+	return marks(strings.TrimLeft(string(m), string(markUnlisted)))
+}
+
+// with sets the mark of the newest batch.
+func (m marks) with(mark rune) marks { return m[:max(0, len(m)-1)] + marks(mark) }
+
+// at returns the mark of the batch that came age batches before the newest.
+func (m marks) at(age int) byte {
+	if age >= len(m) {
+		return markUnlisted
+	}
+	return m[len(m)-1-age]
+}
+
+// A series is a count over time. It is zero before its first point.
+type series []point
+
+// A point is the number of a batch, and the count from that batch on.
+type point [2]int
+
+func (p point) batch() int { return p[0] }
+func (p point) count() int { return p[1] }
+
+func (s series) current() int {
+	if len(s) == 0 {
+		return 0
+	}
+	return s[len(s)-1].count()
+}
+
+// since drops the points that say nothing about batch and later ones.
+func (s series) since(batch int) series {
+	for len(s) > 1 && s[1].batch() <= batch || len(s) > 0 && s[0].count() == 0 {
+		s = s[1:]
+	}
+	return s
+}
+
+func newHistory() history {
+	return history{Version: historyVersion, Terms: map[string]marks{}, Sites: map[string]*siteHistory{}}
+}
+
+// check reports whether a history that was read has all its parts.
+func (h *history) check() error {
+	complete := h.Version == historyVersion && len(h.Batches) > 0 && h.Terms != nil
+	for _, r := range h.Last.Results {
+		complete = complete && h.Sites[r.URL] != nil
+	}
+	if !complete || h.Sites == nil || slices.Contains(slices.Collect(maps.Values(h.Sites)), nil) {
+		return errors.New("parts are missing")
+	}
+	return nil
+}
+
+// add records b, and forgets what has left the window.
+func (h *history) add(b urltrack.Batch) {
+	s, changes := summarize(b)
+	h.Last = b
+	h.Batches = append(h.Batches[max(0, len(h.Batches)+1-window):], s)
+	h.Changes = slices.Concat(changes, h.Changes[:min(len(h.Changes), maxChanges-len(changes))])
+
+	for term, m := range h.Terms {
+		h.Terms[term] = m.next()
+	}
+	for _, term := range b.Terms {
+		h.Terms[term] = h.Terms[term].with(markCounted)
+	}
+	maps.DeleteFunc(h.Terms, func(_ string, m marks) bool { return m == "" })
+
+	for _, site := range h.Sites {
+		site.Marks = site.Marks.next()
+	}
+	for _, r := range b.Results {
+		if h.Sites[r.URL] == nil {
+			h.Sites[r.URL] = &siteHistory{}
+		}
+		h.Sites[r.URL].add(r, b.Number, h.Batches[0].Number)
+	}
+	maps.DeleteFunc(h.Sites, func(_ string, site *siteHistory) bool { return site.Marks == "" })
+}
+
+func (site *siteHistory) add(r urltrack.Result, batch, oldest int) {
+	if r.Err != nil {
+		site.Marks = site.Marks.with(markFailed)
+		return
+	}
+	site.Marks = site.Marks.with(markCounted)
+	counts := make(map[string]series, len(r.Counts))
+	for term, s := range site.Counts {
+		if n := r.Counts[term]; n != s.current() {
+			s = append(s, point{batch, n})
+		}
+		if s = s.since(oldest); len(s) > 0 {
+			counts[term] = s
+		}
+	}
+	for term, n := range r.Counts {
+		if counts[term] == nil && n != 0 {
+			counts[term] = series{{batch, n}}
+		}
+	}
+	site.Counts = counts
+}
