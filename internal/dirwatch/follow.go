@@ -1,0 +1,86 @@
+package dirwatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// rootCheck is how often the directory itself is checked. Its deletion makes
+// no event while some process is still inside it.
+const rootCheck = 250 * time.Millisecond
+
+var errReplaced = errors.New("the directory was deleted or moved; watching resumes when it is back")
+
+// follow keeps the agenda in step with the directory until ctx ends.
+func (w *watch) follow(ctx context.Context) error {
+	var oldBefore time.Time
+	if w.NewOnly {
+		oldBefore = time.Now()
+	}
+	check := time.NewTicker(rootCheck)
+	defer check.Stop()
+	for started := false; ctx.Err() == nil; {
+		root, err := os.Stat(w.Dir)
+		if err != nil || !root.IsDir() {
+			select {
+			case <-check.C:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		events := w.listen()
+		if !started {
+			started = true
+			w.agenda.begin()
+		}
+		w.rescan(ctx, events, oldBefore)
+		oldBefore = time.Time{}
+		w.followEvents(ctx, events, root, check.C)
+		events.close()
+		if events.rootGone.Load() || !w.isAt(root) {
+			w.report(".", fmt.Errorf("%s: %w", w.Dir, errReplaced), true)
+		}
+	}
+	return nil
+}
+
+// followEvents scans as the events and the clock demand. It returns when the watches must be made anew.
+func (w *watch) followEvents(ctx context.Context, events *listener, root fs.FileInfo, check <-chan time.Time) {
+	rescan := time.NewTicker(w.Timing.Rescan)
+	defer rescan.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-check:
+			if events.stale.Load() || !w.isAt(root) {
+				return
+			}
+		case <-events.folderAdded:
+			for _, folder := range events.takeNewFolders() {
+				w.scan(ctx, folder, events.watch, time.Time{})
+			}
+		case <-rescan.C:
+			w.rescan(ctx, events, time.Time{})
+			// A renamed file that is still waiting for a worker needs its old name.
+			if w.agenda.backlog() <= w.Workers {
+				w.renames.prune(w.agenda.holds)
+			}
+		}
+	}
+}
+
+func (w *watch) rescan(ctx context.Context, events *listener, oldBefore time.Time) {
+	w.scan(ctx, ".", events.watch, oldBefore)
+	w.agenda.sweep()
+}
+
+// isAt reports whether the watched path still leads to root.
+func (w *watch) isAt(root fs.FileInfo) bool {
+	now, err := os.Stat(w.Dir)
+	return err == nil && os.SameFile(root, now)
+}

@@ -1,0 +1,192 @@
+// Package hostscan finds URLs and their hosts in a stream of bytes.
+//
+// The scanner jumps from colon to colon and looks at a bounded window around
+// each, so its memory is constant and its results do not depend on how the
+// reads fall. No rule may look past a line end.
+package hostscan
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxScheme  = 32
+	lookahead  = 4 * MaxURL // room for a URL of full length that is written with escapes
+	bufferSize = 160 << 10  // stays in the processor's second-level cache
+)
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+// A Scanner finds the URLs of some schemes. It serves one goroutine.
+type Scanner struct {
+	schemes   []string // lower case, longest first
+	endsOne   [256]bool
+	parser    hostParser
+	unwrapped []byte
+}
+
+var (
+	webSchemes  = []string{"https", "http"}
+	validScheme = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(fmt.Sprintf(`^[a-z][a-z0-9+.-]{0,%d}$`, maxScheme-1))
+	})
+)
+
+// New returns a scanner for the schemes, or for http and https if there are none.
+func New(schemes []string) (*Scanner, error) {
+	s := new(Scanner)
+	for _, typed := range schemes {
+		scheme := strings.ToLower(strings.TrimRight(strings.TrimSpace(typed), ":/"))
+		if !validScheme().MatchString(scheme) {
+			return nil, fmt.Errorf("%q is not a URL scheme, such as https or ftp", typed)
+		}
+		s.schemes = append(s.schemes, scheme)
+	}
+	slices.SortFunc(s.schemes, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	if len(schemes) == 0 {
+		s.schemes = webSchemes
+	}
+	for _, scheme := range s.schemes {
+		s.endsOne[scheme[len(scheme)-1]] = true
+		s.endsOne[strings.ToUpper(scheme[len(scheme)-1:])[0]] = true
+	}
+	return s, nil
+}
+
+// A candidate is what follows "scheme://". It is valid until the scan goes on.
+type candidate struct {
+	scheme string
+	text   []byte
+	cut    bool // text does not end where its author ended it
+}
+
+// An extent says how much of each URL the caller of scan will read.
+type extent int
+
+const (
+	authorityOnly extent = iota
+	wholeURL
+)
+
+// scan calls found for each candidate in r, in order, until found fails.
+func (s *Scanner) scan(r io.Reader, need extent, found func(candidate) error) error {
+	array := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(array)
+	buf, searched := array[:0], 0
+	for {
+		if cap(buf)-len(buf) < lookahead {
+			drop := max(searched-maxScheme, 0)
+			buf, searched = append(buf[:0], buf[drop:]...), searched-drop
+		}
+		filled := len(buf)
+		n, readErr := r.Read(buf[filled:cap(buf)])
+		buf = buf[:filled+n]
+
+		// A colon can be judged once its window, its line or the input is complete.
+		ready := len(buf)
+		if readErr == nil {
+			ready = max(searched, len(buf)-lookahead)
+			tail := max(filled, len(buf)-256)
+			if i := bytes.LastIndexByte(buf[tail:], '\n'); i >= 0 {
+				ready = tail + i
+			}
+		}
+		broken := readErr != nil && readErr != io.EOF
+		if err := s.search(buf, searched, ready, broken, need, found); err != nil {
+			return err
+		}
+		searched = ready
+		if broken {
+			return readErr
+		} else if readErr != nil {
+			return nil
+		}
+	}
+}
+
+// search reports the candidates whose colon, plain or percent-encoded, is in buf[from:to].
+func (s *Scanner) search(buf []byte, from, to int, broken bool, need extent, found func(candidate) error) error {
+	colon, percent := s.nextMark(buf[:to], from, ':'), s.nextMark(buf[:to], from, '%')
+	for {
+		at := min(colon, percent)
+		switch at {
+		case to:
+			return nil
+		case colon:
+			colon = s.nextMark(buf[:to], at+1, ':')
+		default:
+			percent = s.nextMark(buf[:to], at+1, '%')
+		}
+		scheme := s.schemeEnding(buf[:at])
+		if scheme == "" {
+			continue
+		}
+		text := buf[at:min(at+lookahead, len(buf))]
+		cut := broken || len(text) == lookahead
+		if depth := wrapDepth(text); depth > 0 {
+			s.unwrapped = appendUnwrapped(s.unwrapped[:0], text, depth, need)
+			text = s.unwrapped
+		}
+		if text, ok := cutSeparator(text); ok {
+			if err := found(candidate{scheme, text, cut}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// nextMark returns the index of the next mark that follows the last letter of a scheme, or len(buf).
+func (s *Scanner) nextMark(buf []byte, from int, mark byte) int {
+	for from < len(buf) {
+		i := bytes.IndexByte(buf[from:], mark)
+		if i < 0 {
+			break
+		}
+		from += i
+		if from > 0 && s.endsOne[buf[from-1]] {
+			return from
+		}
+		for from++; from < len(buf) && buf[from] == mark; from++ {
+		}
+	}
+	return len(buf)
+}
+
+// schemeEnding returns the scheme that text ends with, in any case, or "".
+func (s *Scanner) schemeEnding(text []byte) string {
+schemes:
+	for _, scheme := range s.schemes {
+		if len(text) < len(scheme) {
+			continue
+		}
+		for i, c := range text[len(text)-len(scheme):] {
+			if lower(c) != scheme[i] {
+				continue schemes
+			}
+		}
+		return scheme
+	}
+	return ""
+}
+
+// cutSeparator removes "://", whose slashes may be escaped, from the start of text.
+func cutSeparator(text []byte) ([]byte, bool) {
+	if len(text) > 3 && string(text[:3]) == "://" {
+		return text[3:], true
+	}
+	for _, want := range "://" {
+		r, size := decodeText(text)
+		if r != want {
+			return nil, false
+		}
+		text = text[size:]
+	}
+	return text, true
+}

@@ -1,0 +1,306 @@
+package hostscan
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+)
+
+// testingT is what *testing.T and *rapid.T share.
+type testingT interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+func webScanner() *Scanner {
+	s, _ := New(nil) // the default schemes are valid
+	return s
+}
+
+func count(t testingT, r io.Reader) map[string]int {
+	t.Helper()
+	tally := NewTally(webScanner())
+	if err := tally.Add(r); err != nil {
+		t.Fatalf("Add: %v", err)
+	}
+	return tally.Counts()
+}
+
+func urls(t testingT, r io.Reader) (found []string) {
+	t.Helper()
+	err := webScanner().URLs(r, func(u string) error {
+		found = append(found, u)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("URLs: %v", err)
+	}
+	return found
+}
+
+// hostCases maps a text to its hosts, in order.
+var hostCases = map[string]string{
+	// Separators.
+	`xhTTps://A.example`: "a.example",
+	`http:\\/\\/a.example\\/ http:\u002F\u002fb.example\u002Fx`: "a.example b.example",
+	`https:&#x2F;&#x2F;a.example&#x2F;x`:                        "a.example",
+	`http:/a.example http:///a.example http: //a.example`:       "",
+
+	// Wrapped links.
+	`https://r.example/?url=https%3A%2F%2Fexample.com%2Fa&x=1`: "r.example example.com",
+	`?u=https%3a%2f%2fexample.com&next=a@b.example`:            "example.com",
+	`?u=http%253A%252F%252Fexample.com%252Fa`:                  "example.com",
+	`?u=https%3A//example.com/a ?u=https:%2F%2Fexample.org`:    "example.com example.org",
+	`?u=https%3A%2F%2Fann%3Apw%40b%C3%BCcher.example%3A81`:     "xn--bcher-kva.example",
+	`?u=http%3A%2F%2Fwiki%2F ?u=http%3A%2F%2F%5B%3A%3A1%5D`:    "wiki ::1",
+	`?u=https%3A%2F%2Fapi.%24%7BZONE%7D`:                       "",
+	`?q=https%3A%2F%2Fexample.com+ann%40example.net`:           "example.com",
+
+	// Users and ports.
+	`https://$USER:$TOKEN@example.com/`:             "example.com",
+	`https://ann@corp.example:pw@proxy.example/`:    "proxy.example",
+	`https://ann.lee:p#ss@example.com/`:             "",
+	`http://svc.space:${PORT}/ http://db:${PORT}/`:  "svc.space",
+	`http://user:1234abc http://db:123456 http://@`: "",
+
+	// Labels.
+	"http://" + strings.Repeat("a", 63) + ".com":  strings.Repeat("a", 63) + ".com",
+	"http://" + strings.Repeat("a", 64) + ".com":  "",
+	"http://" + strings.Repeat("a.", 130) + "com": "",
+	`http://.example.com http://a..b/ http://-/`:  "",
+	`http://example.com...and http://www.ex..com`: "example.com",
+	`http://intranet.corp, http://wiki./`:         "intranet.corp",
+
+	// Addresses.
+	`http://192.0.2.1:80 http://192.0.2.1. http://192.0.2.1访问`: "192.0.2.1 192.0.2.1 192.0.2.1",
+	`http://010.0.0.1/ http://a.1/ http://1234/ http://0x7f/`:  "",
+	`http://[fe80::1%25eth0]/ http://[::1 http://[192.0.2.1]/`: "fe80::1",
+
+	// Escapes.
+	"http://exam\u00adple.com http://exam&shy;ple.com http://exam%C2%ADple.com": "example.com example.com example.com",
+	`http://www.b&uuml;cher.example http://b%C3%BCcher.example`:                 "www.xn--bcher-kva.example xn--bcher-kva.example",
+	`http://example&#x2e;com http://\ud840\udc00.example`:                       "example.com xn--j50i.example",
+	`http://example.com%2Fa http://www.exa%20mple.com`:                          "example.com",
+	`"http://example.com\nnext" http://example.org&nbsp;x`:                      "example.com example.org",
+
+	// Other scripts.
+	"http://BÜCHER.example http://bu\u0308cher.example": "xn--bcher-kva.example xn--bcher-kva.example",
+	`http://a_b.bücher.example`:                         "a_b.xn--bcher-kva.example",
+	`http://пример.рф, «http://example.com»`:            "xn--e1afmkfd.xn--p1ai example.com",
+	`http://例子.中国/ http://www.abc中文.com`:                "xn--fsqu00a.xn--fiqs8s www.xn--abc-u68do65n.com",
+	`http://example.com或者www.example.org`:               "example.com",
+	`http://intranet.corpです http://example.kr에서`:        "intranet.corp example.kr",
+	`http://example.com.然后看.谢谢 http://例子.很好`:            "example.com",
+	`http://ｅｘａｍｐｌｅ.com http://example.com😀`:            "example.com example.com",
+
+	// Templates.
+	`http://cdn.%s http://api.[zone] http://a.dev.[zone] http://a.dev.<zone>`:                 "",
+	`http://a.example.{tld} http://www.example.* http://a.b-${env}.com http://10.0.0.$N`:      "",
+	`http://api.v${N}.example.com http://a.co%d.example.com http://a.dev.#{zone}`:             "",
+	`http://a.dev.&lt;zone&gt; http://a.dev.%7Bzone%7D http://a.dev.%(zone)s`:                 "",
+	`http://example.com${path} http://example.com%s http://localhost{{.Port}}`:                "example.com example.com localhost",
+	`http://example.com.[1] http://example.com.</p> http://example.com.<br> **http://a.io.**`: "example.com example.com example.com a.io",
+	`[url]http://example.com[/url] http://example.com[the docs] *http://example.com*`:         "example.com example.com example.com",
+
+	// Pieces.
+	"http://www.b\xfccher.example http://example.co\xffm http://www.bar\xe9.fr http://www.caf\xe9 ": "",
+	"http://www.b\ufffdcher.example http://www.b%FCcher.example":                                    "",
+	"\x93http://example.com\x94 http://example.org\xa0and":                                          "example.com example.org",
+	`http://evil.co[.]uk http://evil.co(dot)uk http://a.co\.uk http://www.exam…`:                    "",
+	"http://www.exam=\r\nple.com http://www.exam\u200bple.com http://example.com\u200b":             "example.com",
+}
+
+func TestHosts(t *testing.T) {
+	for text, hosts := range hostCases {
+		want := map[string]int{}
+		for host := range strings.FieldsSeq(hosts) {
+			want[host]++
+		}
+		if got := count(t, strings.NewReader(text)); !maps.Equal(got, want) {
+			t.Errorf("%q\n got %v\nwant %v", text, got, want)
+		}
+		checkInvariants(t, text, 1)
+	}
+}
+
+func TestURLs(t *testing.T) {
+	for text, want := range map[string]string{
+		`see HTTP://Example.COM.:8080/A?b=C#d.`:                        "http://example.com:8080/A?b=C#d",
+		`(https://a.example/x_(y)), [https://a.example/?f[a]=1]`:       "https://a.example/x_(y) https://a.example/?f[a]=1",
+		`"https:\/\/a.example\/p?a=1\u0026b=2\n"`:                      "https://a.example/p?a=1&b=2",
+		`href=https://a.example/?a=1&amp;b=2&copy=3>`:                  "https://a.example/?a=1&b=2&copy=3",
+		`&quot;https://a.example/x&quot; 'https://a.example/y'`:        "https://a.example/x https://a.example/y",
+		`https://a.example/t|42 https://a.example/路径。然后`:               "https://a.example/t https://a.example/路径",
+		`https://a.example/100%/%41 https://ann:5%@a.example`:          "https://a.example/100%25/%41 https://ann:5%25@a.example",
+		`https://bücher.example,x http://[2001:DB8::7]:81/ok!`:         "https://xn--bcher-kva.example http://[2001:db8::7]:81/ok",
+		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`:    "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z http://b.example/p?q=1",
+		`**https://a.example/x**, https://a.example? https://a.io/x_-`: "https://a.example/x https://a.example https://a.io/x_-",
+	} {
+		if got := urls(t, strings.NewReader(text)); !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q\n got %q\nwant %q", text, got, want)
+		}
+	}
+}
+
+func TestLongURLsAreCutBetweenCharacters(t *testing.T) {
+	for _, unit := range []string{"a", "é", "%41", `\/`} {
+		text := "http://example.com/" + strings.Repeat(unit, 100_000)
+		got := urls(t, strings.NewReader(text))
+		if len(got) != 1 || len(got[0]) > MaxURL || len(got[0]) < MaxURL-3 {
+			t.Errorf("a path of %q: got %d URLs, the first of %d bytes", unit, len(got), len(got[0]))
+		}
+		checkInvariants(t, text, 1000)
+	}
+}
+
+func TestSchemes(t *testing.T) {
+	s, err := New([]string{"FTP://", "sftp", "s3"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	err = s.URLs(strings.NewReader("sftp://a.example FTP://b.example s3://bucket/key http://c.example"), func(u string) error {
+		got = append(got, u)
+		return nil
+	})
+	if want := []string{"sftp://a.example", "ftp://b.example", "s3://bucket/key"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	if _, err := New([]string{""}); err == nil {
+		t.Error("an empty scheme was accepted")
+	}
+}
+
+func TestBrokenStreamDropsTheCutHost(t *testing.T) {
+	errBroken := errors.New("broken")
+	tally := NewTally(webScanner())
+	err := tally.Add(io.MultiReader(strings.NewReader("http://example.org/ http://example.co"), iotest.ErrReader(errBroken)))
+	if got := tally.Counts(); !errors.Is(err, errBroken) || !maps.Equal(got, map[string]int{"example.org": 1}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestHostLimit(t *testing.T) {
+	tally := NewTally(webScanner())
+	tally.limit = 2
+	if err := tally.Add(strings.NewReader("http://a.io http://b.io http://A.io")); err != nil {
+		t.Fatalf("at the limit: %v", err)
+	}
+	if err := tally.Add(strings.NewReader("http://c.io")); !errors.Is(err, ErrTooManyHosts) {
+		t.Errorf("past the limit: %v", err)
+	}
+}
+
+func TestURLsArriveAsLinesDo(t *testing.T) {
+	errSeen := errors.New("seen")
+	live := io.MultiReader(strings.NewReader("http://example.com/a\n"), readerFunc(func([]byte) (int, error) {
+		t.Error("read on before yielding the first line's URL")
+		return 0, io.EOF
+	}))
+	if err := webScanner().URLs(live, func(string) error { return errSeen }); !errors.Is(err, errSeen) {
+		t.Error(err)
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func TestEveryOffsetAcrossTheBuffersEdges(t *testing.T) {
+	const link = "https://ann@www.example.com:81/ "
+	for shift := range len(link) {
+		n := 2 * bufferSize / len(link)
+		got := count(t, strings.NewReader(strings.Repeat(".", shift)+strings.Repeat(link, n)))
+		if !maps.Equal(got, map[string]int{"www.example.com": n}) {
+			t.Fatalf("shifted by %d: got %v, want %d", shift, got, n)
+		}
+	}
+}
+
+func TestKnownHostsCostNoAllocation(t *testing.T) {
+	line := "http://example.com/ HTTP://Example.com:80 http://bücher.example/\n"
+	allocations := testing.AllocsPerRun(3, func() { count(t, strings.NewReader(strings.Repeat(line, 5000))) })
+	if allocations > 100 {
+		t.Errorf("%v allocations for 15,000 URLs of two hosts", allocations)
+	}
+}
+
+func TestNormalize(t *testing.T) {
+	for typed, want := range map[string]string{
+		" .COM ": "com", "*.example.com.": "example.com", "BÜCHER.example": "xn--bcher-kva.example",
+		"https://ann@Example.com:8080/a//b?c": "example.com", "example.com/a//b": "example.com",
+		"[2001:DB8:0::7]:80": "2001:db8::7", "2001:DB8:0::7": "2001:db8::7", "例子。中国": "xn--fsqu00a.xn--fiqs8s",
+	} {
+		if got := Normalize(typed); got != want {
+			t.Errorf("Normalize(%q) = %q, want %q", typed, got, want)
+		}
+	}
+}
+
+// checkInvariants holds for any text: splitting the reads changes nothing,
+// and URLs yields one URL that net/url accepts for each count of its host.
+func checkInvariants(t testingT, text string, readSize int) {
+	t.Helper()
+	split := func() io.Reader {
+		r := strings.NewReader(text)
+		return readerFunc(func(p []byte) (int, error) { return r.Read(p[:min(len(p), readSize)]) })
+	}
+	counts, found := count(t, strings.NewReader(text)), urls(t, strings.NewReader(text))
+	if got := count(t, split()); !maps.Equal(got, counts) {
+		t.Fatalf("%q in reads of %d: %v, but whole: %v", text, readSize, got, counts)
+	}
+	if got := urls(t, split()); !slices.Equal(got, found) {
+		t.Fatalf("%q in reads of %d: %q, but whole: %q", text, readSize, got, found)
+	}
+	fromURLs := map[string]int{}
+	for _, raw := range found {
+		u, err := url.Parse(raw)
+		if err != nil || len(raw) > MaxURL {
+			t.Fatalf("%q gave %q: %v", text, raw, err)
+		}
+		fromURLs[u.Hostname()]++
+	}
+	if !maps.Equal(fromURLs, counts) {
+		t.Fatalf("%q: the URLs have the hosts %v, but the counts are %v", text, fromURLs, counts)
+	}
+}
+
+func TestSplitReadsChangeNothing(t *testing.T) {
+	pieces := strings.Fields(`http:// https:\/\/ http%3A%2F%2F http : / a example .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
+		\u00fc \ ü 中国 ${x} <b> * ( ) = 1 ? #`)
+	pieces = append(pieces, " ", "\n", "\xff", "\u00ad", strings.Repeat("x", 3000))
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 200).Draw(t, "pieces"), "")
+		checkInvariants(t, text, rapid.IntRange(1, 50).Draw(t, "read size"))
+	})
+}
+
+func FuzzScan(f *testing.F) {
+	for text := range hostCases {
+		f.Add(text, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, text string, readSize uint8) { checkInvariants(t, text, int(readSize)+1) })
+}
+
+// BenchmarkWorstCases shows that no input costs more as it grows.
+func BenchmarkWorstCases(b *testing.B) {
+	for _, unit := range []string{":", "p:", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ "} {
+		for _, size := range []int{1 << 20, 16 << 20} {
+			text := strings.Repeat(unit, size/len(unit))
+			b.Run(fmt.Sprintf("%q/%dMiB", unit, size>>20), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					count(b, strings.NewReader(text))
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package hostscan
+
+// A wrapped link is a URL in the query of another, as mail filters and
+// redirectors write it. Each wrapping percent-encodes it once more, so "://"
+// becomes "%3A%2F%2F" and then "%253A%252F%252F".
+const maxWrapDepth = 4
+
+// wrapDepth returns how many times the "://" that starts text was percent-encoded.
+func wrapDepth(text []byte) int {
+	want := byte(':')
+	if text[0] == ':' {
+		text, want = text[1:], '/'
+	}
+	if !isPercentEscape(text) {
+		return 0
+	}
+	if c, depth := unwrapByte(text, maxWrapDepth); c == want {
+		return depth
+	}
+	return 0
+}
+
+// unwrapByte undoes at most maxDepth encodings of the first byte of text.
+// The byte was spelled with 1+2*depth bytes.
+func unwrapByte(text []byte, maxDepth int) (c byte, depth int) {
+	c, text = text[0], text[1:]
+	for ; c == '%' && depth < maxDepth && len(text) >= 2 && hexDigits[text[0]] && hexDigits[text[1]]; depth++ {
+		c, text = hexByte(text), text[2:]
+	}
+	return c, depth
+}
+
+// parameterEnds end a value in a query, unless they are encoded as deeply as the value is.
+var parameterEnds = setOf("&#+ \t\r\n\"'<>")
+
+// appendUnwrapped appends the decoded link that starts text, from its colon on.
+func appendUnwrapped(dst, text []byte, depth int, need extent) []byte {
+	const maxSeparator = 16
+	for slashes := 0; len(text) > 0 && (slashes < len("///") || need == wholeURL); {
+		if slashes < len("//") && len(dst) > maxSeparator {
+			break // not a link after all
+		}
+		c, d := unwrapByte(text, depth)
+		if d < depth && parameterEnds[c] {
+			return append(dst, ' ')
+		}
+		if c == '/' {
+			slashes++
+		}
+		dst, text = append(dst, c), text[1+2*d:]
+	}
+	return dst
+}
