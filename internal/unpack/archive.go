@@ -91,8 +91,11 @@ func (w *walker) zip(in *input) error {
 		return damaged("zip", unexpected(err))
 	}
 	archive.RegisterDecompressor(zipBzip2, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
+	if isOffice, err := w.office(archive, in.place); isOffice {
+		return err
+	}
 	for _, f := range archive.File {
-		if f.Mode().IsRegular() && w.stop == nil {
+		if f.Mode().IsRegular() {
 			w.zipMember(f, in.member(f.Name), w.read)
 		}
 	}
@@ -101,6 +104,9 @@ func (w *walker) zip(in *input) error {
 
 // zipMember passes f's content to read, and notes any failure.
 func (w *walker) zipMember(f *zip.File, at place, read func(io.Reader, place) error) {
+	if w.stop != nil {
+		return
+	}
 	content, err := w.openZipMember(f)
 	if err == nil {
 		defer content.Close()
@@ -117,7 +123,7 @@ func (w *walker) openZipMember(f *zip.File) (io.ReadCloser, error) {
 		return nil, unsupported(name)
 	}
 	// A member cannot outgrow its stated size, so a bomb is refused unopened.
-	if err := w.grow(int64(min(f.UncompressedSize64, math.MaxInt64/2))); err != nil {
+	if err := w.budget.Grow(int64(min(f.UncompressedSize64, math.MaxInt64/2))); err != nil {
 		return nil, err
 	}
 	content, err := f.Open()

@@ -10,6 +10,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/urltrack/urltrack/internal/unpack/email"
+	"github.com/urltrack/urltrack/internal/unpack/pdf"
 )
 
 // A format is a kind of file that is not scanned as it is.
@@ -40,6 +43,10 @@ func init() {
 		{name: "bzip2", magic: "BZh", confirm: isBzip2, kind: compression, read: (*walker).bzip2},
 		{name: "zip", magic: "PK\x03\x04", kind: container, read: (*walker).zip},
 		{name: "split zip", magic: "PK\x07\x08PK\x03\x04", kind: container, read: (*walker).zip},
+		{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
+		{name: "PDF", confirm: pdf.Detect, read: (*walker).pdf},
+		{name: "mail", confirm: email.Detect, kind: container, read: (*walker).mail},
+		{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
 
 		{name: "UTF-32LE", magic: "\xff\xfe\x00\x00", read: decoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))},
 		{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: decoded(utf32.UTF32(utf32.BigEndian, utf32.UseBOM))},

@@ -3,7 +3,6 @@ package unpack
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -63,8 +62,8 @@ func (s *source) section() *io.SectionReader {
 	return s.whole
 }
 
-// size is the file's size or, where that is unknown, what has been read of it.
-func (s *source) size() int64 {
+// Size is the file's size or, where that is unknown, what has been read of it.
+func (s *source) Size() int64 {
 	if whole := s.section(); whole != nil {
 		return whole.Size()
 	}
@@ -104,7 +103,7 @@ func (g *guard) blame(err error) error {
 	if !ok {
 		return &Error{Member: g.name, Err: err}
 	}
-	if strings.HasPrefix(g.name, problem.Member) {
+	if !problem.noted && strings.HasPrefix(g.name, problem.Member) {
 		problem.Member = g.name
 	}
 	return problem
@@ -115,7 +114,6 @@ type input struct {
 	*bufio.Reader
 	place
 	guard guard
-	held  int64 // its share of the walker's
 }
 
 var inputs = sync.Pool{New: func() any { return &input{Reader: bufio.NewReaderSize(nil, 32<<10)} }}
@@ -128,7 +126,6 @@ func (w *walker) open(r io.Reader, at place) *input {
 }
 
 func (in *input) close() {
-	in.guard.w.held -= in.held
 	*in = input{Reader: in.Reader}
 	inputs.Put(in)
 }
@@ -139,35 +136,16 @@ func (w *walker) randomAccess(in *input) (*io.SectionReader, error) {
 	if in.guard.r == io.Reader(&w.source) && w.source.section() != nil {
 		return io.NewSectionReader(w.source.whole, 0, w.source.whole.Size()), nil
 	}
-	var held pieces
-	for {
-		piece, err := io.ReadAll(io.LimitReader(in, pieceSize))
-		if err != nil {
-			return nil, err
-		}
-		held = append(held, piece)
-		in.held += int64(len(piece))
-		if w.held += int64(len(piece)); w.held > maxHeld {
-			return nil, fmt.Errorf("%w: it needs more than %d MiB of memory, unless saved as a file of its own", ErrLimit, maxHeld>>20)
-		}
-		if len(piece) < pieceSize {
-			return io.NewSectionReader(held, 0, in.held), nil
-		}
-	}
+	return w.hold(in)
 }
 
-// pieces holds a stream in memory without the copying that growing one slice takes.
-type pieces [][]byte
-
-const pieceSize = 1 << 20
-
-// ReadAt relies on a SectionReader to keep it within bounds.
-func (ps pieces) ReadAt(p []byte, offset int64) (n int, err error) {
-	for n < len(p) {
-		at := offset + int64(n)
-		n += copy(p[n:], ps[at/pieceSize][at%pieceSize:])
+// hold reads the rest of r into memory.
+func (w *walker) hold(r io.Reader) (*io.SectionReader, error) {
+	held, err := w.budget.ReadAll(r)
+	if err != nil {
+		return nil, err
 	}
-	return n, nil
+	return io.NewSectionReader(held, 0, held.Size()), nil
 }
 
 // readerFunc makes an io.Reader of a function.
@@ -187,7 +165,7 @@ func labelled(format string, r io.Reader) io.Reader {
 func (w *walker) growing(r io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := r.Read(p)
-		if err := w.grow(int64(n)); err != nil {
+		if err := w.budget.Grow(int64(n)); err != nil {
 			return n, err
 		}
 		return n, err

@@ -6,27 +6,30 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
 // ErrLimit is the cause of an Error when a stated limit was passed.
-var ErrLimit = errors.New("limit passed")
+var ErrLimit = limit.Err
 
-var errEncrypted = errors.New("encrypted: save a copy without the password")
+var (
+	errEncrypted = errors.New("encrypted: save a copy without the password")
+	errOvergrown = errors.New("the growth limit ends the walk")
+)
 
 const (
-	maxDepth    = 5         // containers inside one another
-	maxHeld     = 256 << 20 // bytes in memory for want of random access
-	freeGrowth  = 1 << 30   // bytes that any file may unpack to
-	maxGrowth   = 200       // times its size that a file may unpack to beyond that
-	maxProblems = 20        // Errors returned one by one; the rest are counted
+	maxDepth    = 5  // containers inside one another
+	maxProblems = 20 // Errors returned one by one; the rest are counted
 )
 
 // An Error is content that cannot be read: trying again cannot help.
 type Error struct {
 	Member string // the path inside containers; "" for the file itself
 	Err    error  // the cause
+
+	noted bool // it surfaces in every container around it, but is recorded once
 }
 
 func (e *Error) Error() string {
@@ -50,7 +53,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // read in place and not held in memory.
 func Walk(r io.Reader, visit func(text io.Reader) error) error {
 	w := &walker{source: source{r: r}, visit: visit}
-	if err := w.read(&w.source, place{}); err != nil && !slices.Contains(w.problems, err) {
+	w.budget.File = &w.source
+	if err := w.read(&w.source, place{}); err != nil && err != errOvergrown { //nolint:errorlint // never wrapped
 		return err
 	}
 	if w.unlisted > 0 {
@@ -62,16 +66,13 @@ func Walk(r io.Reader, visit func(text io.Reader) error) error {
 // A walker is the state of one Walk.
 type walker struct {
 	source   source
+	budget   limit.Budget
 	visit    func(io.Reader) error
 	visiting bool  // a panic now is the caller's own
 	stop     error // why the walk must end
 
 	problems []error
 	unlisted int // problems past maxProblems
-
-	grown     int64 // bytes unpacked so far
-	overgrown bool
-	held      int64 // bytes held in memory now
 }
 
 // A place is where in the file a stream lies.
@@ -97,7 +98,11 @@ func (p place) member(name string) place {
 func (w *walker) read(r io.Reader, at place) error {
 	in := w.open(r, at)
 	defer in.close()
+	defer w.budget.ReleaseTo(w.budget.Held())
 	w.note(at, w.unpack(in))
+	if in.guard.err != io.EOF {
+		w.note(at, in.guard.err) // even if the format's reader made nothing of it
+	}
 	return w.stop
 }
 
@@ -143,7 +148,6 @@ func (w *walker) text(r io.Reader, at place) error {
 }
 
 // note records that the stream at a place could not be read to its end.
-// One failure surfaces in every container around it, but is recorded once.
 func (w *walker) note(at place, err error) {
 	if w.source.err != nil && w.stop == nil {
 		w.stop = w.source.err
@@ -155,26 +159,18 @@ func (w *walker) note(at place, err error) {
 	if !ok {
 		problem = &Error{Member: at.name, Err: err}
 	}
+	overgrown := errors.Is(problem, limit.ErrGrowth)
 	switch {
-	case slices.Contains(w.problems, error(problem)):
-	case len(w.problems) < maxProblems || w.overgrown:
+	case problem.noted:
+	case len(w.problems) < maxProblems || overgrown:
 		w.problems = append(w.problems, problem)
 	default:
 		w.unlisted++
 	}
-	if w.overgrown {
-		w.stop = problem
+	problem.noted = true
+	if overgrown {
+		w.stop = errOvergrown
 	}
-}
-
-// grow charges n unpacked bytes to the whole file's growth limit.
-func (w *walker) grow(n int64) error {
-	w.grown += n
-	if w.grown <= freeGrowth || w.grown/maxGrowth <= w.source.size() {
-		return nil
-	}
-	w.overgrown = true
-	return fmt.Errorf("%w: the file unpacks to more than %d GiB and %d times its size", ErrLimit, freeGrowth>>30, maxGrowth)
 }
 
 // panicked turns a recovered value into an error; without one it returns err.

@@ -1,0 +1,81 @@
+package unpack
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"strconv"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/urltrack/urltrack/internal/unpack/office"
+	"github.com/urltrack/urltrack/internal/unpack/pdf"
+)
+
+// office reads archive if it is an Office document.
+func (w *walker) office(archive *zip.Reader, at place) (isOffice bool, err error) {
+	names := make([]string, len(archive.File))
+	for i, f := range archive.File {
+		names[i] = f.Name
+	}
+	if !office.Is(names) {
+		return false, nil
+	}
+	files := make(map[string]*zip.File, len(names))
+	for _, f := range archive.File {
+		files[f.Name] = f
+	}
+	return true, office.Read(officeArchive{w, at, files}, names, &w.budget)
+}
+
+// officeArchive implements office.Archive.
+type officeArchive struct {
+	w     *walker
+	at    place
+	files map[string]*zip.File
+}
+
+func (a officeArchive) Part(name string, read func(io.Reader) error) {
+	if f := a.files[name]; f != nil {
+		a.w.zipMember(f, a.at.member(name), func(r io.Reader, _ place) error { return read(r) })
+	}
+}
+
+func (a officeArchive) Embedded(name string) {
+	a.w.zipMember(a.files[name], a.at.member(name), a.w.read)
+}
+
+func (a officeArchive) Text(text []byte) error { return a.w.text(bytes.NewReader(text), a.at) }
+
+// ole scans one of Microsoft's compound files as it is, unless it is the
+// wrapping of a docx, xlsx or pptx that was saved with a password.
+func (w *walker) ole(in *input) error {
+	const (
+		entrySize = 128 // of the directory, wherever in the file that lies
+		encrypted = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00\x00\x00"
+	)
+	file, err := w.randomAccess(in)
+	if err != nil {
+		return err
+	}
+	entries := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
+	for err == nil {
+		if startsWith(entries, encrypted) {
+			return errEncrypted
+		}
+		_, err = entries.Discard(entrySize)
+	}
+	return w.text(file, in.place)
+}
+
+func (w *walker) pdf(in *input) error {
+	file, err := w.randomAccess(in)
+	if err != nil {
+		return err
+	}
+	text, err := pdf.Text(file, &w.budget, func(page int, err error) {
+		w.note(in.member("page "+strconv.Itoa(page)), err)
+	})
+	return cmp.Or(w.text(bytes.NewReader(text), in.place), err)
+}

@@ -1,0 +1,211 @@
+package email
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"mime"
+	"strings"
+)
+
+// maxHeader is how much of a header is read as one. The rest counts as body.
+const maxHeader = 1 << 20
+
+// fieldName returns the name of the header field that line starts, or nil.
+func fieldName(line []byte) []byte {
+	for i, c := range line {
+		if c == ':' && i > 0 && !bytes.HasPrefix(line[i:], []byte("://")) {
+			return line[:i]
+		}
+		if c <= ' ' || c > '~' || c == ':' {
+			break
+		}
+	}
+	return nil
+}
+
+func isContinuation(line []byte) bool {
+	return len(line) > 0 && (line[0] == ' ' || line[0] == '\t')
+}
+
+// lowerName is a field's name in lower case, in buf. Longer names are of no interest.
+func lowerName(buf *[32]byte, name []byte) []byte {
+	lower := buf[:copy(buf[:], name)]
+	for i := range lower {
+		lower[i] |= 'a' - 'A' // which leaves hyphens and digits alone
+	}
+	return lower
+}
+
+// convincing is the evidence that makes a block of fields mail. It can be low:
+// text taken for mail loses nothing unless it also declares an encoding.
+const convincing = 2
+
+// evidence weighs the header fields that start offset bytes ahead.
+func evidence(r *bufio.Reader, offset int) (weight int) {
+	var buf [32]byte
+	for start := offset; weight < convincing; {
+		line := peekLine(r, offset)
+		name := fieldName(line)
+		if name == nil && (offset == start || !isContinuation(line)) {
+			break
+		}
+		switch string(lowerName(&buf, name)) {
+		case "mime-version", "content-transfer-encoding":
+			weight += convincing
+		case "content-type":
+			if weight++; bytes.Contains(bytes.ToLower(line), []byte("multipart/")) {
+				weight++
+			}
+		case "from", "to", "cc", "subject", "message-id", "received", "return-path", "delivered-to", "reply-to", "newsgroups":
+			weight++
+		}
+		offset += len(line)
+	}
+	return weight
+}
+
+// A Header is that of a message or of a part.
+type Header struct {
+	Text []byte // every field on a line of its own, with encoded words decoded
+	Type string // the media type, in lower case; "" if none is given
+
+	params      map[string]string // of the media type
+	encoding    string
+	disposition string
+}
+
+// ReadHeader reads up to the blank line, or to the first line that is no field.
+func ReadHeader(r *bufio.Reader) *Header {
+	h := &Header{Text: make([]byte, 0, 256)}
+	if line := peekLine(r, 0); bytes.HasPrefix(line, []byte(envelope)) && isWhole(line) {
+		h.Text = append(h.Text, line...)
+		skip(r, len(line))
+	}
+	for line := peekLine(r, 0); fieldName(line) != nil && h.fits(line); {
+		start := len(h.Text)
+		for first := true; first || isContinuation(line) && h.fits(line); first = false {
+			h.Text = append(h.Text, bytes.TrimRight(line, "\r\n")...)
+			skip(r, len(line))
+			line = peekLine(r, 0)
+		}
+		h.endField(start)
+	}
+	if line := peekLine(r, 0); len(bytes.TrimSpace(line)) == 0 {
+		skip(r, len(line))
+	}
+	return h
+}
+
+func isWhole(line []byte) bool { return bytes.HasSuffix(line, []byte("\n")) }
+
+func (h *Header) fits(line []byte) bool { return isWhole(line) && len(h.Text) < maxHeader }
+
+// endField takes note of the field at the end of h.Text, and decodes it.
+func (h *Header) endField(start int) {
+	var buf [32]byte
+	name, value, _ := bytes.Cut(h.Text[start:], []byte(":"))
+	switch string(lowerName(&buf, name)) {
+	case "content-type":
+		h.Type, h.params = parseParams(string(value))
+	case "content-transfer-encoding":
+		if words := strings.FieldsFunc(string(value), isDecoration); len(words) > 0 {
+			h.encoding = strings.ToLower(words[0])
+		}
+	case "content-disposition":
+		h.disposition = string(value)
+	}
+	if bytes.Contains(value, []byte("=?")) {
+		h.Text = append(h.Text[:start], decodeWords(string(h.Text[start:]))...)
+	}
+	h.Text = append(h.Text, '\n')
+}
+
+func isDecoration(r rune) bool { return strings.ContainsRune(" \t\";(", r) }
+
+// parseParams also accepts what mailers write against the rules, such as a
+// boundary with "=" in it and no quotes around it.
+func parseParams(field string) (value string, params map[string]string) {
+	value, params, err := mime.ParseMediaType(field)
+	if err == nil {
+		return value, params
+	}
+	value, rest, _ := strings.Cut(field, ";")
+	params = map[string]string{}
+	for param := range strings.SplitSeq(rest, ";") {
+		name, value, _ := strings.Cut(param, "=")
+		params[strings.ToLower(strings.TrimSpace(name))] = strings.Trim(value, " \t\"")
+	}
+	return strings.ToLower(strings.TrimSpace(value)), params
+}
+
+var wordDecoder = mime.WordDecoder{CharsetReader: func(label string, r io.Reader) (io.Reader, error) {
+	if enc := lookupCharset(label); enc != nil {
+		return enc.NewDecoder().Reader(r), nil
+	}
+	return r, nil
+}}
+
+// decodeWords decodes the encoded words of RFC 2047.
+func decodeWords(s string) string {
+	if decoded, err := wordDecoder.DecodeHeader(s); err == nil {
+		return decoded
+	}
+	return s
+}
+
+// Boundary is what separates a multipart's parts, or "" for any other body.
+func (h *Header) Boundary() string {
+	if !strings.HasPrefix(h.Type, "multipart/") {
+		return ""
+	}
+	return h.params["boundary"]
+}
+
+// Filename is an attachment's name, or "".
+func (h *Header) Filename() string {
+	if h.disposition == "" {
+		return decodeWords(h.params["name"])
+	}
+	_, params := parseParams(h.disposition)
+	return decodeWords(cmp.Or(params["filename"], h.params["name"]))
+}
+
+// Encrypted reports whether the body is sealed with PGP/MIME or S/MIME.
+func (h *Header) Encrypted() bool {
+	return h.Type == "multipart/encrypted" ||
+		strings.HasSuffix(h.Type, "pkcs7-mime") && strings.HasSuffix(strings.ToLower(h.params["smime-type"]), "enveloped-data")
+}
+
+// Richness ranks the parts of a multipart/alternative.
+type Richness int
+
+// From poorest to richest.
+const (
+	Attachment Richness = iota // no form of the message, though some mailers put it among them
+	Extra                      // a calendar entry, or a version for watches
+	Plain
+	Enriched
+	HTML
+	Multipart // HTML with its pictures or attachments
+)
+
+// Richness ranks the part that h belongs to.
+func (h *Header) Richness() Richness {
+	switch {
+	case h.Boundary() != "":
+		return Multipart
+	case strings.HasPrefix(strings.ToLower(strings.TrimSpace(h.disposition)), "attachment"):
+		return Attachment
+	case h.Type == "text/html":
+		return HTML
+	case h.Type == "text/enriched" || h.Type == "text/richtext":
+		return Enriched
+	case h.Type == "text/plain" || h.Type == "":
+		return Plain
+	case strings.HasPrefix(h.Type, "text/"):
+		return Extra
+	}
+	return Attachment
+}

@@ -1,0 +1,210 @@
+// Package linked merges a document's text and its hyperlinks into plain text
+// in which a link whose text is its own target appears once.
+package linked
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
+)
+
+// A Link is a hyperlink on the text from Start up to End, which may be none.
+type Link struct {
+	Start, End int
+	Target     string
+}
+
+// LinkSize is the memory that a Link takes beside its target.
+const LinkSize = 32
+
+// A Text is a stretch of a document.
+type Text struct {
+	Bytes []byte
+	Links []Link
+}
+
+// Size is about how much memory t takes, apart from its links' targets.
+func (t *Text) Size() int { return len(t.Bytes) + LinkSize*len(t.Links) }
+
+// DropLastWord is for a text that broke off, perhaps inside a host.
+func (t *Text) DropLastWord() {
+	word := t.Bytes[bytes.LastIndexAny(t.Bytes, " \n")+1:]
+	blank(word)
+}
+
+// Flatten empties t, and returns its text with each link's target put in:
+// in place of the text that spells it, or else after the link's text.
+func (t *Text) Flatten(budget *limit.Budget) ([]byte, error) {
+	text, links := t.Bytes, joinPieces(t.Bytes, t.Links)
+	t.Bytes, t.Links = t.Bytes[:0], t.Links[:0]
+	if len(links) == 0 {
+		return text, nil
+	}
+	defer budget.ReleaseTo(budget.Held())
+	for i := range links {
+		s := search{text: text, links: links[i:]}
+		s.eraseTarget()
+		size := len(links[i].Target)
+		if err := cmp.Or(budget.Grow(int64(size+s.steps)), budget.Hold(size)); err != nil {
+			return nil, err
+		}
+	}
+	out := make([]byte, 0, len(text)+len(text)/4)
+	done := 0
+	for _, link := range links {
+		end := max(link.End, done)
+		for end < len(text) && !isSpace(text[end]) {
+			end++
+		}
+		if link.Target != "" {
+			out = append(append(out, text[done:end]...), ' ')
+			out = append(append(out, link.Target...), ' ')
+			done = end
+		}
+	}
+	return append(out, text[done:]...), nil
+}
+
+// joinPieces makes one link of those that a change of style or line split.
+func joinPieces(text []byte, links []Link) []Link {
+	slices.SortStableFunc(links, func(a, b Link) int { return cmp.Compare(a.Start, b.Start) })
+	joined := links[:0]
+	for _, link := range links {
+		if n := len(joined) - 1; n >= 0 && joined[n].Target == link.Target {
+			if gap := link.Start - joined[n].End; gap <= 0 || gap == 1 && isSpace(text[link.Start-1]) {
+				joined[n].End = max(joined[n].End, link.End)
+				continue
+			}
+		}
+		joined = append(joined, link)
+	}
+	return joined
+}
+
+// A search looks for the text that spells the target of links[0].
+type search struct {
+	text  []byte
+	links []Link
+	steps int
+}
+
+const (
+	maxSteps  = 1 << 20 // for one link, far above any real one
+	lookAhead = 8       // links that may come between the pieces of one
+)
+
+// eraseTarget blanks out the target where it is spelled on or across the link.
+func (s *search) eraseTarget() {
+	link := s.links[0]
+	if link.Start == link.End {
+		return
+	}
+	for _, spelling := range spellings(link.Target) {
+		start := link.Start
+		for start > 0 && link.Start-start < len(spelling) && !isSpace(s.text[start-1]) {
+			start--
+		}
+		for ; start < link.End && s.steps < maxSteps; start++ {
+			if s.steps++; lower(s.text[start]) == lower(spelling[0]) && s.erase(start, spelling) {
+				return
+			}
+		}
+	}
+}
+
+// spellings returns the ways that a document may show target.
+func spellings(target string) []string {
+	target = strings.TrimSuffix(strings.TrimSpace(target), "/")
+	if target == "" {
+		return nil
+	}
+	if !strings.Contains(target, "%") && !strings.Contains(target, "xn--") {
+		return []string{target}
+	}
+	readable, err := url.PathUnescape(target)
+	if err != nil {
+		readable = target
+	}
+	if u, err := url.Parse(target); err == nil {
+		if host, err := idna.ToUnicode(u.Hostname()); err == nil {
+			readable = strings.Replace(readable, u.Hostname(), host, 1)
+		}
+	}
+	return []string{target, readable}
+}
+
+// erase blanks out want if the text spells it from start on. It may be spread
+// over lines, and go on in a later link past a footer or another column.
+func (s *search) erase(start int, want string) bool {
+	var pieces []Link
+	at, link := start, 0
+	for len(want) > 0 && s.steps < maxSteps {
+		s.steps++
+		switch rest := s.text[at:]; {
+		case len(rest) > 0 && lower(rest[0]) == lower(want[0]):
+			at, want = at+1, want[1:]
+		case len(rest) > 0 && isSpace(rest[0]) || bytes.HasPrefix(rest, []byte("-\n")):
+			at++
+		default:
+			// If this piece is used up, try the next.
+			end, next := s.links[link].End, s.nextPiece(link)
+			if at < end-1 || next < 0 {
+				return false
+			}
+			pieces = append(pieces, Link{Start: start, End: min(at, end)})
+			start, at, link = s.links[next].Start, s.links[next].Start, next
+		}
+	}
+	if at < len(s.text) && s.text[at] == '/' {
+		at++
+	}
+	if len(want) > 0 || at <= s.links[0].Start || at != s.links[link].End && goesOn(s.text[at:]) {
+		return false
+	}
+	for _, piece := range append(pieces, Link{Start: start, End: at}) {
+		blank(s.text[piece.Start:piece.End])
+	}
+	for next := s.nextPiece(0); next > 0 && s.links[next].Start < at; next = s.nextPiece(next) {
+		s.links[next].Target = ""
+	}
+	return true
+}
+
+// nextPiece returns the first link after links[i] with the same target, or -1.
+func (s *search) nextPiece(i int) int {
+	for j := i + 1; j < min(len(s.links), i+lookAhead); j++ {
+		if s.links[j].Target == s.links[0].Target && s.links[j].Start >= s.links[i].End {
+			return j
+		}
+	}
+	return -1
+}
+
+// goesOn reports whether rest makes the URL before it a longer one.
+func goesOn(rest []byte) bool {
+	if len(rest) > 1 && strings.IndexByte(".-_:/?#&=%", rest[0]) >= 0 {
+		rest = rest[1:]
+	}
+	return len(rest) > 0 && ('a' <= lower(rest[0]) && lower(rest[0]) <= 'z' || '0' <= rest[0] && rest[0] <= '9')
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' }
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
+}
+
+func blank(text []byte) {
+	for i := range text {
+		text[i] = ' '
+	}
+}

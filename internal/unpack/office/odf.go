@@ -1,0 +1,142 @@
+package office
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urltrack/urltrack/internal/unpack/linked"
+)
+
+var errEncrypted = errors.New("encrypted: save a copy without the password")
+
+const manifest = "META-INF/manifest.xml"
+
+func isODF(names []string) bool {
+	return slices.Contains(names, "content.xml") && (slices.Contains(names, "mimetype") || slices.Contains(names, manifest)) ||
+		slices.Contains(names, "encrypted-package") && slices.Contains(names, manifest)
+}
+
+func (d *document) readODF(names []string) error {
+	encrypted := false
+	d.archive.Part(manifest, func(r io.Reader) error {
+		return eachToken(r, func(t *token) error {
+			encrypted = encrypted || t.kind == start && string(t.data) == "encryption-data"
+			return nil
+		})
+	})
+	if encrypted {
+		return errEncrypted
+	}
+	for _, name := range names {
+		switch base := path.Base(name); {
+		case base == "content.xml" || base == "styles.xml": // the latter has the headers and footers
+			d.content(name, (&odfPart{document: d}).handle)
+		case name == base && strings.HasPrefix(name, "Object"):
+			d.archive.Embedded(name)
+		}
+	}
+	return nil
+}
+
+// An odfPart is the content or the styles of a document, or of one inside it.
+type odfPart struct {
+	*document
+	repeats []repeat // the rows and cells that are open and stand for several
+}
+
+type repeat struct {
+	depth, times int
+	start, links int // how much text and how many links came before it
+}
+
+func (p *odfPart) handle(t *token) error {
+	if t.kind == text {
+		p.text.Bytes = append(p.text.Bytes, t.data...)
+		return nil
+	}
+	switch string(t.data) {
+	case "span", "meta", "soft-page-break", "bookmark", "bookmark-start", "bookmark-end", "annotation-end",
+		"change", "change-start", "change-end", "reference-mark", "reference-mark-start", "reference-mark-end":
+		return nil // these may come inside a word
+	case "a":
+		if t.kind == start {
+			p.openLink(t.attr("href"), t.depth)
+		}
+		return nil
+	}
+	if p.separate(); t.kind == start {
+		return p.start(t)
+	}
+	if last := len(p.repeats) - 1; last >= 0 {
+		if r := p.repeats[last]; r.depth == t.depth {
+			p.repeats = p.repeats[:last]
+			return p.repeat(r)
+		}
+		p.write("\n")
+	} else if name := string(t.data); name == "p" || name == "h" || name == "table-cell" {
+		return p.endParagraph()
+	}
+	return nil
+}
+
+func (p *odfPart) start(t *token) error {
+	times := ""
+	switch string(t.data) {
+	case "tracked-changes", "binary-data", "scripts", "title", "desc":
+		t.skip()
+	case "header", "footer", "header-left", "footer-left", "header-first", "footer-first":
+		if t.attr("display") == "false" {
+			t.skip()
+		}
+	case "event-listener", "button", "area-rectangle", "area-circle", "area-polygon":
+		p.openLink(t.attr("href"), t.depth)
+	case "table-row":
+		times = t.attr("number-rows-repeated")
+	case "table-cell":
+		times = t.attr("number-columns-repeated")
+		p.openLink(formulaTarget(t.attr("formula"), t.attr("string-value")), t.depth)
+	}
+	if times == "" {
+		return nil
+	}
+	if n, _ := strconv.ParseInt(times, 10, 32); n > 1 {
+		p.repeats = append(p.repeats, repeat{t.depth, int(n), len(p.text.Bytes), len(p.text.Links)})
+	}
+	if len(p.repeats) > maxRepeats {
+		return errors.New("damaged XML: repeated cells inside one another")
+	}
+	return nil
+}
+
+// maxRepeats is how many repeated rows and cells may be open at once. Two are in a real file.
+const maxRepeats = 16
+
+// repeat writes out a row or cell that has just ended as often as it stands for.
+func (p *odfPart) repeat(r repeat) error {
+	p.write("\n\n")
+	text, links := p.text.Bytes[r.start:], p.text.Links[r.links:]
+	if len(links) == 0 && !bytes.ContainsAny(text, ":%") {
+		return nil
+	}
+	size := int64(len(text) + linked.LinkSize*len(links))
+	if err := p.budget.Grow(size * int64(r.times)); err != nil {
+		return err
+	}
+	for range r.times - 1 {
+		shift := len(p.text.Bytes) - r.start
+		p.text.Bytes = append(p.text.Bytes, text...)
+		for _, link := range links {
+			link.Start, link.End = link.Start+shift, link.End+shift
+			p.text.Links = append(p.text.Links, link)
+		}
+		if err := p.charge(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
