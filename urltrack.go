@@ -1,11 +1,187 @@
 package urltrack
 
-import "net/http"
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
 
-// A Page is a fetched document.
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/weburl"
+)
+
+// A Client is the HTTP policy of a Crawler or a PeriodicFetcher: how long a
+// request may take, how hard a host is pressed, and which addresses may be reached.
+//
+// It follows 10 redirects, and retries twice after a network error or a 429,
+// 502, 503 or 504. Retry-After pauses all requests to the host; one of over a
+// minute fails the request instead.
+//
+// The zero value is ready to use. A Client is safe for concurrent use, and its
+// limits hold across all who share it. Do not change or copy it after first use.
+type Client struct {
+	// Transport sets TLS, proxies and dialling. It is cloned, so that the address
+	// rule holds. By default TLS is verified and the proxy variables are obeyed.
+	Transport *http.Transport
+
+	// Wrap, if set, is called once to put tracing, caching or a test double round
+	// the transport. It sees every redirect and retry, and bodies still compressed.
+	Wrap func(http.RoundTripper) http.RoundTripper
+
+	// UserAgent is sent with each request, and its product name picks the rules
+	// in robots.txt. The default names urltrack.
+	UserAgent string
+
+	// Header holds extra headers by "host" or "host:port", so that a credential
+	// goes to one site and no other. By default there are none.
+	Header map[string]http.Header
+
+	// Timeout limits a request with its redirects, retries and body. Time spent
+	// waiting for a turn does not count. The default is 30 seconds.
+	Timeout time.Duration
+
+	// MaxBodyBytes limits a body once decompressed. A longer one is ErrTooLarge,
+	// never a cut page. The default is 32 MiB.
+	MaxBodyBytes int64
+
+	// PerHost is how many requests a host is sent at a time. The default is 8.
+	PerHost int
+
+	// Delay is the least time between the starts of two requests to a host.
+	// By default there is none.
+	Delay time.Duration
+
+	// Reach says which hosts may have a private address. The default is ReachNamed.
+	Reach Reach
+
+	// Logger hears of waits that a site asks for (Info) and of retries (Debug).
+	// By default nothing is logged.
+	Logger *slog.Logger
+
+	once   sync.Once
+	shared *transport.Client
+}
+
+// Reach is the address rule, which keeps a site from steering requests into
+// the network that the program runs in.
+type Reach int
+
+const (
+	// ReachNamed trusts the host in the URL that the caller gave and, if that host
+	// is private, its "www." twin and its own addresses. Any other host that it
+	// leads to must have a public address.
+	ReachNamed = Reach(transport.ReachNamed)
+
+	// ReachPublic trusts no host. It is for URLs that come from strangers.
+	ReachPublic = Reach(transport.ReachPublic)
+
+	// ReachAny lifts the rule.
+	ReachAny = Reach(transport.ReachAny)
+)
+
+// Reasons for a failed request, to test for with [errors.Is]. One that runs out
+// of time matches [context.DeadlineExceeded].
+var (
+	ErrInvalidURL     = weburl.ErrInvalid           // not an http or https URL
+	ErrPrivateAddress = transport.ErrPrivateAddress // refused by Client.Reach
+	ErrTooLarge       = transport.ErrTooLarge       // over Client.MaxBodyBytes
+)
+
+// A StatusError is an answer other than 2xx. Its field Status holds the code.
+type StatusError = transport.StatusError
+
+// Get fetches a page. A URL without a scheme, such as "example.com/news", is
+// https. A user name and password in it go to that host alone and appear in no
+// result. An answer other than 2xx is a [*StatusError], found with [errors.As].
+func (c *Client) Get(ctx context.Context, url string) (*Page, error) {
+	url, err := weburl.Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.transport().Visit(url).Get(ctx, transport.Request{URL: url})
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Release()
+	page := newPage(resp)
+	page.Body = bytes.Clone(page.Body) // the pooled buffer may be far larger
+	return page, nil
+}
+
+// transport returns the machinery that all users of c share. A nil Client gives
+// a new one with the defaults.
+func (c *Client) transport() *transport.Client {
+	if c == nil {
+		c = new(Client)
+	}
+	c.once.Do(func() {
+		c.shared = transport.New(transport.Config{
+			Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header,
+			Timeout: c.Timeout, MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay,
+			Reach: transport.Reach(c.Reach), Logger: c.Logger,
+		})
+	})
+	return c.shared
+}
+
+// A Page is a fetched document. One from [Client.Get] is the caller's to keep.
+// One passed to a [Counter] or to Crawler.OnPage is valid only during that call,
+// because its Body is then reused; what its methods return may be kept.
+//
+// The methods read the page anew on each call and are safe for concurrent use.
+// They take a page without a Content-Type for HTML.
 type Page struct {
-	URL    string
+	URL    string // after redirects
 	Status int
 	Header http.Header
-	Body   []byte
+	Body   []byte // decompressed, and in the page's own charset
+}
+
+func newPage(resp *transport.Response) *Page {
+	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body}
+}
+
+// Title returns the title of an HTML page, or "".
+func (p *Page) Title() string { return p.outline().Title }
+
+// Links returns the http and https URLs that an HTML page leads to by <a>,
+// <area>, frames and a meta refresh. They are resolved as a browser does, and
+// each comes once, in document order.
+func (p *Page) Links() []string {
+	outline := p.outline()
+	base := weburl.Base(weburl.Resolve("", p.URL), outline.Base)
+	var links []string
+	seen := map[string]bool{}
+	for _, ref := range outline.Links {
+		if link := weburl.Resolve(base, string(ref)); weburl.IsWeb(link) && !seen[link] {
+			seen[link] = true
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// Text returns, in UTF-8, the title and visible text of an HTML page with single
+// spaces between words, or the whole of a page in plain text, JSON or XML.
+// For any other type it returns "".
+func (p *Page) Text() string {
+	if !htmlscan.IsText(p.contentType()) {
+		return ""
+	}
+	text := strings.ToValidUTF8(string(htmlscan.AppendText(nil, p.Body, p.contentType())), "\uFFFD")
+	if htmlscan.IsHTML(p.contentType()) {
+		return strings.Join(strings.Fields(text), " ")
+	}
+	return text
+}
+
+func (p *Page) contentType() string { return p.Header.Get("Content-Type") }
+
+func (p *Page) outline() (o htmlscan.Outline) {
+	o.Scan(p.Body, p.contentType())
+	return o
 }

@@ -1,0 +1,106 @@
+// Package transport is the one HTTP policy behind every request: limits on
+// time and size, redirects, retries, pacing for each host, and the address rule.
+package transport
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// MaxRedirects is how many redirects one request follows.
+const MaxRedirects = 10
+
+const (
+	defaultUserAgent    = "urltrack/1.0 (+https://github.com/urltrack/urltrack)"
+	defaultTimeout      = 30 * time.Second
+	defaultMaxBodyBytes = 32 << 20
+	defaultPerHost      = 8
+	maxRetries          = 2
+	firstRetryDelay     = 250 * time.Millisecond
+	maxRetryAfter       = time.Minute
+)
+
+// Causes of a failed request.
+var (
+	ErrPrivateAddress = errors.New("not a public address")
+	ErrTooLarge       = errors.New("body too large")
+	ErrRedirects      = fmt.Errorf("redirect loop, or more than %d redirects", MaxRedirects)
+)
+
+// A StatusError is an answer other than 2xx.
+type StatusError struct{ Status int }
+
+func (e *StatusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+}
+
+// Config has the fields of urltrack.Client, which documents them, and a Gate.
+type Config struct {
+	Transport    *http.Transport
+	Wrap         func(http.RoundTripper) http.RoundTripper
+	UserAgent    string
+	Header       map[string]http.Header
+	Timeout      time.Duration
+	MaxBodyBytes int64
+	PerHost      int
+	Delay        time.Duration
+	Reach        Reach
+	Logger       *slog.Logger
+
+	// Gate paces the requests to each host. The default does so within this process.
+	Gate Gate
+}
+
+// A Client sends requests under one Config. It is safe for concurrent use.
+type Client struct {
+	Config // with the defaults filled in; not to be changed
+
+	router   *router
+	wrapped  http.RoundTripper
+	inFlight atomic.Int64
+}
+
+// New returns a Client that has no connections yet.
+func New(config Config) *Client {
+	c := &Client{Config: config}
+	c.UserAgent = cmp.Or(c.UserAgent, defaultUserAgent)
+	c.Timeout = limit(c.Timeout, defaultTimeout, 1<<62)
+	c.MaxBodyBytes = limit(c.MaxBodyBytes, defaultMaxBodyBytes, 1<<62)
+	c.PerHost = limit(c.PerHost, defaultPerHost, 1024)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.Header = make(map[string]http.Header, len(config.Header))
+	for host, header := range config.Header {
+		c.Header[strings.ToLower(host)] = header.Clone()
+	}
+	if c.Gate == nil {
+		c.Gate = &memoryGate{hosts: map[string]*hostState{}}
+	}
+	c.router = newRouter(c.Config)
+	c.wrapped = c.router
+	if c.Wrap != nil {
+		c.wrapped = c.Wrap(c.router)
+	}
+	return c
+}
+
+// limit reads an option for which zero is the default and a negative value is no limit.
+func limit[T ~int | ~int64](option, byDefault, most T) T {
+	if option < 0 {
+		return most
+	}
+	return min(cmp.Or(option, byDefault), most)
+}
+
+// CloseIdle closes the kept connections, unless a request is under way and
+// shows that somebody still has a use for them.
+func (c *Client) CloseIdle() {
+	if c.inFlight.Load() == 0 {
+		c.router.closeIdle()
+	}
+}

@@ -1,0 +1,160 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/urltrack/urltrack/internal/weburl"
+)
+
+// A Visit is the requests that follow from one URL that the caller named: one
+// page with its redirects, or a whole crawl. They share cookies, that URL's
+// password, and the trust in its host. It is safe for concurrent use.
+type Visit struct {
+	client   *Client
+	named    weburl.Parts
+	hostname string
+	peer     atomic.Pointer[netip.Addr] // where the named host answered, unless through a proxy
+	cookies  cookies
+}
+
+// Visit begins a visit to a URL from weburl.Parse. It sends nothing yet.
+func (c *Client) Visit(named string) *Visit {
+	return &Visit{client: c, named: weburl.Split(named), hostname: weburl.Std(named).Hostname()}
+}
+
+// A Request is a GET.
+type Request struct {
+	URL    string        // in weburl's normal form
+	Header http.Header   // added to the Client's; with a condition in it, 304 is no error
+	Gap    time.Duration // the least time since the host's last request, if more than the Client's Delay
+	Prefix int64         // if not 0, the body is cut to this length, and is never too large
+
+	// Accept, if set, says whether a body of this Content-Type is to be read.
+	Accept func(contentType string) bool
+
+	// Redirect, if set, is asked about each redirect. It returns the URL to
+	// request in place of target, or "" to end with the redirect as the Response.
+	Redirect func(target string) (string, error)
+}
+
+// A Response is a 2xx answer, or one of the others that a Request allows.
+type Response struct {
+	URL     string // after redirects, without a password
+	Status  int
+	Header  http.Header
+	Body    []byte // decompressed
+	Refused bool   // by Accept, so that Body is empty
+
+	buffer *bytes.Buffer
+}
+
+// Get sends a request and follows its redirects. Unless ctx has ended, its
+// error is a *url.Error.
+func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
+	v.client.inFlight.Add(1)
+	defer v.client.inFlight.Add(-1)
+	req.URL = weburl.Redact(req.URL)
+	resp, err := v.follow(ctx, req)
+	if err == nil {
+		return resp, nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return nil, &url.Error{Op: "Get", URL: req.URL, Err: err}
+}
+
+// Cause returns the reason for an error from Get, without the URL.
+func Cause(err error) error {
+	if failed, ok := err.(*url.Error); ok { //nolint:errorlint // a wrapper would have said more
+		return failed.Err
+	}
+	return err
+}
+
+func (v *Visit) follow(ctx context.Context, req Request) (*Response, error) {
+	x := exchange{Visit: v, Request: req, timeLeft: v.client.Timeout}
+	var tried []string // since the cookies last changed
+	for redirects := 0; ; redirects++ {
+		resp, err := x.sendWithRetries(ctx)
+		if err != nil {
+			return nil, err
+		}
+		location := resp.Header.Get("Location")
+		if !isRedirect(resp.Status) || location == "" {
+			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(req.Header) == 0) {
+				return nil, &StatusError{resp.Status}
+			}
+			return resp, nil
+		}
+
+		target := weburl.WithoutFragment(weburl.Resolve(x.URL, location))
+		if !weburl.IsWeb(target) {
+			return nil, errors.New("redirect to something that is not an http or https URL")
+		}
+		target = weburl.Redact(target)
+		if req.Redirect != nil {
+			if target, err = req.Redirect(target); err != nil || target == "" {
+				return resp, err
+			}
+		}
+		if tried = append(tried, x.URL); resp.Header["Set-Cookie"] != nil {
+			tried = nil
+		}
+		if redirects == MaxRedirects || slices.Contains(tried, target) {
+			return nil, ErrRedirects
+		}
+		x.URL = target
+	}
+}
+
+func isRedirect(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
+}
+
+// newRequest gives a request its headers, and each secret only to its own host.
+func (v *Visit) newRequest(ctx context.Context, u *url.URL, extra http.Header) *http.Request {
+	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}}
+	add := func(more http.Header) {
+		for name, values := range more {
+			header[http.CanonicalHeaderKey(name)] = slices.Clip(values)
+		}
+	}
+	// Nothing meant for TLS is sent in the clear.
+	if u.Scheme == "https" || v.named.Scheme == "http" {
+		add(v.client.Header[u.Hostname()])
+		add(v.client.Header[u.Host])
+		if v.named.User != "" && u.Host == v.named.Host {
+			header.Set("Authorization", basicAuth(v.named.User))
+		}
+	}
+	add(extra)
+	if header.Get("Accept-Encoding") != "identity" {
+		header["Accept-Encoding"] = []string{"gzip"} // the only one that readBody undoes
+	}
+	req := &http.Request{Method: http.MethodGet, URL: u, Host: header.Get("Host"), Header: header, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1}
+	v.cookies.addTo(req)
+	return req.WithContext(context.WithValue(ctx, routeKey{}, route{v, v.trusts(ctx, u.Hostname())}))
+}
+
+func basicAuth(user string) string {
+	if !strings.Contains(user, ":") {
+		user += ":"
+	}
+	user, _ = url.PathUnescape(weburl.Escape(user)) // Escape left no bad escape
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user))
+}
