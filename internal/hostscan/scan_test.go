@@ -95,7 +95,7 @@ var hostCases = map[string]string{
 	"http://BÜCHER.example http://bu\u0308cher.example": "xn--bcher-kva.example xn--bcher-kva.example",
 	`http://a_b.bücher.example`:                         "a_b.xn--bcher-kva.example",
 	`http://пример.рф, «http://example.com»`:            "xn--e1afmkfd.xn--p1ai example.com",
-	`http://例子.中国/ http://www.abc中文.com`:                "xn--fsqu00a.xn--fiqs8s www.xn--abc-u68do65n.com",
+	`http://例子.中国/ http://www.abc中文.com`:                "xn--fsqu00a.xn--fiqs8s www.xn--abc-x68do18h.com",
 	`http://example.com或者www.example.org`:               "example.com",
 	`http://intranet.corpです http://example.kr에서`:        "intranet.corp example.kr",
 	`http://example.com.然后看.谢谢 http://例子.很好`:            "example.com",
