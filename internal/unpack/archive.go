@@ -88,7 +88,10 @@ func (w *walker) zip(in *input) error {
 	}
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return damaged("zip", unexpected(err))
+		w.note(in.place, errors.New("damaged zip: its directory is missing or broken"))
+		if archive, err = w.salvageZip(file); archive == nil {
+			return err
+		}
 	}
 	archive.RegisterDecompressor(zipBzip2, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
 	if isOffice, err := w.office(archive, in.place); isOffice {

@@ -41,8 +41,8 @@ func init() {
 		{name: "tar", confirm: isTar, kind: container, read: (*walker).tar}, // first: it starts with a member's name
 		{name: "gzip", magic: gzipMagic, kind: compression, read: (*walker).gzip},
 		{name: "bzip2", magic: "BZh", confirm: isBzip2, kind: compression, read: (*walker).bzip2},
-		{name: "zip", magic: "PK\x03\x04", kind: container, read: (*walker).zip},
-		{name: "split zip", magic: "PK\x07\x08PK\x03\x04", kind: container, read: (*walker).zip},
+		{name: "zip", magic: zipMagic, kind: container, read: (*walker).zip},
+		{name: "split zip", magic: zipTrailerMagic + zipMagic, kind: container, read: (*walker).zip},
 		{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
 		{name: "PDF", confirm: pdf.Detect, read: (*walker).pdf},
 		{name: "mail", confirm: email.Detect, kind: container, read: (*walker).mail},

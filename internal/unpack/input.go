@@ -13,6 +13,7 @@ import (
 type source struct {
 	r        io.Reader
 	consumed int64
+	reading  bool // a panic now is the caller's own
 	err      error
 
 	probed bool
@@ -20,13 +21,17 @@ type source struct {
 }
 
 func (s *source) Read(p []byte) (int, error) {
+	s.reading = true
 	n, err := s.r.Read(p)
+	s.reading = false
 	s.consumed += int64(n)
 	return n, s.check(err)
 }
 
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	s.reading = true
 	n, err := s.r.(io.ReaderAt).ReadAt(p, offset)
+	s.reading = false
 	return n, s.check(err)
 }
 
@@ -84,6 +89,9 @@ func (g *guard) Read(p []byte) (n int, err error) {
 		return 0, g.err
 	}
 	defer func() {
+		if g.w.source.reading {
+			return
+		}
 		if err = panicked(recover(), err); err != nil {
 			g.err = g.blame(err)
 			err = g.err

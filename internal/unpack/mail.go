@@ -46,7 +46,19 @@ func (w *walker) header(in *input) (*email.Header, error) {
 }
 
 // body decodes the rest of in as header says, and reads it like any file.
-func (w *walker) body(header *email.Header, in *input, level int) error {
+func (w *walker) body(header *email.Header, in *input, level int) (err error) {
+	// Text may start with a header that it quotes, or be a log of them. That is no nesting.
+	for {
+		if decode := header.TextDecoder(); decode != nil {
+			in.decode = decode
+		}
+		if !header.Unencoded() || !email.SkipToHeader(in.Reader) {
+			break
+		}
+		if header, err = w.header(in); err != nil {
+			return err
+		}
+	}
 	switch {
 	case header.Encrypted():
 		return errors.New("encrypted: save a decrypted copy of the message")
@@ -58,10 +70,11 @@ func (w *walker) body(header *email.Header, in *input, level int) error {
 		return err
 	}
 	at := in.member(header.Filename())
-	if at.decode = header.TextDecoder(); at.decode == nil {
-		at.decode = in.decode // text that quotes a header is still in its own charset
-	}
+	at.decode = in.decode
 	if err := w.read(content, at); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, content); err != nil {
 		return err
 	}
 	return w.text(in, in.place) // what a mailing list appended to base64

@@ -109,7 +109,7 @@ func (w *walker) read(r io.Reader, at place) error {
 // unpack hands in to the reader of its format.
 func (w *walker) unpack(in *input) (err error) {
 	defer func() {
-		if !w.visiting {
+		if !w.visiting && !w.source.reading {
 			err = panicked(recover(), err)
 		}
 	}()

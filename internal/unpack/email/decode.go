@@ -37,13 +37,25 @@ func (h *Header) TextDecoder() func(io.Reader) io.Reader {
 	}
 	return func(r io.Reader) io.Reader {
 		if enc != nil {
-			r = enc.NewDecoder().Reader(r)
+			r = decodeCharset(enc, r)
 		}
 		if flowed {
 			r = &lineDecoder{r: bufio.NewReader(r), decode: new(flowedLines).decode}
 		}
 		return r
 	}
+}
+
+// decodeCharset does not believe in UTF-16 that has no zero bytes, as decoding it would lose every URL.
+func decodeCharset(enc encoding.Encoding, r io.Reader) io.Reader {
+	if name, _ := htmlindex.Name(enc); strings.HasPrefix(name, "utf-16") {
+		buffered := bufio.NewReader(r)
+		if head, _ := buffered.Peek(4 << 10); bytes.IndexByte(head, 0) < 0 {
+			return buffered
+		}
+		r = buffered
+	}
+	return enc.NewDecoder().Reader(r)
 }
 
 // lookupCharset returns nil for text that is best scanned as it is. That

@@ -155,6 +155,11 @@ func decodeWords(s string) string {
 	return s
 }
 
+// Unencoded reports whether the body is plain text that stands as it is.
+func (h *Header) Unencoded() bool {
+	return (h.Type == "" || h.Type == "text/plain") && h.encoding != "base64" && h.encoding != "quoted-printable"
+}
+
 // Boundary is what separates a multipart's parts, or "" for any other body.
 func (h *Header) Boundary() string {
 	if !strings.HasPrefix(h.Type, "multipart/") {

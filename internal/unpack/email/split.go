@@ -39,6 +39,16 @@ func Detect(r *bufio.Reader) bool {
 	return startsMessage(r, start) || evidence(r, start) >= convincing
 }
 
+// SkipToHeader reports whether a message's header comes next, and if so moves to it.
+func SkipToHeader(r *bufio.Reader) bool {
+	start := lead(r)
+	if !isWhole(peekLine(r, start)) || evidence(r, start) < convincing {
+		return false
+	}
+	skip(r, start)
+	return true
+}
+
 // lead is the length of what may come before the first header: a byte-order
 // mark, blank lines, and the size that Apple Mail writes there.
 func lead(r *bufio.Reader) int {

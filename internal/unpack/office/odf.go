@@ -17,8 +17,10 @@ var errEncrypted = errors.New("encrypted: save a copy without the password")
 const manifest = "META-INF/manifest.xml"
 
 func isODF(names []string) bool {
-	return slices.Contains(names, "content.xml") && (slices.Contains(names, "mimetype") || slices.Contains(names, manifest)) ||
-		slices.Contains(names, "encrypted-package") && slices.Contains(names, manifest)
+	hasAny := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(names, part) })
+	}
+	return hasAny("mimetype", manifest) && hasAny("content.xml", "styles.xml", "meta.xml", "settings.xml", "manifest.rdf", "encrypted-package")
 }
 
 func (d *document) readODF(names []string) error {

@@ -12,7 +12,8 @@ import (
 )
 
 func isOOXML(names []string) bool {
-	return slices.Contains(names, "[Content_Types].xml") && slices.ContainsFunc(names, isContent)
+	describesPackage := func(name string) bool { return name == "[Content_Types].xml" || path.Ext(name) == ".rels" }
+	return slices.ContainsFunc(names, describesPackage) && slices.ContainsFunc(names, isContent)
 }
 
 func isContent(name string) bool { return hasPrefix(name, "word/", "xl/", "ppt/") }

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"slices"
 )
@@ -234,11 +235,9 @@ func (p *painter) show(operands []token) {
 	if p.font == nil {
 		p.font = p.defaultFont()
 	}
+	p.size = cmp.Or(p.size, 1)
 	// Positions are in units of the font's size, along the line from where the text is now.
 	m := matrix{p.size * p.scale, 0, 0, p.size, 0, p.rise}.then(p.text).then(p.page)
-	if p.size == 0 {
-		return
-	}
 	p.startRun(&m)
 	p.work(len(p.areas))
 	x, spacing := 0.0, p.charSpacing/p.size

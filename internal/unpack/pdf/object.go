@@ -75,6 +75,11 @@ func (p *parser) from(t token, depth int) value {
 	return v
 }
 
+// goesOn reports whether t is another item of an array or a dictionary.
 func (p *parser) goesOn(t token, closing string) bool {
-	return t.kind != null && !t.is(closing) && !t.is("endobj") && p.values < maxValues
+	if t.is("endobj") {
+		p.pos -= len(t.text) // it closes all that is open
+		return false
+	}
+	return t.kind != null && !t.is(closing) && p.values < maxValues
 }

@@ -1,0 +1,202 @@
+package urltrack_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/urltrack/urltrack"
+)
+
+// formatSample reads a file made by internal/unpack/testdata/generate.sh.
+func formatSample(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("internal/unpack/testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// underExample counts each name, with .example.com added unless it ends in a dot.
+func underExample(names string) urltrack.Counts {
+	counts := urltrack.Counts{}
+	for name := range strings.FieldsSeq(names) {
+		if whole, ok := strings.CutSuffix(name, "."); ok {
+			counts[whole]++
+		} else {
+			counts[name+".example.com"]++
+		}
+	}
+	return counts
+}
+
+// checkFormat counts in file with and without random access, and a byte at a time.
+func checkFormat(t *testing.T, file, hosts, problem string) {
+	t.Helper()
+	want := underExample(hosts)
+	for how, r := range map[string]io.Reader{
+		"in place":  strings.NewReader(file),
+		"streamed":  iotest.DataErrReader(strings.NewReader(file)),
+		"bytewise":  iotest.OneByteReader(strings.NewReader(file)),
+		"by halves": iotest.HalfReader(strings.NewReader(file)),
+	} {
+		got, err := urltrack.HostExtractor{}.Count(r)
+		if !maps.Equal(got, want) {
+			t.Errorf("%s:\n got %v\nwant %v", how, got, want)
+		}
+		if problem == "" && err != nil || problem != "" && (!errors.Is(err, urltrack.ErrUnreadable) || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("%s: error %v, want %q", how, err, problem)
+		}
+	}
+}
+
+const (
+	hostsOnPaper = `header footer plain runs tab target own bank bank.example.com.example.net. twice twice
+		xn--bcher-kva.example. noted footnote box cell
+		a-linked-host-name-that-is-much-too-long.to-fit-on-one-line-of-this-page
+		an-unlinked-host-name-that-is-too-long.to-fit-on-one-line-of-this-page`
+	hostsInLetter = hostsOnPaper + " comment"
+	hostsInSheet  = "plain plain runs target own shared shared shared shared shared shared formula own-formula computed prefix comment"
+	hostsInSlides = "plain plain runs target own notes"
+)
+
+func TestFilesOfRealPrograms(t *testing.T) {
+	for _, c := range []struct{ files, hosts, problem string }{
+		{"letter.docx letter.odt", hostsInLetter, ""},
+		{"sheet.xlsx sheet.ods", hostsInSheet, ""},
+		{"slides.pptx slides.odp", hostsInSlides, ""},
+		{"letter.pdf packed.pdf rc4-40.pdf rc4-128.pdf aes-128.pdf aes-256.pdf", hostsOnPaper, ""},
+		{"password.docx password.odt password.pdf", "", "encrypted"},
+		{"password.zip", strings.Repeat("plain ", 100), `member "note.txt": encrypted`},
+		{"bzip2.zip", strings.Repeat("plain ", 100), ""},
+		{"note.tar.bz2", "plain", ""},
+	} {
+		for name := range strings.FieldsSeq(c.files) {
+			t.Run(name, func(t *testing.T) { checkFormat(t, formatSample(t, name), c.hosts, c.problem) })
+		}
+	}
+}
+
+func TestURLsOfDocumentsAreWhole(t *testing.T) {
+	for _, name := range []string{"letter.docx", "letter.odt", "letter.pdf", "sheet.xlsx", "sheet.ods", "slides.pptx", "slides.odp"} {
+		var urls []string
+		for url, err := range (urltrack.HostExtractor{}).URLs(strings.NewReader(formatSample(t, name))) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			urls = append(urls, url)
+		}
+		if !slices.Contains(urls, "https://target.example.com/?a=1&b=2") {
+			t.Errorf("%s: got %q", name, urls)
+		}
+		for range (urltrack.HostExtractor{}).URLs(strings.NewReader(formatSample(t, name))) {
+			break // the runtime panics if another URL is yielded
+		}
+	}
+}
+
+func inBase64(s string) string {
+	var lines [][]byte
+	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, []byte(s)), 76) {
+		lines = append(lines, line)
+	}
+	return string(bytes.Join(lines, []byte("\n"))) + "\n"
+}
+
+func multipartOf(kind string, parts ...string) string {
+	delimiter := "--=_" + kind
+	return "Content-Type: multipart/" + kind + ";\n\tboundary==_" + kind + "\n\n" +
+		delimiter + "\n" + strings.Join(parts, "\n"+delimiter+" \n") + "\n" + delimiter + "--\n"
+}
+
+func attachmentOf(name, content string) string {
+	return "Content-Type: application/octet-stream\nContent-Disposition: attachment; filename=\"" + name + "\"\n" + base64Header + inBase64(content)
+}
+
+const (
+	mailHeader   = "X-Comes-First: yes\nFrom: a@example.org\nSubject: hello\n"
+	mboxLine     = "From a@example.org Thu Jan  1 10:00:00 2026\n"
+	base64Header = "Content-Transfer-Encoding: BASE64\n\n"
+	quotedHeader = "Content-Transfer-Encoding: quoted-printable\n\n"
+)
+
+func TestMail(t *testing.T) {
+	const (
+		plain = "Content-Type: text/plain\n\nhttp://plain.example.com"
+		html  = "Content-Type: TEXT/HTML\n" + quotedHeader + "<a href=3D\"http://ht=\nml.example.com\">"
+	)
+	for name, c := range map[string]struct{ message, hosts, problem string }{
+		"quoted-printable": {quotedHeader + "http://a.exa=  \nmple=2Ecom=20and http://b.example.com/?x=y=\n", "a b", ""},
+		"a line longer than any buffer": {quotedHeader + strings.Repeat("=68ttp://a=2eexample.com ", 3000),
+			strings.Repeat("a ", 3000), ""},
+		"base64":                {base64Header + inBase64(strings.Repeat("http://a.example.com ", 9)), strings.Repeat("a ", 9), ""},
+		"unpadded, uneven":      {base64Header + "aHR0cDo\nvL2EuZXhhbXBsZS5!jb20\n", "a", ""},
+		"padded on each line":   {base64Header + inBase64("http://a.e") + inBase64("xample.com"), "a", ""},
+		"a footer after base64": {base64Header + inBase64("http://a.example.com ") + "_____\nList\nhttp://b.example.com\n", "a b", ""},
+		"not base64 after all":  {base64Header + "http://a.example.com\n", "a", ""},
+		"latin-1":               {"Content-Type: text/plain; charset=ISO-8859-1\n" + quotedHeader + "http://b=FCcher.example/", "xn--bcher-kva.example.", ""},
+		"utf-16 with no mark": {"Content-Type: text/plain; charset=utf-16le\n" + base64Header +
+			inBase64(strings.Join(strings.Split("http://a.example.com", ""), "\x00")+"\x00"), "a", ""},
+		"utf-16 it is not": {"Content-Type: text/plain; charset=utf-16\n\nhttp://a.example.com", "a", ""},
+		"unknown charset":  {"Content-Type: text/plain; charset=x-none\n\nhttp://a.example.com", "a", ""},
+		"flowed":           {"Content-Type: text/plain; format=flowed; delsp=yes\n\n> http://a.exa \n> mple.com  \n> on http://b.example.com \nnew", "a b", ""},
+		"flowed at spaces": {"Content-Type: text/plain; format=flowed\n\nhttp://a.example.com \nand", "a", ""},
+		"encoded words":    {"X-Link: =?utf-8?Q?http://a.exa?=\n =?koi8-r?B?bXBsZS5jb20=?=\nList-Help: <http://b.example.com>\n\n", "a b", ""},
+
+		"alternative":          {multipartOf("alternative", plain, html), "html", ""},
+		"richest first":        {multipartOf("alternative", html, plain), "html", ""},
+		"an invitation":        {multipartOf("alternative", plain, "Content-Type: text/calendar\n\nhttp://c.example.com"), "plain", ""},
+		"empty HTML":           {multipartOf("alternative", plain, "Content-Type: text/html\n\n"), "plain", ""},
+		"related":              {multipartOf("alternative", plain, multipartOf("related", html)), "html", ""},
+		"misplaced attachment": {multipartOf("alternative", plain, html, attachmentOf("a", "http://a.example.com")), "html a", ""},
+		"attachments": {multipartOf("mixed", plain, attachmentOf("a", formatSample(t, "slides.pptx")), attachmentOf("b", formatSample(t, "packed.pdf"))),
+			"plain " + hostsInSlides + " " + hostsOnPaper, ""},
+		"forwarded":        {multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html", ""},
+		"around the parts": {strings.Replace(multipartOf("mixed", html), "\n\n", "\n\nhttp://a.example.com\n", 1) + "http://b.example.com", "a html b", ""},
+		"no boundary":      {"Content-Type: multipart/mixed; boundary=x\n\n--y\nhttp://a.example.com", "a", ""},
+		"never closed":     {"Content-Type: multipart/alternative; boundary=x\n\n--x\n" + plain, "plain", ""},
+		"no blank line":    {"see http://a.example.com", "a", ""},
+
+		"a locked attachment": {multipartOf("mixed", attachmentOf("=?utf-8?Q?b=C3=BCro.pdf?=", formatSample(t, "password.pdf")), plain), "plain", `büro.pdf": encrypted`},
+		"PGP":                 {multipartOf("encrypted", "\nVersion: 1"), "", "encrypted"},
+		"S/MIME":              {"Content-Type: application/pkcs7-mime; smime-type=enveloped-data\n" + base64Header + "AAAA", "", "encrypted"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			message := mailHeader + c.message
+			checkFormat(t, message, c.hosts, c.problem)
+			checkFormat(t, "\ufeff\r\n"+strings.ReplaceAll(message, "\n", "\r\n"), c.hosts, c.problem)
+			checkFormat(t, strings.ReplaceAll(message, "\n", "\r"), c.hosts, c.problem)
+			checkFormat(t, mboxLine+message+"\n"+mboxLine+mailHeader+html, c.hosts+" html", c.problem)
+		})
+	}
+}
+
+func TestMailboxGoesOnPastBadMessages(t *testing.T) {
+	checkFormat(t, mboxLine+"no header at all http://a.example.com\n\n"+
+		mboxLine+mailHeader+quotedHeader+"Dear you,\n\nFrom here on http://b.exa=\nmple.com\n\n"+
+		mboxLine+mailHeader+attachmentOf("log.xz", "\xfd7zXZ\x00")+"\n"+
+		mboxLine+mailHeader+base64Header+inBase64("http://c.example.com"),
+		"a b c", `member "message 3/log.xz": xz compression is not supported`)
+}
+
+func TestTextThatStartsLikeAFormat(t *testing.T) {
+	for _, start := range []string{
+		"", "From here on ", "From me\nTo: you\n", "BZh9 ", "MZ", "PK", "x^2 ", "Rar! ", "%PDF-1.4 starts a PDF: ", "%PDF-1.7\n",
+		"a %PDF-1.4\n1 0 obj\n", "Subject: ", "Subject: hi\n\n", "from: a\nto: b\nurl: ", "12\n\n", "\r\r",
+		"HTTP/1.1 200 OK\r\nContent-Transfer-Encoding: base64\r\n\r\n",
+		"Date: today\nContent-Type: text/html; charset=utf-16\n\n",
+		strings.Repeat("x", 257) + "ustar " + strings.Repeat("y ", 300),
+		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", "\x7fELF\x00",
+	} {
+		checkFormat(t, start+"http://a.example.com/?q=41=\nhttp://b.example.com", "a b", "")
+	}
+}

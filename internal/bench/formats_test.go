@@ -1,0 +1,147 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"io/fs"
+	"mime/quotedprintable"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	formatPages = "/usr/share/doc/python3.11/html"
+	tallyHosts  = `rg -a -o -i 'https?://[a-z0-9._-]+' | awk '{n[$0]++} END {for (h in n) print h, n[h]}'`
+
+	mailPeer = `
+import collections, mailbox, re, sys
+url, hosts = re.compile(r'https?://([a-z0-9._-]+)', re.I), collections.Counter()
+for message in mailbox.mbox(sys.argv[1]):
+    for part in message.walk():
+        if not part.is_multipart():
+            hosts.update(url.findall(part.get_payload(decode=True).decode(part.get_content_charset('utf-8'), 'replace')))
+print(hosts)`
+)
+
+// raceFormat times the sniffer over a folder, beside a peer's script that is run for each file in it.
+func raceFormat(b *testing.B, sniffer, dir, peer string, args ...string) {
+	b.Helper()
+	costs := race(3,
+		func() cost {
+			return run(b, sniffer, "-once", "-q", "-workers", "1", "-settle", "1ms", "-p", dir, "-o", b.TempDir())
+		},
+		func() cost { return shell(b, `for f in "$1"/*; do `+peer+`; done`, append([]string{dir}, args...)...) },
+	)
+	ours, theirs := costs[0], costs[1]
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "x-cpu")
+	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "x-wall")
+	b.ReportMetric(ours.cpu.Seconds()*1000, "cpu-ms")
+	b.ReportMetric(ours.residentMB, "resident-MB")
+}
+
+func BenchmarkArchives(b *testing.B) {
+	need(b, formatPages, "rg", "awk", "zip", "unzip", "bzip2")
+	sniffer := example(b, "sniffer")
+	for _, c := range []struct{ name, pack, unpack string }{
+		{"zip", `zip -qr "$2/a.zip" .`, "unzip -p"},
+		{"tar.gz", `tar -czf "$2/a.tgz" .`, "zcat"},
+		{"tar.gz-10x", `tar -czf "$2/a" . && for i in {1..10}; do cat "$2/a"; done >"$2/b" && rm "$2/a"`, "zcat"},
+		{"bzip2", `cat c-api/*.html | bzip2 >"$2/a.bz2"`, "bzcat"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			dir := b.TempDir()
+			shell(b, `cd "$1" && `+c.pack, formatPages, dir)
+			raceFormat(b, sniffer, dir, c.unpack+` "$f" | `+tallyHosts)
+		})
+	}
+}
+
+// mailboxOfPages makes a message of the start of each documentation page:
+// its text in quoted-printable, and its HTML in that or in base64 by turns.
+func mailboxOfPages(b *testing.B) []byte {
+	var box bytes.Buffer
+	quote := func(text []byte) {
+		box.WriteString("Content-Transfer-Encoding: quoted-printable\n\n")
+		w := quotedprintable.NewWriter(&box)
+		must(w.Write(text))
+		must(0, w.Close())
+	}
+	for i, page := range must(fs.Glob(os.DirFS(formatPages), "*/*.html")) {
+		text, err := os.ReadFile(filepath.Join(formatPages, "_sources", strings.TrimSuffix(page, "html")+"rst.txt"))
+		if err != nil {
+			continue
+		}
+		html := must(os.ReadFile(filepath.Join(formatPages, page)))
+		text, html = text[:min(len(text), 4<<10)], html[:min(len(html), 24<<10)]
+		fmt.Fprintf(&box, "From docs@example.org Thu Jan  1 10:00:00 2026\n%sFrom: docs@example.org\nSubject: =?utf-8?Q?%s?=\n",
+			strings.Repeat("Received: from a.example.org\n\tby b.example.org; Thu, 1 Jan 2026 10:00:00 +0000\n", 8), page)
+		box.WriteString("Content-Type: multipart/alternative; boundary=\"=_b\"\n\n--=_b\nContent-Type: text/plain; charset=utf-8\n")
+		quote(bytes.ReplaceAll(text, []byte("\nFrom "), []byte("\n>From ")))
+		box.WriteString("\n--=_b\nContent-Type: text/html; charset=utf-8\n")
+		if i%2 == 0 {
+			quote(html)
+		} else {
+			box.WriteString("Content-Transfer-Encoding: base64\n\n")
+			box.Write(bytes.Join(slices.Collect(slices.Chunk(base64.StdEncoding.AppendEncode(nil, html), 76)), []byte("\n")))
+		}
+		box.WriteString("\n--=_b--\n\n")
+	}
+	if box.Len() == 0 {
+		b.Fatal("no pages in", formatPages)
+	}
+	return box.Bytes()
+}
+
+func BenchmarkMail(b *testing.B) {
+	need(b, formatPages, "/usr/bin/python3")
+	sniffer, box := example(b, "sniffer"), mailboxOfPages(b)
+	for _, times := range []int{1, 10} {
+		b.Run(fmt.Sprintf("%dMB", times*len(box)>>20), func(b *testing.B) {
+			dir := b.TempDir()
+			must(0, os.WriteFile(filepath.Join(dir, "mbox"), bytes.Repeat(box, times), 0o600))
+			raceFormat(b, sniffer, dir, `/usr/bin/python3 -c "$2" "$f"`, mailPeer)
+		})
+	}
+}
+
+func BenchmarkPDF(b *testing.B) {
+	need(b, "pdftotext", "rg", "awk")
+	sniffer := example(b, "sniffer")
+	for _, c := range []struct{ name, dir, files string }{
+		{"R-manuals", "/usr/share/R/doc/manual", "R-*.pdf"},
+		{"debian-reference", "/usr/share/debian-reference", "*.pdf"},
+		{"one-large", "/usr/share/R/doc/manual", "fullrefman.pdf"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			need(b, c.dir)
+			dir := b.TempDir()
+			shell(b, `cp "$1"/$2 "$3"`, c.dir, c.files, dir)
+			raceFormat(b, sniffer, dir, `pdftotext "$f" - | `+tallyHosts)
+		})
+	}
+}
+
+// BenchmarkOffice has no true peer. Its yardstick only unzips the XML, and so gets other counts.
+func BenchmarkOffice(b *testing.B) {
+	need(b, "soffice", "unzip", "rg", "awk")
+	sniffer, work := example(b, "sniffer"), b.TempDir()
+	var table strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&table, "%d,Item %[1]d of the list,https://shop%d.example.com/item/%[1]d,%[2]d.5\n", i, i%997)
+	}
+	for _, name := range []string{"list.csv", "list.txt"} {
+		must(0, os.WriteFile(filepath.Join(work, name), []byte(table.String()), 0o600))
+	}
+	for _, c := range []struct{ format, source string }{{"xlsx", "list.csv"}, {"ods", "list.csv"}, {"docx", "list.txt"}} {
+		b.Run(c.format, func(b *testing.B) {
+			dir := b.TempDir()
+			run(b, "soffice", "-env:UserInstallation=file://"+work, "--headless", "--convert-to", c.format, "--outdir", dir, filepath.Join(work, c.source))
+			raceFormat(b, sniffer, dir, `unzip -p "$f" | `+tallyHosts)
+		})
+	}
+}

@@ -1,0 +1,90 @@
+package unpack
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+// These files have the forms that Microsoft Office writes and LibreOffice does not.
+
+const namespace = ` xmlns:w="http://schemas.example"`
+
+func ooxml(part, content string, more ...string) string {
+	dir, base, _ := strings.Cut(part, "//")
+	return zipped(slices.Concat([]string{
+		"[Content_Types].xml", "<Types" + namespace + "/>",
+		dir + "/" + base, "<?xml version='1.0'?><root" + namespace + ">" + content + "</root>",
+	}, more)...)
+}
+
+func rels(name string) []string {
+	return []string{name, `<Relationships><Relationship Id="r1" Type="http://schemas.example/hyperlink" Target="http://link"/>
+		<Relationship Id="r2" Type="http://schemas.example/image" Target="media/image.png"/></Relationships>`}
+}
+
+func docx(body string, more ...string) string {
+	return ooxml("word//document.xml", "<w:p>"+body+"</w:p>", more...)
+}
+
+func run(s string) string { return "<w:r><w:t>" + s + "</w:t></w:r>" }
+
+func field(code, shown string) string {
+	code = strings.ReplaceAll(code, "|", "</w:instrText></w:r><w:r><w:instrText>")
+	return `<w:r><w:fldChar w:fldCharType="begin"/><w:instrText>` + code + `</w:instrText><w:fldChar w:fldCharType="separate"/></w:r>` +
+		shown + `<w:r><w:fldChar w:fldCharType="end"/></w:r>`
+}
+
+func xlsx(cells, after string) string {
+	return ooxml("xl/worksheets//sheet1.xml", "<sheetData><row>"+cells+"</row></sheetData>"+after,
+		append(rels("xl/worksheets/_rels/sheet1.xml.rels"), "xl/sharedStrings.xml",
+			`<sst><si><t>http://unused</t></si><si><r><t>http://li</t></r><r><t>nk</t></r><rPh><t>ruby</t></rPh></si></sst>`)...)
+}
+
+func odt(body string) string {
+	return zipped("mimetype", "application/vnd.oasis.opendocument.text", "content.xml", "<root"+namespace+">"+body+"</root>")
+}
+
+func officeCases() map[string]walkCase {
+	linked := rels("word/_rels/document.xml.rels")
+	link := func(s string) string { return `<w:hyperlink r:id="r1">` + run(s) + `</w:hyperlink>` }
+	slideRun := func(s string) string {
+		return `<a:r><a:rPr><a:hlinkClick r:id="r1"/></a:rPr><a:t>` + s + `</a:t></a:r>`
+	}
+	return map[string]walkCase{
+		"field":            {docx(field(` HYPER|LINK \o "tip" "http://|a" \l "top"`, run("here"))), "a#top", ""},
+		"field of its own": {docx(field(`HYPERLINK "http://a/"`, run(a)) + run("nd")), "a/", ""},
+		"fields nested":    {docx(field(`HYPERLINK http://a`, run("http:")+field("PAGE", run("//a")))), "a", ""},
+		"other fields":     {docx(field(`ADDIN {"schema":"http://schemas.example"}`, run(b))), "b", ""},
+		"simple field":     {docx(`<w:fldSimple w:instr="HYPERLINK &quot;http://a&quot;">` + run(b) + `</w:fldSimple>`), "b a", ""},
+		"link in pieces":   {docx(link("HTTP://li")+link("nk"), linked...), "link", ""},
+		"link on a part":   {docx(run("(http://")+link("link")+run(")"), linked...), "link", ""},
+		"link on a longer": {docx(link("http://link/more"), linked...), "link/more link", ""},
+		"links in a list":  {docx(link("one")+"</w:p><w:p>"+link("two"), linked...), "link link", ""},
+		"link on nothing":  {docx(run(a), linked...), "a link", ""},
+		"deleted":          {docx(run("http://a")+`<w:del>`+link("x")+`</w:del><w:ins>`+run("b")+`</w:ins>`, linked...), "ab", ""},
+		"hyphen and break": {docx(`<w:t>http://a</w:t><w:noBreakHyphen/><w:t>b</w:t><w:br/><w:t><![CDATA[http://c]]></w:t>`), "a-b c", ""},
+		"embedded":         {docx("", "word/embeddings/sheet.xlsx", docx(run(a)), "word/media/image.png", b, "docProps/app.xml", b), "a", ""},
+		"cut":              {docx("", "word/footer1.xml", "<w:p>"+run(a+" http://cu")), "a", `member "word/footer1.xml": damaged XML`},
+		"slide":            {ooxml("ppt/slides//slide1.xml", "<a:p>"+slideRun("http://")+slideRun("link")+"</a:p>", rels("ppt/slides/_rels/slide1.xml.rels")...), "link", ""},
+		"shared strings": {xlsx(`<c r="A1" t="s"><v>1</v></c><c r="B1" t="s"><v>1</v></c><c r="C1"><v>1</v></c>`,
+			`<hyperlinks><hyperlink ref="A1:A2" r:id="r1"/><hyperlink ref="C1" r:id="r1"/></hyperlinks>`), "link link link", ""},
+		"inline string": {xlsx(`<c t="inlineStr"><is><r><t>http://</t></r><r><t>a_x000D_</t></r></is></c>`, `<hyperlink ref="B2" r:id="r1"/>`), "a link", ""},
+		"shared formula": {xlsx(`<c t="str"><f t="shared" si="0">HYPERLINK("http://a/"&amp;B1,"x")</f><v>x</v></c><c t="str"><f t="shared" si="0"/><v>x</v></c>`,
+			`<headerFooter><oddFooter>&amp;Chttp://b</oddFooter></headerFooter>`), "a/ a/ b link", ""},
+		"repeats":     {odt(`<t:table-row t:number-rows-repeated="1048576"><t:table-cell t:number-columns-repeated="1024"/></t:table-row><t:p>` + a + `</t:p>`), "a", ""},
+		"repeat bomb": {odt(`<t:table-row t:number-rows-repeated="2000000000"><t:p>` + a + `</t:p></t:table-row>`), "a", `member "content.xml": limit passed`},
+		"no document": {zipped("[Content_Types].xml", a, "lib/readme", b), "a b", ""},
+	}
+}
+
+func TestOffice(t *testing.T) { check(t, officeCases()) }
+
+func FuzzOffice(f *testing.F) {
+	f.Add(field(`HYPERLINK "http://a" \l "b"`, run(a)) + `<w:hyperlink r:id="r1"><a:rPr><a:hlinkClick r:id="r1"/></a:rPr>` + run("http://link") + `</w:hyperlink>`)
+	f.Add(`<c r="A1" t="s"><f si="0">HYPERLINK("http://a/")</f><v>1</v></c><hyperlink ref="A1" r:id="r1"/><t>_x000D_</t>`)
+	f.Add(`<table-row number-rows-repeated="2"><table-cell number-columns-repeated="2"><p><a href="http://a%41">http://aA</a></p></table-cell></table-row>`)
+	f.Fuzz(func(t *testing.T, xml string) {
+		fuzz(t, zipped("z", docx(xml, rels("word/_rels/document.xml.rels")...), "x", xlsx(xml, ""), "o", odt(xml)))
+	})
+}

@@ -1,0 +1,98 @@
+package unpack
+
+import (
+	"encoding/ascii85"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// pdfOf makes a file of one page. Its content is object 4, and more are numbered from 5.
+func pdfOf(pageKeys, content string, more ...string) string {
+	file := "%PDF-1.7\n"
+	for i, object := range append([]string{
+		"<</Type/Catalog/Pages 2 0 R>>",
+		"<</Type/Pages/Kids[3 0 R]/Resources<</Font<</F<</BaseFont/Helvetica>>/G 5 0 R>>/XObject<</X 5 0 R>>>>>>",
+		"<</Type/Page/Contents 4 0 R" + pageKeys + ">>",
+		content,
+	}, more...) {
+		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return file + "trailer\n<</Root 1 0 R/Prev 0/Size 99999999999>>\nstartxref\n0\n%%EOF\n"
+}
+
+func streamOf(keys, data string) string {
+	return fmt.Sprintf("<</Length %d%s>>\nstream\n%s\nendstream", len(data), keys, data)
+}
+
+// shown is content that starts at 0, 0 in a size of 10, with lines 12 apart.
+func shown(operators string) string { return streamOf("", "BT/F 10 Tf 12 TL "+operators+" ET") }
+
+// linkOver is an annotation on the first 100 units of a line.
+func linkOver(line int, target string) string {
+	return fmt.Sprintf("<</Subtype/Link/Rect[0 %d 100 %d]/A<</S/URI/URI(%s)>>>>", -12*line, 10-12*line, target)
+}
+
+func lines(s string) string { return shown("(" + strings.ReplaceAll(s, "|", ")Tj T*(") + ")Tj") }
+
+func pdfCases() map[string]walkCase {
+	text := func(operators string) string { return pdfOf("", shown(operators)) }
+	wrapped := func(s string) string { return pdfOf("", lines(s)) }
+	packed := []byte(deflated("BT(http://a)Tj"))
+	a85 := make([]byte, ascii85.MaxEncodedLen(len(packed)))
+	a85 = a85[:ascii85.Encode(a85, packed)]
+	composite := "<</Subtype/Type0/Encoding/Identity-H/ToUnicode 6 0 R/DescendantFonts[<</W[1[500]2 200 500]>>]>>"
+	return map[string]walkCase{
+		"kerning and gaps":  {text("[(http://a)-30(b)-250(word)]TJ"), "ab", ""},
+		"placed by width":   {text("(http://a)Tj 30.6 0 Td(b)Tj 8.4 0 Td(word)Tj"), "ab", ""},
+		"rotated":           {text("0 1 -1 0 0 0 Tm(http://)Tj(a)Tj(word)'"), "a", ""},
+		"letters spread":    {text("3 Tc(http://ab)Tj"), "ab", ""},
+		"a footnote's mark": {text("(http://a)Tj/F 6 Tf 3 Ts(1)Tj"), "a", ""},
+		"escapes":           {text("(\\150ttp:\\\n//)Tj<6 1 6>Tj"), "a", ""},
+		"actual text":       {text("(h)Tj/Span<</ActualText<FEFF00740074>>>BDC(?)Tj EMC(p://a)Tj"), "a", ""},
+		"inline image":      {text("BI/W 1 ID (\xffEI \xfe EI (http://a)Tj"), "a", ""},
+		"glyph names":       {pdfOf("", shown(`/G 10 Tf(h\1p\2//\3)Tj`), "<</Encoding<</Differences[1/t_t/colon/uniFB01]>>>>"), "fi", ""},
+		"filters":           {pdfOf("", streamOf("/Filter[/ASCII85Decode/FlateDecode]", string(a85)+"~>")), "a", ""},
+		"wrong length":      {pdfOf("", "<</Length 4 0 R>>stream\r\nBT(http://a)Tj\nendstream"), "a", ""},
+		"updated":           {text("(http://old)Tj") + "4 0 obj" + lines(a) + "\n%%EOF", "a", ""},
+		"a form field":      {pdfOf("/Annots[<</AP<</N 5 0 R>>>>]", lines(a), lines(b)), "a b", ""},
+		"composite font": {pdfOf("", shown("/G 10 Tf<0001 0002 003a 002f 002f 0061>Tj"), composite,
+			streamOf("", "beginbfchar<0001><00680074>endbfchar beginbfrange<0002><0002>[<00740070>]<0020><007e><0020>endbfrange")), "a", ""},
+		"unexplained font": {pdfOf("", shown("/G 10 Tf<00010002>Tj"), composite), "", "the PDF's fonts do not say"},
+
+		"link":                 {pdfOf("/Annots["+linkOver(0, a)+"]", lines("here|"+a)), "a a", ""},
+		"link of its own":      {pdfOf("/Annots["+linkOver(0, a)+"]", lines("see "+a+".|"+b)), "a b", ""},
+		"link on no text":      {pdfOf("/Annots["+linkOver(5, a)+linkOver(6, a)+"]", lines(b)), "b a a", ""},
+		"label over two lines": {pdfOf("/Annots["+linkOver(0, a)+linkOver(1, a)+"]", lines("click|here")), "a", ""},
+		"link past a footer":   {pdfOf("/Annots["+linkOver(0, a+"bc/d")+linkOver(2, a+"bc/d")+"]", lines(a+"b-|Page 1|c/d")), "abc/d", ""},
+
+		"wrapped in a label":   {wrapped("http://www.exam|ple.com and"), "www.example.com", ""},
+		"wrapped at a dot":     {wrapped("http://www.google.|com/x http://cran.r-|project.org. http://a.co|m"), "www.google.com/x cran.r-project.org. a.com", ""},
+		"wrapped in a scheme":  {wrapped("ht|tp://a.org http:|//b.org http://|c.org"), "a.org b.org c.org", ""},
+		"ended with the line":  {wrapped("http://a.com|to http://b.org.|It http://c.de|and/or http://localhost|d.org"), "a.com b.org. c.de localhost", ""},
+		"ended before another": {wrapped("http://a.com.|to http://b.org|www.c.org/x"), "a.com. b.org", ""},
+
+		"circular pages":  {strings.Replace(wrapped(a), "[3 0 R]", "[2 0 R 3 0 R 3 0 R]", 1), "a", ""},
+		"circular form":   {pdfOf("", shown("/X Do"), shown("(http://a)Tj T*/X Do")), "a", ""},
+		"never closed":    {text("(http://a)Tj<< /A [ <41"), "a", ""},
+		"deep arrays":     {pdfOf("/A"+strings.Repeat("[", 1e4), lines(a)), "a", ""},
+		"end missing":     {strings.Split(wrapped(a), "trailer")[0], "a", "damaged PDF: its end is missing"},
+		"nothing in it":   {"%PDF-1.4\n%\xe2\xe3\n%%EOF", "", "damaged PDF: it has no pages"},
+		"a page missing":  {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", `member "page 1": damaged PDF`},
+		"a damaged page":  {pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`},
+		"unknown filters": {pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`},
+	}
+}
+
+func TestPDF(t *testing.T) { check(t, pdfCases()) }
+
+func FuzzPDF(f *testing.F) {
+	for _, c := range pdfCases() {
+		if len(c.file) < 2000 {
+			f.Add(c.file)
+		}
+	}
+	f.Add(pdfOf("", "<</Type/ObjStm/First 4/Length 9>>stream\n5 0 [1 2]\nendstream"))
+	f.Add(strings.Replace(pdfOf("", lines(a)), "/Prev", "/Encrypt<</V 4/R 4/Length 128/U(u)/O(o)>>/Prev", 1))
+	f.Fuzz(fuzz)
+}
