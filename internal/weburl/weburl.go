@@ -27,10 +27,13 @@ func Parse(typed string) (string, error) {
 	}
 	u := Resolve("", ref)
 	if !IsWeb(u) {
-		return "", fmt.Errorf("%q is %w", password.ReplaceAllString(typed, "${1}xxxxx@"), ErrInvalid)
+		return "", fmt.Errorf("%q is %w", HidePassword(typed), ErrInvalid)
 	}
 	return WithoutFragment(u), nil
 }
+
+// HidePassword masks what may be a password in text that Parse rejects.
+func HidePassword(typed string) string { return password.ReplaceAllString(typed, "${1}xxxxx@") }
 
 // IsWeb reports whether a normal URL is http or https.
 func IsWeb(u string) bool {
