@@ -1,11 +1,63 @@
-// Package revisit decides when a page may be asked for conditionally, so that
-// "304 Not Modified" can stand for the counts of the last fetch.
+// Package revisit fetches the pages on a list of sites, each only if it has
+// changed since it was last counted.
 package revisit
 
 import (
+	"context"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/weburl"
 )
+
+// A Site is an entry in a list of sites.
+type Site struct {
+	Typed string
+	Name  string // for results: as typed, but with a scheme and without a password
+	Err   error  // why it cannot be fetched
+	url   string
+}
+
+// Sites reads a list of addresses as people type them, and drops the repeats.
+func Sites(list []string) []Site {
+	sites, seen := make([]Site, 0, len(list)), make(map[string]bool, len(list))
+	for _, typed := range list {
+		s := Site{Typed: typed, Name: strings.TrimSpace(typed)}
+		s.url, s.Err = weburl.Parse(typed)
+		key := weburl.Redact(s.url)
+		if s.Err != nil {
+			s.Name = weburl.HidePassword(s.Name)
+			key = s.Name
+		} else if key != s.url || !weburl.IsWeb(s.Name) {
+			s.Name = key
+		}
+		if !seen[key] {
+			sites, seen[key] = append(sites, s), true
+		}
+	}
+	return sites
+}
+
+// get fetches the site's page, leaving the body unread if it is not text. It
+// returns no response if the page is still the given version, which may be zero.
+func (s Site) get(ctx context.Context, client *transport.Client, have Version) (*transport.Response, error) {
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	resp, err := client.Visit(s.url).Get(ctx, transport.Request{URL: s.url, Header: have.conditions(), Accept: htmlscan.IsText})
+	switch {
+	case err != nil:
+		return nil, transport.Cause(err)
+	case resp.Status != http.StatusNotModified:
+		return resp, nil
+	case resp.URL != have.URL: // a redirect now leads to another page, which is merely old
+		return s.get(ctx, client, Version{})
+	}
+	return nil, nil
+}
 
 // A Version identifies the page that some counts came from, and how they were made.
 type Version struct {
@@ -15,15 +67,15 @@ type Version struct {
 	Counter      string `json:"counter"`
 }
 
-// Of returns the version of a response, which is zero if it cannot be validated.
-func Of(url string, header http.Header, counter string) Version {
-	v := Version{URL: url, ETag: header.Get("Etag"), Counter: counter}
-	if modified, err := http.ParseTime(header.Get("Last-Modified")); err == nil {
+// VersionOf returns the version of a response, which is zero if it has no validator.
+func VersionOf(resp *transport.Response, counter string) Version {
+	v := Version{URL: resp.URL, ETag: resp.Header.Get("Etag"), Counter: counter}
+	if modified, err := http.ParseTime(resp.Header.Get("Last-Modified")); err == nil {
 		// A page could change again, unseen, within the second it was served in
 		// (RFC 9110, section 8.8.2.2).
-		served, err := http.ParseTime(header.Get("Date"))
+		served, err := http.ParseTime(resp.Header.Get("Date"))
 		if err != nil || served.Sub(modified) >= time.Second {
-			v.LastModified = header.Get("Last-Modified")
+			v.LastModified = resp.Header.Get("Last-Modified")
 		}
 	}
 	if v.ETag == "" && v.LastModified == "" {
@@ -32,12 +84,7 @@ func Of(url string, header http.Header, counter string) Version {
 	return v
 }
 
-// Conditions returns the headers that ask for the page only if it has changed.
-// They are nil if the page is needed anyway, to be counted by another counter.
-func (v Version) Conditions(counter string) http.Header {
-	if v.Counter != counter {
-		return nil
-	}
+func (v Version) conditions() http.Header {
 	header := http.Header{}
 	if v.ETag != "" {
 		header.Set("If-None-Match", v.ETag)
