@@ -6,11 +6,18 @@ import (
 	"unicode/utf8"
 )
 
-// A charSet is a set of ASCII characters.
+// A charSet is a set of bytes.
 type charSet [256]bool
 
 func setOf(chars string) (set charSet) {
 	for _, c := range []byte(chars) {
+		set[c] = true
+	}
+	return set
+}
+
+func (set charSet) withNonASCII() charSet {
+	for c := utf8.RuneSelf; c < len(set); c++ {
 		set[c] = true
 	}
 	return set

@@ -1,6 +1,6 @@
 // Package hostscan finds URLs and their hosts in a stream of bytes.
 //
-// The scanner jumps from colon to colon and looks at a bounded window around
+// The scanner jumps from scheme to scheme and looks at a bounded window after
 // each, so its memory is constant and its results do not depend on how the
 // reads fall. No rule may look past a line end.
 package hostscan
@@ -27,7 +27,9 @@ var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 // A Scanner finds the URLs of some schemes. It serves one goroutine.
 type Scanner struct {
 	schemes   []string // lower case, longest first
-	endsOne   [256]bool
+	byAnchor  []cursor
+	byMark    [2]cursor
+	endsOne   charSet // the last letters of the schemes
 	parser    hostParser
 	unwrapped []byte
 }
@@ -35,13 +37,13 @@ type Scanner struct {
 var (
 	webSchemes  = []string{"https", "http"}
 	validScheme = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(fmt.Sprintf(`^[a-z][a-z0-9+.-]{0,%d}$`, maxScheme-1))
+		return regexp.MustCompile(fmt.Sprintf(`^[a-z][a-z0-9+.-]{1,%d}$`, maxScheme-1))
 	})
 )
 
 // New returns a scanner for the schemes, or for http and https if there are none.
 func New(schemes []string) (*Scanner, error) {
-	s := new(Scanner)
+	s := &Scanner{byMark: [...]cursor{{find: mark(':').next}, {find: mark('%').next}}}
 	for _, typed := range schemes {
 		scheme := strings.ToLower(strings.TrimRight(strings.TrimSpace(typed), ":/"))
 		if !validScheme().MatchString(scheme) {
@@ -53,9 +55,12 @@ func New(schemes []string) (*Scanner, error) {
 	if len(schemes) == 0 {
 		s.schemes = webSchemes
 	}
+	var anchors []anchor
 	for _, scheme := range s.schemes {
 		s.endsOne[scheme[len(scheme)-1]] = true
-		s.endsOne[strings.ToUpper(scheme[len(scheme)-1:])[0]] = true
+		if a := anchorOf(scheme); !slices.Contains(anchors, a) {
+			anchors, s.byAnchor = append(anchors, a), append(s.byAnchor, cursor{find: a.next})
+		}
 	}
 	return s, nil
 }
@@ -113,16 +118,27 @@ func (s *Scanner) scan(r io.Reader, need extent, found func(candidate) error) er
 
 // search reports the candidates whose colon, plain or percent-encoded, is in buf[from:to].
 func (s *Scanner) search(buf []byte, from, to int, broken bool, need extent, found func(candidate) error) error {
-	colon, percent := s.nextMark(buf[:to], from, ':'), s.nextMark(buf[:to], from, '%')
-	for {
-		at := min(colon, percent)
-		switch at {
-		case to:
+	cursors := s.byAnchor
+	if marksAreRare(buf[from:to]) {
+		cursors = s.byMark[:]
+	}
+	for i := range cursors {
+		cursors[i].at = -1
+	}
+	for ; ; from++ {
+		at := to
+		for i := range cursors {
+			c := &cursors[i]
+			if c.at < from {
+				c.at = c.find(buf[:to], from)
+			}
+			at = min(at, c.at)
+		}
+		if from = at; at == to {
 			return nil
-		case colon:
-			colon = s.nextMark(buf[:to], at+1, ':')
-		default:
-			percent = s.nextMark(buf[:to], at+1, '%')
+		}
+		if at == 0 || !s.endsOne[lower(buf[at-1])] {
+			continue
 		}
 		scheme := s.schemeEnding(buf[:at])
 		if scheme == "" {
@@ -140,23 +156,6 @@ func (s *Scanner) search(buf []byte, from, to int, broken bool, need extent, fou
 			}
 		}
 	}
-}
-
-// nextMark returns the index of the next mark that follows the last letter of a scheme, or len(buf).
-func (s *Scanner) nextMark(buf []byte, from int, mark byte) int {
-	for from < len(buf) {
-		i := bytes.IndexByte(buf[from:], mark)
-		if i < 0 {
-			break
-		}
-		from += i
-		if from > 0 && s.endsOne[buf[from-1]] {
-			return from
-		}
-		for from++; from < len(buf) && buf[from] == mark; from++ {
-		}
-	}
-	return len(buf)
 }
 
 // schemeEnding returns the scheme that text ends with, in any case, or "".

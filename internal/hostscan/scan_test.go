@@ -292,7 +292,7 @@ func FuzzScan(f *testing.F) {
 
 // BenchmarkWorstCases shows that no input costs more as it grows.
 func BenchmarkWorstCases(b *testing.B) {
-	for _, unit := range []string{":", "p:", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ "} {
+	for _, unit := range []string{":", "tp", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ "} {
 		for _, size := range []int{1 << 20, 16 << 20} {
 			text := strings.Repeat(unit, size/len(unit))
 			b.Run(fmt.Sprintf("%q/%dMiB", unit, size>>20), func(b *testing.B) {

@@ -3,7 +3,6 @@ package hostscan
 import (
 	"errors"
 	"io"
-	"strings"
 )
 
 // MaxHosts is the most distinct hosts that a Tally holds.
@@ -16,53 +15,68 @@ var ErrTooManyHosts = errors.New("more than 10 million distinct hosts; split the
 type Tally struct {
 	scanner *Scanner
 	limit   int
-	index   map[string]int32 // into hosts; unlike an update, a lookup does not copy its key
-	hosts   []hostCount
-}
-
-type hostCount struct {
-	count  int
-	dotted bool // so valid on its own, with no slash or port after it
+	counts  []int
+	// The maps lead into counts, because a lookup, unlike an update, does not copy its key.
+	hosts     map[string]int32
+	spellings map[string]int32 // authorities as written, with the byte that ends them
 }
 
 // NewTally returns an empty tally of the URLs that s finds.
 func NewTally(s *Scanner) *Tally {
-	return &Tally{scanner: s, limit: MaxHosts, index: map[string]int32{}}
+	return &Tally{scanner: s, limit: MaxHosts, hosts: map[string]int32{}, spellings: map[string]int32{}}
 }
 
 // Add counts the hosts in r. If r fails, those before the failure stay counted.
 func (t *Tally) Add(r io.Reader) error { return t.scanner.scan(r, authorityOnly, t.count) }
 
 func (t *Tally) count(c candidate) error {
-	// Most URLs spell a known host exactly, which leaves nothing to decode or check.
-	if n := hostChars.span(c.text); plainEnds.starts(c.text[n:]) {
-		if i, known := t.index[string(c.text[:n])]; known && t.hosts[i].dotted {
-			t.hosts[i].count++
-			return nil
-		}
+	// Most URLs start as an earlier one did, which leaves nothing to decode or check.
+	spelling := spellingOf(c.text)
+	if i, known := t.spellings[string(spelling)]; known {
+		t.counts[i]++
+		return nil
 	}
 	a, ok := t.scanner.parser.parse(c)
 	if !ok {
 		return nil
 	}
-	if i, known := t.index[string(a.host)]; known {
-		t.hosts[i].count++
-		return nil
-	}
-	if len(t.hosts) == t.limit {
+	i, known := t.hosts[string(a.host)]
+	switch {
+	case known:
+		t.counts[i]++
+		if spelling != nil && len(t.spellings) < maxSpellings {
+			t.spellings[string(spelling)] = i
+		}
+	case len(t.counts) == t.limit:
 		return ErrTooManyHosts
+	default:
+		t.hosts[string(a.host)], t.counts = int32(len(t.counts)), append(t.counts, 1)
 	}
-	host := string(a.host)
-	t.index[host] = int32(len(t.hosts))
-	t.hosts = append(t.hosts, hostCount{1, strings.Contains(host, ".")})
+	return nil
+}
+
+const maxSpellings = 1 << 15
+
+var (
+	spellingChars = setOf(alphanumericChars + joinerChars + ":").withNonASCII()
+	// No rule looks past one of spellingEnds that follows spellingChars.
+	spellingEnds = setOf("/ \t\r\n\x00\"'>,;")
+)
+
+// spellingOf returns the start of text if that alone decides the host, and otherwise nil.
+func spellingOf(text []byte) []byte {
+	const longest = 96
+	if n := spellingChars.span(text[:min(len(text), longest)]); spellingEnds.starts(text[n:]) {
+		return text[:n+1]
+	}
 	return nil
 }
 
 // Counts returns how often each host was found.
 func (t *Tally) Counts() map[string]int {
-	counts := make(map[string]int, len(t.index))
-	for host, i := range t.index {
-		counts[host] = t.hosts[i].count
+	counts := make(map[string]int, len(t.hosts))
+	for host, i := range t.hosts {
+		counts[host] = t.counts[i]
 	}
 	return counts
 }

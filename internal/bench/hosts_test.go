@@ -1,0 +1,123 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/net/idna"
+	"mvdan.cc/xurls/v2"
+
+	"github.com/urltrack/urltrack"
+)
+
+// rgAndAwk counts the hosts in the file $1, with none of our rules to slow it.
+const rgAndAwk = `rg -aoNi --no-unicode 'https?://[a-z0-9._-]+' "$1" |
+	mawk -F/ '{n[tolower($3)]++} END {for (h in n) print h, n[h]}'`
+
+// A corpus is a script that prints one kind of text.
+type corpus struct{ name, needs, script string }
+
+var corpora = []corpus{
+	{"package-index", "apt-cache", `apt-cache dumpavail`},
+	{"html", "/usr/share/doc/python3.11/html", `find /usr/share/doc/{python3.11,postgresql-doc-15,sqlite3,apache2-doc} -name '*.html' -type f -exec cat {} +`},
+	{"json", "zstd", `cd "$(go env GOROOT)"; find . -name '*.json' -exec cat {} +; find . -name '*.json.zst' -exec zstd -dc {} +`},
+	{"binaries", "go", `cat "$(go env GOTOOLDIR)"/*`},
+	{"go-source", "go", `find "$(go env GOROOT)/src" -name '*.go' -type f -exec cat {} +`},
+	{"access-log", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "192.0.2.%d - - [02/Jan/2027:09:14:%02d +0000] \"GET /s?q=caf%%C3%%A9+%d HTTP/1.1\" 200 5120 \"https://www.site%d.example:8443/p/%d\" \"Mozilla/5.0 (X11; Linux x86_64)\"\n", i%250, i%60, i, i*i%5003, i}'`},
+	{"international", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "Подробнее на сайте https://пример%d.рф/новости и 请看https://www.例子%d.中国/页面，或 https://bücher%d.example/ heute.\n", i%1000, i%997, i%991}'`},
+}
+
+// text returns the corpus, repeated or cut to size bytes.
+func (c corpus) text(b *testing.B, size int) []byte {
+	need(b, c.needs)
+	text := shell(b, c.script).stdout
+	if len(text) == 0 {
+		b.Skipf("nothing from %s", c.script)
+	}
+	return bytes.Repeat(text, size/len(text)+1)[:size]
+}
+
+// BenchmarkHosts times the whole sniffer command on one large file of each kind.
+func BenchmarkHosts(b *testing.B) {
+	const size = 400 << 20
+	need(b, "rg", "mawk")
+	sniffer := example(b, "sniffer")
+	for _, c := range corpora {
+		b.Run(c.name, func(b *testing.B) {
+			in, out := b.TempDir(), b.TempDir()
+			file := filepath.Join(in, "input")
+			if err := os.WriteFile(file, c.text(b, size), 0o666); err != nil {
+				b.Fatal(err)
+			}
+			best := race(3,
+				func() cost { return run(b, sniffer, "-p", in, "-o", out, "-once", "-fresh", "-q") },
+				func() cost { return shell(b, rgAndAwk, file) })
+			b.ReportMetric(size/1e6/best[0].cpu.Seconds(), "MB/s")
+			b.ReportMetric(size/1e6/best[1].cpu.Seconds(), "peer-MB/s")
+			b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer")
+			b.ReportMetric(best[0].residentMB, "resident-MB")
+		})
+	}
+}
+
+// BenchmarkExtractor times the library calls beside xurls, and checks that we find the hosts it does.
+func BenchmarkExtractor(b *testing.B) {
+	const size = 16 << 20
+	peer := must(xurls.StrictMatchingScheme(`https?://`))
+	for _, c := range corpora {
+		b.Run(c.name, func(b *testing.B) {
+			text := c.text(b, size)
+			var counts urltrack.Counts
+			var matches [][]byte
+			countTime := fastest(3, func() { counts = must(urltrack.HostExtractor{}.Count(bytes.NewReader(text))) })
+			urlsTime := fastest(3, func() {
+				for url, err := range (urltrack.HostExtractor{}).URLs(bytes.NewReader(text)) {
+					must(url, err)
+				}
+			})
+			peerTime := fastest(1, func() { matches = peer.FindAll(text, -1) })
+
+			valid, found := validHosts(matches), 0
+			for host := range valid {
+				if counts[host] > 0 {
+					found++
+				} else if testing.Verbose() {
+					fmt.Printf("only xurls finds %s in %.100q\n", host, valid[host])
+				}
+			}
+			b.ReportMetric(size/1e6/countTime.Seconds(), "Count-MB/s")
+			b.ReportMetric(size/1e6/urlsTime.Seconds(), "URLs-MB/s")
+			b.ReportMetric(size/1e6/peerTime.Seconds(), "xurls-MB/s")
+			b.ReportMetric(float64(len(valid)), "xurls-hosts")
+			b.ReportMetric(100*float64(found)/float64(len(valid)), "%found")
+		})
+	}
+}
+
+// validHosts maps each dotted host that IDNA accepts to one of the URLs that name it.
+func validHosts(urls [][]byte) map[string][]byte {
+	valid := map[string][]byte{}
+	strict := idna.New(idna.MapForLookup(), idna.VerifyDNSLength(true))
+	for _, raw := range urls {
+		if u, err := url.Parse(string(raw)); err == nil {
+			if host, err := strict.ToASCII(strings.TrimSuffix(u.Hostname(), ".")); err == nil && strings.Contains(host, ".") {
+				valid[host] = raw
+			}
+		}
+	}
+	return valid
+}
+
+func fastest(rounds int, work func()) time.Duration {
+	return race(rounds, func() cost {
+		start := time.Now()
+		work()
+		return cost{wall: time.Since(start)}
+	})[0].wall
+}
