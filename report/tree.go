@@ -1,0 +1,136 @@
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"unicode"
+
+	"github.com/urltrack/urltrack"
+)
+
+// maxIndent is the depth from which pages are indented no further, so that the
+// output for a long chain of pages does not grow as the square of its length.
+const maxIndent = 40
+
+// A step is a node met on a depth-first walk.
+type step struct {
+	*urltrack.PageNode
+	depth  int
+	last   bool // among its siblings
+	closes int  // how many of its ancestors have nothing after it
+}
+
+// walk goes through a tree of any depth without recursion.
+func walk(root *urltrack.PageNode) iter.Seq[step] {
+	return func(yield func(step) bool) {
+		for stack := [][]*urltrack.PageNode{{root}}; len(stack) > 0; {
+			depth := len(stack) - 1
+			s := step{PageNode: stack[depth][0], depth: depth, last: len(stack[depth]) == 1}
+			stack[depth] = stack[depth][1:]
+			if len(s.Nodes) > 0 {
+				stack = append(stack, s.Nodes)
+			} else {
+				for len(stack) > 0 && len(stack[len(stack)-1]) == 0 {
+					stack = stack[:len(stack)-1]
+				}
+				s.closes = depth - max(len(stack)-1, 0)
+			}
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// JSON writes a crawl as nested objects, one page to a line.
+func JSON(w io.Writer, root *urltrack.PageNode) error {
+	out := bufio.NewWriter(w)
+	var page struct {
+		*urltrack.PageNode
+		Nodes []struct{} `json:"nodes"` // hides the children, and comes last
+	}
+	page.Nodes = []struct{}{}
+	for s := range walk(root) {
+		page.PageNode = s.PageNode
+		line, err := json.Marshal(&page)
+		if err != nil {
+			return err
+		}
+		out.WriteString(strings.Repeat("  ", min(s.depth, maxIndent)))
+		out.WriteString(escapeControls(strings.TrimSuffix(string(line), "]}")))
+		if len(s.Nodes) == 0 {
+			out.WriteString(strings.Repeat("]}", 1+s.closes))
+			if s.closes < s.depth {
+				out.WriteByte(',')
+			}
+		}
+		out.WriteByte('\n')
+	}
+	return out.Flush()
+}
+
+// Tree writes a crawl as an indented list of titles and URLs, for a terminal.
+func Tree(w io.Writer, root *urltrack.PageNode) error {
+	out := bufio.NewWriter(w)
+	var rails []string // for each ancestor but the root, whether its line goes on down
+	for s := range walk(root) {
+		if s.depth > 0 {
+			branch, rail := "├── ", "│   "
+			if s.last {
+				branch, rail = "└── ", "    "
+			}
+			rails = append(rails[:s.depth-1], rail)
+			out.WriteString(strings.Join(rails[:min(s.depth-1, maxIndent)], "") + branch)
+		}
+		line := s.URL
+		if s.Title != "" {
+			line = s.Title + "  " + s.URL
+		}
+		for _, note := range notes(s) {
+			line += "  [" + note + "]"
+		}
+		out.WriteString(escapeControls(line) + "\n")
+	}
+	return out.Flush()
+}
+
+// notes returns what there is to say about a page besides its title and URL.
+func notes(s step) (notes []string) {
+	if s.depth > maxIndent {
+		notes = append(notes, fmt.Sprint("depth ", s.depth))
+	}
+	if s.Error != "" {
+		notes = append(notes, s.Error)
+	}
+	if s.NoIndex {
+		notes = append(notes, "noindex")
+	}
+	if s.Canonical != "" {
+		notes = append(notes, "canonical: "+s.Canonical)
+	}
+	if s.Truncated != "" && (s.depth == 0 || len(s.Nodes) == 0) {
+		notes = append(notes, "truncated: "+s.Truncated)
+	}
+	for name, count := range s.Counts.Sorted() {
+		notes = append(notes, fmt.Sprintf("%s: %d", name, count))
+	}
+	return notes
+}
+
+// escapeControls spells out, as JSON does, the characters that would command a
+// terminal or reorder the text after them.
+func escapeControls(s string) string {
+	var b strings.Builder
+	done := 0
+	for i, r := range s {
+		if unicode.IsControl(r) || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069' {
+			fmt.Fprintf(&b, `%s\u%04x`, s[done:i], r)
+			done = i + len(string(r))
+		}
+	}
+	return b.String() + s[done:]
+}
