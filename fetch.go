@@ -222,18 +222,21 @@ func (f *PeriodicFetcher) prepare() (*batchRun, error) {
 // count makes a site's result from its download and its last good counts.
 func (run *batchRun) count(d revisit.Download) {
 	r := Result{URL: run.Sites[d.Index].Name, Time: time.Now(), DownSince: d.Last.DownSince, Err: d.Err, version: d.Last.Version}
-	counts := d.Last.Counts
-	if d.Response != nil {
-		if page := newPage(d.Response); d.Response.Refused {
-			r.Err = notText(page.contentType())
-		} else if counts, r.Err = run.counter.CountPage(page); r.Err == nil {
+	switch {
+	case r.Err != nil:
+	case d.Response == nil: // not modified
+		r.Counts = maps.Clone(d.Last.Counts)
+	case d.Response.Refused:
+		r.Err = notText(d.Response.Header.Get("Content-Type"))
+	default:
+		if r.Counts, r.Err = run.counter.CountPage(newPage(d.Response)); r.Err == nil {
 			r.version = revisit.VersionOf(d.Response, run.counterID)
 		}
 	}
-	if r.Err == nil {
-		r.Counts = copyOf(counts)
-	} else {
-		r.uncounted = d.Last.Uncounted
+	if r.Err != nil {
+		r.Counts, r.uncounted = nil, d.Last.Uncounted
+	} else if r.Counts == nil {
+		r.Counts = Counts{}
 	}
 	r.Previous = d.Last.Baseline(r.Counts)
 	run.Results[d.Index] = r
@@ -243,21 +246,13 @@ func (run *batchRun) count(d revisit.Download) {
 func (b Batch) ledgerAfter() revisit.Ledger {
 	sites := make(map[string]revisit.Record, len(b.Results))
 	for _, r := range b.Results {
-		record := revisit.Record{Counts: copyOf(r.Counts), Uncounted: r.uncounted, Version: r.version}
+		record := revisit.Record{Counts: maps.Clone(r.Counts), Uncounted: r.uncounted, Version: r.version}
 		if r.Err != nil {
 			record.Counts, record.DownSince = maps.Clone(r.Previous), cmp.Or(r.DownSince, r.Time)
 		}
 		sites[r.URL] = record
 	}
 	return revisit.Ledger{Number: b.Number, Terms: slices.Clone(b.Terms), Sites: sites}
-}
-
-// copyOf never returns nil, which would mean that there are no good counts.
-func copyOf(c Counts) Counts {
-	if c == nil {
-		return Counts{}
-	}
-	return maps.Clone(c)
 }
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html"
@@ -9,7 +10,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/urltrack/urltrack"
@@ -171,19 +171,23 @@ func (h *history) card(r urltrack.Result, terms []string, everyTerm bool) card {
 	site := h.Sites[r.URL]
 	chartStart := fmt.Sprintf(`<td><svg viewBox="0 0 %d %d" preserveAspectRatio=none><path d="`, len(h.Batches), chartHeight)
 	chartEnd := `"/></svg>`
-	if strings.ContainsRune(string(site.Marks), markFailed) {
-		chartEnd = `"/><path class=outage d="` + h.outagePath(site) + chartEnd
+	if outages := h.spans(markFailed, site.Marks); outages != nil {
+		chartEnd = `"/><path class=outage d="` + string(h.appendSteps(nil, nil, outages)) + chartEnd
 	}
 	c := card{Changes: len(r.Changed())}
 	var cells []byte
-	counts := make([]int, 0, window)
+	counted := map[marks][]span{} // most terms have the same marks
 	for _, term := range terms {
 		if !everyTerm && site.Counts[term] == nil {
 			c.Omitted++
 			continue
 		}
+		listed := cmp.Or(h.Terms[term], site.Marks) // hosts are not listed, and always looked for
+		if _, ok := counted[listed]; !ok {
+			counted[listed] = h.spans(markCounted, site.Marks, listed)
+		}
 		cells = append(append(append(cells, "<tr><th>"...), html.EscapeString(term)...), chartStart...)
-		cells = append(appendSteps(cells, h.counts(counts, site, term)), chartEnd...)
+		cells = append(h.appendSteps(cells, site.Counts[term], counted[listed]), chartEnd...)
 		cells = appendCount(cells, r, term)
 	}
 	c.row = row{r, template.HTML(cells)}

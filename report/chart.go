@@ -5,59 +5,51 @@ import (
 	"strconv"
 )
 
-// A chart is drawn in SVG units: one across for each batch, and chartHeight down.
+// A chart is drawn in SVG units: one across for each batch in the window, and
+// chartHeight down. The work follows its corners, not its batches.
 const chartHeight = 20
 
-// gap stands for the count in a batch that has none.
-const gap = -1
+// A span is a run of batches in the window, from one index up to another.
+type span struct{ from, to int }
 
-// counts appends to dst the count of term at site in each batch of the window.
-func (h *history) counts(dst []int, site *siteHistory, term string) []int {
-	points, termMarks, count := site.Counts[term], h.Terms[term], 0
-	for i, batch := range h.Batches {
-		for ; len(points) > 0 && points[0].batch() <= batch.Number; points = points[1:] {
-			count = points[0].count()
-		}
-		age := len(h.Batches) - 1 - i
-		if site.Marks.at(age) == markCounted && (len(h.Last.Terms) == 0 || termMarks.at(age) == markCounted) {
-			dst = append(dst, count)
-		} else {
-			dst = append(dst, gap)
-		}
-	}
-	return dst
-}
-
-// appendSteps appends the SVG path of a line that steps through counts, from
-// zero at the bottom to the highest at the top, and breaks at each gap.
-func appendSteps(path []byte, counts []int) []byte {
-	highest := max(1, slices.Max(counts))
-	for x := 0; x < len(counts); {
-		start, count := x, counts[x]
-		for x < len(counts) && counts[x] == count {
-			x++
-		}
-		if count == gap {
+// spans returns the runs of batches in which all of the lists have the mark.
+func (h *history) spans(mark byte, lists ...marks) (spans []span) {
+	for x := range h.Batches {
+		age := len(h.Batches) - 1 - x
+		if slices.ContainsFunc(lists, func(m marks) bool { return m.at(age) != mark }) {
 			continue
 		}
-		if start == 0 || counts[start-1] == gap {
-			path = append(strconv.AppendInt(append(path, 'M'), int64(start), 10), ' ')
+		if last := len(spans) - 1; last >= 0 && spans[last].to == x {
+			spans[last].to++
 		} else {
-			path = append(path, 'V')
+			spans = append(spans, span{x, x + 1})
 		}
-		path = strconv.AppendInt(path, int64(chartHeight-count*chartHeight/highest), 10)
-		path = strconv.AppendInt(append(path, 'H'), int64(x), 10)
 	}
-	return path
+	return spans
 }
 
-// outagePath returns the SVG path of a line under the batches in which site failed.
-func (h *history) outagePath(site *siteHistory) string {
-	failures := make([]int, len(h.Batches))
-	for i := range failures {
-		if site.Marks.at(len(failures)-1-i) != markFailed {
-			failures[i] = gap
-		}
+// appendSteps appends the SVG path of a line that steps through s, from zero at
+// the bottom to the highest count at the top. It has gaps between the spans.
+func (h *history) appendSteps(path []byte, s series, spans []span) []byte {
+	highest, count := 1, 0
+	for _, p := range s {
+		highest = max(highest, p.count())
 	}
-	return string(appendSteps(nil, failures))
+	draw := func(command byte, n int) { path = strconv.AppendInt(append(path, command), int64(n), 10) }
+	height := func() int { return chartHeight - count*chartHeight/highest }
+	for _, span := range spans {
+		for ; len(s) > 0 && s[0].batch() <= h.Batches[span.from].Number; s = s[1:] {
+			count = s[0].count()
+		}
+		draw('M', span.from)
+		draw(' ', height())
+		for ; len(s) > 0 && s[0].batch() <= h.Batches[span.to-1].Number; s = s[1:] {
+			x, _ := slices.BinarySearchFunc(h.Batches, s[0].batch(), func(b summary, n int) int { return b.Number - n })
+			count = s[0].count()
+			draw('H', x)
+			draw('V', height())
+		}
+		draw('H', span.to)
+	}
+	return path
 }

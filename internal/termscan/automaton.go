@@ -9,6 +9,7 @@ type automaton struct {
 	column  [256]uint16
 	table   []uint32
 	shorter []uint32 // for each string, the next that ends wherever it does
+	longest int      // the length of the longest string
 }
 
 // accepting marks a transition to a state in which a string ends.
@@ -22,6 +23,7 @@ func newAutomaton(strs []string) *automaton {
 	for i, s := range strs {
 		if s != "" {
 			a.insert(s, uint32(i+1), width)
+			a.longest = max(a.longest, len(s))
 		}
 	}
 	a.link(width)
@@ -90,16 +92,35 @@ func (a *automaton) link(width uint32) {
 	}
 }
 
-// advance reads text from state until a string ends or the text does. It returns
-// the new state, the bytes read, and the longest string that ends there.
-func (a *automaton) advance(state uint32, text []byte) (next uint32, read int, id uint32) {
-	table := a.table
-	for i, c := range text {
-		state = table[state+uint32(a.column[c])]
-		if state >= accepting {
-			state -= accepting
-			return state, i + 1, table[state]
-		}
+// trace fills states with the state after each byte of text from start on.
+//
+// Each step waits for the one before to load, so four stretches are read in
+// step with each other.
+func (a *automaton) trace(states []uint32, text []byte, start int) {
+	n := len(states) / 4
+	s0, s1, s2, s3 := a.stateAt(text, start), a.stateAt(text, start+n), a.stateAt(text, start+2*n), a.stateAt(text, start+3*n)
+	text = text[start:][:len(states)]
+	for i := range n {
+		s0, s1, s2, s3 = a.next(s0, text[i]), a.next(s1, text[i+n]), a.next(s2, text[i+2*n]), a.next(s3, text[i+3*n])
+		states[i], states[i+n], states[i+2*n], states[i+3*n] = s0, s1, s2, s3
 	}
-	return state, len(text), 0
+	for i := 4 * n; i < len(states); i++ {
+		s3 = a.next(s3, text[i])
+		states[i] = s3
+	}
 }
+
+// stateAt returns the state after text[:end], which only its last bytes decide.
+func (a *automaton) stateAt(text []byte, end int) (state uint32) {
+	for _, c := range text[max(0, end-a.longest):end] {
+		state = a.next(state, c)
+	}
+	return state
+}
+
+func (a *automaton) next(state uint32, c byte) uint32 {
+	return a.table[state&^accepting+uint32(a.column[c])]
+}
+
+// longestAt returns the longest string that ends in an accepting state.
+func (a *automaton) longestAt(state uint32) uint32 { return a.table[state&^accepting] }

@@ -17,7 +17,8 @@ import (
 const (
 	// maxTermBytes bounds the terms' total size, and so the automaton's.
 	maxTermBytes = 4 << 20
-	chunkSize    = 64 << 10
+	// A stream is read in chunks, and matched in blocks that fit the processor's cache.
+	chunkSize, blockSize = 64 << 10, 4 << 10
 )
 
 // Options say what counts as a match.
@@ -66,7 +67,8 @@ func New(terms []string, opts Options) (*Matcher, error) {
 	}
 	m.automaton = newAutomaton(m.literals)
 	m.scans.New = func() any {
-		return &scan{Matcher: m, tallies: make([]tally, len(m.terms)), clusters: clusterCache{}}
+		states := make([]uint32, blockSize+4*m.automaton.longest)
+		return &scan{Matcher: m, states: states, tallies: make([]tally, len(m.terms)), clusters: clusterCache{}}
 	}
 	return m, nil
 }
@@ -103,7 +105,7 @@ func (m *Matcher) Count(text []byte) map[string]int {
 // a time, unless a term is a regular expression.
 func (m *Matcher) CountReader(r io.Reader) (map[string]int, error) {
 	s := m.scans.Get().(*scan)
-	keep := utf8.UTFMax + len(slices.MaxFunc(m.literals, func(a, b string) int { return len(a) - len(b) }))
+	keep := utf8.UTFMax + m.automaton.longest
 	chunks := bufio.NewScanner(r)
 	chunks.Buffer(nil, chunkSize)
 	chunks.Split(wholeRunes)
@@ -138,11 +140,11 @@ func wholeRunes(data []byte, atEOF bool) (n int, token []byte, _ error) {
 // A scan is the state of one count.
 type scan struct {
 	*Matcher
-	text     []byte // in the normal form
-	matched  int    // how much of text the automaton has read
-	state    uint32
-	tallies  []tally // by term
-	found    []int   // the terms whose tally is not zero
+	text     []byte   // in the normal form
+	matched  int      // how much of text the automaton has read
+	states   []uint32 // room for the automaton's trace of a block
+	tallies  []tally  // by term
+	found    []int    // the terms whose tally is not zero
 	clusters clusterCache
 }
 
@@ -162,19 +164,29 @@ func (s *scan) write(text []byte) {
 // match tallies the literals that end in text[:limit].
 func (s *scan) match(limit int) {
 	for s.matched < limit {
-		state, read, id := s.automaton.advance(s.state, s.text[s.matched:limit])
-		s.state, s.matched = state, s.matched+read
-		for ; id != 0; id = s.automaton.shorter[id] {
-			term := int(id - 1)
-			t, start := &s.tallies[term], s.matched-len(s.literals[term])
-			if start < t.end || s.splitsWord(start, s.matched) && s.regexps[term] == nil {
-				continue
+		states := s.states[:min(len(s.states), limit-s.matched)]
+		s.automaton.trace(states, s.text, s.matched)
+		for i, state := range states {
+			if state >= accepting {
+				s.tally(s.automaton.longestAt(state), s.matched+i+1)
 			}
-			if t.count == 0 {
-				s.found = append(s.found, term)
-			}
-			t.count, t.end = t.count+1, s.matched
 		}
+		s.matched += len(states)
+	}
+}
+
+// tally counts the literal id, which ends at end, and the shorter ones that do too.
+func (s *scan) tally(id uint32, end int) {
+	for ; id != 0; id = s.automaton.shorter[id] {
+		term := int(id - 1)
+		t, start := &s.tallies[term], end-len(s.literals[term])
+		if start < t.end || s.splitsWord(start, end) && s.regexps[term] == nil {
+			continue
+		}
+		if t.count == 0 {
+			s.found = append(s.found, term)
+		}
+		t.count, t.end = t.count+1, end
 	}
 }
 
@@ -205,7 +217,7 @@ func (s *scan) finish() map[string]int {
 		}
 		s.tallies[term] = tally{}
 	}
-	s.text, s.found, s.matched, s.state = s.text[:0], s.found[:0], 0, 0
+	s.text, s.found, s.matched = s.text[:0], s.found[:0], 0
 	s.scans.Put(s)
 	return counts
 }
