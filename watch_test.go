@@ -60,7 +60,7 @@ func (r *sniffRig) start() (stop func()) {
 	r.ok(err)
 	begun, ended := make(chan struct{}), make(chan error)
 	begin := sync.OnceFunc(func() { close(begun) })
-	r.Watcher.Skip, r.OnProgress = store.Current, func(int, int) { begin() }
+	r.Skip, r.OnProgress = store.Current, func(int, int) { begin() }
 	ctx, cancel := context.WithCancel(r.Context())
 	go func() {
 		ended <- r.Watcher.Run(ctx, func(_ context.Context, f *urltrack.File) error {

@@ -2,7 +2,6 @@ package dirwatch
 
 import (
 	"io/fs"
-	"iter"
 	"sync"
 	"time"
 
@@ -139,14 +138,7 @@ func (a *agenda) backlog() int {
 	return len(a.queue)
 }
 
-// due yields entries as they fall due, until the agenda is closed. Each must be given to finish.
-func (a *agenda) due() iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		for e := a.take(); e != nil && yield(e); e = a.take() {
-		}
-	}
-}
-
+// take waits for an entry that is due, which must then be given to finish. It returns nil once closed.
 func (a *agenda) take() *entry {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -109,7 +109,7 @@ func (w *watch) work(ctx context.Context, feed func(context.Context) error) (err
 	g.Go(func() error { return feed(ctx) })
 	for range w.Workers {
 		g.Go(func() error {
-			for e := range w.agenda.due() {
+			for e := w.agenda.take(); e != nil; e = w.agenda.take() {
 				w.agenda.finish(e, w.look(ctx, e))
 			}
 			return nil

@@ -41,6 +41,7 @@ func classifyEnd(rest []byte, joined bool) ending {
 		return falseEnd
 	case isPercentEscape(rest), r == '…', unicode.Is(unicode.Cf, r) && hostChars.starts(rest[size:]),
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
+		r < ' ' && r != '\x1b' && !unicode.IsSpace(r) && r != 0, // binary data, whose last byte may have looked like a letter
 		r == ':' && startsPassword(rest):
 		return doubtfulEnd
 	}

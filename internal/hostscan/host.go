@@ -118,7 +118,7 @@ func (p *hostParser) readName(text []byte) (rest []byte) {
 			text = text[size:]
 		case r < utf8.RuneSelf && (isWordRune(r) || oneOf(r, joinerChars)):
 			p.typed, text = append(p.typed, lower(byte(r))), text[size:]
-		case isWordRune(r) && !(isUnspaced(r) && p.complete()):
+		case isWordRune(r) && (!isUnspaced(r) || !p.complete()):
 			p.typed, text = utf8.AppendRune(p.typed, r), text[size:]
 		default:
 			return text

@@ -111,6 +111,7 @@ var hostCases = map[string]string{
 	`[url]http://example.com[/url] http://example.com[the docs] *http://example.com*`:         "example.com example.com example.com",
 
 	// Pieces.
+	"http://example.comz\x12 http://example.org\x01 http://a.lan\x1b[0m":                            "example.org a.lan",
 	"http://www.b\xfccher.example http://example.co\xffm http://www.bar\xe9.fr http://www.caf\xe9 ": "",
 	"http://www.b\ufffdcher.example http://www.b%FCcher.example":                                    "",
 	"\x93http://example.com\x94 http://example.org\xa0and":                                          "example.com example.org",

@@ -120,14 +120,12 @@ func (d *Dir) remove(path string) error {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for folder := filepath.Dir(path); folder != d.path && removeEmptyFolder(folder); folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(path); folder != d.path; folder = filepath.Dir(folder) {
+		if info, err := os.Lstat(folder); err != nil || !info.IsDir() || os.Remove(folder) != nil {
+			break
+		}
 	}
 	return nil
-}
-
-func removeEmptyFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir() && os.Remove(path) == nil
 }
 
 func removeTemporaries(dir string) error {
