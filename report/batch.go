@@ -14,22 +14,26 @@ import (
 )
 
 // BatchCSV writes a row for every site and term, under the header
-// Time,Phrase,Site,Count,Error. A failed site has an empty Count.
+// Time,Phrase,Site,Count,Error. A failed site has an empty Count. In a batch
+// without Terms, each site has rows for the hosts or other names found there.
 //
 // For the sake of spreadsheets, the file starts with a byte-order mark, and text
 // that would be taken for a formula starts with an apostrophe.
 func BatchCSV(w io.Writer, b urltrack.Batch) error {
-	terms := termsOf(b)
-	if len(terms) == 0 {
-		terms = []string{""} // each site still has its row
-	}
-	phrases := make([]string, len(terms))
-	for i, term := range terms {
-		phrases[i] = csvField(term)
-	}
+	var phrases []string
 	out := bufio.NewWriter(w)
 	out.WriteString("\ufeffTime,Phrase,Site,Count,Error\r\n")
 	for _, r := range b.Results {
+		terms := termsAt(b, r)
+		if len(terms) == 0 {
+			terms = []string{""} // the site still has its row
+		}
+		if phrases == nil || len(b.Terms) == 0 {
+			phrases = phrases[:0]
+			for _, term := range terms {
+				phrases = append(phrases, csvField(term))
+			}
+		}
 		before, site, after := r.Time.Format(time.RFC3339)+",", ","+csvField(r.URL)+",", ",\r\n"
 		if r.Err != nil {
 			after = "," + csvField(r.Err.Error()) + "\r\n"
@@ -78,14 +82,14 @@ func BatchText(w io.Writer, b urltrack.Batch) error {
 	return out.Flush()
 }
 
-// termsOf returns the batch's terms or, if it was counted without a list, as
-// hosts are, all the names in its counts.
-func termsOf(b urltrack.Batch) []string {
+// termsAt returns the batch's terms or, if it was counted without a list, as
+// hosts are, the names in the counts of these results.
+func termsAt(b urltrack.Batch, results ...urltrack.Result) []string {
 	if len(b.Terms) > 0 {
 		return b.Terms
 	}
 	names := urltrack.Counts{}
-	for _, r := range b.Results {
+	for _, r := range results {
 		maps.Copy(names, r.Counts)
 		maps.Copy(names, r.Previous)
 	}

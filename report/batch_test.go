@@ -104,6 +104,9 @@ func TestBatchWithoutTermsReportsWhatWasCounted(t *testing.T) {
 	if got := elementTexts(t, formatBatch(t, report.BatchHTML, b), "tr")[0]; got != "Site café sale" {
 		t.Errorf("got the header %q", got)
 	}
+	if got := formatBatch(t, report.BatchCSV, b); strings.Count(got, "example.com") != 2 || !strings.Contains(got, "Unavailable\r\n2026-05-04T12:00:00Z,café,https://example.net/,1,\r\n") {
+		t.Errorf("want each site's own names in:\n%s", got)
+	}
 	b.Results = b.Results[1:2]
 	if got := formatBatch(t, report.BatchCSV, b); !strings.HasSuffix(got, ",,https://example.org/,,503 Service Unavailable\r\n") {
 		t.Errorf("the failure is missing from:\n%s", got)

@@ -62,7 +62,7 @@ type batchView struct {
 }
 
 func viewOf(b urltrack.Batch) batchView {
-	v := batchView{Terms: termsOf(b)}
+	v := batchView{Terms: termsAt(b, b.Results...)}
 	v.Summary, v.Changes = summarize(b)
 	for _, r := range b.Results {
 		if r.Err != nil {
@@ -81,19 +81,22 @@ type row struct {
 	Cells template.HTML
 }
 
+// A matrix is a table of some of the sites.
+type matrix struct {
+	Head    template.HTML
+	Columns int
+	Rows    []row
+}
+
 func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
 	v := viewOf(b)
-	var head []byte
-	for _, term := range v.Terms {
-		head = fmt.Appendf(head, "<th>%s", html.EscapeString(term))
+	rowsEach := max(25, cellsPerTable/max(1, len(v.Terms)))
+	if len(b.Terms) == 0 && len(b.Results) > rowsEach {
+		rowsEach = 1 // many sites have few hosts in common
 	}
-	tables := func(yield func([]row) bool) {
-		for results := range slices.Chunk(b.Results, max(25, cellsPerTable/max(1, len(v.Terms)))) {
-			rows := make([]row, len(results))
-			for i, r := range results {
-				rows[i] = row{r, countCells(r, v.Terms)}
-			}
-			if !yield(rows) {
+	tables := func(yield func(matrix) bool) {
+		for results := range slices.Chunk(b.Results, rowsEach) {
+			if !yield(matrixOf(results, termsAt(b, results...))) {
 				return
 			}
 		}
@@ -101,9 +104,20 @@ func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
 	return batchPages().ExecuteTemplate(w, "batch", struct {
 		batchView
 		InFolder bool
-		Head     template.HTML
-		Tables   iter.Seq[[]row]
-	}{v, inFolder, template.HTML(head), tables})
+		Tables   iter.Seq[matrix]
+	}{v, inFolder, tables})
+}
+
+func matrixOf(results []urltrack.Result, terms []string) matrix {
+	var head []byte
+	for _, term := range terms {
+		head = append(append(head, "<th>"...), html.EscapeString(term)...)
+	}
+	m := matrix{Head: template.HTML(head), Columns: len(terms)}
+	for _, r := range results {
+		m.Rows = append(m.Rows, row{r, countCells(r, terms)})
+	}
+	return m
 }
 
 func countCells(r urltrack.Result, terms []string) template.HTML {
@@ -152,7 +166,7 @@ func (h *history) writeDashboard(w io.Writer) error {
 	open := len(h.Last.Results)*len(v.Terms) <= maxOpenCounts
 	cards := func(yield func(card) bool) {
 		for _, r := range h.Last.Results {
-			if !yield(h.card(r, v.Terms, open)) {
+			if !yield(h.card(r, termsAt(h.Last, r), open)) {
 				return
 			}
 		}

@@ -68,7 +68,7 @@ func (f *Folder) Last() urltrack.Batch {
 }
 
 // Save writes the reports of b, whose number must be above that of Last, and
-// brings the dashboard up to date.
+// brings the dashboard up to date. It keeps b, unchanged, to return from Last.
 func (f *Folder) Save(b urltrack.Batch) error {
 	if b.Number <= f.highest {
 		return fmt.Errorf("cannot save batch %d: %s has reached batch %d, so resume from its Last", b.Number, f.dir, f.highest)

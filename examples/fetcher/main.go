@@ -54,7 +54,7 @@ func main() {
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends it at once
 	if err := run(ctx, flag.Arg(0), *out, *batches, *asJSON); err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
