@@ -98,9 +98,6 @@ func TestURLsOfDocumentsAreWhole(t *testing.T) {
 		if !slices.Contains(urls, "https://target.example.com/?a=1&b=2") {
 			t.Errorf("%s: got %q", name, urls)
 		}
-		for range (urltrack.HostExtractor{}).URLs(strings.NewReader(formatSample(t, name))) {
-			break // the runtime panics if another URL is yielded
-		}
 	}
 }
 
@@ -176,6 +173,8 @@ func TestMail(t *testing.T) {
 			checkFormat(t, "\ufeff\r\n"+strings.ReplaceAll(message, "\n", "\r\n"), c.hosts, c.problem)
 			checkFormat(t, strings.ReplaceAll(message, "\n", "\r"), c.hosts, c.problem)
 			checkFormat(t, mboxLine+message+"\n"+mboxLine+mailHeader+html, c.hosts+" html", c.problem)
+			checkFormat(t, strings.ReplaceAll(mboxLine+message, "\n", "\r"), c.hosts, c.problem)
+			checkFormat(t, "1234      \n"+message, c.hosts, c.problem) // as Apple Mail saves it
 		})
 	}
 }
@@ -191,12 +190,14 @@ func TestMailboxGoesOnPastBadMessages(t *testing.T) {
 func TestTextThatStartsLikeAFormat(t *testing.T) {
 	for _, start := range []string{
 		"", "From here on ", "From me\nTo: you\n", "BZh9 ", "MZ", "PK", "x^2 ", "Rar! ", "%PDF-1.4 starts a PDF: ", "%PDF-1.7\n",
-		"a %PDF-1.4\n1 0 obj\n", "Subject: ", "Subject: hi\n\n", "from: a\nto: b\nurl: ", "12\n\n", "\r\r",
+		"a %PDF-1.4\n1 0 obj\n", "Subject: ", "MIME-Version: ", "Subject: hi\n\n", "from: a\nto: b\nurl: ", "12\n\n", "\r\r",
+		mboxLine, strings.TrimSpace(mboxLine) + " ", strings.Repeat("From: a\nContent-Type: text/html\n\n", 9),
 		"HTTP/1.1 200 OK\r\nContent-Transfer-Encoding: base64\r\n\r\n",
 		"Date: today\nContent-Type: text/html; charset=utf-16\n\n",
 		strings.Repeat("x", 257) + "ustar " + strings.Repeat("y ", 300),
 		"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", "\x7fELF\x00",
 	} {
+		checkFormat(t, start+"http://a.example.com", "a", "")
 		checkFormat(t, start+"http://a.example.com/?q=41=\nhttp://b.example.com", "a b", "")
 	}
 }

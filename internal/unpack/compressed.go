@@ -30,7 +30,7 @@ func (w *walker) gzip(in *input) error {
 				z.Multistream(false)
 			}
 			n, err = z.Read(p)
-			if between = err == io.EOF; between {
+			if between = ended(err); between {
 				err = nil
 			}
 		}
@@ -46,14 +46,14 @@ func (w *walker) gzip(in *input) error {
 // fails or breaks off within the first bytes of another.
 func cutMagic(in *input) error {
 	head, err := in.Peek(len(gzipMagic))
-	if err == nil || err == io.EOF && (len(head) == 0 || head[0] != gzipMagic[0]) {
+	if err == nil || ended(err) && (len(head) == 0 || head[0] != gzipMagic[0]) {
 		return io.EOF
 	}
 	return unexpected(err)
 }
 
 func unexpected(err error) error {
-	if err == io.EOF { //nolint:errorlint // only the bare value ends a stream
+	if ended(err) {
 		return io.ErrUnexpectedEOF
 	}
 	return err
@@ -70,7 +70,7 @@ func (w *walker) decompressed(format string, r io.Reader, in *input) error {
 
 // rest reads what follows the end of a format like any file.
 func (w *walker) rest(in *input) error {
-	if _, err := in.Peek(1); err == io.EOF {
+	if _, err := in.Peek(1); ended(err) {
 		return nil
 	}
 	return w.read(in, in.member(""))

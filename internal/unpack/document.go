@@ -3,7 +3,6 @@ package unpack
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"io"
 	"strconv"
 
@@ -74,8 +73,8 @@ func (w *walker) pdf(in *input) error {
 	if err != nil {
 		return err
 	}
-	text, err := pdf.Text(file, &w.budget, func(page int, err error) {
-		w.note(in.member("page "+strconv.Itoa(page)), err)
+	return pdf.Read(file, &w.budget, pdf.Output{
+		Text:       func(text []byte) error { return w.text(bytes.NewReader(text), in.place) },
+		PageFailed: func(page int, err error) { w.note(in.member("page "+strconv.Itoa(page)), err) },
 	})
-	return cmp.Or(w.text(bytes.NewReader(text), in.place), err)
 }

@@ -36,7 +36,7 @@ func (s *source) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (s *source) check(err error) error {
-	if err != nil && err != io.EOF && s.err == nil {
+	if err != nil && !ended(err) && s.err == nil {
 		s.err = err
 	}
 	return err
@@ -75,6 +75,9 @@ func (s *source) Size() int64 {
 	return s.consumed
 }
 
+// ended reports whether err is the proper end of a stream, and not a failure that wraps io.EOF.
+func ended(err error) bool { return err == io.EOF } //nolint:errorlint // as io.Reader requires
+
 // A guard makes a stream's end final, and its failure or panic an *Error that
 // names the innermost member it cut short.
 type guard struct {
@@ -104,7 +107,7 @@ func (g *guard) blame(err error) error {
 	if g.w.source.err != nil {
 		return g.w.source.err
 	}
-	if err == io.EOF { //nolint:errorlint // only the bare value ends a stream
+	if ended(err) {
 		return err
 	}
 	problem, ok := errors.AsType[*Error](err)

@@ -52,7 +52,7 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 		if decode := header.TextDecoder(); decode != nil {
 			in.decode = decode
 		}
-		if !header.Unencoded() || !email.SkipToHeader(in.Reader) {
+		if !header.Bare() || !email.SkipToHeader(in.Reader) {
 			break
 		}
 		if header, err = w.header(in); err != nil {

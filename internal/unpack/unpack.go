@@ -100,7 +100,7 @@ func (w *walker) read(r io.Reader, at place) error {
 	defer in.close()
 	defer w.budget.ReleaseTo(w.budget.Held())
 	w.note(at, w.unpack(in))
-	if in.guard.err != io.EOF {
+	if !ended(in.guard.err) {
 		w.note(at, in.guard.err) // even if the format's reader made nothing of it
 	}
 	return w.stop
@@ -138,7 +138,7 @@ func (w *walker) text(r io.Reader, at place) error {
 	w.visiting = true
 	err := w.visit(text)
 	w.visiting = false
-	if text.err != nil && !errors.Is(text.err, io.EOF) && (err == nil || errors.Is(err, text.err)) {
+	if text.err != nil && !ended(text.err) && (err == nil || errors.Is(err, text.err)) {
 		return text.err
 	}
 	if err != nil {
@@ -184,7 +184,7 @@ func panicked(recovered any, err error) error {
 // damaged names the format that err was met in, unless err comes from
 // further out or needs no explaining.
 func damaged(format string, err error) error {
-	if _, placed := errors.AsType[*Error](err); placed || err == nil || errors.Is(err, io.EOF) || errors.Is(err, ErrLimit) {
+	if _, placed := errors.AsType[*Error](err); placed || err == nil || ended(err) || errors.Is(err, ErrLimit) {
 		return err
 	}
 	return fmt.Errorf("damaged %s: %w", format, err)

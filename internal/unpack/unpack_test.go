@@ -302,6 +302,15 @@ func TestVisitStopsTheWalk(t *testing.T) {
 	}
 }
 
+func TestCallersReaderMayPanic(t *testing.T) {
+	defer func() {
+		if p := recover(); p != "own" {
+			t.Errorf("recovered %v", p)
+		}
+	}()
+	t.Error(Walk(readerFunc(func([]byte) (int, error) { panic("own") }), discard))
+}
+
 func TestReaderPanicIsAnError(t *testing.T) {
 	saved := formats
 	defer func() { formats = saved }()

@@ -48,7 +48,7 @@ func evidence(r *bufio.Reader, offset int) (weight int) {
 	for start := offset; weight < convincing; {
 		line := peekLine(r, offset)
 		name := fieldName(line)
-		if name == nil && (offset == start || !isContinuation(line)) {
+		if !isWhole(line) || name == nil && (offset == start || !isContinuation(line)) {
 			break
 		}
 		switch string(lowerName(&buf, name)) {
@@ -155,9 +155,10 @@ func decodeWords(s string) string {
 	return s
 }
 
-// Unencoded reports whether the body is plain text that stands as it is.
-func (h *Header) Unencoded() bool {
-	return (h.Type == "" || h.Type == "text/plain") && h.encoding != "base64" && h.encoding != "quoted-printable"
+// Bare reports whether the body stands as it is, and is no container or attachment.
+func (h *Header) Bare() bool {
+	return h.encoding != "base64" && h.encoding != "quoted-printable" &&
+		h.Boundary() == "" && !strings.HasPrefix(h.Type, "message/") && h.Filename() == ""
 }
 
 // Boundary is what separates a multipart's parts, or "" for any other body.

@@ -42,7 +42,7 @@ func Detect(r *bufio.Reader) bool {
 // SkipToHeader reports whether a message's header comes next, and if so moves to it.
 func SkipToHeader(r *bufio.Reader) bool {
 	start := lead(r)
-	if !isWhole(peekLine(r, start)) || evidence(r, start) < convincing {
+	if evidence(r, start) < convincing {
 		return false
 	}
 	skip(r, start)
@@ -72,7 +72,7 @@ var envelopeDate = sync.OnceValue(func() *regexp.Regexp {
 // line, and not a sentence that nobody escaped.
 func startsMessage(r *bufio.Reader, offset int) bool {
 	line := peekLine(r, offset)
-	return bytes.HasPrefix(line, []byte(envelope)) &&
+	return bytes.HasPrefix(line, []byte(envelope)) && isWhole(line) &&
 		(evidence(r, offset+len(line)) >= convincing || envelopeDate().Match(peekLine(r, offset)))
 }
 

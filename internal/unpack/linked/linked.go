@@ -27,14 +27,27 @@ const LinkSize = 32
 type Text struct {
 	Bytes []byte
 	Links []Link
+
+	held int // memory that the budget knows of
 }
 
-// Size is about how much memory t takes, apart from its links' targets.
+// Size is how long t is, with its links but not their targets.
 func (t *Text) Size() int { return len(t.Bytes) + LinkSize*len(t.Links) }
+
+// Charge tells budget of the memory that t takes once it has more bytes.
+func (t *Text) Charge(budget *limit.Budget, more int) error {
+	const copies = 4 // made as it grows, and as it is flattened
+	extra := copies*(t.Size()+more) - t.held
+	if extra <= 0 {
+		return nil
+	}
+	t.held += extra
+	return budget.Hold(extra)
+}
 
 // DropLastWord is for a text that broke off, perhaps inside a host.
 func (t *Text) DropLastWord() {
-	word := t.Bytes[bytes.LastIndexAny(t.Bytes, " \n")+1:]
+	word := t.Bytes[bytes.LastIndexAny(t.Bytes, " \t\n")+1:]
 	blank(word)
 }
 
@@ -43,7 +56,8 @@ func (t *Text) DropLastWord() {
 func (t *Text) Flatten(budget *limit.Budget) ([]byte, error) {
 	text, links := t.Bytes, joinPieces(t.Bytes, t.Links)
 	t.Bytes, t.Links = t.Bytes[:0], t.Links[:0]
-	if len(links) == 0 {
+	budget.Release(t.held)
+	if t.held = 0; len(links) == 0 {
 		return text, nil
 	}
 	defer budget.ReleaseTo(budget.Held())

@@ -136,7 +136,7 @@ func (p *odfPart) repeat(r repeat) error {
 			link.Start, link.End = link.Start+shift, link.End+shift
 			p.text.Links = append(p.text.Links, link)
 		}
-		if err := p.charge(); err != nil {
+		if err := p.text.Charge(p.budget, 0); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,6 @@ type document struct {
 	archive Archive
 	budget  *limit.Budget
 	text    linked.Text
-	charged int            // how much of text's memory the budget knows of
 	shared  map[int]string // a workbook's strings
 
 	link      linked.Link // the one that is open, if it has a target
@@ -62,23 +61,13 @@ func (d *document) content(name string, handle func(*token) error) {
 			if t.kind == end && t.depth == d.linkDepth {
 				d.closeLink()
 			}
-			return cmp.Or(handle(t), d.charge())
+			return cmp.Or(handle(t), d.text.Charge(d.budget, 0))
 		})
 		if d.closeLink(); err != nil {
 			d.text.DropLastWord()
 		}
 		return cmp.Or(err, d.flush())
 	})
-}
-
-// charge tells the budget of the text collected.
-func (d *document) charge() error {
-	extra := d.text.Size() - d.charged
-	if extra <= 0 {
-		return nil
-	}
-	d.charged += extra
-	return d.budget.Hold(extra)
 }
 
 func (d *document) write(s string) { d.text.Bytes = append(d.text.Bytes, s...) }

@@ -54,10 +54,10 @@ func (d *document) hyperlinks(name string) map[string]string {
 	targets := map[string]string{}
 	d.archive.Part(path.Dir(name)+"/_rels/"+path.Base(name)+".rels", func(r io.Reader) error {
 		return eachToken(r, func(t *token) error {
-			if t.kind != start || !strings.HasSuffix(t.attr("type"), "/hyperlink") {
+			if t.kind != start || !strings.HasSuffix(t.attr("Type"), "/hyperlink") {
 				return nil
 			}
-			id, target := t.attr("id"), t.attr("target")
+			id, target := t.attr("Id"), t.attr("Target")
 			targets[id] = target
 			return d.budget.Hold(len(id) + len(target) + entrySize)
 		})
@@ -111,27 +111,27 @@ func (p *part) handle(t *token) error {
 func (p *part) start(t *token) error {
 	p.inText, p.inCode = false, false
 	switch string(t.data) {
-	case "t", "text", "oddheader", "oddfooter", "evenheader", "evenfooter", "firstheader", "firstfooter":
+	case "t", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
 		p.inText = true
-	case "instrtext":
+	case "instrText":
 		p.inCode = true
-	case "fallback", "del", "movefrom", "endpararpr", "rph": // copies, deletions and ruby
+	case "Fallback", "del", "moveFrom", "endParaRPr", "rPh": // copies, deletions and ruby
 		p.unseenDepth = t.depth
-	case "p", "br", "cr", "tab", "ptab", "sym", "footnotereference", "endnotereference":
+	case "p", "br", "cr", "tab", "ptab", "sym", "footnoteReference", "endnoteReference":
 		p.separate()
-	case "nobreakhyphen":
+	case "noBreakHyphen":
 		p.write("-")
 	case "hyperlink":
 		p.openLink(p.target(t, t.attr("anchor")), t.depth)
-	case "fldsimple":
+	case "fldSimple":
 		p.openLink(fieldTarget(t.attr("instr")), t.depth)
-	case "fldchar":
-		return p.fieldMark(t.attr("fldchartype"))
-	case "rpr", "docpr":
+	case "fldChar":
+		return p.fieldMark(t.attr("fldCharType"))
+	case "rPr", "docPr":
 		p.owner = t.depth - 1
-	case "cnvpr":
+	case "cNvPr":
 		p.owner = t.depth - 2
-	case "hlinkclick":
+	case "hlinkClick":
 		p.openLink(p.target(t, ""), p.owner)
 	case "shape":
 		p.openLink(t.attr("href"), t.depth)
@@ -149,7 +149,7 @@ func (p *part) end(t *token) error {
 		}
 	}
 	switch string(t.data) {
-	case "p", "text", "oddheader", "oddfooter", "evenheader", "evenfooter", "firstheader", "firstfooter":
+	case "p", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
 		return p.endParagraph()
 	}
 	return nil

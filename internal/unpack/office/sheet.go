@@ -3,8 +3,10 @@ package office
 import (
 	"cmp"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // mayHoldURL spares memory for the text that could matter.
@@ -24,7 +26,7 @@ func (d *document) readSharedStrings() {
 				if len(item) > maxToken {
 					return errLongText
 				}
-			case t.kind == start && string(t.data) == "rph":
+			case t.kind == start && string(t.data) == "rPh":
 				t.skip()
 			case t.kind == end && string(t.data) == "si":
 				s := string(item)
@@ -72,7 +74,7 @@ func (s *sheet) handle(t *token) error {
 		}
 	case t.kind == start && name == "f":
 		s.reading, s.cell.sharedFormula = &s.cell.formula, t.attr("si")
-	case t.kind == start && name == "rph":
+	case t.kind == start && name == "rPh":
 		t.skip()
 	case t.kind == end && name == "c":
 		return s.endCell()
@@ -133,18 +135,23 @@ func (s *sheet) writeCell(value, target string) error {
 	return s.endParagraph()
 }
 
+var hyperlinkCall = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)HYPERLINK\s*\(\s*"([^"]*)"\s*(&?)`)
+})
+
 // formulaTarget returns where a cell with a HYPERLINK formula leads, as far as
 // the formula spells that out and the value that the cell shows does not.
 func formulaTarget(formula, value string) string {
-	_, args, ok := strings.Cut(formula, "HYPERLINK(")
-	if !ok {
+	if !strings.Contains(formula, "://") {
 		return ""
 	}
-	args, ok = strings.CutPrefix(strings.TrimSpace(args), `"`)
-	target, rest, _ := strings.Cut(args, `"`)
-	computed := strings.HasPrefix(strings.TrimSpace(rest), "&")
+	match := hyperlinkCall().FindStringSubmatch(formula)
+	if match == nil {
+		return ""
+	}
+	target, computed := match[1], match[2] != ""
 	_, afterScheme, _ := strings.Cut(target, "://")
-	if !ok || computed && (!strings.ContainsAny(afterScheme, "/?#") || strings.HasPrefix(value, target)) {
+	if computed && (!strings.ContainsAny(afterScheme, "/?#") || strings.HasPrefix(value, target)) {
 		return ""
 	}
 	return target

@@ -63,18 +63,17 @@ const (
 func (r *reader) paint(content, resources value, s state, depth int) {
 	p := painter{reader: r, state: s, resources: resources, depth: depth, line: identity, text: identity}
 	defer func() { r.budget.Release(p.held) }()
-	var data []byte
-	for _, s := range content.list() {
-		part := r.data(r.resolve(s))
-		if p.hold(len(part)); data == nil {
-			data = part
-		} else if !r.stopped() {
-			data = append(append(data, '\n'), part...)
-		}
-	}
 	operands := make([]token, 0, 64)
-	l := lexer{data: data}
-	for t := l.next(); t.kind != null && !r.stopped(); t = l.next() {
+	for _, part := range content.list() {
+		data := r.data(r.resolve(part))
+		p.hold(len(data))
+		operands = p.interpret(lexer{data: data}, operands)
+	}
+}
+
+// interpret runs one stream, and returns the operands that it leaves for the next.
+func (p *painter) interpret(l lexer, operands []token) []token {
+	for t := l.next(); t.kind != null && !p.stopped; t = l.next() {
 		switch {
 		case t.kind != keyword:
 			if len(operands) < maxOperands {
@@ -88,6 +87,7 @@ func (r *reader) paint(content, resources value, s state, depth int) {
 			operands = operands[:0]
 		}
 	}
+	return operands
 }
 
 func (p *painter) hold(n int) {
@@ -252,7 +252,7 @@ func (p *painter) show(operands []token) {
 			spread = 0
 		}
 		p.charge(len(t.text))
-		for s := t.text; len(s) > 0 && !p.stopped(); {
+		for s := t.text; len(s) > 0 && !p.stopped; {
 			g, size := p.font.next(s)
 			p.place(g.text, x, x+g.width+spread)
 			if x += g.width + spacing; size == 1 && s[0] == ' ' {

@@ -16,9 +16,10 @@ import (
 // It takes them from one pass over the file, and ignores the cross-reference
 // tables. So a file whose tables are wrong, cut off or circular reads like any other.
 type file struct {
-	r      *io.SectionReader
-	budget *limit.Budget
-	err    error // the first failure since it was last cleared
+	r       *io.SectionReader
+	budget  *limit.Budget
+	err     error // the first failure since it was last cleared
+	stopped bool
 
 	window      []byte
 	windowStart int64
@@ -47,19 +48,20 @@ const (
 
 var errLargeObject = fmt.Errorf("%w: a PDF object is larger than %d MiB or %d values", limit.Err, maxObjectSize>>20, maxValues)
 
-// fail keeps the first failure, unless a limit is passed later.
+// fail keeps the first failure. Passing a limit overrules it, and stops all reading.
 func (f *file) fail(err error) {
-	if f.err == nil || errors.Is(err, limit.Err) && !f.stopped() {
+	if err == nil || f.stopped {
+		return
+	}
+	if f.stopped = errors.Is(err, limit.Err); f.stopped || f.err == nil {
 		f.err = err
 	}
 }
 
-func (f *file) stopped() bool { return f.err != nil && errors.Is(f.err, limit.Err) }
-
 // work charges what takes as long as unpacking n bytes, and reports whether to go on.
 func (f *file) work(n int) bool {
 	f.fail(f.budget.Grow(int64(n)))
-	return !f.stopped()
+	return !f.stopped
 }
 
 // at returns the data from offset on: at least n bytes, unless the file ends first.
@@ -103,7 +105,7 @@ func (f *file) find(word string, from, to int64) int64 {
 // is the update that counts.
 func (f *file) index() {
 	var packs []int
-	for pos, size := int64(0), f.r.Size(); !f.stopped(); {
+	for pos, size := int64(0), f.r.Size(); !f.stopped; {
 		next := f.find("obj", pos, size)
 		if at := f.find("trailer", pos, next); at < next {
 			trailer, end := f.parse(at+int64(len("trailer")), objectID{})
@@ -171,7 +173,7 @@ func (f *file) unpack(number int) {
 	if first <= 0 || first > len(data) {
 		return
 	}
-	for list := (lexer{data: data[:first]}); !f.stopped(); {
+	for list := (lexer{data: data[:first]}); !f.stopped; {
 		id, offset := list.next(), list.next()
 		at := first + int(offset.num)
 		if offset.kind == null || at < first || at >= len(data) {
@@ -223,7 +225,7 @@ func (f *file) object(number int) value {
 		return v
 	}
 	at, ok := f.objects[number]
-	if !ok || f.stopped() {
+	if !ok || f.stopped {
 		return value{}
 	}
 	if id := (objectID{number, at.generation}); at.packed == nil {

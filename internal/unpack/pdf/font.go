@@ -148,10 +148,11 @@ func (ft *font) size() int { return fontSize + 48*(len(ft.texts)+len(ft.widths))
 func (f *file) loadComposite(ft *font, encoding, descendant value) {
 	ft.met = map[int]glyph{}
 	ft.collection = string(f.get(descendant, "CIDSystemInfo", "Ordering").text)
-	if encoding.kind == name {
+	switch encoding.kind {
+	case name:
 		ft.encoding = string(encoding.text)
 		ft.mixed = !strings.HasPrefix(ft.encoding, "Identity") && !strings.HasPrefix(ft.encoding, "Uni")
-	} else if encoding.kind == stream {
+	case stream:
 		_, codeSpace, _ := bytes.Cut(f.data(encoding), []byte("begincodespacerange"))
 		ft.mixed = len((&lexer{data: codeSpace}).next().text) == 1
 	}

@@ -9,10 +9,14 @@ import (
 // Distances, as shares of the font's size.
 const (
 	wordGap  = 0.11 // between glyphs, above any kerning and below any space
+	wideGap  = 0.35 // more than the letters of a word are ever spread
 	lineGap  = 0.5  // across the line, or back along it
 	shiftGap = 0.15 // across the line: a footnote's mark, if the size changes too
 	midGlyph = 0.3  // from the baseline to the point that a link must cover
 )
+
+// narrow stands for a gap that may part either words or the letters of one.
+const narrow = '\t'
 
 // A layout turns glyphs into text, in the order that they are painted. A PDF
 // need not hold spaces or line ends, so they are told from the glyphs' positions.
@@ -65,8 +69,10 @@ func (l *layout) startRun(m *matrix) {
 
 // place adds a glyph that reaches from start to end along the run.
 func (l *layout) place(text string, start, end float64) {
-	if gap := start - l.end; gap > wordGap {
+	if gap := start - l.end; gap > wideGap {
 		l.part(' ')
+	} else if gap > wordGap {
+		l.part(narrow)
 	} else if gap < -wordGap {
 		if text == l.last && math.Abs(start-l.start) < wordGap {
 			return // painted twice, to look bold
@@ -102,7 +108,8 @@ func (l *layout) place(text string, start, end float64) {
 func (l *layout) part(with byte) {
 	switch last := len(l.out.Bytes) - 1; {
 	case last < 0 || l.out.Bytes[last] == '\n':
-	case l.out.Bytes[last] == ' ':
+	case l.out.Bytes[last] == ' ' && with == narrow:
+	case l.out.Bytes[last] == ' ' || l.out.Bytes[last] == narrow:
 		l.out.Bytes[last] = with
 	default:
 		l.out.Bytes = append(l.out.Bytes, with)

@@ -17,7 +17,10 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
-const magic = "%PDF-"
+const (
+	magic     = "%PDF-"
+	flushSize = 256 << 10
+)
 
 // Detect reports whether r starts with a PDF file, and not with text about one.
 func Detect(r *bufio.Reader) bool {
@@ -32,14 +35,21 @@ func Detect(r *bufio.Reader) bool {
 	return isBinary || first.kind == number && l.next().kind == number && l.next().is("obj")
 }
 
+// An Output takes what is read from a file.
+type Output struct {
+	// Text takes the next pages' text, with the targets of their links. An error ends the reading.
+	Text func([]byte) error
+	// PageFailed is told of a page that cannot be read, counting from 1.
+	PageFailed func(page int, err error)
+}
+
 // A reader reads a file's pages.
 type reader struct {
 	*file
 	layout
-	charged int // how much of the layout's memory the budget knows of
+	output Output
 
 	pages       int
-	pageFailed  func(page int, err error)
 	visited     map[int]bool // nodes of the page tree
 	skipped     map[int]bool // forms with no text
 	fonts       map[int]*font
@@ -47,32 +57,38 @@ type reader struct {
 	fallback    *font
 }
 
-// Text returns the text of every page that can be read, with the targets of
-// its links. It calls pageFailed for a page that cannot, counting from 1. An
-// error is about the file as a whole, and comes with the text read before it.
-func Text(r *io.SectionReader, budget *limit.Budget, pageFailed func(page int, err error)) ([]byte, error) {
+// Read passes on every page that can be read. An error is about the file as a whole.
+func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	f := &file{r: r, budget: budget, objects: map[int]location{}, large: map[int]value{}, trailer: map[string]value{}}
-	if f.index(); f.stopped() || errors.Is(f.err, errEncrypted) {
-		return nil, f.err
+	if f.index(); f.stopped || errors.Is(f.err, errEncrypted) {
+		return f.err
 	}
 	damage := f.err
 	if size := r.Size(); f.find("%%EOF", f.lastObject, size) == size {
 		damage = errors.New("damaged PDF: its end is missing")
 	}
 	f.err = nil
-	pr := &reader{file: f, pageFailed: pageFailed, visited: map[int]bool{}, skipped: map[int]bool{}, fonts: map[int]*font{}}
+	pr := &reader{file: f, output: output, visited: map[int]bool{}, skipped: map[int]bool{}, fonts: map[int]*font{}}
 	pr.readPages()
-	switch {
-	case f.stopped():
-		pr.out.DropLastWord()
-		damage = f.err
+	switch pr.flush(); {
+	case f.stopped:
+		return f.err
+	case damage != nil:
+		return damage
 	case pr.pages == 0:
-		damage = cmp.Or(damage, errors.New("damaged PDF: it has no pages"))
+		return errors.New("damaged PDF: it has no pages")
 	case pr.unknown > pr.glyphs/2:
-		damage = cmp.Or(damage, errors.New("the PDF's fonts do not say which characters they show"))
+		return errors.New("the PDF's fonts do not say which characters they show")
 	}
-	text, err := pr.out.Flatten(budget)
-	return mendHosts(text), cmp.Or(damage, err)
+	return nil
+}
+
+// flush passes on the text so far.
+func (r *reader) flush() {
+	text, err := r.out.Flatten(r.budget)
+	if err = cmp.Or(err, r.output.Text(mendHosts(closeUpURLs(text)))); err != nil && !r.stopped {
+		r.err, r.stopped = err, true
+	}
 }
 
 // readPages walks the page tree or, if that is lost, takes the pages that there are.
@@ -107,14 +123,14 @@ func (r *reader) node(ref, resources value, depth int) {
 		}
 		return
 	}
-	if r.stopped() {
+	if r.stopped {
 		return
 	}
 	if r.pages++; node.kind != dict || kids.kind == array {
 		r.fail(errMissing)
 	}
-	if r.readPage(node, resources); r.err != nil && !r.stopped() {
-		r.pageFailed(r.pages, r.err)
+	if r.readPage(node, resources); r.err != nil && !r.stopped {
+		r.output.PageFailed(r.pages, r.err)
 		r.err = nil
 	}
 }
@@ -150,7 +166,14 @@ func (r *reader) readPage(page, resources value) {
 		r.part('\n')
 		r.form(a.form, resources, state{page: translation(a.at.x, a.at.y), scale: 1}, 0)
 	}
-	r.endPage()
+	if r.stopped {
+		r.out.DropLastWord()
+	}
+	// A link may go on overleaf, so it is best to stop after a page that has none.
+	hasLinks := len(r.areas) > 0
+	if r.endPage(); r.out.Size() > 16*flushSize || r.out.Size() > flushSize && !hasLinks {
+		r.flush()
+	}
 }
 
 // target returns the URL that an action opens, or "".
@@ -167,9 +190,7 @@ func (r *reader) target(action value) string {
 // charge tells the budget of the text so far and the most that a string of n
 // bytes can add, and of the work of matching its glyphs with links.
 func (r *reader) charge(n int) {
-	size := r.out.Size() + n*maxGlyphText
-	r.fail(r.budget.Hold(size - r.charged))
-	r.charged = size
+	r.fail(r.out.Charge(r.budget, n*maxGlyphText))
 	r.work(n * (glyphCost + len(r.nearby)))
 }
 

@@ -30,7 +30,7 @@ func (f *file) data(s value) []byte {
 	}
 	data := make([]byte, length)
 	_, err := f.r.ReadAt(data, int64(s.num))
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	if f.cipher != nil {
@@ -47,7 +47,7 @@ func (f *file) data(s value) []byte {
 			f.work(len(data))
 		}
 	}
-	if f.fail(err); err != nil || f.stopped() {
+	if f.fail(err); err != nil || f.stopped {
 		return nil
 	}
 	return data

@@ -3,23 +3,46 @@ package pdf
 import (
 	"bytes"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/publicsuffix"
 )
 
+var spreadURL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\b[[:alpha:]]\t)+:\t/\t/(\t?[!-~])+`)
+})
+
+// closeUpURLs takes the narrow gaps out of URLs whose letters were spread apart.
+func closeUpURLs(text []byte) []byte {
+	if !bytes.Contains(text, []byte(":\t/\t/")) {
+		return text
+	}
+	return spreadURL().ReplaceAllFunc(text, func(url []byte) []byte { return bytes.ReplaceAll(url, []byte{narrow}, nil) })
+}
+
 // mendHosts joins, in place, the lines that were broken inside a URL's scheme
-// or host, as half a host would pass for another.
+// or host, as half a host would pass for another. It blanks out a half whose
+// rest is not on the next line.
 func mendHosts(text []byte) []byte {
 	const longest = 300 // more than a scheme and a host
 	out := text[:0]
 	for line := range bytes.Lines(text) {
-		if before, ok := bytes.CutSuffix(out, []byte("\n")); ok {
-			tail := before[max(0, len(before)-longest):]
-			tail = tail[bytes.LastIndexAny(tail, " \n")+1:]
-			if isBrokenURL(tail, line[:min(len(line), longest)]) {
+		before, _ := bytes.CutSuffix(out, []byte("\n"))
+		word := before[max(0, len(before)-longest):]
+		word = word[bytes.LastIndexAny(word, " \t\n")+1:]
+		next := line[:min(len(line), longest)]
+		if i := bytes.LastIndex(word, []byte("://")); i < 0 {
+			if schemeGoesOn(word, next) {
 				out = before
+			}
+		} else if head := strings.ToLower(string(word[i+len("://"):])); strings.TrimLeft(head, hostBytes) == "" {
+			if hostGoesOn(head, string(next)) {
+				out = before
+			} else if atPageEnd := len(next) == 1; strings.HasSuffix(head, "-") || atPageEnd && strings.HasSuffix(head, ".") && !isHost(head) {
+				word[i] = ' '
 			}
 		}
 		out = append(out, line...)
@@ -27,18 +50,27 @@ func mendHosts(text []byte) []byte {
 	return out
 }
 
-// isBrokenURL reports whether a URL that starts in word has the end of its host in the next line.
-func isBrokenURL(word, next []byte) bool {
-	i := bytes.LastIndex(word, []byte("://"))
-	if i < 0 {
-		return isBrokenScheme(word, next)
+func schemeGoesOn(word, next []byte) bool {
+	for _, scheme := range []string{"http://", "https://"} {
+		for cut := 1; cut < len(scheme); cut++ {
+			if next[0] == scheme[cut] && bytes.HasSuffix(word, []byte(scheme[:cut])) && bytes.HasPrefix(next, []byte(scheme[cut:])) {
+				return true
+			}
+		}
 	}
-	head := strings.ToLower(string(word[i+len("://"):]))
-	after := strings.TrimLeft(string(next), hostBytes) // no capitals: one starts a sentence
-	rest := strings.TrimRight(string(next[:len(next)-len(after)]), ".")
-	hasPath := strings.HasPrefix(after, "/")
+	return false
+}
+
+const hostBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+
+// hostGoesOn reports whether the host that ends a line with head goes on in the next.
+func hostGoesOn(head, next string) bool {
+	after := strings.TrimLeft(next, hostBytes)
+	written := strings.TrimRight(next[:len(next)-len(after)], ".")
+	rest, hasPath := strings.ToLower(written), strings.HasPrefix(after, "/")
+	startsSentence := rest != written && !hasPath && !strings.Contains(rest, ".")
 	switch {
-	case rest == "" || head == "localhost" || strings.TrimLeft(head, hostBytes) != "":
+	case rest == "" || startsSentence || strings.TrimSuffix(head, ".") == "localhost":
 		return false
 	case !isHost(head):
 		fillsLine := after == "\n" && strings.ContainsAny(rest, ".-") // and goes on in a third
@@ -54,19 +86,7 @@ func isBrokenURL(word, next []byte) bool {
 	return rest[0] == '.' || hasPath && !isCommon(head) || isCommon(head+rest) && !strings.Contains(rest, ".")
 }
 
-func isBrokenScheme(word, next []byte) bool {
-	for _, scheme := range []string{"http://", "https://"} {
-		for cut := 1; cut < len(scheme); cut++ {
-			if len(next) > 0 && next[0] == scheme[cut] && bytes.HasSuffix(word, []byte(scheme[:cut])) && bytes.HasPrefix(next, []byte(scheme[cut:])) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-const hostBytes = "abcdefghijklmnopqrstuvwxyz0123456789.-_"
-
+// isSuffix reports whether name is one that hosts are registered under, such as "co.uk".
 func isSuffix(name string) bool {
 	suffix, listed := publicsuffix.PublicSuffix(name)
 	return suffix == name && listed
@@ -88,7 +108,7 @@ func isHost(name string) bool {
 	if _, err := netip.ParseAddr(name); err == nil {
 		return true
 	}
-	_, listed := publicsuffix.PublicSuffix("x.x." + lastLabel(name))
+	_, listed := publicsuffix.PublicSuffix(name)
 	return strings.Contains(name, ".") && !strings.Contains(name, "..") &&
-		(listed || slices.Contains([]string{"za", "example", "test", "invalid", "local", "internal"}, lastLabel(name)))
+		(listed || isSuffix(lastLabel(name)) || slices.Contains([]string{"example", "test", "invalid", "local", "internal"}, lastLabel(name)))
 }
