@@ -87,10 +87,10 @@ func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, 
 			return err
 		}
 		period := cmp.Or(f.Period, 3*time.Minute)
-		skipped := max(0, time.Since(due)-1) / period
-		due = due.Add((skipped + 1) * period)
+		skipped := int(max(0, time.Since(due)-1) / period)
+		due = due.Add(time.Duration(skipped+1) * period)
 		if skipped > 0 && f.Logger != nil && ctx.Err() == nil {
-			f.Logger.WarnContext(ctx, "a batch outlasted the period", "batch", b.Number, "period", period, "skipped", int(skipped))
+			f.Logger.WarnContext(ctx, "a batch outlasted the period", "batch", b.Number, "period", period, "skipped", skipped)
 		}
 		var newSites <-chan struct{}
 		if len(b.Results) == 0 {

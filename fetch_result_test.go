@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -150,16 +151,14 @@ func TestPagesThatCannotBeCounted(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
 			z := gzip.NewWriter(w)
-			io.WriteString(z, "sale"+strings.Repeat(" ", size-4))
+			fmt.Fprint(z, "sale"+strings.Repeat(" ", size-4))
 			z.Close()
 		}
 	}
 	sending := func(header http.Header, body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
-			for name, values := range header {
-				w.Header()[name] = values
-			}
-			io.WriteString(w, body)
+			maps.Copy(w.Header(), header)
+			fmt.Fprint(w, body)
 		}
 	}
 	for want, handler := range map[string]http.HandlerFunc{

@@ -22,7 +22,7 @@ import (
 func BatchCSV(w io.Writer, b urltrack.Batch) error {
 	var phrases []string
 	out := bufio.NewWriter(w)
-	out.WriteString("\ufeffTime,Phrase,Site,Count,Error\r\n")
+	fmt.Fprint(out, "\ufeffTime,Phrase,Site,Count,Error\r\n")
 	for _, r := range b.Results {
 		terms := termsAt(b, r)
 		if len(terms) == 0 {
@@ -39,13 +39,13 @@ func BatchCSV(w io.Writer, b urltrack.Batch) error {
 			after = "," + csvField(r.Err.Error()) + "\r\n"
 		}
 		for i, term := range terms {
-			out.WriteString(before)
-			out.WriteString(phrases[i])
-			out.WriteString(site)
+			line := append(append(append(out.AvailableBuffer(), before...), phrases[i]...), site...)
 			if r.Err == nil {
-				out.WriteString(strconv.Itoa(r.Counts[term]))
+				line = strconv.AppendInt(line, int64(r.Counts[term]), 10)
 			}
-			out.WriteString(after)
+			if _, err := out.Write(append(line, after...)); err != nil {
+				return err
+			}
 		}
 	}
 	return out.Flush()

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -43,7 +43,7 @@ func site(work string) http.HandlerFunc {
 		} else if status, err := strconv.Atoi(string(body[:3])); err == nil {
 			w.WriteHeader(status)
 		} else {
-			io.WriteString(w, string(body))
+			fmt.Fprint(w, string(body))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package termscan
 
 import (
 	"errors"
+	"flag"
 	"io"
 	"maps"
 	"regexp"
@@ -14,6 +15,11 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // unless the command line gives another
+	m.Run()
+}
 
 func TestCount(t *testing.T) {
 	var (
