@@ -3,6 +3,7 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 
@@ -59,6 +60,9 @@ func (w *walker) ole(in *input) error {
 		return err
 	}
 	entries := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
+	if isCutOLE(peek(entries, headSize), file.Size()) {
+		w.note(in.place, errors.New("damaged Office file: its directory is missing"))
+	}
 	for err == nil {
 		if startsWith(entries, encrypted) {
 			return errEncrypted
@@ -66,6 +70,15 @@ func (w *walker) ole(in *input) error {
 		_, err = entries.Discard(entrySize)
 	}
 	return w.text(file, in.place)
+}
+
+// isCutOLE reports whether a compound file ends before its directory's first sector does.
+func isCutOLE(head []byte, size int64) bool {
+	const sectorShift, directorySector = 30, 48
+	if len(head) < headSize || head[sectorShift] != 9 && head[sectorShift] != 12 {
+		return false
+	}
+	return (int64(le.Uint32(head[directorySector:]))+2)<<head[sectorShift] > size
 }
 
 func (w *walker) pdf(in *input) error {

@@ -162,6 +162,7 @@ func TestContainers(t *testing.T) {
 		"empty zip":         {zipped(), "", ""},
 		"zip with no end":   {strings.TrimSuffix(zipped("one", a, "two", b), "\x00"), "a b", "damaged zip"},
 		"docx cut":          {sample("letter.docx")[:7000], "plain.example.com", "damaged zip"},
+		"locked docx cut":   {sample("password.docx")[:2000], "", "damaged Office file"},
 		"zip cut":           {zipped("one", a)[:20], "", "damaged zip"},
 		"tar":               {tarred("BZh91AY&SY", a, "two", b), "a b", ""},
 		"tars joined":       {tarred("one", a) + tarred("two", b), "a b", ""},
