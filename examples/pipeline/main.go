@@ -1,0 +1,76 @@
+// Pipeline joins all four types: the URLs in each file dropped in a directory
+// are crawled one click deep, and the terms are tracked on the pages found.
+//
+//	go run ./examples/pipeline -p testdata/links -allow-private tickets "sold out"
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/report"
+)
+
+func main() {
+	dir := flag.String("p", ".", "the directory to watch, `DIR`")
+	period := flag.Duration("period", time.Minute, "the time between fetches")
+	allowPrivate := flag.Bool("allow-private", false, "let the files' URLs reach localhost and private networks")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "Usage: pipeline [flags] TERM...\n\nExample:\n  pipeline -p inbox tickets \"sold out\"\n\nFlags:\n")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	log.SetFlags(0)
+	terms, err := urltrack.NewTermCounter(flag.Args(), urltrack.TermOptions{})
+	if err != nil || *period <= 0 || slices.ContainsFunc(flag.Args(), isFlag) {
+		log.Printf("pipeline: give the flags, then the terms (%v); see -h", err)
+		os.Exit(2)
+	}
+	client := &urltrack.Client{Reach: urltrack.ReachPublic} // the URLs come from strangers
+	if *allowPrivate {
+		client.Reach = urltrack.ReachAny
+	}
+
+	fetcher := &urltrack.PeriodicFetcher{Client: client, Counter: terms, Period: *period}
+	crawler := &urltrack.Crawler{Client: client, MaxDepth: 1, OnPage: func(p *urltrack.Page) error {
+		fetcher.AddSites(p.URL)
+		return nil
+	}}
+	watcher := &urltrack.Watcher{Dir: *dir, OnError: func(name string, err error) { log.Printf("%q: %q", name, err) }}
+
+	crawlLinks := func(ctx context.Context, f *urltrack.File) error {
+		for url, err := range (urltrack.HostExtractor{}).URLs(f) {
+			if err != nil {
+				return err
+			}
+			if _, err := crawler.Crawl(ctx, url); err != nil && ctx.Err() == nil {
+				log.Printf("%q: %v", f.Name, err)
+			}
+		}
+		return nil
+	}
+	printNews := func(_ context.Context, b urltrack.Batch) error { return report.BatchText(os.Stdout, b) }
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	log.Printf("Watching %s", *dir)
+	g, running := errgroup.WithContext(ctx)
+	g.Go(func() error { return watcher.Run(running, crawlLinks) })
+	g.Go(func() error { return fetcher.Run(running, printNews) })
+	if err := g.Wait(); ctx.Err() == nil {
+		log.Fatal("pipeline: ", err)
+	}
+}
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }
