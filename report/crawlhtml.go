@@ -9,6 +9,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/weburl"
@@ -17,7 +18,10 @@ import (
 //go:embed crawl.html
 var crawlPageSource string
 
-var crawlPage = template.Must(template.New("").Funcs(template.FuncMap{"plain": escapeControls}).Parse(crawlPageSource))
+var crawlPage = sync.OnceValue(func() *template.Template {
+	funcs := template.FuncMap{"plain": printable, "style": func() template.CSS { return template.CSS(style) }}
+	return template.Must(template.New("").Funcs(funcs).Parse(crawlPageSource))
+})
 
 // CrawlHTML writes a crawl as one self-contained page that needs no script: a
 // collapsible tree, and the broken links, each with the pages that link it.
@@ -36,17 +40,17 @@ func CrawlHTML(w io.Writer, root *urltrack.PageNode) error {
 	}
 	// The lists are written directly: templates are slow over so many rows.
 	out := bufio.NewWriter(w)
-	if err := crawlPage.ExecuteTemplate(out, "top", summary); err != nil {
+	if err := crawlPage().ExecuteTemplate(out, "top", summary); err != nil {
 		return err
 	}
 	writePageList(out, root, summary.Pages)
-	if err := crawlPage.ExecuteTemplate(out, "middle", summary); err != nil {
+	if err := crawlPage().ExecuteTemplate(out, "middle", summary); err != nil {
 		return err
 	}
 	for _, page := range summary.Broken {
 		writeBrokenLink(out, page)
 	}
-	if err := crawlPage.ExecuteTemplate(out, "bottom", nil); err != nil {
+	if err := crawlPage().ExecuteTemplate(out, "bottom", nil); err != nil {
 		return err
 	}
 	return out.Flush()
@@ -104,4 +108,4 @@ func anchor(url, text string) string {
 	return `<a href="` + htmlText(url) + `">` + htmlText(text) + "</a>"
 }
 
-func htmlText(s string) string { return html.EscapeString(escapeControls(s)) }
+func htmlText(s string) string { return html.EscapeString(printable(s)) }

@@ -1,6 +1,10 @@
 // Package report writes what urltrack found in forms for people and for other programs.
 //
-// The tree of a crawl is written by [JSON], [Tree], [Sitemap], [SitemapDir] and
-// [CrawlHTML]. Text from the web stays text in every format, and no function
-// changes what it is given, so several may write one result at the same time.
+// The tree of a crawl is written by [CrawlJSON], [CrawlText], [CrawlHTML],
+// [Sitemap] and [SitemapDir]. A batch of a periodic fetch is written by
+// [BatchCSV], [BatchText] and [BatchHTML], and a [Folder] keeps those reports
+// with their history.
+//
+// Text from the web stays text in every format. No function changes the result
+// it is given, so several may write one result at the same time.
 package report

@@ -27,8 +27,7 @@ const (
 var ErrSitemapTooLarge = errors.New("too many pages for one sitemap, which holds 50,000 URLs or 50 MB")
 
 // Sitemap writes a crawl as one sitemap.xml, or writes nothing and returns
-// [ErrSitemapTooLarge]. It leaves out failed, noindex and non-canonical pages,
-// and, as the protocol demands, other hosts and URLs of 2,048 bytes or more.
+// [ErrSitemapTooLarge]. It lists the pages that are [InSitemap].
 func Sitemap(w io.Writer, root *urltrack.PageNode) error {
 	files := sitemaps(root)
 	if len(files) > 1 {
@@ -60,13 +59,20 @@ func SitemapDir(dir string, root *urltrack.PageNode) error {
 	return maybe.WriteFile(filepath.Join(dir, "sitemap.xml"), files[0], 0o666)
 }
 
+// InSitemap reports whether the sitemap for root lists a page. It leaves out
+// failed, noindex and non-canonical pages and, as the protocol demands, other
+// hosts and URLs of 2,048 bytes or more.
+func InSitemap(root, page *urltrack.PageNode) bool {
+	return page.Error == "" && !page.NoIndex && page.Canonical == "" &&
+		len(weburl.Escape(page.URL)) <= maxLocLength && weburl.Split(page.URL).Host == weburl.Split(root.URL).Host
+}
+
 // sitemaps returns as many files as the pages need, and at least one.
 func sitemaps(root *urltrack.PageNode) (files [][]byte) {
 	var entries bytes.Buffer
-	count, home := 0, weburl.Split(root.URL)
+	count := 0
 	for page := range root.All() {
-		loc := weburl.Escape(page.URL)
-		if page.Error != "" || page.NoIndex || page.Canonical != "" || len(loc) > maxLocLength || weburl.Split(loc).Host != home.Host {
+		if !InSitemap(root, page) {
 			continue
 		}
 		if count == maxSitemapURLs || entries.Len() > maxSitemapBytes-8*maxLocLength {
@@ -74,7 +80,7 @@ func sitemaps(root *urltrack.PageNode) (files [][]byte) {
 			entries.Reset()
 			count = 0
 		}
-		writeEntry(&entries, "url", loc, page.Modified)
+		writeEntry(&entries, "url", weburl.Escape(page.URL), page.Modified)
 		count++
 	}
 	return append(files, document("urlset", entries.Bytes()))

@@ -16,8 +16,8 @@ var formats = map[string]struct {
 	contentType string
 	file        string
 }{
-	"json":    {report.JSON, "application/json", "crawl.json"},
-	"tree":    {report.Tree, "text/plain; charset=utf-8", "crawl.txt"},
+	"json":    {report.CrawlJSON, "application/json", "crawl.json"},
+	"tree":    {report.CrawlText, "text/plain; charset=utf-8", "crawl.txt"},
 	"sitemap": {report.Sitemap, "application/xml", "sitemap.xml"},
 	"html":    {report.CrawlHTML, "text/html; charset=utf-8", "crawl.html"},
 }

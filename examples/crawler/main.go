@@ -82,7 +82,7 @@ func main() {
 	var err error
 	if len(urls) == 0 {
 		j.deadline = cmp.Or(j.deadline, time.Minute)
-		err = serve(ctx, cmp.Or(*addr, "127.0.0.1:8080"), j)
+		err = listenAndServe(ctx, cmp.Or(*addr, "127.0.0.1:8080"), j)
 	} else {
 		err = crawlOnce(ctx, j, urls[0], *dir)
 	}

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/google/renameio/v2/maybe"
@@ -35,6 +36,9 @@ func crawlOnce(ctx context.Context, j job, url, dir string) error {
 	if root.Truncated != "" {
 		log.Printf("truncated (%s): some links were not followed%s", root.Truncated, remedies[root.Truncated])
 	}
+	if j.format == "sitemap" {
+		noteLeftOut(root)
+	}
 
 	format := formats[j.format]
 	switch {
@@ -52,6 +56,21 @@ func crawlOnce(ctx context.Context, j job, url, dir string) error {
 		log.Print("wrote ", filepath.Join(dir, format.file))
 	}
 	return err
+}
+
+// noteLeftOut explains a sitemap that is shorter than the crawl, or empty, as it
+// is for a copy of a site whose pages name the original as canonical.
+func noteLeftOut(root *urltrack.PageNode) {
+	leftOut := 0
+	pages := slices.Collect(root.All())
+	for _, page := range pages {
+		if !report.InSitemap(root, page) {
+			leftOut++
+		}
+	}
+	if leftOut > 0 {
+		log.Printf("the sitemap leaves out %d of %d pages: failed, noindex, not canonical, too long or on another host; -format tree shows which", leftOut, len(pages))
+	}
 }
 
 var remedies = map[string]string{

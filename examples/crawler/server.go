@@ -30,14 +30,18 @@ const (
 //go:embed form.html
 var form []byte
 
-// serve answers on addr until ctx ends. Crawls under way then have shutdownGrace
-// to finish, after which they answer with the tree so far.
-func serve(ctx context.Context, addr string, limits job) error {
+func listenAndServe(ctx context.Context, addr string, limits job) error {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with -addr", err)
 	}
 	log.Printf("serving on http://%s", listener.Addr())
+	return serve(ctx, listener, limits)
+}
+
+// serve answers until ctx ends. Crawls under way then have shutdownGrace to
+// finish, after which they answer with the tree so far.
+func serve(ctx context.Context, listener net.Listener, limits job) error {
 	crawls, stopCrawls := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCrawls()
 	server := &http.Server{

@@ -40,6 +40,15 @@ func Agent(userAgent string) string {
 	return strings.ToLower(productToken.FindStringSubmatch(userAgent)[1])
 }
 
+// names reports whether a User-agent line is for an Agent. RFC 9309 ends a name
+// at a digit, but crawlers with digits in theirs are matched whole too.
+func names(line, agent string) bool {
+	rest, ok := strings.CutPrefix(Agent(line), agent)
+	return ok && agent != "" && (rest == "" || isDigit(rest[0]) && !isDigit(agent[len(agent)-1]))
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
 // audience says whom the lines of a group address.
 type audience struct{ us, everybody bool }
 
@@ -74,7 +83,7 @@ func Parse(file []byte, agent string) Rules {
 			sawRule, sawAnyLine = false, false
 			if value == "*" || strings.HasPrefix(value, "* ") {
 				group.everybody, delayFor.everybody = true, true
-			} else if agent != "" && Agent(value) == agent {
+			} else if names(value, agent) {
 				group.us, delayFor.us, named = true, true, true
 			}
 		case "allow", "disallow":
@@ -164,7 +173,7 @@ func normalize(path string, decodeLetters bool) string {
 		if c == '%' && i+2 < len(path) {
 			if code, err := strconv.ParseUint(path[i+1:i+3], 16, 8); err == nil {
 				c, i = byte(code), i+2
-				isLetter := (c|0x20)-'a' < 26 || c-'0' < 10
+				isLetter := (c|0x20)-'a' < 26 || isDigit(c)
 				escape = strings.IndexByte("-._~", c) < 0 && (!isLetter || !decodeLetters)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/urltrack/urltrack"
 )
@@ -46,8 +47,8 @@ func walk(root *urltrack.PageNode) iter.Seq[step] {
 	}
 }
 
-// JSON writes a crawl as nested objects, one page to a line.
-func JSON(w io.Writer, root *urltrack.PageNode) error {
+// CrawlJSON writes a crawl as nested objects, one page to a line.
+func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 	out := bufio.NewWriter(w)
 	var page struct {
 		*urltrack.PageNode
@@ -73,8 +74,8 @@ func JSON(w io.Writer, root *urltrack.PageNode) error {
 	return out.Flush()
 }
 
-// Tree writes a crawl as an indented list of titles and URLs, for a terminal.
-func Tree(w io.Writer, root *urltrack.PageNode) error {
+// CrawlText writes a crawl as a tree of titles and URLs, for a terminal.
+func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 	out := bufio.NewWriter(w)
 	var rails []string // for each ancestor but the root, whether its line goes on down
 	for s := range walk(root) {
@@ -93,7 +94,7 @@ func Tree(w io.Writer, root *urltrack.PageNode) error {
 		for _, note := range notes(s) {
 			line += "  [" + note + "]"
 		}
-		out.WriteString(escapeControls(line) + "\n")
+		out.WriteString(printable(line) + "\n")
 	}
 	return out.Flush()
 }
@@ -121,16 +122,16 @@ func notes(s step) (notes []string) {
 	return notes
 }
 
-// escapeControls spells out, as JSON does, the characters that would command a
-// terminal or reorder the text after them.
-func escapeControls(s string) string {
+// escapeControls escapes the control characters that encoding/json lets through,
+// and that a terminal would obey.
+func escapeControls(line string) string {
 	var b strings.Builder
 	done := 0
-	for i, r := range s {
-		if unicode.IsControl(r) || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069' {
-			fmt.Fprintf(&b, `%s\u%04x`, s[done:i], r)
-			done = i + len(string(r))
+	for i, r := range line {
+		if unicode.IsControl(r) {
+			fmt.Fprintf(&b, `%s\u%04x`, line[done:i], r)
+			done = i + utf8.RuneLen(r)
 		}
 	}
-	return b.String() + s[done:]
+	return b.String() + line[done:]
 }

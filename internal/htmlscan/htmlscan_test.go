@@ -1,0 +1,182 @@
+package htmlscan
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+)
+
+const utf8HTML = "text/html; charset=utf-8"
+
+// matchParser compares a page's links with those in html.Parse's tree.
+func matchParser(t interface{ Errorf(string, ...any) }, name string, page []byte, contentType string) {
+	root, err := html.ParseWithOptions(bytes.NewReader(Decode(page, contentType)), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return // nested too deep for it
+	}
+	got, want := map[string]bool{}, map[string]bool{}
+	addParsedLinks(want, root)
+	var o Outline
+	o.Scan(page, contentType)
+	for _, link := range o.Links {
+		got[lineEnds.Replace(string(link))] = true
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("%s: links %q, want %q", name, slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
+	}
+}
+
+// Line ends are dropped from a URL, so their spelling does not matter.
+var lineEnds = strings.NewReplacer("\r", "", "\n", "")
+
+func addParsedLinks(links map[string]bool, n *html.Node) {
+	attrs := map[string][]byte{}
+	for _, a := range n.Attr {
+		if attrs[a.Key] == nil || a.Namespace == "" {
+			attrs[a.Key] = []byte(a.Val)
+		}
+	}
+	var link []byte
+	switch isHTML := n.Type == html.ElementNode && n.Namespace == ""; {
+	case isHTML && n.Data == "template":
+		return
+	case n.Data == "a", isHTML && n.Data == "area":
+		link = attrs["href"]
+	case isHTML && (n.Data == "iframe" || n.Data == "frame"):
+		link = attrs["src"]
+	case isHTML && n.Data == "meta" && equalFold(attrs["http-equiv"], "refresh"):
+		link = refreshTarget(attrs["content"])
+	}
+	if link != nil {
+		links[lineEnds.Replace(string(link))] = true
+	}
+	for child := range n.ChildNodes() {
+		addParsedLinks(links, child)
+	}
+}
+
+// Where these are misplaced, what a parser does depends on its whole tree. The
+// walk has none, and errs toward finding the link.
+var needsTree = regexp.MustCompile(`(?is)<(svg|math|frame)|<template.*<col`)
+
+func FuzzLinks(f *testing.F) {
+	for _, page := range []string{
+		`<A HREF=a/><a href = 'b'href=c><a/href="d"/><a =href=e><a href><area href="?a=1&copy=2&amp;b&#0;">`,
+		`<!--><a href=a><!---><a href=b><!--!><a href=c>--!><a href=d><!x<a href=e><?<a href=f></ <a href=g></><a href=h`,
+		`<script><!--<script></script><a href=a>--></script><a href=b><script><!--></SCRIPT ><a href=c>`,
+		`<title><a href=a></titlex></title/><textarea><a href=b></textarea><iframe src=c><a href=d></iframe><plaintext><a href=e>`,
+		`<noscript><a href=a></noscript><template><template></template><a href=b></template><select><a href=c><table><a href=d>`,
+		`<meta http-equiv=Refresh content="0; URL='a'"><p title="<a href=b>"></p x="><a href=c>"><![CDATA[><a href=d>]]>`,
+	} {
+		f.Add([]byte(page))
+	}
+	f.Fuzz(func(t *testing.T, page []byte) {
+		AppendText(nil, page, utf8HTML)
+		if needsTree.Match(page) {
+			new(Outline).Scan(page, utf8HTML)
+			return
+		}
+		matchParser(t, "page", page, utf8HTML)
+	})
+}
+
+// Random bytes seldom spell a tag, so this builds pages from the pieces that matter.
+func TestLinksInTagSoup(t *testing.T) {
+	pieces := rapid.SampledFrom(strings.Split(`LINK|LINK|LINK|<|>|</|/|"|'|=| |-|--|!|<!--|-->|<!|<p |<b>|</b>|<table>|<td>|</table>|<select>|`+
+		`<script>|</script>|<script|</script|<style>|</style>|<title>|</title>|<noscript>|</noscript>|<template>|</template>|<xmp/>|</xmp>|`+
+		`<svg><title/>LINK<style/></svg>|<svg/>|<svg><g><title>LINK</title><![CDATA[>LINK]]></svg>|<div><svg><path></div>|`+
+		`<svg><foreignObject><style>LINK</style></foreignObject></svg>|<math><mi><title>LINK</title></mi></math>|<svg><p>`, "|"))
+	rapid.Check(t, func(t *rapid.T) {
+		page := strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "pieces"), "")
+		for i := 0; strings.Contains(page, "LINK"); i++ {
+			page = strings.Replace(page, "LINK", "<a href="+strconv.Itoa(i)+"></a>", 1)
+		}
+		matchParser(t, page, []byte(page), utf8HTML)
+	})
+}
+
+func TestLinksOfRealSites(t *testing.T) {
+	if os.Getenv("URLTRACK_CONFORMANCE") == "" {
+		t.Skip("this long test runs with the conformance tests")
+	}
+	pages := 0
+	for _, site := range []string{"postgresql-doc-15/html", "python3.11/html", "sqlite3", "apache2-doc/manual"} {
+		_ = filepath.WalkDir("/usr/share/doc/"+site, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && filepath.Ext(path) == ".html" {
+				page, _ := os.ReadFile(path)
+				matchParser(t, path, page, "text/html")
+				pages++
+			}
+			return nil
+		})
+	}
+	if pages == 0 {
+		t.Skip("Debian's documentation packages are not installed")
+	}
+	t.Log(pages, "pages")
+}
+
+func TestText(t *testing.T) {
+	for page, want := range map[string]string{
+		`<title>A &amp; B</title><title>no</title>c`:                            "A & B c",
+		`<p>S<B>o</b>l<!-- no -->d</P><td>a<td>b<br>c`:                          "Sold a b c",
+		`<script>no</script><style>no</style><noscript><p>no</noscript>a`:       "a",
+		`<template>no<template></template>no</template>a<iframe>no</iframe>`:    "a",
+		`<svg><title>no</title><style>no</style><text>a</text></svg>b`:          "a b",
+		`1 < 2 &lt;&gt;&quot;&#39; &copy &notanentity; &#x41;&amp;lt; & <`:      `1 < 2 <>"' © ¬anentity; A&lt; & <`,
+		`<textarea><b>&lt;</textarea><select><option>a<option>b</select><p cut`: "<b>< a b",
+	} {
+		if got := strings.Join(strings.Fields(string(AppendText(nil, []byte(page), utf8HTML))), " "); got != want {
+			t.Errorf("%s: text %q, want %q", page, got, want)
+		}
+	}
+}
+
+func TestDecode(t *testing.T) {
+	ascii := strings.Repeat(" ", 2000)
+	for _, c := range []struct{ contentType, body, want string }{
+		{"text/html", ascii + "é", ascii + "é"},
+		{"text/html", ascii + "\xe9", ascii + "é"},
+		{"text/html", "", ""},
+		{"text/html; charset=latin1", "é", "Ã©"},
+		{"text/html; charset=latin1", "\uFEFFé", "é"},
+		{"text/html", "<meta charset=koi8-r>\xc4\xc1", "<meta charset=koi8-r>да"},
+		{"text/plain", "<meta charset=koi8-r>да", "<meta charset=koi8-r>да"},
+		{"text/plain", "\xff\xfea\x00", "a"},
+		{"text/plain; charset=unheard-of", "é", "é"},
+		{"application/json", "é\xff", "é\uFFFD"},
+		{"text/xml", "<?xml version='1.0' encoding='koi8-r'?>\xc4\xc1", "<?xml version='1.0' encoding='koi8-r'?>да"},
+	} {
+		if got := string(Decode([]byte(c.body), c.contentType)); got != c.want {
+			t.Errorf("%s %q: got %q", c.contentType, strings.TrimSpace(c.body), strings.TrimSpace(got))
+		}
+	}
+}
+
+func TestXHTMLElementsCloseThemselves(t *testing.T) {
+	var o Outline
+	if o.Scan([]byte(`<title/><script src="s.js"/><a href="a"/>`), xhtml); len(o.Links) != 1 {
+		t.Errorf("links %q", o.Links)
+	}
+}
+
+// Each of these would take minutes if the walk were quadratic in it.
+func TestHostilePages(t *testing.T) {
+	for _, c := range [][2]string{{"<div>", "</div>"}, {"<svg>", "</g>"}, {"<script><!--</script>", ""}, {"<!-- >", "-->"}, {"<p a ", ">"}, {"&", ";"}} {
+		page := []byte(strings.Repeat(c[0], 100_000) + strings.Repeat(c[1], 100_000) + "<p><a href=end>end")
+		var o Outline
+		if o.Scan(page, utf8HTML); len(o.Links) != 1 || !bytes.HasSuffix(AppendText(nil, page, utf8HTML), []byte("end")) {
+			t.Errorf("100,000 of %q hid what follows", c[0])
+		}
+	}
+}
