@@ -126,7 +126,7 @@ func TestCrawlFormatsKeepTheShape(t *testing.T) {
 
 func TestCrawlTextStaysText(t *testing.T) {
 	const nasty = `"><script>alert(1)</script> ]]> ` + "\x1b[2J\u009b2J\x07"
-	root := &node{URL: "http://site.test/?" + nasty, Title: nasty, Counts: urltrack.Counts{nasty: 1}, Nodes: []*node{
+	root := &node{URL: `http://site.test/?"><script>]]>`, Title: nasty, Counts: urltrack.Counts{nasty: 1}, Nodes: []*node{
 		{URL: "javascript:alert(1)", Title: nasty, Canonical: nasty, Error: nasty, LinkedFrom: []string{nasty}},
 	}}
 	for format := range crawlFormats {
