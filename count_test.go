@@ -70,6 +70,13 @@ func TestURLsStopsWhenTheLoopDoes(t *testing.T) {
 	}
 }
 
+func TestHostsOfAPageInItsOwnCharset(t *testing.T) {
+	page := &urltrack.Page{Body: []byte("<meta charset=latin1><a href='http://www.b\xfccher.example/'>")}
+	if got, err := (urltrack.HostExtractor{}).CountPage(page); err != nil || got["www.xn--bcher-kva.example"] != 1 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestDomain(t *testing.T) {
 	counts := urltrack.Counts{
 		"example.com": 1, "www.example.com": 2, "notexample.com": 4, "shop.example.co.uk": 8,

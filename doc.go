@@ -1,2 +1,36 @@
-// Package urltrack tracks URLs in files and on the web.
+// Package urltrack tracks URLs in files and on the web, with four types that
+// work alone or together:
+//
+//   - [Watcher] hands over each new, complete file in a directory.
+//   - [HostExtractor] counts the hosts of the URLs in any stream, be it text,
+//     mail, an archive, an Office document or a PDF.
+//   - [Crawler] crawls a site depth first, to a depth limit, into a tree of [PageNode].
+//   - [PeriodicFetcher] fetches sites on a schedule and counts search terms.
+//
+// # How they fit together
+//
+// What one type gives is what the next one takes:
+//
+//	Watcher --File--> HostExtractor --URL--> Crawler --Page--> PeriodicFetcher --> Batch
+//	                        |
+//	                        +--Counts--> Store
+//
+// A [File] is an io.Reader, so HostExtractor reads it. Its [Counts] can be kept
+// in a [Store] and added up by [Total]. Its URLs are ready for [Crawler.Crawl],
+// whose OnPage hook can give each page to [PeriodicFetcher.AddSites] while the
+// fetcher runs. The package example does just that, under one errgroup.
+//
+// A Crawler and a PeriodicFetcher may share a [Client], which holds the timeouts,
+// the limits for each host and the rule on private addresses. Both count in a
+// page with a [Counter], such as a [TermCounter] or a HostExtractor.
+//
+// Package [github.com/urltrack/urltrack/report] writes the results as HTML, CSV,
+// JSON, text and sitemap.xml.
+//
+// # Conventions
+//
+// Options are struct fields, and their zero values are the defaults. A call that
+// blocks takes a context, returns its error when cancelled, and leaves no
+// goroutine behind. The failure of one file or page goes into its result or to
+// a hook, and the rest goes on. The library prints nothing.
 package urltrack

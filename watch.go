@@ -82,7 +82,6 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 		Timing:   dirwatch.DefaultTiming,
 		Logger:   cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
 		Ignore:   w.Ignore,
-		Prune:    outdir.IsResults,
 		Skip:     func(f *dirwatch.File) bool { return w.Skip != nil && w.Skip(newFile(f)) },
 		Handle:   func(ctx context.Context, f *dirwatch.File) error { return handle(ctx, newFile(f)) },
 		Hopeless: func(err error) bool { return errors.Is(err, ErrUnreadable) },

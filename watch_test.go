@@ -416,6 +416,19 @@ func TestWatchNeverReadsItsOwnResults(t *testing.T) {
 	r.stays(resultFiles{"b.out": resultB, "c.out": resultB})
 }
 
+func TestWatchIgnoresAStoreOpenedInAWatchedFolder(t *testing.T) {
+	r := newSniffRig(t)
+	r.Recursive = true
+	r.write("later/a", linkA)
+	r.start()
+	r.awaitResults(resultFiles{"later/a.out": resultA})
+	other, err := urltrack.OpenStore(r.path("later"), t.TempDir(), urltrack.StoreOptions{})
+	r.ok(err)
+	defer other.Close()
+	r.write("later/x.out", resultB)
+	r.stays(resultFiles{"later/a.out": resultA})
+}
+
 func TestWatchSkipsSpecialFiles(t *testing.T) {
 	r := newSniffRig(t)
 	r.ok(unix.Mkfifo(r.path("pipe"), 0o666))

@@ -1,7 +1,5 @@
 // Pipeline joins all four types: the URLs in each file dropped in a directory
 // are crawled one click deep, and the terms are tracked on the pages found.
-//
-//	go run ./examples/pipeline -p testdata/links -allow-private tickets "sold out"
 package main
 
 import (
@@ -23,18 +21,21 @@ import (
 )
 
 func main() {
+	log.SetFlags(0)
 	dir := flag.String("p", ".", "the directory to watch, `DIR`")
 	period := flag.Duration("period", time.Minute, "the time between fetches")
 	allowPrivate := flag.Bool("allow-private", false, "let the files' URLs reach localhost and private networks")
 	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, "Usage: pipeline [flags] TERM...\n\nExample:\n  pipeline -p inbox tickets \"sold out\"\n\nFlags:\n")
+		log.Print("Usage: pipeline [flags] TERM...\n\nExample:\n  pipeline -p inbox tickets \"sold out\"\n\nFlags:")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	log.SetFlags(0)
 	terms, err := urltrack.NewTermCounter(flag.Args(), urltrack.TermOptions{})
-	if err != nil || *period <= 0 || slices.ContainsFunc(flag.Args(), isFlag) {
-		log.Printf("pipeline: give the flags, then the terms (%v); see -h", err)
+	if i := slices.IndexFunc(flag.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
+		err = fmt.Errorf("put %q before the terms", flag.Arg(i))
+	}
+	if err != nil {
+		log.Printf("pipeline: %v; see -h", err)
 		os.Exit(2)
 	}
 	client := &urltrack.Client{Reach: urltrack.ReachPublic} // the URLs come from strangers
@@ -42,25 +43,35 @@ func main() {
 		client.Reach = urltrack.ReachAny
 	}
 
+	watcher := &urltrack.Watcher{Dir: *dir, OnError: func(name string, err error) { log.Printf("%q: %q", name, err) }}
 	fetcher := &urltrack.PeriodicFetcher{Client: client, Counter: terms, Period: *period}
 	crawler := &urltrack.Crawler{Client: client, MaxDepth: 1, OnPage: func(p *urltrack.Page) error {
 		fetcher.AddSites(p.URL)
 		return nil
 	}}
-	watcher := &urltrack.Watcher{Dir: *dir, OnError: func(name string, err error) { log.Printf("%q: %q", name, err) }}
-
 	crawlLinks := func(ctx context.Context, f *urltrack.File) error {
+		seen := map[string]bool{}
 		for url, err := range (urltrack.HostExtractor{}).URLs(f) {
 			if err != nil {
 				return err
+			} else if seen[url] {
+				continue
 			}
+			seen[url] = true
 			if _, err := crawler.Crawl(ctx, url); err != nil && ctx.Err() == nil {
 				log.Printf("%q: %v", f.Name, err)
 			}
 		}
 		return nil
 	}
-	printNews := func(_ context.Context, b urltrack.Batch) error { return report.BatchText(os.Stdout, b) }
+	printNews := func(_ context.Context, b urltrack.Batch) error {
+		for _, r := range b.Results {
+			if r.Err == nil && r.Previous == nil {
+				fmt.Println(r.Time.Format(time.RFC3339), "tracking ", r.URL, r.Counts)
+			}
+		}
+		return report.BatchText(os.Stdout, b)
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -72,5 +83,3 @@ func main() {
 		log.Fatal("pipeline: ", err)
 	}
 }
-
-func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }

@@ -28,7 +28,6 @@ type Config struct {
 	Logger             *slog.Logger
 
 	Ignore     func(name string) bool
-	Prune      func(folderPath string) bool
 	Skip       func(*File) bool
 	Handle     func(context.Context, *File) error
 	Hopeless   func(error) bool // says that trying the same version again cannot help

@@ -45,8 +45,8 @@ func inBubble(t *testing.T, test func(*trial)) {
 		tr := &trial{T: t, calls: make(chan string, 1000), errors: make(chan string, 1000)}
 		tr.Config = Config{
 			Dir: dir, Workers: 2, Timing: DefaultTiming, Logger: slog.New(slog.DiscardHandler),
-			Ignore: func(string) bool { return false }, Prune: func(string) bool { return false },
-			Skip: func(*File) bool { return false }, Hopeless: func(error) bool { return false },
+			Ignore: func(string) bool { return false },
+			Skip:   func(*File) bool { return false }, Hopeless: func(error) bool { return false },
 			OnError: func(name string, err error) { tr.errors <- name + ": " + err.Error() },
 			Handle: func(_ context.Context, f *File) error {
 				content, err := io.ReadAll(io.LimitReader(f, 20))

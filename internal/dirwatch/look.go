@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/filestate"
+	"github.com/urltrack/urltrack/internal/outdir"
 )
 
 // pending is the history of a file that is not dealt with yet.
@@ -37,7 +38,7 @@ func (w *watch) look(ctx context.Context, e *entry) outcome {
 	case err != nil:
 		w.report(e.name, err, true)
 		return outcome{gone: true}
-	case info.IsDir():
+	case info.IsDir(), outdir.IsResult(w.Dir, e.name): // a results folder can be entered before it is marked as one
 		return outcome{gone: true}
 	case filestate.VersionOf(info) == e.dealtWith:
 		return outcome{}

@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/filestate"
+	"github.com/urltrack/urltrack/internal/outdir"
 )
 
 // scan puts the files of folder, and with Recursive those below it, on the
 // agenda. It calls enter before it lists a folder. Files that last changed
 // before oldBefore are taken as dealt with.
 func (w *watch) scan(ctx context.Context, folder string, enter func(folder string), oldBefore time.Time) {
-	if folder != "." && w.Prune(w.path(folder)) {
+	if folder != "." && outdir.IsResults(w.path(folder)) {
 		w.Logger.Debug("skipped a folder of results", "name", folder)
 		return
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 )
 
 const (
@@ -19,8 +21,21 @@ type marker struct {
 	watched string // "" until recorded
 }
 
-// IsResults reports whether the folder at path is one of results.
-func IsResults(path string) bool { return exists(filepath.Join(path, markerName)) }
+// IsResults reports whether folder is one of results.
+func IsResults(folder string) bool { return exists(filepath.Join(folder, markerName)) }
+
+// IsResult reports whether the file name is one of ours, in a results folder below dir.
+func IsResult(dir, name string) bool {
+	if !hasSuffix(name) && !strings.HasPrefix(path.Base(name), markerName) {
+		return false
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if IsResults(filepath.Join(dir, folder)) {
+			return true
+		}
+	}
+	return false
+}
 
 func lockMarker(dir string) (m *marker, err error) {
 	file, err := os.OpenFile(filepath.Join(dir, markerName), os.O_RDWR|os.O_CREATE, 0o666)

@@ -80,7 +80,7 @@ func listResults(ctx context.Context, root string, batches chan<- []string) erro
 	others := false
 	err := walk(root, func(path string, entry fs.DirEntry) error {
 		// A file that is replaced during the listing can be listed twice.
-		if !isResult(path, entry) || path == previous {
+		if !countsAsResult(path, entry) || path == previous {
 			others = others || !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".")
 			return nil
 		}
@@ -98,7 +98,7 @@ func listResults(ctx context.Context, root string, batches chan<- []string) erro
 	return send()
 }
 
-func isResult(path string, entry fs.DirEntry) bool {
+func countsAsResult(path string, entry fs.DirEntry) bool {
 	if !hasSuffix(entry.Name()) {
 		return false
 	}
