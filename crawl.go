@@ -63,8 +63,8 @@ type Crawler struct {
 }
 
 // Crawl crawls from a URL and returns the root of the tree. Each page is in it
-// once, at its fewest clicks from the root. Unless MaxPages or ctx cuts the
-// crawl short, the tree is the same at any concurrency.
+// once, at its fewest clicks from the root. Unless MaxPages, memory or ctx
+// cuts the crawl short, the tree is the same at any concurrency.
 //
 // If the start page fails or is forbidden, the tree is nil. If ctx ends later or
 // OnPage fails, Crawl returns the tree so far along with that error.

@@ -61,15 +61,13 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 		if err != nil {
 			return err
 		}
-		out.WriteString(strings.Repeat("  ", min(s.depth, maxIndent)))
-		out.WriteString(escapeControls(strings.TrimSuffix(string(line), "]}")))
+		var end string
 		if len(s.Nodes) == 0 {
-			out.WriteString(strings.Repeat("]}", 1+s.closes))
-			if s.closes < s.depth {
-				out.WriteByte(',')
+			if end = strings.Repeat("]}", 1+s.closes); s.closes < s.depth {
+				end += ","
 			}
 		}
-		out.WriteByte('\n')
+		fmt.Fprint(out, strings.Repeat("  ", min(s.depth, maxIndent)), escapeControls(strings.TrimSuffix(string(line), "]}")), end, "\n")
 	}
 	return out.Flush()
 }
@@ -85,7 +83,7 @@ func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 				branch, rail = "└── ", "    "
 			}
 			rails = append(rails[:s.depth-1], rail)
-			out.WriteString(strings.Join(rails[:min(s.depth-1, maxIndent)], "") + branch)
+			fmt.Fprint(out, strings.Join(rails[:min(s.depth-1, maxIndent)], ""), branch)
 		}
 		line := s.URL
 		if s.Title != "" {
@@ -94,7 +92,7 @@ func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 		for _, note := range notes(s) {
 			line += "  [" + note + "]"
 		}
-		out.WriteString(printable(line) + "\n")
+		fmt.Fprint(out, printable(line), "\n")
 	}
 	return out.Flush()
 }

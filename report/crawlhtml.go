@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html"
 	"html/template"
 	"io"
@@ -59,47 +60,53 @@ func CrawlHTML(w io.Writer, root *urltrack.PageNode) error {
 // smallTree is the number of pages up to which every branch starts open.
 const smallTree = 60
 
-func writePageList(out *bufio.Writer, root *urltrack.PageNode, pages int) {
+func writePageList(out io.Writer, root *urltrack.PageNode, pages int) {
+	origin := weburl.Split(root.URL).Origin()
 	for s := range walk(root) {
-		label := anchor(s.URL, cmp.Or(s.Title, s.URL))
+		label := []string{anchor(s.URL, cmp.Or(s.Title, s.URL))}
 		if s.Title != "" {
-			label += ` <span class="url">` + htmlText(strings.TrimPrefix(s.URL, weburl.Split(root.URL).Origin())) + "</span>"
+			label = append(label, styled("url", strings.TrimPrefix(s.URL, origin)))
 		}
 		for _, note := range notes(s) {
-			class := "note"
 			if note == s.Error {
-				class = "note bad"
+				label = append(label, styled("note bad", note))
+			} else {
+				label = append(label, styled("note", note))
 			}
-			label += ` <span class="` + class + `">` + htmlText(note) + "</span>"
 		}
 		// Browsers nest only so deep, so the deepest pages form one flat list.
 		if len(s.Nodes) == 0 || s.depth >= maxIndent {
-			out.WriteString("<li>" + label + "</li>\n")
+			fmt.Fprint(out, "<li>", strings.Join(label, " "), "</li>\n")
 		} else {
-			out.WriteString("<li>" + details(s.depth == 0 || pages <= smallTree, label+` <span class="note">`+strconv.Itoa(len(s.Nodes))+"</span>"))
+			fmt.Fprint(out, details(s.depth == 0 || pages <= smallTree, append(label, styled("note", strconv.Itoa(len(s.Nodes))))...))
 		}
-		out.WriteString(strings.Repeat(endDetails, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
+		fmt.Fprint(out, strings.Repeat(endDetails, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
 	}
 }
 
-func writeBrokenLink(out *bufio.Writer, page *urltrack.PageNode) {
-	label := anchor(page.URL, page.URL) + ` <span class="note bad">` + htmlText(page.Error) + `</span> <span class="url">linked from ` + strconv.Itoa(len(page.LinkedFrom)) + "</span>"
-	out.WriteString("<li>" + details(len(page.LinkedFrom) <= 3, label))
+func writeBrokenLink(out io.Writer, page *urltrack.PageNode) {
+	links := len(page.LinkedFrom)
+	fmt.Fprint(out, details(links <= 3, anchor(page.URL, page.URL), styled("note bad", page.Error), styled("url", fmt.Sprint("linked from ", links))))
 	for _, from := range page.LinkedFrom {
-		out.WriteString("<li>" + anchor(from, from) + "</li>\n")
+		fmt.Fprint(out, "<li>", anchor(from, from), "</li>\n")
 	}
-	out.WriteString(endDetails)
+	fmt.Fprint(out, endDetails)
 }
 
-// details opens a collapsible list, which endDetails closes with the item round it.
-func details(open bool, summary string) string {
+// details opens an item that holds a collapsible list, which endDetails closes.
+func details(open bool, summary ...string) string {
+	tag := "<details>"
 	if open {
-		return "<details open><summary>" + summary + "</summary><ul>\n"
+		tag = "<details open>"
 	}
-	return "<details><summary>" + summary + "</summary><ul>\n"
+	return "<li>" + tag + "<summary>" + strings.Join(summary, " ") + "</summary><ul>\n"
 }
 
 const endDetails = "</ul></details></li>\n"
+
+func styled(class, text string) string {
+	return `<span class="` + class + `">` + htmlText(text) + "</span>"
+}
 
 func anchor(url, text string) string {
 	if !weburl.IsWeb(url) {

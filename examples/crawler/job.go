@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/urltrack/urltrack"
@@ -24,10 +26,27 @@ var formats = map[string]struct {
 
 // A job is how to crawl, as the flags and the API's parameters put it.
 type job struct {
-	crawler         urltrack.Crawler
-	depth, maxPages int // depth 0 is the start page alone
-	deadline        time.Duration
-	format          string
+	crawler          urltrack.Crawler
+	depth, maxPages  int // depth 0 is the start page alone
+	include, exclude *regexp.Regexp
+	deadline         time.Duration
+	format           string
+}
+
+// addPattern returns a flag's function that adds each value to *re as an alternative.
+func addPattern(re **regexp.Regexp) func(string) error {
+	return func(pattern string) error {
+		added, err := regexp.Compile(pattern)
+		if err == nil && *re != nil {
+			added, err = regexp.Compile(fmt.Sprintf("(?:%s)|(?:%s)", *re, added))
+		}
+		*re = added
+		return err
+	}
+}
+
+func (j job) follows(u *url.URL) bool {
+	return (j.include == nil || j.include.MatchString(u.String())) && (j.exclude == nil || !j.exclude.MatchString(u.String()))
 }
 
 func (j job) check() error {
@@ -42,8 +61,8 @@ func (j job) check() error {
 	return nil
 }
 
-// run crawls from url. A crawl cut short after its first page is no error: the tree says so.
-func (j job) run(ctx context.Context, url string) (*urltrack.PageNode, error) {
+// run crawls from start. A crawl cut short after its first page is no error: the tree says so.
+func (j job) run(ctx context.Context, start string) (*urltrack.PageNode, error) {
 	if j.deadline > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, j.deadline)
@@ -53,7 +72,10 @@ func (j job) run(ctx context.Context, url string) (*urltrack.PageNode, error) {
 	if j.depth == 0 {
 		j.crawler.MaxPages = 1
 	}
-	root, err := j.crawler.Crawl(ctx, url)
+	if j.include != nil || j.exclude != nil {
+		j.crawler.Follow = j.follows
+	}
+	root, err := j.crawler.Crawl(ctx, start)
 	if root == nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("the start page did not arrive within the deadline of %v", j.deadline)

@@ -10,10 +10,8 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/signal"
-	"regexp"
 	"syscall"
 	"time"
 
@@ -35,14 +33,13 @@ func main() {
 	log.SetPrefix("crawler: ")
 	client := &urltrack.Client{Logger: slog.Default()}
 	j := job{crawler: urltrack.Crawler{Client: client}}
-	var include, exclude *regexp.Regexp
 	flag.IntVar(&j.depth, "depth", 10, "most clicks from the start: 0 is the start page alone, -1 is no limit")
 	flag.IntVar(&j.maxPages, "max-pages", 100_000, "most pages to request; -1 is no limit")
 	flag.IntVar(&client.PerHost, "per-host", 8, "requests at a time")
 	flag.DurationVar(&client.Delay, "delay", 0, "least time between requests to a host, such as 500ms")
 	flag.DurationVar(&j.deadline, "deadline", 0, "stop after this long, with the tree so far (default none; 1m when serving)")
-	flag.Func("include", "follow only URLs that match this `regexp`; may be repeated", addPattern(&include))
-	flag.Func("exclude", "follow no URL that matches this `regexp`; may be repeated", addPattern(&exclude))
+	flag.Func("include", "follow only URLs that match this `regexp`; may be repeated", addPattern(&j.include))
+	flag.Func("exclude", "follow no URL that matches this `regexp`; may be repeated", addPattern(&j.exclude))
 	flag.BoolVar(&j.crawler.Subdomains, "subdomains", false, "crawl the hosts under the start's too")
 	flag.StringVar(&client.UserAgent, "user-agent", "", "User-Agent `header` (default names urltrack)")
 	flag.BoolVar(&j.crawler.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
@@ -66,11 +63,6 @@ func main() {
 	case len(urls) == 1 && *addr != "", len(urls) == 0 && *dir != "":
 		misuse("-o needs a URL to crawl, and -addr is for serving without one")
 	}
-	if include != nil || exclude != nil {
-		j.crawler.Follow = func(u *url.URL) bool {
-			return (include == nil || include.MatchString(u.String())) && (exclude == nil || !exclude.MatchString(u.String()))
-		}
-	}
 	if *allowPrivate {
 		client.Reach = urltrack.ReachAny
 	} else if len(urls) == 0 {
@@ -90,18 +82,6 @@ func main() {
 		misuse(err.Error())
 	} else if err != nil {
 		log.Fatal(explain(err))
-	}
-}
-
-// addPattern returns a flag's function that adds each value to *re as an alternative.
-func addPattern(re **regexp.Regexp) func(string) error {
-	return func(pattern string) error {
-		added, err := regexp.Compile(pattern)
-		if err == nil && *re != nil {
-			added, err = regexp.Compile(fmt.Sprintf("(?:%s)|(?:%s)", *re, added))
-		}
-		*re = added
-		return err
 	}
 }
 

@@ -24,8 +24,9 @@ const (
 	eagerVariants = 100
 
 	// A site can link far more URLs than are ever fetched. They may fill this
-	// many bytes for each page allowed, and no fewer than for the default.
-	urlBytesPerPage = 1 << 10
+	// many bytes for each page allowed, and no fewer than for the default. Links
+	// past the depth limit get half of that, so they cannot crowd out the rest.
+	urlBytesPerPage = 2 << 10
 )
 
 // Limits bound a crawl.
@@ -45,8 +46,9 @@ func NewLimits(depth, pages int) Limits {
 
 // A Frontier hands out the URLs of one crawl, each once. It is safe for concurrent use.
 type Frontier struct {
-	limits Limits
-	click  int // the depth that a link adds
+	limits   Limits
+	click    int // the depth that a link adds
+	urlBytes int
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -71,20 +73,20 @@ const unreached = math.MaxInt
 // New returns a Frontier that starts from the root page, whose record is the last.
 func New(records []sitegraph.Record, limits Limits) *Frontier {
 	pages := min(max(limits.Pages, defaultMaxPages), math.MaxInt/urlBytesPerPage)
-	f := &Frontier{limits: limits, click: 1, graph: sitegraph.New(pages * urlBytesPerPage), variants: map[string]int{}, started: 1}
+	f := &Frontier{limits: limits, click: 1, urlBytes: pages * urlBytesPerPage, graph: sitegraph.New(), variants: map[string]int{}, started: 1}
 	f.changed.L = &f.mu
 	if limits.Depth >= limits.Pages {
 		f.click = 0 // depth cannot be the limit, so no shorter path is worth spreading
 	}
 	f.state(f.graph.ID(records[len(records)-1].URL)).depth = 0
-	f.add(records)
+	f.add(records, f.urlBytes)
 	return f
 }
 
 // A Job is a URL to fetch.
 type Job struct {
-	URL   string
-	eager bool
+	URL string
+	id  sitegraph.ID
 }
 
 // Next waits for a job, which is to be followed by Done. It reports false when
@@ -94,15 +96,14 @@ func (f *Frontier) Next() (Job, bool) {
 	defer f.mu.Unlock()
 	for !f.stopped && f.started < f.limits.Pages {
 		if id, ok := f.pop(); ok {
-			job := Job{f.graph.URL(id), !f.states[id].deferred}
 			f.states[id].taken = true
 			f.started++
 			f.running++
-			if job.eager {
+			if !f.states[id].deferred {
 				f.eager++
 			}
 			f.changed.Signal() // there may be more
-			return job, true
+			return Job{f.graph.URL(id), id}, true
 		}
 		if f.running == 0 {
 			break
@@ -128,10 +129,14 @@ func (f *Frontier) Done(job Job, records []sitegraph.Record) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.running--
-	if job.eager {
+	s, urlBytes := f.states[job.id], f.urlBytes
+	if !s.deferred {
 		f.eager--
 	}
-	f.add(records)
+	if s.depth >= f.limits.Depth {
+		urlBytes /= 2
+	}
+	f.add(records, urlBytes)
 }
 
 // Stop makes Next report false from now on.
@@ -152,10 +157,10 @@ func (f *Frontier) state(id sitegraph.ID) *state {
 	return &f.states[id]
 }
 
-func (f *Frontier) add(records []sitegraph.Record) {
+func (f *Frontier) add(records []sitegraph.Record, urlBytes int) {
 	var reached []sitegraph.ID
 	for _, record := range records {
-		id := f.graph.Add(record)
+		id := f.graph.Add(record, urlBytes)
 		s := f.state(id)
 		if s.taken = true; s.depth != unreached {
 			reached = append(reached, id)

@@ -92,17 +92,21 @@ func FuzzLinks(f *testing.F) {
 
 // Random bytes seldom spell a tag, so this builds pages from the pieces that matter.
 func TestLinksInTagSoup(t *testing.T) {
-	pieces := rapid.SampledFrom(strings.Split(`LINK|LINK|LINK|<|>|</|/|"|'|=| |-|--|!|<!--|-->|<!|<p |<b>|</b>|<table>|<td>|</table>|<select>|`+
-		`<script>|</script>|<script|</script|<style>|</style>|<title>|</title>|<noscript>|</noscript>|<template>|</template>|<xmp/>|</xmp>|`+
-		`<svg><title/>LINK<style/></svg>|<svg/>|<svg><g><title>LINK</title><![CDATA[>LINK]]></svg>|<div><svg><path></div>|`+
-		`<svg><foreignObject><style>LINK</style></foreignObject></svg>|<math><mi><title>LINK</title></mi></math>|<svg><p>`, "|"))
-	rapid.Check(t, func(t *rapid.T) {
-		page := strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "pieces"), "")
-		for i := 0; strings.Contains(page, "LINK"); i++ {
-			page = strings.Replace(page, "LINK", "<a href="+strconv.Itoa(i)+"></a>", 1)
-		}
-		matchParser(t, page, []byte(page), utf8HTML)
-	})
+	for name, pieces := range map[string]string{
+		"HTML": `LINK|LINK|LINK|<|>|</|/|"|'|=| |-|--|!|<!--|-->|<!|<p |<b>|</b>|<table>|<td>|</table>|<select>|<script>|</script>|` +
+			`<script|</script|<style>|</style>|<title>|</title>|<noscript>|</noscript>|<template>|</template>|<xmp/>|</xmp>`,
+		"SVG and MathML": `LINK|<style>LINK</style>|<![CDATA[>LINK]]>|<svg/>|<svg><title/>LINK<style/></svg>|<svg><p>|<div><svg><path></div>|` +
+			`<SVG><g><title>LINK</title><![CDATA[>LINK]]></svg>|<svg><foreignObject><style>LINK</style></foreignObject></svg>|` +
+			`<math><mi><title>LINK</title></mi></math>|<svg><a xlink:href=x /><svg></svg><script>LINK</script></svg>`,
+	} {
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			page := strings.Join(rapid.SliceOfN(rapid.SampledFrom(strings.Split(pieces, "|")), 0, 30).Draw(t, "pieces"), "")
+			for i := 0; strings.Contains(page, "LINK"); i++ {
+				page = strings.Replace(page, "LINK", "<a href="+strconv.Itoa(i)+"></a>", 1)
+			}
+			matchParser(t, page, []byte(page), utf8HTML)
+		}))
+	}
 }
 
 func TestLinksOfRealSites(t *testing.T) {

@@ -113,8 +113,11 @@ func (w *walker) attr(name string) []byte {
 		if value == nil {
 			return []byte{}
 		}
-		if bytes.IndexByte(value, '&') >= 0 || bytes.IndexByte(value, 0) >= 0 {
+		switch ampersands := bytes.Count(value, []byte("&")); {
+		case bytes.IndexByte(value, 0) >= 0 || ampersands > 0 && ampersands != bytes.Count(value, []byte("&amp;")):
 			return unescapeAttribute(w.attrs[start:i])
+		case ampersands > 0:
+			return bytes.ReplaceAll(value, []byte("&amp;"), []byte("&"))
 		}
 		return value
 	}

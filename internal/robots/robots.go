@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is how much of a robots.txt is read. RFC 9309 asks for 500 KiB.
@@ -58,7 +61,8 @@ func Parse(file []byte, agent string) Rules {
 	if len(file) >= MaxBytes {
 		file = file[:bytes.LastIndexAny(file[:MaxBytes], "\r\n")+1]
 	}
-	for _, b := range []byte("\uFEFF") { // even part of a byte-order mark
+	file, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), file) // decoders replace bad input, and do not fail
+	for _, b := range []byte("\uFEFF") {                                   // part of a byte-order mark
 		file = bytes.TrimPrefix(file, []byte{b})
 	}
 	var (

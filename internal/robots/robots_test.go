@@ -36,6 +36,7 @@ func TestAllows(t *testing.T) {
 	const all = "User-agent: *\n"
 	for _, c := range []struct{ file, allowed, forbidden string }{
 		{all + "Disallow: /", "/robots.txt", "/ /a"},
+		{"\xff\xfe" + strings.Join(strings.Split(all+"Disallow: /a", ""), "\x00") + "\x00", "/", "/a"},
 		{all + "Disallow:", "/ /a", ""},
 		{all + "Disallow: /a\nAllow: /a/b", "/ /A /a/b/c", "/a /ab /a/c"},
 		{all + "Disallow: /a\nAllow: /a", "/a", ""},

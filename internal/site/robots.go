@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/robots"
 	"github.com/urltrack/urltrack/internal/transport"
 	"github.com/urltrack/urltrack/internal/weburl"
@@ -62,11 +61,7 @@ func (s *Site) fetchRobots(ctx context.Context, origin string) (robots.Rules, er
 		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))
 	}
 	defer resp.Release()
-	file := resp.Body
-	if len(file) < robots.MaxBytes { // decoding would hide that a longer one was cut
-		file = htmlscan.Decode(file, "text/plain")
-	}
-	rules := robots.Parse(file, s.agent)
+	rules := robots.Parse(resp.Body, s.agent)
 	if rules.Delay > 0 {
 		s.Client.Logger.InfoContext(ctx, "robots.txt asks for a pause between requests", "site", origin, "pause", rules.Delay)
 	}

@@ -35,7 +35,7 @@ type ID int32
 type Graph struct {
 	ids      map[string]ID
 	vertices []vertex
-	room     int // bytes left for more URLs
+	bytes    int // what the URLs take up
 }
 
 type vertex struct {
@@ -48,10 +48,8 @@ type vertex struct {
 // vertexBytes is about what a URL costs beyond its text.
 const vertexBytes = 128
 
-// New returns a Graph that stops taking in links to new URLs once its URLs fill maxBytes.
-func New(maxBytes int) *Graph {
-	return &Graph{ids: map[string]ID{}, room: maxBytes}
-}
+// New returns an empty Graph.
+func New() *Graph { return &Graph{ids: map[string]ID{}} }
 
 // Len returns the number of URLs.
 func (g *Graph) Len() int { return len(g.vertices) }
@@ -66,20 +64,21 @@ func (g *Graph) ID(url string) ID {
 		id = ID(len(g.vertices))
 		g.ids[url] = id
 		g.vertices = append(g.vertices, vertex{url: url})
-		g.room -= len(url) + vertexBytes
+		g.bytes += len(url) + vertexBytes
 	}
 	return id
 }
 
-// Add takes in a URL's one record.
-func (g *Graph) Add(r Record) ID {
+// Add takes in a URL's one record. Once the graph's URLs fill maxBytes, links to
+// new ones are dropped, and the record says so.
+func (g *Graph) Add(r Record, maxBytes int) ID {
 	id := g.ID(r.URL)
 	links := make([]ID, 0, min(len(r.Links), 128))
 	if r.Redirect != "" {
 		links = append(links, g.ID(r.Redirect))
 	}
 	for _, url := range r.Links {
-		if g.room <= 0 {
+		if g.bytes >= maxBytes {
 			if _, known := g.ids[url]; !known {
 				r.Truncated = ByMemory
 				continue

@@ -27,7 +27,7 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 	case "gzip", "x-gzip":
 		unzip := gzipReaders.Get().(*gzip.Reader)
 		defer gzipReaders.Put(unzip)
-		if err := unzip.Reset(body); err == io.EOF {
+		if err := unzip.Reset(body); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("reading the body: %w", err)

@@ -43,14 +43,16 @@ func (x *exchange) send(ctx context.Context) (*Response, error) {
 	}
 	defer leave()
 
-	timed, cancel := context.WithTimeout(ctx, x.timeLeft)
-	defer cancel()
 	start := time.Now()
+	timed, cancel := context.WithDeadline(ctx, start.Add(x.timeLeft))
+	defer cancel()
 	resp, err := x.roundTrip(timed, cancel)
 	x.timeLeft -= time.Since(start)
 	switch {
 	case err != nil && x.timeLeft <= 0:
 		return nil, backoff.Permanent(fmt.Errorf("timed out after %v: %w", c.Timeout, context.DeadlineExceeded))
+	case errors.Is(err, ErrPrivateAddress): // the address itself is not for strangers to learn
+		return nil, backoff.Permanent(fmt.Errorf("%s is %w", host, ErrPrivateAddress))
 	case err != nil:
 		return nil, classify(err)
 	case !isBusy(resp.Status):
@@ -110,9 +112,6 @@ func plainError(err error) error {
 	if !ok {
 		return err
 	}
-	if errors.Is(op.Err, ErrPrivateAddress) {
-		return op.Err
-	}
 	return &net.OpError{Op: op.Op, Net: op.Net, Addr: op.Addr, Err: op.Err}
 }
 
@@ -132,8 +131,7 @@ func classify(err error) error {
 	if notTLS {
 		err = fmt.Errorf("the server does not speak https; try http: %w", err)
 	}
-	if dns != nil && dns.IsNotFound || badCertificate || notTLS ||
-		errors.Is(err, ErrPrivateAddress) || errors.Is(err, ErrTooLarge) || errors.Is(err, errEncoding) {
+	if dns != nil && dns.IsNotFound || badCertificate || notTLS || errors.Is(err, ErrTooLarge) || errors.Is(err, errEncoding) {
 		return backoff.Permanent(err)
 	}
 	return err

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -39,7 +38,7 @@ func isPublic(addr netip.Addr) bool {
 // checkAddress takes an "ip:port".
 func checkAddress(address string) error {
 	if addrPort, _ := netip.ParseAddrPort(address); !isPublic(addrPort.Addr()) {
-		return fmt.Errorf("%s is %w", address, ErrPrivateAddress)
+		return ErrPrivateAddress
 	}
 	return nil
 }
@@ -116,8 +115,9 @@ func newRouter(c Config) *router {
 	setDefault(&t.TLSHandshakeTimeout, c.Timeout)
 	setDefault(&t.MaxResponseHeaderBytes, maxHeader)
 	setDefault(&t.ReadBufferSize, 16<<10)
-	t.DialContext = dialer(t.DialContext, t.Dial)          //nolint:staticcheck // deprecated, but it would get round the rule
-	t.DialTLSContext = dialer(t.DialTLSContext, t.DialTLS) //nolint:staticcheck // likewise
+	setDefault(&t.HTTP2, &http.HTTP2Config{SendPingTimeout: idleTimeout / 2}) // or a dead connection would be used for ever
+	t.DialContext = dialer(t.DialContext, t.Dial)                             //nolint:staticcheck // deprecated, but it would get round the rule
+	t.DialTLSContext = dialer(t.DialTLSContext, t.DialTLS)                    //nolint:staticcheck // likewise
 
 	r := &router{proxy: t.Proxy, trusted: t, checked: t.Clone(), proxied: t.Clone()}
 	r.trusted.Proxy, r.checked.Proxy, r.proxied.Proxy = chosenProxy, nil, chosenProxy
@@ -156,7 +156,7 @@ func dialer(dial dialFunc, old func(network, address string) (net.Conn, error)) 
 func checkAfter(dial dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if literal, err := netip.ParseAddrPort(address); err == nil && !isPublic(literal.Addr()) {
-			return nil, checkAddress(address)
+			return nil, ErrPrivateAddress
 		}
 		conn, err := dial(ctx, network, address)
 		if err != nil {
@@ -207,10 +207,8 @@ func (r *router) throughProxy(req *http.Request, trusted bool) (*http.Response, 
 	if err != nil {
 		return nil, err
 	}
-	for _, addr := range addrs {
-		if !isPublic(addr) {
-			return nil, fmt.Errorf("%s is %w", addr, ErrPrivateAddress)
-		}
+	if slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return !isPublic(addr) }) {
+		return nil, ErrPrivateAddress
 	}
 	return r.proxied.RoundTrip(req)
 }

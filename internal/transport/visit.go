@@ -59,19 +59,20 @@ type Response struct {
 }
 
 // Get sends a request and follows its redirects. Unless ctx has ended, its
-// error is a *url.Error.
+// error is a *url.Error that names the last URL tried.
 func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
 	v.client.inFlight.Add(1)
 	defer v.client.inFlight.Add(-1)
 	req.URL = weburl.Redact(req.URL)
-	resp, err := v.follow(ctx, req)
+	x := exchange{Visit: v, Request: req, timeLeft: v.client.Timeout}
+	resp, err := x.follow(ctx)
 	if err == nil {
 		return resp, nil
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, &url.Error{Op: "Get", URL: req.URL, Err: err}
+	return nil, &url.Error{Op: "Get", URL: x.URL, Err: err}
 }
 
 // Cause returns the reason for an error from Get, without the URL.
@@ -82,8 +83,7 @@ func Cause(err error) error {
 	return err
 }
 
-func (v *Visit) follow(ctx context.Context, req Request) (*Response, error) {
-	x := exchange{Visit: v, Request: req, timeLeft: v.client.Timeout}
+func (x *exchange) follow(ctx context.Context) (*Response, error) {
 	var tried []string // since the cookies last changed
 	for redirects := 0; ; redirects++ {
 		resp, err := x.sendWithRetries(ctx)
@@ -92,7 +92,7 @@ func (v *Visit) follow(ctx context.Context, req Request) (*Response, error) {
 		}
 		location := resp.Header.Get("Location")
 		if !isRedirect(resp.Status) || location == "" {
-			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(req.Header) == 0) {
+			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(x.Header) == 0) {
 				return nil, &StatusError{resp.Status}
 			}
 			return resp, nil
@@ -103,8 +103,8 @@ func (v *Visit) follow(ctx context.Context, req Request) (*Response, error) {
 			return nil, errors.New("redirect to something that is not an http or https URL")
 		}
 		target = weburl.Redact(target)
-		if req.Redirect != nil {
-			if target, err = req.Redirect(target); err != nil || target == "" {
+		if x.Redirect != nil {
+			if target, err = x.Redirect(target); err != nil || target == "" {
 				return resp, err
 			}
 		}

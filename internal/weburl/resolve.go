@@ -12,8 +12,15 @@ func Resolve(base, ref string) string {
 	if u := resolvePlain(base, ref); u != "" {
 		return u
 	}
+	if len(ref) > maxRepairedBytes {
+		return ""
+	}
 	return resolveAny(base, ref)
 }
+
+// maxRepairedBytes is more than servers accept, and bounds the library's work on
+// one link, which for some hosts grows as the square.
+const maxRepairedBytes = 16 << 10
 
 // Base returns the URL that the links of a page are resolved against, given
 // its <base href>, which is nil if it has none.
@@ -22,7 +29,7 @@ func Base(page string, href []byte) string {
 		return page
 	}
 	base := Resolve(page, string(href))
-	if base == "" || strings.HasPrefix(base, "data:") || strings.HasPrefix(base, "javascript:") {
+	if base == "" || len(base) > maxRepairedBytes || strings.HasPrefix(base, "data:") || strings.HasPrefix(base, "javascript:") {
 		return page
 	}
 	return base
@@ -56,8 +63,13 @@ func resolvePlain(base, ref string) string {
 			return ref
 		}
 		return ""
-	case root == "" || ref[0] == '?' || strings.HasPrefix(ref, "//"):
+	case root == "":
 		return ""
+	case strings.HasPrefix(ref, "//"):
+		return resolvePlain(base, Split(base).Scheme+":"+ref)
+	case ref[0] == '?':
+		path, _, _ := strings.Cut(base, "?")
+		return path + ref
 	case ref[0] == '#':
 		return base + ref
 	case ref[0] == '/':
