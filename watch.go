@@ -30,6 +30,8 @@ import (
 // to OnError, and the file is retried five times over about 80 s: for as long
 // as it takes if the disk is full, and not at all after [ErrUnreadable].
 //
+// Any change to a file makes a new version, even one of its mode by the handler.
+//
 // The fields must not change during Run or Scan. Ignore and Skip are called concurrently.
 type Watcher struct {
 	// Dir is the directory to watch. The default is the current one.
@@ -177,11 +179,12 @@ func (s *Store) Close() error { return s.dir.Close() }
 
 // Current reports whether the saved result is of this very version of f.
 func (s *Store) Current(f *File) bool {
-	return f.file.Former == "" && s.dir.Has(f.Name, outdir.Stamp(filestate.VersionOf(f.Info)))
+	return f.file.Former.Name == "" && s.dir.Has(f.file.Name, outdir.Stamp(filestate.VersionOf(f.Info)))
 }
 
 // Save makes c the result of f. If the Watcher knew f by another name, the
-// result under that name is removed.
+// result under that name is removed. If the folder has been deleted, it is made
+// again and the Watcher hands over every file anew.
 func (s *Store) Save(f *File, c Counts) error {
 	return s.save(f, c, outdir.Stamp(filestate.VersionOf(f.Info)))
 }
@@ -193,7 +196,7 @@ func (s *Store) SavePartial(f *File, c Counts) error {
 	if len(c) > 0 {
 		return s.save(f, c, outdir.PartialStamp(filestate.VersionOf(f.Info)))
 	}
-	return errors.Join(s.dir.Remove(f.Name), s.dropFormer(f))
+	return errors.Join(s.dir.Remove(f.file.Name), s.dropFormer(f))
 }
 
 func (s *Store) save(f *File, c Counts, stamp time.Time) error {
@@ -202,23 +205,23 @@ func (s *Store) save(f *File, c Counts, stamp time.Time) error {
 	}
 	var lines []byte
 	for host, n := range c.Sorted() {
-		if host == "" || strings.ContainsAny(host, " \t\r\n") {
-			return fmt.Errorf("cannot save %q as a host", host)
+		if n < 0 || !outdir.PlausibleHost([]byte(host)) {
+			return fmt.Errorf("cannot save %q %d as a host and its count", host, n)
 		}
 		lines = append(append(lines, host...), ' ')
 		lines = append(strconv.AppendInt(lines, int64(n), 10), '\n')
 	}
-	if err := s.dir.Write(f.Name, lines, stamp); err != nil {
+	if err := s.dir.Write(f.file.Name, lines, stamp, f.file.RedoAll); err != nil {
 		return err
 	}
 	return s.dropFormer(f)
 }
 
 func (s *Store) dropFormer(f *File) error {
-	if f.file.Former == "" {
-		return nil
+	if former := f.file.Former; former.Name != "" {
+		return s.dir.RemoveFormer(former.Name, former.Version)
 	}
-	return s.dir.RemoveVacated(f.file.Former)
+	return nil
 }
 
 // Total adds up the .out files in and below the folder out, or the default

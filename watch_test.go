@@ -263,12 +263,13 @@ func TestWatchNewOnly(t *testing.T) {
 	r := newSniffRig(t)
 	r.write("old", linkA)
 	r.write("edited", linkA)
-	r.NewOnly = true
+	r.write("sub/old", linkA)
+	r.NewOnly, r.Recursive = true, true
 	r.start()
-	r.write("new", linkA)
+	r.write("sub/new", linkA)
 	r.write("edited", linkB)
-	r.awaitResults(resultFiles{"new.out": resultA, "edited.out": resultB})
-	r.stays(resultFiles{"new.out": resultA, "edited.out": resultB})
+	r.awaitResults(resultFiles{"sub/new.out": resultA, "edited.out": resultB})
+	r.stays(resultFiles{"sub/new.out": resultA, "edited.out": resultB})
 }
 
 func TestWatchRetriesAFailure(t *testing.T) {
@@ -354,6 +355,18 @@ func TestWatchFollowsRenames(t *testing.T) {
 	r.awaitResults(resultFiles{"c.1.out": resultA, "c.out": resultB, "two/deep/x.out": resultB, "two/deep/y.out": resultA})
 }
 
+func TestWatchRenameWhoseOldNameIsTakenOnlyBriefly(t *testing.T) {
+	r := newSniffRig(t)
+	r.write("a", linkA)
+	r.start()
+	r.awaitResults(resultFiles{"a.out": resultA})
+	r.ok(os.Rename(r.path("a"), r.path("b")))
+	r.open("a")
+	r.awaitResults(resultFiles{"b.out": resultA})
+	r.ok(os.Link(r.path("b"), r.path("c"))) // a second name is no rename
+	r.awaitResults(resultFiles{"b.out": resultA, "c.out": resultA})
+}
+
 func TestWatchDropsTheResultOfAnUnreadableVersion(t *testing.T) {
 	r := newSniffRig(t)
 	r.write("a", linkA)
@@ -408,12 +421,10 @@ func TestWatchNeverReadsItsOwnResults(t *testing.T) {
 	r.stays(resultFiles{"sub/a.out": resultA})
 
 	// Nor after the folder has been deleted under it.
-	r.ok(os.RemoveAll(r.out))
+	r.ok(errors.Join(os.RemoveAll(r.out), os.Mkdir(r.out, 0o777)))
 	r.write("b", linkB)
-	r.awaitResults(resultFiles{"b.out": resultB})
-	r.write("c", linkB)
-	r.awaitResults(resultFiles{"b.out": resultB, "c.out": resultB})
-	r.stays(resultFiles{"b.out": resultB, "c.out": resultB})
+	r.awaitResults(resultFiles{"sub/a.out": resultA, "b.out": resultB})
+	r.stays(resultFiles{"sub/a.out": resultA, "b.out": resultB})
 }
 
 func TestWatchIgnoresAStoreOpenedInAWatchedFolder(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/urltrack/urltrack"
 )
@@ -29,6 +29,9 @@ Example:
 
 Flags:
 `
+
+// domainOrURL catches the arguments that could only ever total 0, such as "com,org" and "www.*".
+var domainOrURL = regexp.MustCompile(`^(\w+://|\*?\.)?[\pL\pN_:[][\pL\pM\pN_.。:@\]-]*([/?#]\PC*)?$`)
 
 // A row is one line of the answer.
 type row struct {
@@ -47,7 +50,7 @@ func main() {
 	var domains []string
 	for flag.Parse(); flag.NArg() > 0; _ = flag.CommandLine.Parse(flag.Args()[1:]) { // flags may follow a domain
 		domain := strings.TrimSpace(flag.Arg(0))
-		if strings.Trim(domain, ".*-") == "" || strings.ContainsFunc(domain, notInDomain) {
+		if !domainOrURL.MatchString(domain) || strings.HasSuffix(domain, "://") {
 			exit(2, fmt.Errorf("%q is not a domain; give each as an argument of its own, as in: finder com example.org", domain))
 		}
 		domains = append(domains, domain)
@@ -62,8 +65,6 @@ func main() {
 		exit(1, err)
 	}
 }
-
-func notInDomain(r rune) bool { return r == ',' || r == ' ' || !unicode.IsPrint(r) }
 
 func find(ctx context.Context, out string, domains []string, top int, asJSON bool) error {
 	counts, err := urltrack.Total(ctx, out)

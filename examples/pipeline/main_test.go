@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -30,8 +32,10 @@ func dropLink(t *testing.T, flags []string, wanted ...string) (requests int32) {
 	}))
 	defer site.Close()
 
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
 	dir := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "pipeline", append(flags, "-p", dir, "-period", "50ms", "sold out")...)
+	cmd := exec.CommandContext(ctx, "pipeline", append(flags, "-p", dir, "-period", "50ms", "sold out")...)
 	output, err := cmd.StdoutPipe()
 	cmd.Stderr = cmd.Stdout
 	if err != nil || cmd.Start() != nil || os.WriteFile(filepath.Join(dir, "tip"), []byte(site.URL+"/events.html"), 0o666) != nil {
@@ -60,7 +64,7 @@ func TestTracksTheTermsOneClickDeep(t *testing.T) {
 }
 
 func TestKeepsStrangersOutOfPrivateAddresses(t *testing.T) {
-	if requests := dropLink(t, nil, "private"); requests > 0 {
+	if requests := dropLink(t, nil, "not a public address"); requests > 0 {
 		t.Errorf("the site got %d requests", requests)
 	}
 }

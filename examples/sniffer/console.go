@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,14 +55,23 @@ func (c *console) attach(w *urltrack.Watcher, out string, once bool) {
 	dir, _ := filepath.Abs(w.Dir) // the store has resolved it already
 	c.announce = fmt.Sprintf("%s %s; results go to %s", verb, printable(dir), printable(out))
 	w.OnProgress = c.progress
-	w.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{
-		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-			if a.Key == slog.TimeKey || a.Key == slog.LevelKey {
-				return slog.Attr{}
-			}
-			return a
-		},
-	}))
+	w.Logger = slog.New(notices{c})
+}
+
+// notices prints the watcher's log as plain lines.
+type notices struct{ *console }
+
+func (n notices) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+func (n notices) WithAttrs([]slog.Attr) slog.Handler               { return n }
+func (n notices) WithGroup(string) slog.Handler                    { return n }
+
+func (n notices) Handle(_ context.Context, r slog.Record) error {
+	line := "sniffer: "
+	for a := range r.Attrs {
+		line += printable(a.Value.String()) + ": "
+	}
+	n.println(os.Stderr, line+r.Message)
+	return nil
 }
 
 func (c *console) setAside(path string) {
@@ -100,7 +110,7 @@ func (c *console) summary(scanErr error) error {
 		return fmt.Errorf("%s failed", plural(len(failures.Unwrap()), "file"))
 	}
 	if scanErr == nil && !c.quiet && c.saved == 0 {
-		c.println(os.Stderr, "No new or changed files. Run finder for the totals, or add -fresh to count again.")
+		c.println(os.Stderr, "No new or changed files. Add -r to look in folders too, or -fresh to count again.")
 	}
 	return scanErr
 }
@@ -108,11 +118,12 @@ func (c *console) summary(scanErr error) error {
 func (c *console) println(to *os.File, line string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bar != nil {
-		_ = c.bar.Clear() // the next file draws it again
-	}
 	if to == os.Stdout {
 		c.saved++
+	}
+	if c.bar != nil && term.IsTerminal(int(to.Fd())) {
+		_ = c.bar.Clear()
+		defer fmt.Fprint(os.Stderr, c.bar.String())
 	}
 	fmt.Fprintln(to, line)
 }

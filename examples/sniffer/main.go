@@ -55,7 +55,7 @@ func main() {
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends it, even while a full pipe blocks its output
 	if err := sniff(ctx, &watcher, *out, options, *once, newConsole(*quiet)); err != nil && ctx.Err() == nil {
 		exit(1, err)
 	}

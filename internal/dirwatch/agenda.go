@@ -13,14 +13,15 @@ type entry struct {
 	name string
 
 	// These belong to the worker while the entry is in hand, and are otherwise the agenda's.
-	dealtWith     filestate.Version
-	identity      filestate.Identity
-	pending       *pending
-	handledBefore bool
+	dealtWith filestate.Version
+	identity  filestate.Identity
+	pending   *pending
+	handledAt time.Time
 
 	state  entryState
 	hinted bool // an event came while it was in hand
 	old    bool // dealtWith was only presumed, by NewOnly
+	redo   bool // dealtWith no longer holds
 	round  uint32
 	timer  *time.Timer
 	dueAt  time.Time
@@ -34,6 +35,9 @@ const (
 	queued
 	inHand
 )
+
+// hintDelay gathers the events of one write into one look.
+const hintDelay = 20 * time.Millisecond
 
 // An outcome is a worker's decision on an entry.
 type outcome struct {
@@ -71,15 +75,25 @@ func (a *agenda) begin() {
 	a.onProgress(a.done, a.total)
 }
 
-// hint asks for a look at name within delay.
-func (a *agenda) hint(name string, delay time.Duration) {
+// hint asks for a look at name soon.
+func (a *agenda) hint(name string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	e := a.entry(name)
-	if e.old {
-		e.old, e.dealtWith = false, filestate.Version{}
+	e.redo = e.redo || e.old
+	a.wake(e, hintDelay)
+}
+
+// redoAll asks for every file to be handled again, but for those that NewOnly left.
+func (a *agenda) redoAll() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, e := range a.entries {
+		if !e.old {
+			e.redo = true
+			a.wake(e, 0)
+		}
 	}
-	a.wake(e, delay)
 }
 
 // listed records that a scan saw name, and asks for a look if it is new or its version has changed.
@@ -150,7 +164,10 @@ func (a *agenda) take() *entry {
 	}
 	e := a.queue[0]
 	a.queue[0], a.queue = nil, a.queue[1:]
-	e.state, e.hinted, e.old = inHand, false, false
+	if e.redo {
+		e.dealtWith = filestate.Version{}
+	}
+	e.state, e.hinted, e.old, e.redo = inHand, false, false, false
 	return e
 }
 
@@ -159,7 +176,7 @@ func (a *agenda) finish(e *entry, o outcome) {
 	defer a.mu.Unlock()
 	switch {
 	case e.hinted:
-		a.schedule(e, DefaultTiming.SettleClosed)
+		a.schedule(e, hintDelay)
 	case o.again > 0:
 		a.schedule(e, o.again)
 	default:

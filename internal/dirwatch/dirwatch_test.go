@@ -50,7 +50,7 @@ func inBubble(t *testing.T, test func(*trial)) {
 			OnError: func(name string, err error) { tr.errors <- name + ": " + err.Error() },
 			Handle: func(_ context.Context, f *File) error {
 				content, err := io.ReadAll(io.LimitReader(f, 20))
-				tr.calls <- fmt.Sprintf("%d %s%s %s", time.Since(start)/time.Second, f.Former, f.Name, content)
+				tr.calls <- fmt.Sprintf("%d %s%s %s", time.Since(start)/time.Second, f.Former.Name, f.Name, content)
 				return errors.Join(err, tr.fail)
 			},
 		}
@@ -145,9 +145,25 @@ func TestLargerLogIsRereadLessOften(t *testing.T) {
 		})
 		return n
 	}
-	if small, large := reads(0), reads(1<<30); small < 25 || large < 3 || large > 6 {
+	if small, large := reads(0), reads(1<<30); small < 25 || large < 3 || large > 7 {
 		t.Errorf("in five minutes, %d reads of a small log and %d of a large one", small, large)
 	}
+}
+
+func TestLargeFileThatIsAppendedToRestsBetweenReads(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		tr.Timing.Rescan = time.Second
+		log := tr.write("log", "")
+		tr.ok(errors.Join(log.Truncate(1<<30), log.Close()))
+		tr.run()
+		for range 100 {
+			time.Sleep(2 * time.Second)
+			tr.write("log", "line\n").Close()
+		}
+		if n := len(tr.calls); n < 3 || n > 5 {
+			tr.Errorf("%d reads in 200 s", n)
+		}
+	})
 }
 
 func TestFileThatChangesUnderEveryReadGetsAResult(t *testing.T) {

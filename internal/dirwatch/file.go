@@ -22,8 +22,10 @@ var errNotRegular = errors.New("not a regular file")
 type File struct {
 	Name string
 	Info fs.FileInfo // its Size is what can be read
-	// Former is the name that the file had when it was last handled, if that was another.
-	Former string
+	// Former is how the file was last handled, if that was under a name that it no longer has.
+	Former Handling
+	// RedoAll makes the watcher hand over every file again, for when their results are lost.
+	RedoAll func()
 
 	file       *os.File
 	content    *io.SectionReader
@@ -48,7 +50,10 @@ func Open(ctx context.Context, dir, name string) (*File, error) {
 		file.Close()
 		return nil, err
 	}
-	return &File{Name: name, Info: info, file: file, content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err}, nil
+	return &File{
+		Name: name, Info: info, file: file,
+		content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err, RedoAll: func() {},
+	}, nil
 }
 
 // Read is like os.File's, but ends with ErrChanged in place of io.EOF if the file changed.

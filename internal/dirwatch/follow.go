@@ -13,6 +13,9 @@ import (
 // no event while some process is still inside it.
 const rootCheck = 250 * time.Millisecond
 
+// fileClockTick is the most that the dates of files lag behind the clock.
+const fileClockTick = 20 * time.Millisecond
+
 var errReplaced = errors.New("the directory was deleted or moved; watching resumes when it is back")
 
 // follow keeps the agenda in step with the directory until ctx ends.
@@ -35,6 +38,9 @@ func (w *watch) follow(ctx context.Context) error {
 		events := w.listen()
 		if !started {
 			started = true
+			if w.NewOnly {
+				time.Sleep(fileClockTick) // so that a file written from now on cannot be dated before oldBefore
+			}
 			w.agenda.begin()
 		}
 		w.rescan(ctx, events, oldBefore)

@@ -111,7 +111,7 @@ func (l *listener) hear(event fsnotify.Event) {
 			l.addFolder(name)
 		}
 	}
-	l.w.agenda.hint(name, l.w.Timing.SettleClosed)
+	l.w.agenda.hint(name)
 }
 
 func (l *listener) addFolder(name string) {

@@ -25,9 +25,6 @@ type pending struct {
 	retryAt  time.Time
 }
 
-// rereadRate, in bytes a second, makes a larger log wait longer to be read again.
-const rereadRate = 20 << 20
-
 // look examines one name, and handles the file if it is ready.
 func (w *watch) look(ctx context.Context, e *entry) outcome {
 	// Look before opening: merely opening a pipe or a device can disturb it.
@@ -84,45 +81,94 @@ func (e *entry) observe(v filestate.Version) *pending {
 }
 
 func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File) outcome {
-	p, id := e.pending, filestate.IdentityOf(w.path(e.name), f.Info)
-	e.identity = id
-	former, free := w.renames.claim(id, e.name)
+	e.identity = filestate.IdentityOf(w.path(e.name), f.Info)
+	last, free := w.renames.claim(e.identity, Handling{e.name, e.pending.version})
 	if !free {
 		return outcome{again: w.Timing.SettleClosed}
 	}
-	handled := false
-	defer func() { w.renames.release(id, e.name, handled) }()
-	f.Former = former
-
-	var err error
-	wait, isLog := w.untilComplete(f, p), time.Since(p.since) >= w.patience(e)
-	switch {
-	case wait > 0 && (!isLog || p.readPart):
+	defer func() { w.renames.release(e.identity, last) }()
+	wait, asLog := w.readiness(e, f)
+	if wait > 0 {
 		return outcome{again: wait}
-	case wait > 0, isLog && p.interrupted:
-		// Also a log that is closed after each line, and so changes under every attempt to read it.
-		err = f.limitToWholeLines()
-	}
-	if err == nil && !w.Skip(f) {
-		err = w.Handle(ctx, f)
 	}
 
+	f.RedoAll = w.agenda.redoAll
+	if last.Name != e.name && !w.isLinkTo(last.Name, f) {
+		f.Former = last
+	}
+	err := w.handle(ctx, f, asLog)
 	switch {
 	case ctx.Err() != nil:
 		return outcome{}
 	case f.Changed():
-		p.interrupted = true
+		e.pending.interrupted = true
 		return outcome{again: w.Timing.SettleClosed}
 	case err != nil && !w.Hopeless(err):
 		return w.failed(e, err, false)
 	}
-	handled, e.handledBefore = true, true
-	if !w.once && (f.unfinished || f.growing && err != nil) {
+	last = Handling{e.name, filestate.VersionOf(f.Info)}
+	return w.handled(e, f, err)
+}
+
+// readiness returns how long to leave f before the next look, or else whether to read it as a log.
+func (w *watch) readiness(e *entry, f *File) (wait time.Duration, asLog bool) {
+	p := e.pending
+	if p.version.Size > e.dealtWith.Size && !e.handledAt.IsZero() {
+		if rest := time.Until(e.handledAt.Add(restAfter(e.dealtWith.Size))); rest > 0 {
+			return rest, false
+		}
+	}
+	patience := max(w.Timing.Patience, 2*w.Settle)
+	if !e.handledAt.IsZero() {
+		patience = max(patience, restAfter(p.version.Size))
+	}
+	wait, overdue := w.untilComplete(f, p), time.Since(p.since) >= patience
+	switch {
+	case wait == 0: // a log that is closed after each line can change under every attempt to read it whole
+		return 0, overdue && p.interrupted
+	case overdue && !p.readPart:
+		return 0, true
+	}
+	return wait, false
+}
+
+// restAfter returns how long a growing file of this size waits between reads.
+func restAfter(size int64) time.Duration {
+	const bytesPerMillisecond = 20 << 10
+	return time.Duration(size/bytesPerMillisecond) * time.Millisecond
+}
+
+// isLinkTo reports whether name is a second name of f.
+func (w *watch) isLinkTo(name string, f *File) bool {
+	info, err := os.Lstat(w.path(name))
+	return err == nil && os.SameFile(info, f.Info)
+}
+
+func (w *watch) handle(ctx context.Context, f *File, asLog bool) error {
+	if asLog {
+		if err := f.limitToWholeLines(); err != nil {
+			return err
+		}
+		if w.once && f.unfinished {
+			w.Logger.Warn("still being written, so read up to its last line end", "name", f.Name)
+		}
+	}
+	if w.Skip(f) {
+		return nil
+	}
+	return w.Handle(ctx, f)
+}
+
+// handled records that a version of f needs no further attempt. Any err is a hopeless one.
+func (w *watch) handled(e *entry, f *File, err error) outcome {
+	p := e.pending
+	e.handledAt = time.Now()
+	switch {
+	case !w.once && (f.unfinished || f.growing && err != nil):
 		// What cannot be read now, such as half a download, may be readable when it is whole.
 		p.readPart, p.interrupted, p.since = true, false, time.Now()
 		return outcome{again: w.Timing.SettleClosed}
-	}
-	if err != nil {
+	case err != nil:
 		return w.failed(e, err, true)
 	}
 	e.dealtWith, e.pending = p.version, nil
@@ -143,15 +189,6 @@ func (w *watch) untilComplete(f *File, p *pending) time.Duration {
 	default:
 		return max(cmp.Or(w.Settle, w.Timing.SettleUnknown)-quiet, 0)
 	}
-}
-
-// patience returns how long an unfinished file goes without a new result.
-func (w *watch) patience(e *entry) time.Duration {
-	patience := max(w.Timing.Patience, 2*w.Settle)
-	if e.handledBefore {
-		patience += time.Duration(e.pending.version.Size/rereadRate) * time.Second
-	}
-	return patience
 }
 
 // lookAgainIfChanged catches a write made while the handler ran, which may come with no event.

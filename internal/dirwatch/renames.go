@@ -14,42 +14,41 @@ type renames struct {
 	files map[filestate.Identity]lastName
 }
 
+// A Handling is one version of a file under one name.
+type Handling struct {
+	Name    string
+	Version filestate.Version
+}
+
 type lastName struct {
-	name    string
+	Handling
 	claimed bool
 	missing bool // at the last call of prune
 }
 
 // claim reserves a file for one worker, so that the work under its new name
-// follows that under its old one. It returns the old name, if there is one.
-func (r *renames) claim(id filestate.Identity, name string) (former string, free bool) {
+// follows that under its old one. It returns the last handling, or now if there was none.
+func (r *renames) claim(id filestate.Identity, now Handling) (last Handling, free bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	last, known := r.files[id]
-	if last.claimed {
-		return "", false
-	}
-	if !known {
-		last.name = name
+	known, found := r.files[id]
+	if known.claimed {
+		return Handling{}, false
+	} else if !found {
+		known.Handling = now
 	}
 	if r.files == nil {
 		r.files = map[filestate.Identity]lastName{}
 	}
-	r.files[id] = lastName{name: last.name, claimed: true}
-	if last.name == name {
-		return "", true
-	}
-	return last.name, true
+	r.files[id] = lastName{Handling: known.Handling, claimed: true}
+	return known.Handling, true
 }
 
-// release ends a claim. The old name is forgotten only once the file was handled under the new.
-func (r *renames) release(id filestate.Identity, name string, handled bool) {
+// release ends a claim, with what is now the file's last handling.
+func (r *renames) release(id filestate.Identity, last Handling) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !handled {
-		name = r.files[id].name
-	}
-	r.files[id] = lastName{name: name}
+	r.files[id] = lastName{Handling: last}
 }
 
 // prune forgets the files that were not where we last saw them, two calls running.
@@ -57,7 +56,7 @@ func (r *renames) prune(isAt func(id filestate.Identity, name string) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for id, last := range r.files {
-		missing := !last.claimed && !isAt(id, last.name)
+		missing := !last.claimed && !isAt(id, last.Name)
 		if missing && last.missing {
 			delete(r.files, id)
 		} else if missing != last.missing {

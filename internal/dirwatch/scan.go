@@ -49,8 +49,8 @@ func (w *watch) leaveIfOld(name string, d fs.DirEntry, before time.Time) bool {
 	}
 	id := filestate.IdentityOf(w.path(name), info)
 	w.agenda.presume(name, id, filestate.VersionOf(info))
-	if _, free := w.renames.claim(id, name); free { // it may have a result from an earlier run
-		w.renames.release(id, name, true)
+	if last, free := w.renames.claim(id, Handling{name, filestate.VersionOf(info)}); free {
+		w.renames.release(id, last) // it may have a result from an earlier run
 	}
 	return true
 }

@@ -2,6 +2,7 @@ package hostscan
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,32 +15,57 @@ type ending int
 const (
 	clearEnd    ending = iota
 	doubtfulEnd        // the name counts only if it ends like a real host
+	unlikelyEnd        // the name counts only if it ends in a label that seldom has another after it
 	falseEnd           // the name is a piece of a host, or of a template for one
 )
 
-// classifyEnd judges the text after a name. joined says that the name's last character was a joiner.
-func classifyEnd(rest []byte, joined bool) ending {
+// admits reports whether a valid name counts if it ends this way.
+func (e ending) admits(name []byte) bool {
+	switch e {
+	case doubtfulEnd:
+		return endsLikeAHost(name)
+	case unlikelyEnd:
+		return endsLikeAHost(name) && slices.Contains([]string{"com", "org", "net", "edu", "gov"}, string(lastLabel(name)))
+	}
+	return e == clearEnd
+}
+
+var (
+	lineEndsAndQuotes = setOf("\r\n\"'`")
+	// legacyPunctuation is the quotes, dashes and spaces of Windows-1252.
+	legacyPunctuation = setOf("\x85\x91\x92\x93\x94\x96\x97\xa0\xab\xbb")
+)
+
+// classifyEnd judges the text after a name, which still has any trailing joiners.
+func classifyEnd(name, rest []byte) ending {
+	if lineEndsAndQuotes.starts(rest) && bytes.HasSuffix(name, []byte("-")) {
+		return unlikelyEnd // broken over two lines, or put together by a program
+	}
 	if len(rest) == 0 || plainEnds[rest[0]] {
 		return clearEnd
 	}
 	if n := placeholderLength(rest); n > 0 {
-		if joined || joinsOn(rest[n:]) {
-			return falseEnd
+		joined := len(name) > 0 && joiners[name[len(name)-1]]
+		switch {
+		case !joined && !joinsOn(rest[n:]):
+			return doubtfulEnd
+		case !joinsOn(rest[n:]) && (rest[0] == '*' || rest[0] == '['): // or emphasis, or a remark
+			return unlikelyEnd
 		}
-		return doubtfulEnd
+		return falseEnd
 	}
 	switch r, size := decodeHost(rest); {
 	case r == utf8.RuneError:
 		// An unknown encoding: these bytes may be a letter of the name or a quote after it.
-		const latin1Space = 0xa0
 		after := bytes.TrimLeftFunc(rest[size:min(len(rest), maxName)], isNotASCII)
-		if rest[0] != latin1Space && (alphanumeric.starts(after) || joinsOn(after)) {
+		word := alphanumeric.span(after)
+		if word > 0 && !legacyPunctuation[rest[0]] || joinsOn(after[word:]) && rest[0] != '\xa0' {
 			return falseEnd
 		}
 		return doubtfulEnd
 	case r == '\\' && joinsOn(rest[size:]), isDefangedDot(rest):
 		return falseEnd
-	case isPercentEscape(rest), r == '…', unicode.Is(unicode.Cf, r) && hostChars.starts(rest[size:]),
+	case isPercentEscape(rest), r == '…', (r == '·' || unicode.Is(unicode.Cf, r)) && hostChars.starts(rest[size:]),
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
 		r < ' ' && r != '\x1b' && !unicode.IsSpace(r) && r != 0, // binary data, whose last byte may have looked like a letter
 		r == ':' && startsPassword(rest):
@@ -105,8 +131,7 @@ func placeholderLength(text []byte) int {
 			return 0
 		}
 	case '<':
-		n := hostChars.span(inside)
-		if closer, _ := decodeText(inside[n:]); !hasPrefix(inside, "%") && (n == 0 || closer != '>' || isElement(inside[:n])) {
+		if !hasPrefix(inside, "%") && !isAngledName(inside) {
 			return 0
 		}
 	case '{':
@@ -117,7 +142,16 @@ func placeholderLength(text []byte) int {
 	return n + closers.span(text[n:])
 }
 
-func isElement(name []byte) bool {
-	a := atom.Lookup(bytes.ToLower(name))
-	return a != 0 && a != atom.Name
+var angledChars = setOf(alphanumericChars + "_-. ")
+
+// isAngledName tells what follows the < of "<your region>" from what follows that of "<br>".
+func isAngledName(text []byte) bool {
+	n := angledChars.span(text)
+	closer, size := decodeText(text[n:])
+	if n == 0 || closer != '>' {
+		return false
+	}
+	word := bytes.ToLower(text[:hostChars.span(text)])
+	tag := atom.Lookup(word) // which knows attributes too
+	return tag == 0 || tag == atom.Name || tag == atom.Id || joinsOn(text[n+size:])
 }

@@ -23,6 +23,7 @@ type authority struct {
 
 // A hostParser reads authorities, reusing its memory.
 type hostParser struct {
+	schemes  schemeList
 	typed    []byte
 	punycode map[string][]byte // because IDNA costs a hundred times a lookup
 }
@@ -42,9 +43,9 @@ func (p *hostParser) parse(c candidate) (a authority, ok bool) {
 	}
 	name := bytes.TrimRight(p.typed, joinerChars)
 	joined := len(name) < len(p.typed)
-	end := classifyEnd(a.rest, joined)
-	if before, _, found := bytes.Cut(name, []byte("..")); found { // an ellipsis
-		name, a.rest, end = bytes.TrimRight(before, joinerChars), nil, doubtfulEnd
+	end := classifyEnd(p.typed, a.rest)
+	if n := p.gluedTextAt(name, a.rest); n < len(name) {
+		name, a.rest, end = bytes.TrimRight(name[:n], joinerChars), nil, doubtfulEnd
 	}
 	if !isASCII(name) {
 		if before, proseEnd, found := p.cutProse(name); found {
@@ -54,13 +55,28 @@ func (p *hostParser) parse(c candidate) (a authority, ok bool) {
 	}
 	a.host = name
 	switch {
-	case end == falseEnd || !validName(name):
+	case !validName(name):
 		return a, false
 	case bytes.IndexByte(name, '.') < 0 && string(name) != "localhost":
 		next, _ := decodeText(a.rest)
-		return a, !joined && (next == '/' || portLength(a.rest) > 0)
+		return a, end == clearEnd && !joined && (next == '/' || portLength(a.rest) > 0)
 	}
-	return a, end == clearEnd || endsLikeAHost(name)
+	return a, end.admits(name)
+}
+
+// gluedTextAt returns where an ellipsis, a dash or the next URL starts in name, or len(name).
+func (p *hostParser) gluedTextAt(name, rest []byte) int {
+	if i := bytes.Index(name, []byte("..")); i >= 0 {
+		return i
+	}
+	last := lastLabel(name)
+	if i := bytes.Index(last, []byte("--")); i >= 0 && endsLikeAHost(name[:len(name)-len(last)+i]) {
+		return len(name) - len(last) + i
+	}
+	if hasPrefix(rest, ":/") {
+		return len(name) - len(p.schemes.ending(name))
+	}
+	return len(name)
 }
 
 // userLength returns the length of the user part that starts text, up to its last @.
@@ -116,6 +132,8 @@ func (p *hostParser) readName(text []byte) (rest []byte) {
 		switch r, size := decodeHost(text); {
 		case r == softHyphen:
 			text = text[size:]
+		case r == '<' && wordBreakLength(text) > 0:
+			text = text[wordBreakLength(text):]
 		case r < utf8.RuneSelf && (isWordRune(r) || oneOf(r, joinerChars)):
 			p.typed, text = append(p.typed, lower(byte(r))), text[size:]
 		case isWordRune(r) && (!isUnspaced(r) || !p.complete()):
@@ -125,6 +143,16 @@ func (p *hostParser) readName(text []byte) (rest []byte) {
 		}
 	}
 	return text
+}
+
+// wordBreakLength returns the length of the <wbr> that starts text, or 0. Webmail puts it in long URLs.
+func wordBreakLength(text []byte) int {
+	for _, tag := range [...]string{"<wbr>", "<wbr/>", "<wbr />"} {
+		if hasPrefix(text, tag) {
+			return len(tag)
+		}
+	}
+	return 0
 }
 
 // complete reports whether the name read so far stops in ASCII and could well be all of it.

@@ -26,7 +26,7 @@ var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // A Scanner finds the URLs of some schemes. It serves one goroutine.
 type Scanner struct {
-	schemes   []string // lower case, longest first
+	schemes   schemeList
 	byAnchor  []cursor
 	byMark    [2]cursor
 	endsOne   charSet // the last letters of the schemes
@@ -55,6 +55,7 @@ func New(schemes []string) (*Scanner, error) {
 	if len(schemes) == 0 {
 		s.schemes = webSchemes
 	}
+	s.parser.schemes = s.schemes
 	var anchors []anchor
 	for _, scheme := range s.schemes {
 		s.endsOne[scheme[len(scheme)-1]] = true
@@ -67,21 +68,14 @@ func New(schemes []string) (*Scanner, error) {
 
 // A candidate is what follows "scheme://". It is valid until the scan goes on.
 type candidate struct {
-	scheme string
-	text   []byte
-	cut    bool // text does not end where its author ended it
+	scheme  string
+	text    []byte
+	cut     bool   // text does not end where its author ended it
+	wrapped []byte // of a wrapped link, its source from the colon on; text then ends after the authority
 }
 
-// An extent says how much of each URL the caller of scan will read.
-type extent int
-
-const (
-	authorityOnly extent = iota
-	wholeURL
-)
-
 // scan calls found for each candidate in r, in order, until found fails.
-func (s *Scanner) scan(r io.Reader, need extent, found func(candidate) error) error {
+func (s *Scanner) scan(r io.Reader, found func(candidate) error) error {
 	array := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(array)
 	buf, searched := array[:0], 0
@@ -104,7 +98,7 @@ func (s *Scanner) scan(r io.Reader, need extent, found func(candidate) error) er
 			}
 		}
 		broken := readErr != nil && readErr != io.EOF
-		if err := s.search(buf, searched, ready, broken, need, found); err != nil {
+		if err := s.search(buf, searched, ready, broken, found); err != nil {
 			return err
 		}
 		searched = ready
@@ -117,7 +111,7 @@ func (s *Scanner) scan(r io.Reader, need extent, found func(candidate) error) er
 }
 
 // search reports the candidates whose colon, plain or percent-encoded, is in buf[from:to].
-func (s *Scanner) search(buf []byte, from, to int, broken bool, need extent, found func(candidate) error) error {
+func (s *Scanner) search(buf []byte, from, to int, broken bool, found func(candidate) error) error {
 	cursors := s.byAnchor
 	if marksAreRare(buf[from:to]) {
 		cursors = s.byMark[:]
@@ -137,31 +131,50 @@ func (s *Scanner) search(buf []byte, from, to int, broken bool, need extent, fou
 		if from = at; at == to {
 			return nil
 		}
-		if at == 0 || !s.endsOne[lower(buf[at-1])] {
-			continue
-		}
-		scheme := s.schemeEnding(buf[:at])
-		if scheme == "" {
-			continue
-		}
-		text := buf[at:min(at+lookahead, len(buf))]
-		cut := broken || len(text) == lookahead
-		if depth := wrapDepth(text); depth > 0 {
-			s.unwrapped = appendUnwrapped(s.unwrapped[:0], text, depth, need)
-			text = s.unwrapped
-		}
-		if text, ok := cutSeparator(text); ok {
-			if err := found(candidate{scheme, text, cut}); err != nil {
+		if at > 0 && s.endsOne[lower(buf[at-1])] {
+			if err := s.examine(buf, at, broken, found); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// schemeEnding returns the scheme that text ends with, in any case, or "".
-func (s *Scanner) schemeEnding(text []byte) string {
+// examine reports the candidate whose colon is buf[at], if there is one.
+func (s *Scanner) examine(buf []byte, at int, broken bool, found func(candidate) error) error {
+	c := candidate{scheme: s.schemes.ending(buf[:at]), text: buf[at:min(at+lookahead, len(buf))]}
+	if c.scheme == "" {
+		return nil
+	}
+	c.cut = broken || len(c.text) == lookahead
+	if wrapDepth(c.text) > 0 {
+		c.wrapped, c.text = c.text, s.unwrap(c.text, authorityOnly)
+	}
+	var ok bool
+	if c.text, ok = cutSeparator(c.text); !ok {
+		return nil
+	}
+	if err := found(c); err != nil || c.wrapped != nil {
+		return err
+	}
+	link := proofpointLink(c.text)
+	if colon := bytes.IndexByte(link, '%'); colon >= 0 {
+		return s.examine(link, colon, c.cut, found)
+	}
+	return nil
+}
+
+func (s *Scanner) unwrap(text []byte, need extent) []byte {
+	s.unwrapped = appendUnwrapped(s.unwrapped[:0], text, wrapDepth(text), need)
+	return s.unwrapped
+}
+
+// A schemeList is in lower case, longest first.
+type schemeList []string
+
+// ending returns the scheme that text ends with, in any case, or "".
+func (list schemeList) ending(text []byte) string {
 schemes:
-	for _, scheme := range s.schemes {
+	for _, scheme := range list {
 		if len(text) < len(scheme) {
 			continue
 		}

@@ -64,6 +64,8 @@ var hostCases = map[string]string{
 	`?u=https%3A%2F%2Fapi.%24%7BZONE%7D`:                       "",
 	`?q=https%3A%2F%2Fexample.com+ann%40example.net`:           "example.com",
 
+	`https://urldefense.proofpoint.com/v2/url?u=https-3A__my-2Dsite.example_a&d=x`: "urldefense.proofpoint.com my-site.example",
+
 	// Users and ports.
 	`https://$USER:$TOKEN@example.com/`:             "example.com",
 	`https://ann@corp.example:pw@proxy.example/`:    "proxy.example",
@@ -110,13 +112,22 @@ var hostCases = map[string]string{
 	`http://example.com.[1] http://example.com.</p> http://example.com.<br> **http://a.io.**`: "example.com example.com example.com a.io",
 	`[url]http://example.com[/url] http://example.com[the docs] *http://example.com*`:         "example.com example.com example.com",
 
+	`*See https://example.com.* https://example.org.[citation needed]`:     "example.com example.org",
+	`https://a.s3.<your region>.example.com https://a.io-<ID>.example.com`: "",
+
+	// Glued text.
+	`https://example.comhttps://example.org/ http://a.io--it is http://a--b.io http://a.xn--p1ai`: "example.com example.org a.io a--b.io a.xn--p1ai",
+	`https://docs.python.<wbr>org/ https://www.exam<wbr />ple.com/`:                               "docs.python.org www.example.com",
+	"https://example.org\x92s page https://example.net\x97it":                                     "example.org example.net",
+
 	// Pieces.
-	"http://example.comz\x12 http://example.org\x01 http://a.lan\x1b[0m":                            "example.org a.lan",
-	"http://www.b\xfccher.example http://example.co\xffm http://www.bar\xe9.fr http://www.caf\xe9 ": "",
-	"http://www.b\ufffdcher.example http://www.b%FCcher.example":                                    "",
-	"\x93http://example.com\x94 http://example.org\xa0and":                                          "example.com example.org",
-	`http://evil.co[.]uk http://evil.co(dot)uk http://a.co\.uk http://www.exam…`:                    "",
-	"http://www.exam=\r\nple.com http://www.exam\u200bple.com http://example.com\u200b":             "example.com",
+	"https://docs.my-\nsite.com 'https://s3.us-' + r https://www.col·legi.cat http://example.com-\n": "example.com",
+	"http://example.comz\x12 http://example.org\x01 http://a.lan\x1b[0m":                             "example.org a.lan",
+	"http://www.b\xfccher.example http://example.co\xffm http://www.bar\xe9.fr http://www.caf\xe9 ":  "",
+	"http://www.b\ufffdcher.example http://www.b%FCcher.example":                                     "",
+	"\x93http://example.com\x94 http://example.org\xa0and":                                           "example.com example.org",
+	`http://evil.co[.]uk http://evil.co(dot)uk http://a.co\.uk http://www.exam…`:                     "",
+	"http://www.exam=\r\nple.com http://www.exam\u200bple.com http://example.com\u200b":              "example.com",
 }
 
 func TestHosts(t *testing.T) {
@@ -134,16 +145,17 @@ func TestHosts(t *testing.T) {
 
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
-		`see HTTP://Example.COM.:8080/A?b=C#d.`:                        "http://example.com:8080/A?b=C#d",
-		`(https://a.example/x_(y)), [https://a.example/?f[a]=1]`:       "https://a.example/x_(y) https://a.example/?f[a]=1",
-		`"https:\/\/a.example\/p?a=1\u0026b=2\n"`:                      "https://a.example/p?a=1&b=2",
-		`href=https://a.example/?a=1&amp;b=2&copy=3>`:                  "https://a.example/?a=1&b=2&copy=3",
-		`&quot;https://a.example/x&quot; 'https://a.example/y'`:        "https://a.example/x https://a.example/y",
-		`https://a.example/t|42 https://a.example/路径。然后`:               "https://a.example/t https://a.example/路径",
-		`https://a.example/100%/%41 https://ann:5%@a.example`:          "https://a.example/100%25/%41 https://ann:5%25@a.example",
-		`https://bücher.example,x http://[2001:DB8::7]:81/ok!`:         "https://xn--bcher-kva.example http://[2001:db8::7]:81/ok",
-		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`:    "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z http://b.example/p?q=1",
-		`**https://a.example/x**, https://a.example? https://a.io/x_-`: "https://a.example/x https://a.example https://a.io/x_-",
+		`"?u=https%3A%2F%2Fa.example%2Fa\u0026sa=D" https://a.example/x<wbr>y`: "https://a.example/a https://a.example/xy",
+		`see HTTP://Example.COM.:8080/A?b=C#d.`:                                "http://example.com:8080/A?b=C#d",
+		`(https://a.example/x_(y)), [https://a.example/?f[a]=1]`:               "https://a.example/x_(y) https://a.example/?f[a]=1",
+		`"https:\/\/a.example\/p?a=1\u0026b=2\n"`:                              "https://a.example/p?a=1&b=2",
+		`href=https://a.example/?a=1&amp;b=2&copy=3>`:                          "https://a.example/?a=1&b=2&copy=3",
+		`&quot;https://a.example/x&quot; 'https://a.example/y'`:                "https://a.example/x https://a.example/y",
+		`https://a.example/t|42 https://a.example/路径。然后`:                       "https://a.example/t https://a.example/路径",
+		`https://a.example/100%/%41 https://ann:5%@a.example`:                  "https://a.example/100%25/%41 https://ann:5%25@a.example",
+		`https://bücher.example,x http://[2001:DB8::7]:81/ok!`:                 "https://xn--bcher-kva.example http://[2001:db8::7]:81/ok",
+		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`:            "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z http://b.example/p?q=1",
+		`**https://a.example/x**, https://a.example? https://a.io/x_-`:         "https://a.example/x https://a.example https://a.io/x_-",
 	} {
 		if got := urls(t, strings.NewReader(text)); !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%q\n got %q\nwant %q", text, got, want)
@@ -276,7 +288,7 @@ func checkInvariants(t testingT, text string, readSize int) {
 
 func TestSplitReadsChangeNothing(t *testing.T) {
 	pieces := strings.Fields(`http:// https:\/\/ http%3A%2F%2F http : / a example .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
-		\u00fc \ ü 中国 ${x} <b> * ( ) = 1 ? #`)
+		\u00fc \ ü 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ * ( ) = 1 ? #`)
 	pieces = append(pieces, " ", "\n", "\xff", "\u00ad", strings.Repeat("x", 3000))
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 200).Draw(t, "pieces"), "")

@@ -27,7 +27,7 @@ func NewTally(s *Scanner) *Tally {
 }
 
 // Add counts the hosts in r. If r fails, those before the failure stay counted.
-func (t *Tally) Add(r io.Reader) error { return t.scanner.scan(r, authorityOnly, t.count) }
+func (t *Tally) Add(r io.Reader) error { return t.scanner.scan(r, t.count) }
 
 func (t *Tally) count(c candidate) error {
 	// Most URLs start as an earlier one did, which leaves nothing to decode or check.

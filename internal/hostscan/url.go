@@ -14,10 +14,14 @@ const MaxURL = 8 << 10
 // URLs calls found with each URL in r that a Tally would count, until found fails.
 func (s *Scanner) URLs(r io.Reader, found func(url string) error) error {
 	var url []byte
-	return s.scan(r, wholeURL, func(c candidate) error {
+	return s.scan(r, func(c candidate) error {
 		a, ok := s.parser.parse(c)
 		if !ok {
 			return nil
+		}
+		if c.wrapped != nil {
+			c.text, _ = cutSeparator(s.unwrap(c.wrapped, wholeURL))
+			a, _ = s.parser.parse(c)
 		}
 		url = append(append(url[:0], c.scheme...), "://"...)
 		url = appendAuthority(url, a)
@@ -61,6 +65,10 @@ func appendPath(url, text []byte) []byte {
 		n := plainPathChars.span(text[:min(len(text), MaxURL-len(url))])
 		url, text = append(url, text[:n]...), text[n:]
 
+		if n := wordBreakLength(text); n > 0 {
+			text = text[n:]
+			continue
+		}
 		r, size := decodeText(text)
 		if i := strings.IndexRune(openingBrackets, r); i >= 0 {
 			open[i]++

@@ -1,5 +1,7 @@
 package hostscan
 
+import "bytes"
+
 // A wrapped link is a URL in the query of another, as mail filters and
 // redirectors write it. Each wrapping percent-encodes it once more, so "://"
 // becomes "%3A%2F%2F" and then "%253A%252F%252F".
@@ -33,15 +35,23 @@ func unwrapByte(text []byte, maxDepth int) (c byte, depth int) {
 // parameterEnds end a value in a query, unless they are encoded as deeply as the value is.
 var parameterEnds = setOf("&#+ \t\r\n\"'<>")
 
+// An extent says how much of a wrapped link to decode.
+type extent int
+
+const (
+	authorityOnly extent = iota
+	wholeURL
+)
+
 // appendUnwrapped appends the decoded link that starts text, from its colon on.
 func appendUnwrapped(dst, text []byte, depth int, need extent) []byte {
 	const maxSeparator = 16
-	for slashes := 0; len(text) > 0 && (slashes < len("///") || need == wholeURL); {
+	for slashes := 0; len(text) > 0 && len(dst) <= MaxURL && (slashes < len("///") || need == wholeURL); {
 		if slashes < len("//") && len(dst) > maxSeparator {
 			break // not a link after all
 		}
 		c, d := unwrapByte(text, depth)
-		if d < depth && parameterEnds[c] {
+		if d < depth && parameterEnds[c] || text[0] == '\\' && !isEscapedSlash(text) {
 			return append(dst, ' ')
 		}
 		if c == '/' {
@@ -50,4 +60,21 @@ func appendUnwrapped(dst, text []byte, depth int, need extent) []byte {
 		dst, text = append(dst, c), text[1+2*d:]
 	}
 	return dst
+}
+
+func isEscapedSlash(text []byte) bool {
+	r, _ := decodeJSON(text)
+	return r == '/'
+}
+
+// proofpointLink returns the wrapped link that follows the host of Proofpoint's mail filter, or nil.
+// That filter writes - for the percent sign and _ for the slash.
+func proofpointLink(text []byte) []byte {
+	const wrapper = "urldefense.proofpoint.com/v2/url?u="
+	if !hasPrefix(text, wrapper) {
+		return nil
+	}
+	text = text[len(wrapper):]
+	link := text[:min(hostChars.span(text)+1, len(text))] // with the byte that ends it
+	return bytes.ReplaceAll(bytes.ReplaceAll(link, []byte("-"), []byte("%")), []byte("_"), []byte("/"))
 }

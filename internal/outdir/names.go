@@ -56,5 +56,8 @@ func Stamp(v filestate.Version) time.Time {
 	return time.Unix(v.ChangedAt().Unix(), int64(1+hash.Sum64()%(1e9/tick-1))*tick)
 }
 
-// PartialStamp returns a time for a result that must not pass as current. No Stamp is a whole second.
-func PartialStamp(v filestate.Version) time.Time { return time.Unix(v.ChangedAt().Unix(), 0) }
+// PartialStamp is like Stamp, for a result that must not pass as current.
+func PartialStamp(v filestate.Version) time.Time {
+	v.Size = ^v.Size
+	return Stamp(v)
+}

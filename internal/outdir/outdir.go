@@ -75,11 +75,11 @@ func resolve(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(dir); err != nil {
+	readable, err := os.OpenRoot(dir)
+	if err != nil {
 		return "", err
-	} else if !info.IsDir() {
-		return "", fmt.Errorf("%s is not a directory", dir)
 	}
+	defer readable.Close()
 	return filepath.EvalSymlinks(dir)
 }
 
@@ -99,20 +99,8 @@ func (d *Dir) Close() error {
 
 // claim makes the folder if need be, checks that it may be ours, and locks it.
 func (d *Dir) claim() (err error) {
-	mode := fs.FileMode(0o777)
-	if d.path == Default() {
-		mode = 0o700
-	}
-	if err := os.MkdirAll(d.path, mode); err != nil {
-		return fmt.Errorf("cannot make the results folder: %w", err)
-	}
-	if d.path == Default() {
-		if err := checkPrivate(d.path); err != nil {
-			return err
-		}
-		if err := os.Chmod(d.path, mode); err != nil {
-			return err
-		}
+	if err := d.makeFolder(); err != nil {
+		return err
 	}
 	if err := d.checkApart(); err != nil {
 		return err
@@ -124,6 +112,23 @@ func (d *Dir) claim() (err error) {
 	}
 	d.marker, err = lockMarker(d.path)
 	return err
+}
+
+func (d *Dir) makeFolder() error {
+	mode, private := fs.FileMode(0o777), d.path == Default()
+	if private {
+		mode = 0o700
+	}
+	if err := os.MkdirAll(d.path, mode); err != nil {
+		return fmt.Errorf("cannot make the results folder: %w", err)
+	}
+	if !private {
+		return nil
+	}
+	if err := checkPrivate(d.path); err != nil {
+		return err
+	}
+	return os.Chmod(d.path, mode)
 }
 
 // checkPrivate refuses a folder that someone else could have planted in the shared temp directory.

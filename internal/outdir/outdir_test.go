@@ -73,9 +73,9 @@ func TestFullDiskKeepsTheOldResult(t *testing.T) {
 	d, err := Open(out, t.TempDir(), Options{})
 	ok(t, err)
 	defer d.Close()
-	ok(t, d.Write("a", []byte("example.com 1\n"), time.Now()))
+	ok(t, d.Write("a", []byte("example.com 1\n"), time.Now(), nil))
 
-	err = d.Write("a", bytes.Repeat([]byte("example.org 1\n"), 10_000), time.Now())
+	err = d.Write("a", bytes.Repeat([]byte("example.org 1\n"), 10_000), time.Now(), nil)
 	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "a.out") {
 		t.Errorf("got %v", err)
 	}

@@ -158,7 +158,7 @@ func (r *resultReader) addLine(line []byte) error {
 	host := bytes.TrimSpace(line[:max(gap, 0)])
 	count, err := strconv.Atoi(string(line[gap+1:]))
 	sum := r.sums[string(host)]
-	if err != nil || count < 0 || sum == nil && !plausibleHost(host) {
+	if err != nil || count < 0 || sum == nil && !PlausibleHost(host) {
 		return fmt.Errorf("want a host and a count, such as \"example.com 3\", but found %.80q", line)
 	}
 	if sum == nil {
@@ -172,8 +172,9 @@ func (r *resultReader) addLine(line []byte) error {
 	return nil
 }
 
-// plausibleHost is lenient, because other programs' results hold odd hosts.
-func plausibleHost(host []byte) bool {
+// PlausibleHost reports whether host can stand in a result. It is lenient,
+// because other programs' results hold odd hosts.
+func PlausibleHost(host []byte) bool {
 	return len(host) > 0 && utf8.Valid(host) &&
 		!bytes.ContainsFunc(host, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 }

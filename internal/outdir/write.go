@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/urltrack/urltrack/internal/filestate"
 )
 
 const temporaryPrefix = markerName + "-tmp-"
@@ -19,14 +21,16 @@ func (d *Dir) Has(name string, stamp time.Time) bool {
 	return err == nil && info.ModTime().Equal(stamp)
 }
 
-// Write replaces the result of name, atomically and durably.
-func (d *Dir) Write(name string, content []byte, stamp time.Time) error {
+// Write replaces the result of name, atomically and durably. If it
+// finds the folder deleted, it makes it again and calls onLost.
+func (d *Dir) Write(name string, content []byte, stamp time.Time, onLost func()) error {
 	path := d.resultPath(name)
-	err := d.write(path, content, stamp)
-	if errors.Is(err, fs.ErrNotExist) && d.reclaim() == nil {
-		err = d.write(path, content, stamp)
+	if !IsResults(d.path) {
+		if err := d.reclaim(onLost); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := d.write(path, content, stamp); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // the temporary name means nothing to the user
 		}
@@ -79,18 +83,22 @@ func (d *Dir) publish(temporary, path string) error {
 }
 
 // reclaim makes the folder again after someone, such as a temp cleaner, has deleted it.
-func (d *Dir) reclaim() error {
+func (d *Dir) reclaim(onLost func()) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.marker == nil || IsResults(d.path) {
 		return nil
 	}
-	again := &Dir{path: d.path, watched: d.watched}
-	if err := again.claim(); err != nil {
+	if err := d.makeFolder(); err != nil {
+		return err
+	}
+	marker, err := lockMarker(d.path)
+	if err != nil {
 		return err
 	}
 	d.marker.file.Close()
-	d.marker = again.marker
+	d.marker = marker
+	defer onLost()
 	return d.marker.record(d.watched)
 }
 
@@ -101,12 +109,12 @@ func (d *Dir) Remove(name string) error {
 	return d.remove(d.resultPath(name))
 }
 
-// RemoveVacated deletes the result of a name that a file was renamed from,
-// unless another file has the name now, whose result this is or will be.
-func (d *Dir) RemoveVacated(name string) error {
+// RemoveFormer deletes the result that a file left behind when it was renamed,
+// as version v, from name. It spares that of a newcomer that has taken the name.
+func (d *Dir) RemoveFormer(name string, v filestate.Version) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if info, err := os.Lstat(filepath.Join(d.watched, name)); err == nil && info.Mode().IsRegular() {
+	if exists(filepath.Join(d.watched, name)) && !d.Has(name, Stamp(v)) && !d.Has(name, PartialStamp(v)) {
 		return nil
 	}
 	return d.remove(d.resultPath(name))
