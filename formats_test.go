@@ -75,6 +75,8 @@ func TestFilesOfRealPrograms(t *testing.T) {
 		{"sheet.xlsx sheet.ods", hostsInSheet, ""},
 		{"slides.pptx slides.odp", hostsInSlides, ""},
 		{"letter.pdf packed.pdf rc4-40.pdf rc4-128.pdf aes-128.pdf aes-256.pdf", hostsOnPaper, ""},
+		{"attachments.pdf", hostsOnPaper + " plain " + hostsInSlides, ""},
+		{"pandoc.docx", "own target", ""},
 		{"password.docx password.odt password.pdf", "", "encrypted"},
 		{"password.zip", strings.Repeat("plain ", 100), `member "note.txt": encrypted`},
 		{"bzip2.zip", strings.Repeat("plain ", 100), ""},
@@ -143,6 +145,8 @@ func TestMail(t *testing.T) {
 		"latin-1":               {"Content-Type: text/plain; charset=ISO-8859-1\n" + quotedHeader + "http://b=FCcher.example/", "xn--bcher-kva.example.", ""},
 		"utf-16 with no mark": {"Content-Type: text/plain; charset=utf-16le\n" + base64Header +
 			inBase64(strings.Join(strings.Split("http://a.example.com", ""), "\x00")+"\x00"), "a", ""},
+		"utf-16, big end first": {"Content-Type: text/plain; charset=utf-16\n" + base64Header +
+			inBase64("\x00"+strings.Join(strings.Split("http://a.example.com", ""), "\x00")), "a", ""},
 		"utf-16 it is not": {"Content-Type: text/plain; charset=utf-16\n\nhttp://a.example.com", "a", ""},
 		"unknown charset":  {"Content-Type: text/plain; charset=x-none\n\nhttp://a.example.com", "a", ""},
 		"flowed":           {"Content-Type: text/plain; format=flowed; delsp=yes\n\n> http://a.exa \n> mple.com  \n> on http://b.example.com \nnew", "a b", ""},
@@ -159,6 +163,7 @@ func TestMail(t *testing.T) {
 			"plain " + hostsInSlides + " " + hostsOnPaper, ""},
 		"forwarded":        {multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html", ""},
 		"around the parts": {strings.Replace(multipartOf("mixed", html), "\n\n", "\n\nhttp://a.example.com\n", 1) + "http://b.example.com", "a html b", ""},
+		"encoded boundary": {"Content-Type: multipart/mixed; boundary*=\"ansi-x3.4-1968''x\"\n\n--x\n" + html, "html", ""},
 		"no boundary":      {"Content-Type: multipart/mixed; boundary=x\n\n--y\nhttp://a.example.com", "a", ""},
 		"never closed":     {"Content-Type: multipart/alternative; boundary=x\n\n--x\n" + plain, "plain", ""},
 		"no blank line":    {"see http://a.example.com", "a", ""},
@@ -174,7 +179,8 @@ func TestMail(t *testing.T) {
 			checkFormat(t, strings.ReplaceAll(message, "\n", "\r"), c.hosts, c.problem)
 			checkFormat(t, mboxLine+message+"\n"+mboxLine+mailHeader+html, c.hosts+" html", c.problem)
 			checkFormat(t, strings.ReplaceAll(mboxLine+message, "\n", "\r"), c.hosts, c.problem)
-			checkFormat(t, "1234      \n"+message, c.hosts, c.problem) // as Apple Mail saves it
+			checkFormat(t, "\x01\x01\x01\x01\n"+mboxLine+message, c.hosts, c.problem) // MMDF
+			checkFormat(t, "1234      \n"+message, c.hosts, c.problem)                // as Apple Mail saves it
 		})
 	}
 }

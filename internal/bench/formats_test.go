@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/urltrack/urltrack"
 )
 
 const (
@@ -25,6 +27,20 @@ for message in mailbox.mbox(sys.argv[1]):
         if not part.is_multipart():
             hosts.update(url.findall(part.get_payload(decode=True).decode(part.get_content_charset('utf-8'), 'replace')))
 print(hosts)`
+
+	officePeer = `
+import collections, re, sys
+path = sys.argv[1]
+if path.endswith('xlsx'):
+    import openpyxl
+    texts = (str(cell) for sheet in openpyxl.load_workbook(path, read_only=True) for row in sheet.values for cell in row)
+elif path.endswith('docx'):
+    import docx
+    texts = (paragraph.text for paragraph in docx.Document(path).paragraphs)
+else:
+    from odf import opendocument, teletype, text
+    texts = map(teletype.extractText, opendocument.load(path).getElementsByType(text.P))
+print(collections.Counter(re.findall(r'(?i)https?://([a-z0-9._-]+)', '\n'.join(texts))))`
 )
 
 // raceFormat times the sniffer over a folder, beside a peer's script that is run for each file in it.
@@ -126,12 +142,51 @@ func BenchmarkPDF(b *testing.B) {
 	}
 }
 
-// BenchmarkOffice has no true peer. Its yardstick only unzips the XML, and so gets other counts.
+// BenchmarkPDFAgreement compares our hosts in Debian's manuals with those in
+// pdftotext's output plus the link annotations, and logs each difference.
+func BenchmarkPDFAgreement(b *testing.B) {
+	need(b, "pdftotext", "pdfinfo", "dpkg", "/usr/share/R/doc/manual", "/usr/share/debian-reference")
+	dir := b.TempDir()
+	shell(b, `dpkg -L r-doc-pdf debian-reference-{en,de,ja} debian-policy developers-reference maint-guide debian-faq |
+		grep -E '\.pdf(\.gz)?$' | while read -r f; do zcat -f "$f" >"$1/$(basename "$f" .gz)"; done`, dir)
+	manuals := must(os.ReadDir(dir))
+	var both, onlyOurs, onlyTheirs float64
+	for _, manual := range manuals {
+		path := filepath.Join(dir, manual.Name())
+		ours := must(urltrack.HostExtractor{}.Count(bytes.NewReader(must(os.ReadFile(path)))))
+		theirs := must(urltrack.HostExtractor{}.Count(bytes.NewReader(shell(b, `pdftotext "$1" - && pdfinfo -url "$1"`, path).stdout)))
+		added, lacking := hostsNotIn(ours, theirs), hostsNotIn(theirs, ours)
+		if len(added)+len(lacking) > 0 {
+			b.Logf("%s: only ours %v, only theirs %v", manual.Name(), added, lacking)
+		}
+		both += float64(len(ours) - len(added))
+		onlyOurs += float64(len(added))
+		onlyTheirs += float64(len(lacking))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(manuals)), "manuals")
+	b.ReportMetric(100*both/(both+onlyOurs+onlyTheirs), "%-agree")
+	b.ReportMetric(both, "in-both")
+	b.ReportMetric(onlyOurs, "only-ours")
+	b.ReportMetric(onlyTheirs, "only-theirs")
+}
+
+func hostsNotIn(these, those urltrack.Counts) (hosts []string) {
+	for host := range these.Sorted() {
+		if those[host] == 0 {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// BenchmarkOffice races Python's reader of each format: openpyxl, odfpy and python-docx.
 func BenchmarkOffice(b *testing.B) {
-	need(b, "soffice", "unzip", "rg", "awk")
+	const modules = "/usr/lib/python3/dist-packages/"
+	need(b, "soffice", modules+"openpyxl", modules+"odf", modules+"docx")
 	sniffer, work := example(b, "sniffer"), b.TempDir()
 	var table strings.Builder
-	for i := range 50_000 {
+	for i := range 20_000 {
 		fmt.Fprintf(&table, "%d,Item %[1]d of the list,https://shop%d.example.com/item/%[1]d,%[2]d.5\n", i, i%997)
 	}
 	for _, name := range []string{"list.csv", "list.txt"} {
@@ -141,7 +196,7 @@ func BenchmarkOffice(b *testing.B) {
 		b.Run(c.format, func(b *testing.B) {
 			dir := b.TempDir()
 			run(b, "soffice", "-env:UserInstallation=file://"+work, "--headless", "--convert-to", c.format, "--outdir", dir, filepath.Join(work, c.source))
-			raceFormat(b, sniffer, dir, `unzip -p "$f" | `+tallyHosts)
+			raceFormat(b, sniffer, dir, `/usr/bin/python3 -c "$2" "$f"`, officePeer)
 		})
 	}
 }

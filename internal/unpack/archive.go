@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"strconv"
 
@@ -37,12 +38,17 @@ func (w *walker) tar(in *input) error {
 		if err := w.tarMembers(in); err != nil {
 			return err
 		}
-		for startsWith(in.Reader, "\x00") {
-			padding := peek(in.Reader, in.Buffered())
-			_, _ = in.Discard(len(padding) - len(bytes.TrimLeft(padding, "\x00"))) // buffered, so it cannot fail
-		}
+		skipZeros(in.Reader)
 	}
 	return w.rest(in)
+}
+
+// skipZeros moves past the padding that fills an archive's last block.
+func skipZeros(r *bufio.Reader) {
+	for startsWith(r, "\x00") {
+		padding := peek(r, r.Buffered())
+		_, _ = r.Discard(len(padding) - len(bytes.TrimLeft(padding, "\x00"))) // buffered, so it cannot fail
+	}
 }
 
 func (w *walker) tarMembers(in *input) error {
@@ -80,6 +86,21 @@ const zipBzip2 = 12
 // unsupportedZipMethods names the ways to compress a member that are in use but not read.
 var unsupportedZipMethods = map[uint16]string{1: "shrink", 6: "implode", 9: "deflate64", 14: "lzma", 93: "zstd", 95: "xz", 98: "PPMd"}
 
+// launcher returns the script that makes the zip file after it a program, as in a pyz or a jar.
+func launcher(r *bufio.Reader) []byte {
+	head := peek(r, r.Size())
+	return head[:bytes.Index(head, []byte("\n"+zipMagic))+1]
+}
+
+func hasLauncher(r *bufio.Reader) bool { return len(launcher(r)) > 0 }
+
+func (w *walker) launchedZip(in *input) error {
+	if err := w.text(bytes.NewReader(launcher(in.Reader)), in.place); err != nil {
+		return err
+	}
+	return w.zip(in)
+}
+
 // zip reads every regular member.
 func (w *walker) zip(in *input) error {
 	file, err := w.randomAccess(in)
@@ -98,7 +119,7 @@ func (w *walker) zip(in *input) error {
 		return err
 	}
 	for _, f := range archive.File {
-		if f.Mode().IsRegular() {
+		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 { // what was zipped from a pipe has a pipe's mode
 			w.zipMember(f, in.member(f.Name), w.read)
 		}
 	}

@@ -2,6 +2,7 @@ package unpack
 
 import (
 	"compress/bzip2"
+	"errors"
 	"io"
 	"sync"
 
@@ -59,8 +60,21 @@ func unexpected(err error) error {
 	return err
 }
 
+// errAfterBzip2 is what the decoder makes of anything but another stream after the first.
+const errAfterBzip2 = bzip2.StructuralError("bad magic value in continuation file")
+
+// bzip2 allows zeros at the end, which bsdtar adds when it writes to a pipe.
 func (w *walker) bzip2(in *input) error {
-	return w.decompressed("bzip2", bzip2.NewReader(in.Reader), in)
+	z := bzip2.NewReader(in.Reader)
+	return w.decompressed("bzip2", readerFunc(func(p []byte) (int, error) {
+		n, err := z.Read(p)
+		if errors.Is(err, errAfterBzip2) {
+			if skipZeros(in.Reader); len(peek(in.Reader, 1)) == 0 {
+				err = io.EOF
+			}
+		}
+		return n, err
+	}), in)
 }
 
 // decompressed reads r, the content of the compressed file in, like any file.

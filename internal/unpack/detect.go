@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/urltrack/urltrack/internal/unpack/email"
-	"github.com/urltrack/urltrack/internal/unpack/pdf"
 )
 
 // A format is a kind of file that is not scanned as it is.
@@ -34,6 +33,9 @@ const (
 )
 
 // formats is tried in order. It is filled in init as its readers refer back to it.
+//
+// gabriel-vasile/mimetype cannot stand in: it takes text that starts with "BZh"
+// or mentions "%PDF-" for those formats, and misses mailboxes, lzma and .Z.
 var formats []format
 
 func init() {
@@ -43,10 +45,11 @@ func init() {
 		{name: "bzip2", magic: "BZh", confirm: isBzip2, kind: compression, read: (*walker).bzip2},
 		{name: "zip", magic: zipMagic, kind: container, read: (*walker).zip},
 		{name: "split zip", magic: zipTrailerMagic + zipMagic, kind: container, read: (*walker).zip},
+		{name: "zip", magic: "#!", confirm: hasLauncher, kind: container, read: (*walker).launchedZip},
 		{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
-		{name: "PDF", confirm: pdf.Detect, read: (*walker).pdf},
 		{name: "mail", confirm: email.Detect, kind: container, read: (*walker).mail},
 		{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
+		{name: "PDF", confirm: isPDF, read: (*walker).pdf}, // after mail, which may have one near its start
 
 		{name: "UTF-32LE", magic: "\xff\xfe\x00\x00", read: decoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))},
 		{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: decoded(utf32.UTF32(utf32.BigEndian, utf32.UseBOM))},

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strconv"
 
 	"github.com/klauspost/compress/zip"
 
@@ -81,13 +80,30 @@ func isCutOLE(head []byte, size int64) bool {
 	return (int64(le.Uint32(head[directorySector:]))+2)<<head[sectorShift] > size
 }
 
+func isPDF(r *bufio.Reader) bool {
+	_, ok := pdf.Detect(r)
+	return ok
+}
+
 func (w *walker) pdf(in *input) error {
+	if lead, _ := pdf.Detect(in.Reader); len(lead) > 0 {
+		if err := w.text(bytes.NewReader(lead), in.place); err != nil {
+			return err
+		}
+	}
 	file, err := w.randomAccess(in)
 	if err != nil {
 		return err
 	}
+	in.depth++ // it is a container to its attachments
 	return pdf.Read(file, &w.budget, pdf.Output{
-		Text:       func(text []byte) error { return w.text(bytes.NewReader(text), in.place) },
-		PageFailed: func(page int, err error) { w.note(in.member("page "+strconv.Itoa(page)), err) },
+		Text:   func(text []byte) error { return w.text(bytes.NewReader(text), in.place) },
+		Failed: func(member string, err error) { w.note(in.member(member), err) },
+		Attachment: func(name string, content []byte) error {
+			if in.depth > maxDepth {
+				return errTooDeep
+			}
+			return w.read(bytes.NewReader(content), in.member(name))
+		},
 	})
 }

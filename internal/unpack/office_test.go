@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // These files have the forms that Microsoft Office writes and LibreOffice does not.
@@ -46,6 +48,7 @@ func odt(body string) string {
 }
 
 func officeCases() map[string]walkCase {
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	linked := rels("word/_rels/document.xml.rels")
 	link := func(s string) string { return `<w:hyperlink r:id="r1">` + run(s) + `</w:hyperlink>` }
 	slideRun := func(s string) string {
@@ -61,7 +64,13 @@ func officeCases() map[string]walkCase {
 		"link on a part":   {docx(run("(http://")+link("link")+run(")"), linked...), "link", ""},
 		"link on a longer": {docx(link("http://link/more"), linked...), "link/more link", ""},
 		"links in a list":  {docx(link("one")+"</w:p><w:p>"+link("two"), linked...), "link link", ""},
-		"link on nothing":  {docx(run(a), linked...), "a link", ""},
+		"link not in use":  {docx(run(a), linked...), "a", ""},
+		"imported HTML":    {docx("", "chunk1.html", a, "word/afchunk2.dat", b), "a b", ""},
+		"UTF-16":           {docx("", "word/footer1.xml", must(utf16.String(`<?xml version="1.0" encoding="UTF-16"?>`+run(a)))), "a", ""},
+		"endless text":     {docx(run(a+" ") + run(strings.Repeat("x", 9<<20))), "a", `member "word/document.xml": limit passed`},
+		"a word folder":    {zipped("x.rels", "", "word/list.txt", a, "readme", b), "a b", ""},
+		"formulas": {xlsx(`<c><f>IF(A1,HYPERLINK("http://a","http://a"),hyperlink("http://b"))</f></c><c><f>HYPERLINK(CONCATENATE("http://c/",A1),"x")</f></c>`+
+			`<c><f>HYPERLINK("http://cut."&amp;A1)</f></c><c><f>LEFT(A1,9)="http://no"</f></c>`, ""), "a b c/", ""},
 		"deleted":          {docx(run("http://a")+`<w:del>`+link("x")+`</w:del><w:ins>`+run("b")+`</w:ins>`, linked...), "ab", ""},
 		"hyphen and break": {docx(`<w:t>http://a</w:t><w:noBreakHyphen/><w:t>b</w:t><w:br/><w:t><![CDATA[http://c]]></w:t>`), "a-b c", ""},
 		"embedded":         {docx("", "word/embeddings/sheet.xlsx", docx(run(a)), "word/media/image.png", b, "docProps/app.xml", b), "a", ""},
@@ -71,7 +80,7 @@ func officeCases() map[string]walkCase {
 			`<hyperlinks><hyperlink ref="A1:A2" r:id="r1"/><hyperlink ref="C1" r:id="r1"/></hyperlinks>`), "link link link", ""},
 		"inline string": {xlsx(`<c t="inlineStr"><is><r><t>http://</t></r><r><t>a_x000D_</t></r></is></c>`, `<hyperlink ref="B2" r:id="r1"/>`), "a link", ""},
 		"shared formula": {xlsx(`<c t="str"><f t="shared" si="0">HYPERLINK("http://a/"&amp;B1,"x")</f><v>x</v></c><c t="str"><f t="shared" si="0"/><v>x</v></c>`,
-			`<headerFooter><oddFooter>&amp;Chttp://b</oddFooter></headerFooter>`), "a/ a/ b link", ""},
+			`<headerFooter><oddFooter>&amp;Chttp://b</oddFooter></headerFooter>`), "a/ a/ b", ""},
 		"repeats":     {odt(`<t:table-row t:number-rows-repeated="1048576"><t:table-cell t:number-columns-repeated="1024"/></t:table-row><t:p>` + a + `</t:p>`), "a", ""},
 		"repeat bomb": {odt(`<t:table-row t:number-rows-repeated="2000000000"><t:p>` + a + `</t:p></t:table-row>`), "a", `member "content.xml": limit passed`},
 		"no document": {zipped("[Content_Types].xml", a, "lib/readme", b), "a b", ""},

@@ -35,6 +35,12 @@ func linkOver(line int, target string) string {
 
 func lines(s string) string { return shown("(" + strings.ReplaceAll(s, "|", ")Tj T*(") + ")Tj") }
 
+// attaching makes a file whose one page shows b, and that carries a file named "f".
+func attaching(keys, content string) string {
+	file := pdfOf("/Annots[<</FS 6 0 R>>]", lines(b), "<</Kids[5 0 R<</Names[(f)6 0 R]>>]>>", "<</F(f)/EF<</F 7 0 R>>>>", streamOf(keys, content))
+	return strings.Replace(file, "/Catalog", "/Catalog/Names<</EmbeddedFiles 5 0 R>>", 1)
+}
+
 func pdfCases() map[string]walkCase {
 	text := func(operators string) string { return pdfOf("", shown(operators)) }
 	wrapped := func(s string) string { return pdfOf("", lines(s)) }
@@ -74,6 +80,17 @@ func pdfCases() map[string]walkCase {
 		"cut for good":         {wrapped("http://cran.r-|Page 1 http://www.debian."), "", ""},
 		"ended with the line":  {wrapped("http://a.com|to http://b.org.|It http://c.de|and/or http://localhost|d.org"), "a.com b.org. c.de localhost", ""},
 		"ended before another": {wrapped("http://a.com.|to http://b.org|www.c.org/x"), "a.com. b.org", ""},
+
+		"attachment":         {strings.Replace(attaching("", gzipped(a)), "/FS", "/No", 1), "b a", ""},
+		"pinned attachment":  {strings.Replace(attaching("", a), "/EmbeddedFiles", "/No", 1), "a b", ""},
+		"listed and pinned":  {attaching("/Filter/FlateDecode", deflated(a)), "a b", ""},
+		"damaged attachment": {attaching("/Filter/FlateDecode", "garbage"), "b", `member "f": damaged PDF`},
+		"packed attachment":  {attaching("", xz), "b", `member "f": xz compression`},
+		"five PDFs":          {nested(5, func(s string) string { return attaching("", s) }, a), "a b b b b b", ""},
+		"six PDFs":           {nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`},
+
+		"after blank lines": {"\ufeff" + strings.Repeat("\r\n", 300) + wrapped("http://a.co|m"), "a.com", ""},
+		"after a warning":   {"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", ""},
 
 		"circular pages":  {strings.Replace(wrapped(a), "[3 0 R]", "[2 0 R 3 0 R 3 0 R]", 1), "a", ""},
 		"circular form":   {pdfOf("", shown("/X Do"), shown("(http://a)Tj T*/X Do")), "a", ""},

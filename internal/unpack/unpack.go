@@ -9,13 +9,15 @@ import (
 	"strconv"
 
 	"github.com/urltrack/urltrack/internal/unpack/limit"
+	"github.com/urltrack/urltrack/internal/unpack/office"
 )
 
 // ErrLimit is the cause of an Error when a stated limit was passed.
 var ErrLimit = limit.Err
 
 var (
-	errEncrypted = errors.New("encrypted: save a copy without the password")
+	errEncrypted = office.ErrEncrypted
+	errTooDeep   = fmt.Errorf("%w: containers are nested more than %d deep", ErrLimit, maxDepth)
 	errOvergrown = errors.New("the growth limit ends the walk")
 )
 
@@ -123,7 +125,7 @@ func (w *walker) unpack(in *input) (err error) {
 		return unsupported(f.name)
 	case f.kind == compression || f.kind == container && !in.compressed:
 		if in.depth++; in.depth > maxDepth {
-			return fmt.Errorf("%w: containers are nested more than %d deep", ErrLimit, maxDepth)
+			return errTooDeep
 		}
 	}
 	return f.read(w, in)

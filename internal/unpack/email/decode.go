@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // Content returns the body in r without its transfer encoding. Base64 ends
@@ -30,14 +31,17 @@ func (h *Header) Content(r *bufio.Reader) (io.Reader, error) {
 // TextDecoder returns what turns the content, if it is text, into UTF-8 with
 // no line broken inside a word. It is nil if there is nothing to do.
 func (h *Header) TextDecoder() func(io.Reader) io.Reader {
-	enc := lookupCharset(h.params["charset"])
+	label := strings.ToLower(h.params["charset"])
+	enc, isUTF16 := lookupCharset(label), strings.HasPrefix(label, "utf-16")
 	flowed := strings.EqualFold(h.params["format"], "flowed") && strings.EqualFold(h.params["delsp"], "yes")
-	if enc == nil && !flowed {
+	if enc == nil && !isUTF16 && !flowed {
 		return nil
 	}
 	return func(r io.Reader) io.Reader {
-		if enc != nil {
-			r = decodeCharset(enc, r)
+		if isUTF16 {
+			r = decodeUTF16(r)
+		} else if enc != nil {
+			r = enc.NewDecoder().Reader(r)
 		}
 		if flowed {
 			r = &lineDecoder{r: bufio.NewReader(r), decode: new(flowedLines).decode}
@@ -46,16 +50,24 @@ func (h *Header) TextDecoder() func(io.Reader) io.Reader {
 	}
 }
 
-// decodeCharset does not believe in UTF-16 that has no zero bytes, as decoding it would lose every URL.
-func decodeCharset(enc encoding.Encoding, r io.Reader) io.Reader {
-	if name, _ := htmlindex.Name(enc); strings.HasPrefix(name, "utf-16") {
-		buffered := bufio.NewReader(r)
-		if head, _ := buffered.Peek(4 << 10); bytes.IndexByte(head, 0) < 0 {
-			return buffered
+// decodeUTF16 goes by where the zero bytes are, as a wrong label would lose every URL.
+func decodeUTF16(r io.Reader) io.Reader {
+	buffered := bufio.NewReader(r)
+	head, _ := buffered.Peek(buffered.Size())
+	var zeros [2]int
+	for i, c := range head {
+		if c == 0 {
+			zeros[i%2]++
 		}
-		r = buffered
 	}
-	return enc.NewDecoder().Reader(r)
+	if zeros == [2]int{} {
+		return buffered
+	}
+	order := unicode.LittleEndian
+	if zeros[0] > zeros[1] {
+		order = unicode.BigEndian
+	}
+	return unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(buffered)
 }
 
 // lookupCharset returns nil for text that is best scanned as it is. That
@@ -119,6 +131,7 @@ func (d *lineDecoder) nextLine() []byte {
 }
 
 // decodeQuoted decodes a line of quoted-printable. A stray "=" stands for itself.
+// mime/quotedprintable gives up at a line over 4 KiB, or a control byte as in ISO-2022-JP.
 func decodeQuoted(dst, line []byte) ([]byte, bool) {
 	for {
 		text, rest, found := bytes.Cut(line, []byte("="))
@@ -136,6 +149,7 @@ func decodeQuoted(dst, line []byte) ([]byte, bool) {
 }
 
 // base64Lines decodes base64 of any line length, padded never, once or on every line.
+// base64.NewDecoder gives up at a trailing space, inner padding or a list's footer.
 type base64Lines struct {
 	bits  uint32
 	count int // of bits not yet written

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"io"
 	"mime"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // maxHeader is how much of a header is read as one. The rest counts as body.
@@ -76,7 +78,8 @@ type Header struct {
 	disposition string
 }
 
-// ReadHeader reads up to the blank line, or to the first line that is no field.
+// ReadHeader reads up to the blank line, or to the first line that is no field,
+// where net/textproto would fail and take the line with it.
 func ReadHeader(r *bufio.Reader) *Header {
 	h := &Header{Text: make([]byte, 0, 256)}
 	if line := peekLine(r, 0); bytes.HasPrefix(line, []byte(envelope)) && isWhole(line) {
@@ -124,9 +127,14 @@ func (h *Header) endField(start int) {
 
 func isDecoration(r rune) bool { return strings.ContainsRune(" \t\";(", r) }
 
+var paramCharset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\*="?)[\w.-]*'`) })
+
 // parseParams also accepts what mailers write against the rules, such as a
 // boundary with "=" in it and no quotes around it.
 func parseParams(field string) (value string, params map[string]string) {
+	if strings.Contains(field, "*=") { // mime drops a parameter in any other charset
+		field = paramCharset().ReplaceAllString(field, "${1}utf-8'")
+	}
 	value, params, err := mime.ParseMediaType(field)
 	if err == nil {
 		return value, params

@@ -50,11 +50,11 @@ func SkipToHeader(r *bufio.Reader) bool {
 }
 
 // lead is the length of what may come before the first header: a byte-order
-// mark, blank lines, and the size that Apple Mail writes there.
+// mark, blank lines, the size that Apple Mail writes there, and MMDF's separator.
 func lead(r *bufio.Reader) int {
 	const bom = "\ufeff"
 	head, _ := r.Peek(64)
-	rest := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(bom)), "0123456789 \t\r\n")
+	rest := bytes.TrimLeft(bytes.TrimPrefix(head, []byte(bom)), "0123456789 \t\r\n\x01")
 	n := len(head) - len(rest)
 	if lineStart := bytes.LastIndexByte(head[:n], '\n') + 1; lineStart > 0 || !bytes.HasPrefix(head, []byte(bom)) {
 		return lineStart

@@ -12,7 +12,8 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
-var errEncrypted = errors.New("encrypted: save a copy without the password")
+// ErrEncrypted is the error for a document that needs a password.
+var ErrEncrypted = errors.New("encrypted: save a copy without the password")
 
 const manifest = "META-INF/manifest.xml"
 
@@ -27,12 +28,12 @@ func (d *document) readODF(names []string) error {
 	encrypted := false
 	d.archive.Part(manifest, func(r io.Reader) error {
 		return eachToken(r, func(t *token) error {
-			encrypted = encrypted || t.kind == start && string(t.data) == "encryption-data"
+			encrypted = encrypted || t.kind == start && t.name == "encryption-data"
 			return nil
 		})
 	})
 	if encrypted {
-		return errEncrypted
+		return ErrEncrypted
 	}
 	for _, name := range names {
 		switch base := path.Base(name); {
@@ -58,10 +59,10 @@ type repeat struct {
 
 func (p *odfPart) handle(t *token) error {
 	if t.kind == text {
-		p.text.Bytes = append(p.text.Bytes, t.data...)
+		p.text.Bytes = append(p.text.Bytes, t.text...)
 		return nil
 	}
-	switch string(t.data) {
+	switch t.name {
 	case "span", "meta", "soft-page-break", "bookmark", "bookmark-start", "bookmark-end", "annotation-end",
 		"change", "change-start", "change-end", "reference-mark", "reference-mark-start", "reference-mark-end":
 		return nil // these may come inside a word
@@ -80,7 +81,7 @@ func (p *odfPart) handle(t *token) error {
 			return p.repeat(r)
 		}
 		p.write("\n")
-	} else if name := string(t.data); name == "p" || name == "h" || name == "table-cell" {
+	} else if name := t.name; name == "p" || name == "h" || name == "table-cell" {
 		return p.endParagraph()
 	}
 	return nil
@@ -88,7 +89,7 @@ func (p *odfPart) handle(t *token) error {
 
 func (p *odfPart) start(t *token) error {
 	times := ""
-	switch string(t.data) {
+	switch t.name {
 	case "tracked-changes", "binary-data", "scripts", "title", "desc":
 		t.skip()
 	case "header", "footer", "header-left", "footer-left", "header-first", "footer-first":
@@ -101,7 +102,7 @@ func (p *odfPart) start(t *token) error {
 		times = t.attr("number-rows-repeated")
 	case "table-cell":
 		times = t.attr("number-columns-repeated")
-		p.openLink(formulaTarget(t.attr("formula"), t.attr("string-value")), t.depth)
+		p.openLink(formulaTargets(t.attr("formula"), t.attr("string-value")), t.depth)
 	}
 	if times == "" {
 		return nil

@@ -4,23 +4,32 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// isOOXML also knows a document that broke off before its list of content types.
 func isOOXML(names []string) bool {
-	describesPackage := func(name string) bool { return name == "[Content_Types].xml" || path.Ext(name) == ".rels" }
+	describesPackage := func(name string) bool {
+		return name == "[Content_Types].xml" || name == "_rels/.rels" || isContent(name) && path.Ext(name) == ".rels"
+	}
 	return slices.ContainsFunc(names, describesPackage) && slices.ContainsFunc(names, isContent)
+}
+
+// isEmbedded reports whether a part is a file in its own right: an object, or
+// a piece that Word is to import into the text.
+func isEmbedded(name string) bool {
+	return strings.Contains(name, "/embeddings/") || strings.Contains(strings.ToLower(name), "afchunk") && path.Ext(name) != ".rels" ||
+		slices.Contains([]string{".htm", ".html", ".xhtml", ".mht", ".rtf", ".txt", ".docx"}, path.Ext(name))
 }
 
 func isContent(name string) bool { return hasPrefix(name, "word/", "xl/", "ppt/") }
 
 // isUnseen reports whether a part holds no text, or a second copy of another's.
 func isUnseen(name string) bool {
-	return hasPrefix(path.Base(name), "theme", "styles", "settings", "fontTable", "calcChain", "pivotCache", "sharedStrings", "threadedComment") ||
+	return hasPrefix(path.Base(name), "theme", "styles", "settings", "fontTable", "calcChain", "pivotCache", "threadedComment") ||
 		hasPrefix(name, "word/glossary/", "xl/revisions/") || strings.Contains(name, "/diagrams/drawing")
 }
 
@@ -29,13 +38,16 @@ func hasPrefix(s string, prefixes ...string) bool {
 }
 
 func (d *document) readOOXML(names []string) error {
-	d.readSharedStrings()
+	isSharedStrings := func(name string) bool { return strings.EqualFold(name, "xl/sharedStrings.xml") }
+	if i := slices.IndexFunc(names, isSharedStrings); i >= 0 {
+		d.readSharedStrings(names[i])
+	}
 	for _, name := range names {
 		switch {
-		case strings.Contains(name, "/embeddings/") || strings.HasPrefix(strings.ToLower(name), "word/afchunk"):
+		case isEmbedded(name):
 			d.archive.Embedded(name)
-		case isContent(name) && path.Ext(name) == ".xml" && !isUnseen(name):
-			p := &part{document: d, targets: d.hyperlinks(name), used: map[string]bool{}}
+		case isContent(name) && path.Ext(name) == ".xml" && !isUnseen(name) && !isSharedStrings(name):
+			p := &part{document: d, targets: d.hyperlinks(name)}
 			if strings.HasPrefix(name, "xl/worksheets/") {
 				d.content(name, newSheet(p).handle)
 			} else {
@@ -72,10 +84,8 @@ const entrySize = 48
 type part struct {
 	*document
 	targets map[string]string
-	used    map[string]bool // ids of targets
 
 	inText, inCode bool
-	unseenDepth    int     // of the element being passed over, or 0
 	owner          int     // the depth of the run or shape whose properties these are
 	fields         []field // Word's fields that are open, the innermost last
 }
@@ -88,35 +98,29 @@ type field struct {
 
 func (p *part) handle(t *token) error {
 	switch {
-	case p.unseenDepth > 0:
-		if t.kind == start {
-			p.target(t, "") // so that it does not count as unused
-		} else if t.kind == end && t.depth == p.unseenDepth {
-			p.unseenDepth = 0
-		}
 	case t.kind == start:
 		return p.start(t)
 	case t.kind == end:
 		return p.end(t)
 	case p.inText:
-		p.write(unescape(t.data))
+		p.write(unescape(t.text))
 	case p.inCode && len(p.fields) > 0:
 		f := &p.fields[len(p.fields)-1]
-		f.code = append(f.code, t.data...)
-		return p.budget.Hold(len(t.data))
+		f.code = append(f.code, t.text...)
+		return p.budget.Hold(len(t.text))
 	}
 	return nil
 }
 
 func (p *part) start(t *token) error {
 	p.inText, p.inCode = false, false
-	switch string(t.data) {
+	switch t.name {
 	case "t", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
 		p.inText = true
 	case "instrText":
 		p.inCode = true
 	case "Fallback", "del", "moveFrom", "endParaRPr", "rPh": // copies, deletions and ruby
-		p.unseenDepth = t.depth
+		t.skip()
 	case "p", "br", "cr", "tab", "ptab", "sym", "footnoteReference", "endnoteReference":
 		p.separate()
 	case "noBreakHyphen":
@@ -131,7 +135,7 @@ func (p *part) start(t *token) error {
 		p.owner = t.depth - 1
 	case "cNvPr":
 		p.owner = t.depth - 2
-	case "hlinkClick":
+	case "hlinkClick", "hlinkHover", "hlinkMouseOver":
 		p.openLink(p.target(t, ""), p.owner)
 	case "shape":
 		p.openLink(t.attr("href"), t.depth)
@@ -141,14 +145,7 @@ func (p *part) start(t *token) error {
 
 func (p *part) end(t *token) error {
 	p.inText, p.inCode = false, false
-	if t.depth == 1 {
-		for _, id := range slices.Sorted(maps.Keys(p.targets)) {
-			if !p.used[id] { // by any element known here
-				p.write("\n" + p.targets[id])
-			}
-		}
-	}
-	switch string(t.data) {
+	switch t.name {
 	case "p", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
 		return p.endParagraph()
 	}
@@ -157,17 +154,11 @@ func (p *part) end(t *token) error {
 
 // target returns where the link element t leads, or "" if not out of the document.
 func (p *part) target(t *token, fragment string) string {
-	id := t.attr("id")
-	target := p.targets[id]
-	if target == "" {
-		return ""
-	}
-	p.used[id] = true
-	return withFragment(target, fragment)
+	return withFragment(p.targets[t.attr("id")], fragment)
 }
 
 func withFragment(target, fragment string) string {
-	if fragment == "" {
+	if target == "" || fragment == "" {
 		return target
 	}
 	return target + "#" + fragment
@@ -218,9 +209,6 @@ func fieldTarget(code string) (target string) {
 			target = word
 		}
 		option = word
-	}
-	if target == "" {
-		return ""
 	}
 	return withFragment(target, fragment)
 }

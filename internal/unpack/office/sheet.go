@@ -3,39 +3,38 @@ package office
 import (
 	"cmp"
 	"io"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // mayHoldURL spares memory for the text that could matter.
 func mayHoldURL(s string) bool { return strings.ContainsAny(s, ":%") }
 
 // readSharedStrings reads the table that a workbook's cells refer to.
-func (d *document) readSharedStrings() {
+func (d *document) readSharedStrings(name string) {
 	d.shared = map[int]string{}
 	var item []byte
 	var index int
 	var inText bool
-	d.archive.Part("xl/sharedStrings.xml", func(r io.Reader) error {
+	d.archive.Part(name, func(r io.Reader) error {
 		return eachToken(r, func(t *token) error {
 			switch {
 			case t.kind == text && inText:
-				item = append(item, unescape(t.data)...)
+				item = append(item, unescape(t.text)...)
 				if len(item) > maxToken {
 					return errLongText
 				}
-			case t.kind == start && string(t.data) == "rPh":
+			case t.kind == start && t.name == "rPh":
 				t.skip()
-			case t.kind == end && string(t.data) == "si":
+			case t.kind == end && t.name == "si":
 				s := string(item)
 				if item, index = item[:0], index+1; mayHoldURL(s) {
 					d.shared[index-1] = s
 					return d.budget.Hold(len(s) + entrySize)
 				}
 			}
-			inText = t.kind == start && string(t.data) == "t" || t.kind == text && inText
+			inText = t.kind == start && t.name == "t" || t.kind == text && inText
 			return nil
 		})
 	})
@@ -58,13 +57,13 @@ func newSheet(p *part) *sheet {
 
 func (s *sheet) handle(t *token) error {
 	if t.kind == text && s.reading != nil {
-		if *s.reading += unescape(t.data); len(*s.reading) > maxToken {
+		if *s.reading += unescape(t.text); len(*s.reading) > maxToken {
 			return errLongText
 		}
 		return s.budget.Grow(int64(len(*s.reading)))
 	}
 	s.reading = nil
-	switch name := string(t.data); {
+	switch name := t.name; {
 	case t.kind == start && name == "c":
 		s.cell.kind, s.cell.value, s.cell.formula, s.cell.sharedFormula = t.attr("t"), "", "", ""
 		s.cell.name = t.attr("r")
@@ -114,7 +113,7 @@ func (s *sheet) endCell() error {
 		err = s.budget.Hold(len(formula) + entrySize)
 	}
 	err = cmp.Or(err, s.budget.Grow(int64(len(value)+len(formula))))
-	target := formulaTarget(formula, value)
+	target := formulaTargets(formula, value)
 	if err != nil || target != "" || len(s.targets) == 0 || s.cell.name == "" || !strings.Contains(value, "://") {
 		return cmp.Or(err, s.writeCell(value, target))
 	}
@@ -135,24 +134,27 @@ func (s *sheet) writeCell(value, target string) error {
 	return s.endParagraph()
 }
 
-var hyperlinkCall = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)HYPERLINK\s*\(\s*"([^"]*)"\s*(&?)`)
-})
-
-// formulaTarget returns where a cell with a HYPERLINK formula leads, as far as
-// the formula spells that out and the value that the cell shows does not.
-func formulaTarget(formula, value string) string {
+// formulaTargets returns where a cell with a HYPERLINK formula may lead, with
+// spaces between: each quoted URL whose host is whole, unless the value that
+// the cell shows is that URL or was computed from it.
+func formulaTargets(formula, value string) string {
 	if !strings.Contains(formula, "://") {
 		return ""
 	}
-	match := hyperlinkCall().FindStringSubmatch(formula)
-	if match == nil {
+	upper := strings.ToUpper(formula)
+	if !strings.Contains(upper, "HYPERLINK") {
 		return ""
 	}
-	target, computed := match[1], match[2] != ""
-	_, afterScheme, _ := strings.Cut(target, "://")
-	if computed && (!strings.ContainsAny(afterScheme, "/?#") || strings.HasPrefix(value, target)) {
-		return ""
+	var targets []string
+	concatenates := strings.Contains(upper, "CONCAT")
+	pieces := strings.Split(formula, `"`)
+	for i := 1; i+1 < len(pieces); i += 2 {
+		url := pieces[i]
+		_, afterScheme, isURL := strings.Cut(url, "://")
+		goesOn := concatenates || strings.HasPrefix(strings.TrimSpace(pieces[i+1]), "&")
+		if isURL && url != value && (!goesOn || strings.ContainsAny(afterScheme, "/?#") && !strings.HasPrefix(value, url)) {
+			targets = append(targets, url)
+		}
 	}
-	return target
+	return strings.Join(slices.Compact(targets), " ")
 }

@@ -1,5 +1,5 @@
-// Package pdf reads the page text and the links of a PDF file, in bounded time
-// and memory whatever the file holds.
+// Package pdf reads the page text, links and attachments of a PDF file, in
+// bounded time and memory whatever the file holds.
 package pdf
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -23,24 +24,39 @@ const (
 )
 
 // Detect reports whether r starts with a PDF file, and not with text about one.
-func Detect(r *bufio.Reader) bool {
-	head, _ := r.Peek(1 << 10)
-	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\ufeff")), " \t\r\n")
-	if !bytes.HasPrefix(head, []byte(magic)) {
-		return false
+// As in a viewer, up to 1 KiB of text may lead the file: what a web server put
+// there, such as its headers or a script's warning.
+func Detect(r *bufio.Reader) (lead []byte, ok bool) {
+	const maxLead = 1 << 10
+	head, _ := r.Peek(4 * maxLead)
+	at := bytes.Index(head[:min(len(head), maxLead+len(magic))], []byte(magic))
+	if at < 0 {
+		return nil, false
 	}
+	lead, head = head[:at], head[at:]
 	l := lexer{data: head} // to which the header is a comment
 	first := l.next()
-	isBinary := !utf8.Valid(head[:l.pos]) && bytes.IndexAny(head, "\r\n") <= len("%PDF-1.7 ")
-	return isBinary || first.kind == number && l.next().kind == number && l.next().is("obj")
+	isMarked := isBinary(head[:l.pos]) && bytes.IndexAny(head, "\r\n") <= len("%PDF-1.7 ")
+	hasObject := first.kind == number && l.next().kind == number && l.next().is("obj")
+	if len(bytes.Trim(lead, "\ufeff"+spaces)) == 0 {
+		return nil, isMarked || hasObject
+	}
+	return lead, hasObject && isBinary(head) && bytes.IndexByte(lead, 0) < 0
+}
+
+// isBinary reports whether head is no UTF-8, even allowing for a character cut at its end.
+func isBinary(head []byte) bool {
+	return !utf8.Valid(head[:bytes.LastIndexFunc(head, func(r rune) bool { return r < utf8.RuneSelf })+1])
 }
 
 // An Output takes what is read from a file.
 type Output struct {
 	// Text takes the next pages' text, with the targets of their links. An error ends the reading.
 	Text func([]byte) error
-	// PageFailed is told of a page that cannot be read, counting from 1.
-	PageFailed func(page int, err error)
+	// Attachment takes a file that the PDF carries. An error ends the reading.
+	Attachment func(name string, content []byte) error
+	// Failed is told of a page or an attachment that cannot be read.
+	Failed func(member string, err error)
 }
 
 // A reader reads a file's pages.
@@ -50,7 +66,7 @@ type reader struct {
 	output Output
 
 	pages       int
-	visited     map[int]bool // nodes of the page tree
+	visited     map[int]bool // nodes of trees, and attachments
 	skipped     map[int]bool // forms with no text
 	fonts       map[int]*font
 	fontsLoaded int // their size
@@ -70,7 +86,9 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	f.err = nil
 	pr := &reader{file: f, output: output, visited: map[int]bool{}, skipped: map[int]bool{}, fonts: map[int]*font{}}
 	pr.readPages()
-	switch pr.flush(); {
+	pr.flush()
+	pr.attachments(f.get(f.resolve(f.trailer["Root"]), "Names", "EmbeddedFiles"), 0)
+	switch {
 	case f.stopped:
 		return f.err
 	case damage != nil:
@@ -86,9 +104,32 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 // flush passes on the text so far.
 func (r *reader) flush() {
 	text, err := r.out.Flatten(r.budget)
-	if err = cmp.Or(err, r.output.Text(mendHosts(closeUpURLs(text)))); err != nil && !r.stopped {
+	r.stop(cmp.Or(err, r.output.Text(mendHosts(closeUpURLs(text)))))
+}
+
+// stop ends the reading if there is an error.
+func (r *reader) stop(err error) {
+	if err != nil && !r.stopped {
 		r.err, r.stopped = err, true
 	}
+}
+
+// report passes on the failure, if any, that the named page or attachment met.
+func (r *reader) report(member string) {
+	if r.err != nil && !r.stopped {
+		r.output.Failed(member, r.err)
+		r.err = nil
+	}
+}
+
+// firstVisit reports whether v is met for the first time.
+func (r *reader) firstVisit(v value) bool {
+	if v.kind != reference {
+		return true
+	}
+	seen := r.visited[int(v.num)]
+	r.visited[int(v.num)] = true
+	return !seen
 }
 
 // readPages walks the page tree or, if that is lost, takes the pages that there are.
@@ -106,11 +147,8 @@ func (r *reader) readPages() {
 
 // node reads a page, or the pages below a node of the tree.
 func (r *reader) node(ref, resources value, depth int) {
-	if ref.kind == reference {
-		if r.visited[int(ref.num)] {
-			return
-		}
-		r.visited[int(ref.num)] = true
+	if !r.firstVisit(ref) {
+		return
 	}
 	node := r.resolve(ref)
 	if own := r.get(node, "Resources"); own.kind == dict {
@@ -129,14 +167,16 @@ func (r *reader) node(ref, resources value, depth int) {
 	if r.pages++; node.kind != dict || kids.kind == array {
 		r.fail(errMissing)
 	}
-	if r.readPage(node, resources); r.err != nil && !r.stopped {
-		r.output.PageFailed(r.pages, r.err)
-		r.err = nil
+	attached := r.readPage(node, resources)
+	r.report("page " + strconv.Itoa(r.pages))
+	for _, spec := range attached {
+		r.attachment(spec)
 	}
 }
 
 // readPage reads a page's text and links, and what form fields and comments show on it.
-func (r *reader) readPage(page, resources value) {
+// It returns the files that are pinned to the page.
+func (r *reader) readPage(page, resources value) (attached []value) {
 	const hiddenFlag = 2
 	type appearance struct {
 		form value
@@ -152,6 +192,9 @@ func (r *reader) readPage(page, resources value) {
 		if target := r.target(r.get(annotation, "A")); target != "" {
 			r.areas = append(r.areas, area{low, high, linked.Link{Target: target}})
 			r.fail(r.budget.Hold(len(target) + valueSize))
+		}
+		if spec, ok := annotation.keys["FS"]; ok {
+			attached = append(attached, spec)
 		}
 		if form := r.get(annotation, "AP").keys["N"]; form.kind == reference && int(r.get(annotation, "F").num)&hiddenFlag == 0 {
 			appearances = append(appearances, appearance{form, low})
@@ -174,6 +217,7 @@ func (r *reader) readPage(page, resources value) {
 	if r.endPage(); r.out.Size() > 16*flushSize || r.out.Size() > flushSize && !hasLinks {
 		r.flush()
 	}
+	return attached
 }
 
 // target returns the URL that an action opens, or "".

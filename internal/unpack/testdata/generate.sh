@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes the binary samples in this folder from the flat XML ones.
-# It needs Debian's libreoffice, qpdf, zip and bzip2.
+# It needs Debian's libreoffice, pandoc, qpdf, zip and bzip2.
 set -eu
 cd "$(dirname "$0")"
 profile=$(mktemp -d)
@@ -15,6 +15,7 @@ convert() {
 convert letter.fodt docx odt pdf
 convert sheet.fods xlsx ods
 convert slides.fodp pptx odp
+echo '<https://own.example.com>^[[a note](https://target.example.com)]' | pandoc -o pandoc.docx
 
 qpdf --object-streams=generate --force-version=2.0 letter.pdf packed.pdf
 qpdf --allow-weak-crypto --encrypt '' owner 40 -- letter.pdf rc4-40.pdf
@@ -47,7 +48,9 @@ MACRO
 soffice "-env:UserInstallation=file://$profile" --headless macro:///Standard.Module1.Main
 
 echo 'See http://plain.example.com' >note.txt
-rm -f password.zip bzip2.zip
+qpdf letter.pdf --add-attachment note.txt -- --add-attachment slides.pptx -- --encrypt '' owner 256 -- attachments.pdf
+rm -f password.zip bzip2.zip pipe.zip
+echo 'See http://plain.example.com' | zip -q pipe.zip -
 zip -q -P secret password.zip note.txt
 yes "$(cat note.txt)" | head -n 100 >notes.txt
 zip -q password.zip notes.txt
