@@ -144,28 +144,41 @@ func BenchmarkPDF(b *testing.B) {
 
 // BenchmarkPDFAgreement compares our hosts in Debian's manuals with those in
 // pdftotext's output plus the link annotations, and logs each difference.
+// pdftotext cuts a host at a line's end, so the second share leaves out those
+// of its hosts that are only the start of one of ours.
 func BenchmarkPDFAgreement(b *testing.B) {
 	need(b, "pdftotext", "pdfinfo", "dpkg", "/usr/share/R/doc/manual", "/usr/share/debian-reference")
 	dir := b.TempDir()
 	shell(b, `dpkg -L r-doc-pdf debian-reference-{en,de,ja} debian-policy developers-reference maint-guide debian-faq |
-		grep -E '\.pdf(\.gz)?$' | while read -r f; do zcat -f "$f" >"$1/$(basename "$f" .gz)"; done`, dir)
+		grep -E '\.pdf(\.gz)?$' | while read -r f; do zcat -f "$f" >"$1/$(basename "$f" .gz)"; done
+		rm -f "$1"/{refman,debian-faq}.pdf # second names`, dir)
 	manuals := must(os.ReadDir(dir))
-	var both, onlyOurs, onlyTheirs float64
+	var both, onlyOurs, onlyTheirs, cut float64
 	for _, manual := range manuals {
 		path := filepath.Join(dir, manual.Name())
 		ours := must(urltrack.HostExtractor{}.Count(bytes.NewReader(must(os.ReadFile(path)))))
 		theirs := must(urltrack.HostExtractor{}.Count(bytes.NewReader(shell(b, `pdftotext "$1" - && pdfinfo -url "$1"`, path).stdout)))
 		added, lacking := hostsNotIn(ours, theirs), hostsNotIn(theirs, ours)
+		onlyTheirs += float64(len(lacking))
+		lacking = slices.DeleteFunc(lacking, func(piece string) bool {
+			for host := range ours {
+				if strings.HasPrefix(host, piece) {
+					cut++
+					return true
+				}
+			}
+			return false
+		})
 		if len(added)+len(lacking) > 0 {
 			b.Logf("%s: only ours %v, only theirs %v", manual.Name(), added, lacking)
 		}
 		both += float64(len(ours) - len(added))
 		onlyOurs += float64(len(added))
-		onlyTheirs += float64(len(lacking))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(manuals)), "manuals")
 	b.ReportMetric(100*both/(both+onlyOurs+onlyTheirs), "%-agree")
+	b.ReportMetric(100*both/(both+onlyOurs+onlyTheirs-cut), "%-agree-uncut")
 	b.ReportMetric(both, "in-both")
 	b.ReportMetric(onlyOurs, "only-ours")
 	b.ReportMetric(onlyTheirs, "only-theirs")

@@ -99,11 +99,11 @@ func (w *walker) pdf(in *input) error {
 	return pdf.Read(file, &w.budget, pdf.Output{
 		Text:   func(text []byte) error { return w.text(bytes.NewReader(text), in.place) },
 		Failed: func(member string, err error) { w.note(in.member(member), err) },
-		Attachment: func(name string, content []byte) error {
+		Attachment: func(name string, content io.Reader) error {
 			if in.depth > maxDepth {
 				return errTooDeep
 			}
-			return w.read(bytes.NewReader(content), in.member(name))
+			return w.read(content, in.member(name))
 		},
 	})
 }

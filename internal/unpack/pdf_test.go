@@ -90,6 +90,8 @@ func pdfCases() map[string]walkCase {
 		"six PDFs":           {nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`},
 
 		"after blank lines": {"\ufeff" + strings.Repeat("\r\n", 300) + wrapped("http://a.co|m"), "a.com", ""},
+		"before more text":  {wrapped(a) + "Served by " + b, "a b", ""},
+		"two files joined":  {wrapped(a) + wrapped(b), "a b", ""},
 		"after a warning":   {"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", ""},
 
 		"circular pages":  {strings.Replace(wrapped(a), "[3 0 R]", "[2 0 R 3 0 R 3 0 R]", 1), "a", ""},

@@ -67,14 +67,14 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 		bounded.N = maxToken
 		raw, err := decoder.RawToken()
 		_, malformed := errors.AsType[*xml.SyntaxError](err)
-		switch {
+		switch ended := err == io.EOF; { //nolint:errorlint // a failure may wrap it
 		case bounded.N == 0:
 			return errLongText
 		case malformed:
 			return fmt.Errorf("damaged XML: %w", err)
-		case err == io.EOF && t.depth != 0:
+		case ended && t.depth != 0:
 			return errors.New("damaged XML: its tags do not match")
-		case err == io.EOF:
+		case ended:
 			return nil
 		case err != nil:
 			return err

@@ -1,6 +1,9 @@
 package pdf
 
-import "cmp"
+import (
+	"bytes"
+	"cmp"
+)
 
 // attachments reads the files at and below a node of the tree that names them.
 func (r *reader) attachments(ref value, depth int) {
@@ -31,7 +34,7 @@ func (r *reader) attachment(spec value) {
 	content := r.data(r.resolve(ref))
 	defer r.budget.Release(len(content))
 	if r.fail(r.budget.Hold(len(content))); r.err == nil {
-		r.stop(r.output.Attachment(name, content))
+		r.stop(r.output.Attachment(name, bytes.NewReader(content)))
 	}
 	r.report(name)
 }

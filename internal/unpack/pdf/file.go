@@ -113,7 +113,7 @@ func (f *file) index() {
 			pos = end
 			continue
 		}
-		if next == size {
+		if next == size || f.find(magic, f.find(endMark, pos, next), next) < next { // another PDF follows
 			break
 		}
 		pos = next + int64(len("obj"))
@@ -281,7 +281,7 @@ func (f *file) length(s value) int64 {
 	}
 	from := start
 	if bytes.HasPrefix(f.at(start, 8), []byte(magic)) { // an attached PDF has streams of its own
-		from = f.find("%%EOF", start, f.r.Size())
+		from = f.find(endMark, start, f.r.Size())
 	}
 	length = f.find(closing, from, f.r.Size()) - start
 	f.work(int(length / 16))

@@ -20,6 +20,7 @@ import (
 
 const (
 	magic     = "%PDF-"
+	endMark   = "%%EOF"
 	flushSize = 256 << 10
 )
 
@@ -53,8 +54,9 @@ func isBinary(head []byte) bool {
 type Output struct {
 	// Text takes the next pages' text, with the targets of their links. An error ends the reading.
 	Text func([]byte) error
-	// Attachment takes a file that the PDF carries. An error ends the reading.
-	Attachment func(name string, content []byte) error
+	// Attachment takes a file that the PDF carries or, with no name, what
+	// follows its end. An error ends the reading.
+	Attachment func(name string, content io.Reader) error
 	// Failed is told of a page or an attachment that cannot be read.
 	Failed func(member string, err error)
 }
@@ -80,7 +82,8 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 		return f.err
 	}
 	damage := f.err
-	if size := r.Size(); f.find("%%EOF", f.lastObject, size) == size {
+	end := f.find(endMark, f.lastObject, r.Size())
+	if end == r.Size() {
 		damage = errors.New("damaged PDF: its end is missing")
 	}
 	f.err = nil
@@ -88,6 +91,9 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	pr.readPages()
 	pr.flush()
 	pr.attachments(f.get(f.resolve(f.trailer["Root"]), "Names", "EmbeddedFiles"), 0)
+	if end += int64(len(endMark)); end+int64(len("\r\n")) < r.Size() && !f.stopped {
+		pr.stop(output.Attachment("", io.NewSectionReader(r, end, r.Size()-end)))
+	}
 	switch {
 	case f.stopped:
 		return f.err
