@@ -16,7 +16,7 @@ import (
 	"github.com/urltrack/urltrack/internal/transport"
 )
 
-// NoLimit lifts a Crawler's MaxDepth or MaxPages.
+// NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.
 const NoLimit = -1
 
 // ErrDisallowed is Crawl's error, for [errors.Is], when robots.txt forbids the start URL.

@@ -19,7 +19,7 @@ import (
 //
 // It follows 10 redirects, and retries twice after a network error or a 429,
 // 502, 503 or 504. Retry-After pauses all requests to the host; one of over a
-// minute fails the request instead.
+// minute fails the request instead. [NoLimit] lifts Timeout and MaxBodyBytes.
 //
 // The zero value is ready to use. A Client is safe for concurrent use, and its
 // limits hold across all who share it. Do not change or copy it after first use.

@@ -19,6 +19,7 @@ import (
 const (
 	maxTitleBytes  = 2048 // a <title> left open takes in the whole page
 	maxCachedLinks = 1 << 14
+	maxKeyBytes    = 512
 )
 
 // A scanner is the memory that reading one page leaves to the next.
@@ -120,7 +121,7 @@ func (s *Site) addLinks(ctx context.Context, record *sitegraph.Record, sc *scann
 			if len(sc.cache) == maxCachedLinks {
 				clear(sc.cache)
 			}
-			if link = s.admit(weburl.Resolve(base, string(ref)), rules); len(sc.key) <= maxURLBytes {
+			if link = s.admit(weburl.Resolve(base, string(ref)), rules); len(sc.key) <= maxKeyBytes {
 				sc.cache[string(sc.key)] = link
 			}
 		}
