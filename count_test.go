@@ -47,7 +47,8 @@ func TestHostExtractorFailures(t *testing.T) {
 		t.Errorf("a failing reader: got %v, %v", counts, err)
 	}
 	var last error
-	for _, last = range e.URLs(broken()) { //nolint:revive // only the last value matters
+	for _, err := range e.URLs(broken()) {
+		last = err
 	}
 	if !errors.Is(last, errDisk) {
 		t.Errorf("URLs ended with %v", last)

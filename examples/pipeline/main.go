@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -23,7 +24,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	dir := flag.String("p", ".", "the directory to watch, `DIR`")
-	period := flag.Duration("period", time.Minute, "the time between fetches")
+	period := flag.Duration("period", 10*time.Second, "the time between fetches")
 	allowPrivate := flag.Bool("allow-private", false, "let the files' URLs reach localhost and private networks")
 	flag.Usage = func() {
 		log.Print("Usage: pipeline [flags] TERM...\n\nExample:\n  pipeline -p inbox tickets \"sold out\"\n\nFlags:")
@@ -58,7 +59,9 @@ func main() {
 				continue
 			}
 			seen[url] = true
-			if _, err := crawler.Crawl(ctx, url); err != nil && ctx.Err() == nil {
+			if _, err := crawler.Crawl(ctx, url); errors.Is(err, urltrack.ErrPrivateAddress) {
+				log.Printf("%q: %v; add -allow-private if you trust the files", f.Name, err)
+			} else if err != nil && ctx.Err() == nil {
 				log.Printf("%q: %v", f.Name, err)
 			}
 		}

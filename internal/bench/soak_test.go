@@ -47,12 +47,8 @@ func soak(b *testing.B, minutes int) (megabytes, files []float64, goroutines int
 		sites = append(sites, site.URL)
 	}
 	in, errorLog := b.TempDir(), filepath.Join(b.TempDir(), "stderr")
-	d := startDaemon(b, "", "bash", "-c", `echo >&2; exec "$1" -p "$2" -allow-private -period 2s tickets 2>"$3"`,
+	d := startDaemon(b, "", "bash", "-c", `echo >&2; exec "$1" -p "$2" -allow-private -period 2s tickets &>"$3"`,
 		"bash", example(b, "pipeline"), in, errorLog)
-	go func() {
-		for d.done.Scan() { //nolint:revive // the output only has to be drained
-		}
-	}()
 
 	const dropsAMinute = 120
 	megabytes, files = make([]float64, minutes), make([]float64, minutes)

@@ -36,7 +36,10 @@ func startDaemon(b *testing.B, ready string, argv ...string) daemon {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait()
 	})
-	for lines := bufio.NewScanner(stderr); lines.Scan() && !strings.HasPrefix(lines.Text(), ready); {
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if strings.HasPrefix(lines.Text(), ready) {
+			break
+		}
 	}
 	go func() { _, _ = io.Copy(io.Discard, stderr) }()
 	return daemon{cmd, bufio.NewScanner(stdout)}
