@@ -3,16 +3,17 @@ package urltrack
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
-	"reflect"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/urltrack/urltrack/internal/revisit"
 	"github.com/urltrack/urltrack/internal/weburl"
@@ -33,6 +34,7 @@ type PeriodicFetcher struct {
 	Sites []string
 
 	// Counter counts in each page. It must be set by the time Before returns.
+	// After changing how one of your own counts, pass it to SetCounter again.
 	Counter Counter
 
 	// Period is the time between the starts of batches. The default is 3 minutes.
@@ -54,21 +56,17 @@ type PeriodicFetcher struct {
 	Logger *slog.Logger
 
 	once     sync.Once
-	turn     chan struct{} // full while a batch is under way
-	newSites chan struct{} // full if sites were given since the last batch began
+	turn     *semaphore.Weighted // held while a batch is under way
+	newSites chan struct{}       // full if sites were given since the last batch began
 
-	mu        sync.Mutex
-	added     []string // to join Sites
-	counter   Counter  // that counterID stands for
-	counterID string   // a 304 stands only for counts made under the same one
-	ledger    *revisit.Ledger
+	mu      sync.Mutex
+	added   []string // to join Sites
+	refetch bool     // SetCounter was called since the last batch began
+	ledger  *revisit.Ledger
 }
 
-// CheckSite returns an error that matches [ErrInvalidURL] unless a
-// PeriodicFetcher would take site for a URL. It makes no request.
-func CheckSite(site string) error {
-	_, err := weburl.Parse(site)
-	return err
+func (f *PeriodicFetcher) init() {
+	f.turn, f.newSites, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger(nil)
 }
 
 // Run fetches a batch at once and then every Period, and hands each to handle,
@@ -110,28 +108,71 @@ func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, 
 // its Result, and is no error here.
 func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 	f.once.Do(f.init)
+	if err := f.turn.Acquire(ctx, 1); err != nil {
+		return Batch{}, err
+	}
+	defer f.turn.Release(1)
+	if f.Before != nil {
+		if err := f.Before(ctx); err != nil {
+			return Batch{}, err
+		}
+	}
+	pipeline, counter, err := f.prepare()
+	if err != nil {
+		return Batch{}, err
+	}
+	ledger := pipeline.Ledger
+	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: termsOf(counter), Results: make([]Result, len(pipeline.Sites))}
+	if err := pipeline.Run(ctx, func(i int, d revisit.Download) { b.Results[i] = newResult(d, counter) }); err != nil {
+		return Batch{}, err
+	}
+	b.enterIn(ledger)
+	return b, nil
+}
+
+// prepare reads the settings for a batch, which later changes do not touch.
+func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, Counter, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.Counter == nil {
+		return nil, nil, errors.New("the PeriodicFetcher has no Counter")
+	}
+	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
+		return nil, nil, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
+	}
+	sites := revisit.Sites(slices.Concat(f.Sites, f.added))
+	if len(f.added) > 0 {
+		f.Sites, f.added = revisit.AsTyped(sites), nil
+	}
 	select {
-	case f.turn <- struct{}{}:
-		defer func() { <-f.turn }()
-	case <-ctx.Done():
+	case <-f.newSites:
+	default:
 	}
-	err := ctx.Err()
-	if err == nil && f.Before != nil {
-		err = f.Before(ctx)
+	f.ledger.Adapt(f.counterID(), termsOf(f.Counter), f.refetch)
+	f.refetch = false
+	return &revisit.Pipeline{
+		Client: f.Client.transport(), Sites: sites, Ledger: f.ledger, Progress: f.Progress,
+		Fetchers: cmp.Or(f.Fetchers, 8), Parsers: cmp.Or(f.Parsers, runtime.GOMAXPROCS(0)),
+	}, f.Counter, nil
+}
+
+// counterID is the same for counters that are known to count alike. An unchanged
+// page keeps its counts only if they were made under the present ID.
+func (f *PeriodicFetcher) counterID() string {
+	switch c := f.Counter.(type) {
+	case *TermCounter:
+		return c.digest
+	case HostExtractor, *HostExtractor:
+		return fmt.Sprint("hosts ", c)
 	}
-	if err != nil {
-		return Batch{}, err
+	return f.ledger.Identify(f.Counter)
+}
+
+func termsOf(c Counter) []string {
+	if c, ok := c.(interface{ Terms() []string }); ok {
+		return slices.Clone(c.Terms())
 	}
-	run, err := f.prepare()
-	if err != nil {
-		return Batch{}, err
-	}
-	defer run.Client.CloseIdle()
-	if err := run.Run(ctx, run.count); err != nil {
-		return Batch{}, err
-	}
-	*run.Ledger = run.ledgerAfter()
-	return run.Batch, nil
+	return nil
 }
 
 // AddSites adds to the sites, from the next batch on.
@@ -139,26 +180,24 @@ func (f *PeriodicFetcher) AddSites(urls ...string) {
 	f.update(func() { f.added = append(f.added, urls...) })
 }
 
-// SetSites replaces the sites, from the next batch on. A site that a batch
-// leaves out loses its Previous counts.
+// SetSites replaces the sites, from the next batch on. One that comes back
+// within 100 batches still has its Previous counts.
 func (f *PeriodicFetcher) SetSites(urls []string) {
-	f.update(func() { f.Sites, f.added = nil, slices.Clone(urls) })
+	f.update(func() { f.Sites, f.added = slices.Clone(urls), nil })
 }
 
 // SetCounter replaces the counter. The next batch fetches every page whole.
 func (f *PeriodicFetcher) SetCounter(c Counter) {
-	f.update(func() { f.Counter, f.counter, f.counterID = c, c, rand.Text() })
+	f.update(func() { f.Counter, f.refetch = c, true })
 }
 
 // Resume makes the next batch follow last, as after a restart: numbers, Previous
-// and DownSince go on, and so do conditional requests if the terms and their
-// options are the same. Call it before Run or Fetch.
+// and DownSince go on, and so do conditional requests if the Counter is a
+// TermCounter or HostExtractor with the same settings. Call it before Run or Fetch.
 func (f *PeriodicFetcher) Resume(last Batch) {
-	f.update(func() { f.ledger = new(last.ledgerAfter()) })
-}
-
-func (f *PeriodicFetcher) init() {
-	f.turn, f.newSites, f.ledger = make(chan struct{}, 1), make(chan struct{}, 1), &revisit.Ledger{}
+	ledger := revisit.NewLedger(last.Terms)
+	last.enterIn(ledger)
+	f.update(func() { f.ledger = ledger })
 }
 
 // update makes a change under the lock, and wakes a Run that waits for sites.
@@ -166,93 +205,17 @@ func (f *PeriodicFetcher) update(change func()) {
 	f.once.Do(f.init)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if change(); len(f.added) > 0 && len(f.newSites) == 0 {
+	change()
+	if len(f.Sites)+len(f.added) > 0 && len(f.newSites) == 0 {
 		f.newSites <- struct{}{}
 	}
 }
 
-// A batchRun is a batch under way, with the settings that it started with.
-type batchRun struct {
-	Batch
-	revisit.Pipeline
-	counter   Counter
-	counterID string
-}
-
-func (f *PeriodicFetcher) prepare() (*batchRun, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.Counter == nil {
-		return nil, errors.New("the PeriodicFetcher has no Counter")
-	}
-	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
-		return nil, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
-	}
-	// Has the field been assigned? Comparing the counters would panic on most types.
-	if reflect.ValueOf(f.Counter) != reflect.ValueOf(f.counter) {
-		f.counter, f.counterID = f.Counter, rand.Text()
-		if terms, ok := f.Counter.(*TermCounter); ok {
-			f.counterID = terms.digest
-		}
-	}
-	sites := revisit.Sites(slices.Concat(f.Sites, f.added))
-	run := &batchRun{counter: f.Counter, counterID: f.counterID}
-	run.Batch = Batch{Number: f.ledger.Number + 1, Start: time.Now(), Results: make([]Result, len(sites))}
-	run.Pipeline = revisit.Pipeline{
-		Client: f.Client.transport(), Sites: sites, Ledger: f.ledger, Progress: f.Progress,
-		Fetchers: cmp.Or(f.Fetchers, 8), Parsers: cmp.Or(f.Parsers, runtime.GOMAXPROCS(0)),
-	}
-	if len(f.added) > 0 {
-		f.Sites, f.added = make([]string, len(sites)), nil
-		for i, site := range sites {
-			f.Sites[i] = site.Typed
-		}
-	}
-	select {
-	case <-f.newSites:
-	default:
-	}
-	if counter, ok := f.Counter.(interface{ Terms() []string }); ok {
-		run.Terms = slices.Clone(counter.Terms())
-	}
-	run.Ledger.Adapt(run.counterID, run.Terms)
-	return run, nil
-}
-
-// count makes a site's result from its download and its last good counts.
-func (run *batchRun) count(d revisit.Download) {
-	r := Result{URL: run.Sites[d.Index].Name, Time: time.Now(), DownSince: d.Last.DownSince, Err: d.Err, version: d.Last.Version}
-	switch {
-	case r.Err != nil:
-	case d.Response == nil: // not modified
-		r.Counts = maps.Clone(d.Last.Counts)
-	case d.Response.Refused:
-		r.Err = notText(d.Response.Header.Get("Content-Type"))
-	default:
-		if r.Counts, r.Err = run.counter.CountPage(newPage(d.Response)); r.Err == nil {
-			r.version = revisit.VersionOf(d.Response, run.counterID)
-		}
-	}
-	if r.Err != nil {
-		r.Counts, r.uncounted = nil, d.Last.Uncounted
-	} else if r.Counts == nil {
-		r.Counts = Counts{}
-	}
-	r.Previous = d.Last.Baseline(r.Counts)
-	run.Results[d.Index] = r
-}
-
-// ledgerAfter returns what the next batch needs of b, sharing no map with it.
-func (b Batch) ledgerAfter() revisit.Ledger {
-	sites := make(map[string]revisit.Record, len(b.Results))
-	for _, r := range b.Results {
-		record := revisit.Record{Counts: maps.Clone(r.Counts), Uncounted: r.uncounted, Version: r.version}
-		if r.Err != nil {
-			record.Counts, record.DownSince = maps.Clone(r.Previous), cmp.Or(r.DownSince, r.Time)
-		}
-		sites[r.URL] = record
-	}
-	return revisit.Ledger{Number: b.Number, Terms: slices.Clone(b.Terms), Sites: sites}
+// CheckSite returns an error that matches [ErrInvalidURL] unless a
+// PeriodicFetcher would take site for a URL. It makes no request.
+func CheckSite(site string) error {
+	_, err := weburl.Parse(site)
+	return err
 }
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
@@ -262,6 +225,18 @@ type Batch struct {
 	Start   time.Time `json:"start"`
 	Terms   []string  `json:"terms,omitempty"` // of a Counter that has a Terms method
 	Results []Result  `json:"results"`         // in the order of the sites
+}
+
+// enterIn records what later batches need of b, sharing no map with it.
+func (b Batch) enterIn(ledger *revisit.Ledger) {
+	for _, r := range b.Results {
+		record := revisit.Record{Batch: b.Number, Counts: maps.Clone(r.Counts), Source: r.source}
+		if r.Err != nil {
+			record.Counts, record.DownSince = maps.Clone(r.Previous), cmp.Or(r.DownSince, r.Time)
+		}
+		ledger.Sites[r.URL] = record
+	}
+	ledger.EndBatch(b.Number)
 }
 
 // A Result is what one batch found at one site.
@@ -276,8 +251,32 @@ type Result struct {
 	DownSince time.Time `json:"downSince,omitzero"`
 	Err       error     `json:"-"` // in JSON, its text is "error"
 
-	version   revisit.Version // of the last good page
-	uncounted []string        // the terms added since the last good counts
+	source revisit.Source // of the last good counts
+}
+
+// newResult counts in a download, and sets that beside the last good counts.
+func newResult(d revisit.Download, counter Counter) Result {
+	r := Result{URL: d.Site, Time: time.Now(), DownSince: d.Last.DownSince, source: d.Last.Source}
+	if counts, err := countDownload(d, counter); err != nil {
+		r.Err = err
+	} else {
+		r.Counts, r.source = make(Counts, len(counts)), revisit.Source{Version: d.Version}
+		maps.Copy(r.Counts, counts)
+	}
+	r.Previous = d.Last.Baseline(r.Counts)
+	return r
+}
+
+func countDownload(d revisit.Download, counter Counter) (Counts, error) {
+	switch {
+	case d.Err != nil:
+		return nil, d.Err
+	case d.Response == nil: // not modified
+		return d.Last.Counts, nil
+	case d.Response.Refused:
+		return nil, notText(d.Response.Header.Get("Content-Type"))
+	}
+	return counter.CountPage(newPage(d.Response))
 }
 
 // Changed returns, sorted, the terms or hosts whose count differs from Previous.
@@ -305,15 +304,14 @@ type (
 	resultFields Result // without the methods
 	resultJSON   struct {
 		resultFields
-		Error     string          `json:"error,omitempty"`
-		Version   revisit.Version `json:"version,omitzero"`
-		Uncounted []string        `json:"uncounted,omitempty"`
+		Error string `json:"error,omitempty"`
+		revisit.Source
 	}
 )
 
 // MarshalJSON implements [json.Marshaler].
 func (r Result) MarshalJSON() ([]byte, error) {
-	j := resultJSON{resultFields: resultFields(r), Version: r.version, Uncounted: r.uncounted}
+	j := resultJSON{resultFields: resultFields(r), Source: r.source}
 	if r.Err != nil {
 		j.Error = r.Err.Error()
 	}
@@ -325,7 +323,7 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 	var j resultJSON
 	err := json.Unmarshal(data, &j)
 	*r = Result(j.resultFields)
-	r.version, r.uncounted = j.Version, j.Uncounted
+	r.source = j.Source
 	if j.Error != "" {
 		r.Err = errors.New(j.Error)
 	}

@@ -34,7 +34,8 @@ type Folder struct {
 	dir     string
 	lock    *flock.Flock
 	history history
-	highest int // batch number in use
+	highest int  // batch number in use
+	behind  bool // the files lack the last batch, as its Save failed
 }
 
 // OpenFolder opens dir, creating it if need be, and finishes a Save that was cut
@@ -69,18 +70,31 @@ func (f *Folder) Last() urltrack.Batch {
 
 // Save writes the reports of b, whose number must be above that of Last, and
 // brings the dashboard up to date. It keeps b, unchanged, to return from Last.
+//
+// If it fails, as on a full disk, the next Save first finishes its work, and may
+// be given the same batch again.
 func (f *Folder) Save(b urltrack.Batch) error {
+	if f.behind {
+		if err := f.catchUp(); err != nil || b.Number == f.highest {
+			return err
+		}
+	}
 	if b.Number <= f.highest {
 		return fmt.Errorf("cannot save batch %d: %s has reached batch %d, so resume from its Last", b.Number, f.dir, f.highest)
 	}
 	f.highest = b.Number
 	f.history.add(b)
-	// The history goes first, as the reports can be written again from it.
+	return f.catchUp()
+}
+
+// catchUp writes the history first, as the reports can be written again from it.
+func (f *Folder) catchUp() error {
 	err := f.write(historyFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.history) })
-	if err != nil {
-		return err
+	if err == nil {
+		err = f.publish()
 	}
-	return f.publish()
+	f.behind = err != nil
+	return err
 }
 
 func (f *Folder) load() error {

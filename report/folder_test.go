@@ -234,3 +234,26 @@ func TestReadsHistoryFormat1(t *testing.T) {
 		t.Errorf("got the chart %q, want %q", got, want)
 	}
 }
+
+func TestAFailedSaveIsFinishedByTheNext(t *testing.T) {
+	batches, want := batchesOf(1, 2), t.TempDir()
+	saveBatches(t, want, batches...)
+	for _, later := range [][]urltrack.Batch{batches, batches[1:]} {
+		dir := t.TempDir()
+		folder, err := report.OpenFolder(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		obstacle := filepath.Join(dir, ".partial")
+		if err := os.Mkdir(obstacle, 0o777); err != nil || folder.Save(batches[0]) == nil {
+			t.Fatal("the first Save did not fail:", err)
+		}
+		err = os.Remove(obstacle)
+		for _, b := range later {
+			err = errors.Join(err, folder.Save(b))
+		}
+		if err := errors.Join(err, folder.Close()); err != nil || !reflect.DeepEqual(filesIn(t, dir), filesIn(t, want)) {
+			t.Errorf("going on with batch %d: the folder was not mended, and the error is %v", later[0].Number, err)
+		}
+	}
+}

@@ -20,17 +20,21 @@ type Pipeline struct {
 	Progress          func(done, total int) // may be nil
 }
 
-// A Download is what came of fetching Sites[Index].
+// A Download is what came of fetching a site.
 type Download struct {
-	Index    int
+	Site     string // its Name
 	Last     Record
-	Response *transport.Response // nil if Err is set, or the page is still Last.Version
+	Response *transport.Response // nil if Err is set, or the page has not changed
+	Version  Version             // of the page now
 	Err      error
+
+	index int // in Sites
 }
 
-// Run calls count, concurrently, with the download of every site. Its response is
-// valid during that call. The only error is that of ctx.
-func (p *Pipeline) Run(ctx context.Context, count func(Download)) error {
+// Run calls count, concurrently, with the index and download of every site. The
+// response is valid during that call. The only error is that of ctx.
+func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
+	defer p.Client.CloseIdle()
 	downloads, counted := make(chan Download, p.Parsers), make(chan struct{}, p.Parsers)
 	var taken atomic.Int64
 	next := func() int { return int(taken.Add(1) - 1) }
@@ -39,16 +43,14 @@ func (p *Pipeline) Run(ctx context.Context, count func(Download)) error {
 	var stages errgroup.Group
 	stages.Go(stage(min(p.Fetchers, len(p.Sites)), downloads, func() error {
 		for i := next(); i < len(p.Sites) && ctx.Err() == nil; i = next() {
-			d := Download{Index: i, Last: p.Ledger.Sites[p.Sites[i].Name]}
-			d.Response, d.Err = p.Sites[i].get(ctx, p.Client, d.Last.Version)
-			downloads <- d
+			downloads <- p.download(ctx, i)
 		}
 		return ctx.Err()
 	}))
 	stages.Go(stage(p.Parsers, counted, func() error {
 		for d := range downloads {
 			if ctx.Err() == nil {
-				count(d)
+				count(d.index, d)
 				counted <- struct{}{}
 			}
 			if d.Response != nil {
@@ -64,6 +66,16 @@ func (p *Pipeline) Run(ctx context.Context, count func(Download)) error {
 		_, more = <-counted
 	}
 	return stages.Wait()
+}
+
+func (p *Pipeline) download(ctx context.Context, i int) Download {
+	site := p.Sites[i]
+	d := Download{Site: site.Name, Last: p.Ledger.Sites[site.Name], index: i}
+	d.Version = d.Last.Version
+	if d.Response, d.Err = site.get(ctx, p.Client, d.Version); d.Response != nil {
+		d.Version = versionOf(d.Response, p.Ledger.counter)
+	}
+	return d
 }
 
 // stage returns a task that runs n workers, and then closes their output.

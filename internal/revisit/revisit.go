@@ -15,17 +15,17 @@ import (
 
 // A Site is an entry in a list of sites.
 type Site struct {
-	Typed string
-	Name  string // for results: as typed, but with a scheme and without a password
-	Err   error  // why it cannot be fetched
-	url   string
+	Name string // for results: as typed, but with a scheme and without a password
+	Err  error  // why it cannot be fetched
+
+	typed, url string
 }
 
 // Sites reads a list of addresses as people type them, and drops the repeats.
 func Sites(list []string) []Site {
 	sites, seen := make([]Site, 0, len(list)), make(map[string]bool, len(list))
 	for _, typed := range list {
-		s := Site{Typed: typed, Name: strings.TrimSpace(typed)}
+		s := Site{Name: strings.TrimSpace(typed), typed: typed}
 		s.url, s.Err = weburl.Parse(typed)
 		key := weburl.Redact(s.url)
 		if s.Err != nil {
@@ -41,6 +41,15 @@ func Sites(list []string) []Site {
 	return sites
 }
 
+// AsTyped returns the addresses that sites were read from.
+func AsTyped(sites []Site) []string {
+	list := make([]string, len(sites))
+	for i, s := range sites {
+		list[i] = s.typed
+	}
+	return list
+}
+
 // get fetches the site's page, leaving the body unread if it is not text. It
 // returns no response if the page is still the given version, which may be zero.
 func (s Site) get(ctx context.Context, client *transport.Client, have Version) (*transport.Response, error) {
@@ -48,12 +57,11 @@ func (s Site) get(ctx context.Context, client *transport.Client, have Version) (
 		return nil, s.Err
 	}
 	resp, err := client.Visit(s.url).Get(ctx, transport.Request{URL: s.url, Header: have.conditions(), Accept: htmlscan.IsText})
-	switch {
-	case err != nil:
-		return nil, transport.Cause(err)
-	case resp.Status != http.StatusNotModified:
-		return resp, nil
-	case resp.URL != have.URL: // a redirect now leads to another page, which is merely old
+	if err != nil || resp.Status != http.StatusNotModified {
+		return resp, transport.Cause(err)
+	}
+	resp.Release()
+	if !have.confirmedBy(resp) {
 		return s.get(ctx, client, Version{})
 	}
 	return nil, nil
@@ -61,14 +69,13 @@ func (s Site) get(ctx context.Context, client *transport.Client, have Version) (
 
 // A Version identifies the page that some counts came from, and how they were made.
 type Version struct {
-	URL          string `json:"url"` // after redirects
+	URL          string `json:"url,omitempty"` // after redirects
 	ETag         string `json:"etag,omitempty"`
 	LastModified string `json:"lastModified,omitempty"`
 	Counter      string `json:"counter"`
 }
 
-// VersionOf returns the version of a response, which is zero if it has no validator.
-func VersionOf(resp *transport.Response, counter string) Version {
+func versionOf(resp *transport.Response, counter string) Version {
 	v := Version{URL: resp.URL, ETag: resp.Header.Get("Etag"), Counter: counter}
 	if modified, err := http.ParseTime(resp.Header.Get("Last-Modified")); err == nil {
 		// A page could change again, unseen, within the second it was served in
@@ -79,9 +86,16 @@ func VersionOf(resp *transport.Response, counter string) Version {
 		}
 	}
 	if v.ETag == "" && v.LastModified == "" {
-		return Version{}
+		v.URL = "" // it serves only to check a 304
 	}
 	return v
+}
+
+// confirmedBy reports whether a 304 speaks of this version. Servers also give one
+// for any page that is older: a restored backup, or the new target of a redirect.
+func (v Version) confirmedBy(notModified *transport.Response) bool {
+	modified := notModified.Header.Get("Last-Modified")
+	return notModified.URL == v.URL && (v.ETag != "" || modified == "" || modified == v.LastModified)
 }
 
 func (v Version) conditions() http.Header {
