@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -40,7 +41,8 @@ type Watcher struct {
 	Recursive bool
 	// NewOnly makes Run leave the files that are there when it starts, until they change.
 	NewOnly bool
-	// Workers is the most handlers that run at once. The default is 64.
+	// Workers is the most handlers that run at once. The default is 64, of which
+	// only a few, by the number of processors, have a file of over 1 MiB.
 	Workers int
 	// Settle is how long a file must be quiet. The default is 20 ms where the
 	// system tells whether a writer has the file open, and 1 s where it does not:
@@ -79,7 +81,7 @@ func (w *Watcher) Scan(ctx context.Context, handle func(context.Context, *File) 
 func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Config {
 	cfg := dirwatch.Config{
 		Dir: w.Dir, Recursive: w.Recursive, NewOnly: w.NewOnly,
-		Workers:  cmp.Or(max(w.Workers, 0), 64),
+		Workers: w.Workers, LargeAtOnce: w.Workers,
 		Settle:   max(w.Settle, 0),
 		Timing:   dirwatch.DefaultTiming,
 		Logger:   cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
@@ -88,6 +90,10 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 		Handle:   func(ctx context.Context, f *dirwatch.File) error { return handle(ctx, newFile(f)) },
 		Hopeless: func(err error) bool { return errors.Is(err, ErrUnreadable) },
 		OnError:  w.OnError, OnProgress: w.OnProgress,
+	}
+	if w.Workers <= 0 {
+		// Many small files share their waits for the disk. Many large ones would only multiply memory.
+		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
 	}
 	if cfg.Ignore == nil {
 		cfg.Ignore = isHiddenOrUnfinished

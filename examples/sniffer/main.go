@@ -38,7 +38,7 @@ func main() {
 	flag.BoolVar(&options.Fresh, "fresh", false, "delete the earlier results first")
 	flag.BoolVar(&watcher.NewOnly, "new-only", false, "leave the files that are already there")
 	flag.DurationVar(&watcher.Settle, "settle", 0, "how long a file must be quiet (default 20ms, or 1s where writers cannot be seen)")
-	flag.IntVar(&watcher.Workers, "workers", 64, "how many files to count at once")
+	flag.IntVar(&watcher.Workers, "workers", 0, "how many files to count at once (default 64, but only a few large ones)")
 	quiet := flag.Bool("q", false, "print failures only")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
@@ -48,8 +48,8 @@ func main() {
 	switch {
 	case flag.NArg() > 0:
 		exit(2, fmt.Errorf("unexpected argument %q; name the directory with -p", flag.Arg(0)))
-	case watcher.Workers < 1 || watcher.Settle < 0:
-		exit(2, errors.New("-workers must be at least 1, and -settle cannot be negative"))
+	case watcher.Workers < 0 || watcher.Settle < 0:
+		exit(2, errors.New("-workers and -settle cannot be negative"))
 	case *once && watcher.NewOnly:
 		exit(2, errors.New("-once with -new-only would count nothing; use one of them"))
 	}

@@ -23,6 +23,7 @@ type Config struct {
 	Dir                string
 	Recursive, NewOnly bool
 	Workers            int
+	LargeAtOnce        int           // the most handlers that have a large file
 	Settle             time.Duration // 0 chooses by file
 	Timing             Timing
 	Logger             *slog.Logger
@@ -59,9 +60,10 @@ const scanRetries = 2
 // A watch is the state of one Run or Scan.
 type watch struct {
 	Config
-	once    bool
-	agenda  *agenda
-	renames renames
+	once       bool
+	agenda     *agenda
+	renames    renames
+	largeTurns chan struct{}
 
 	unlistable map[string]bool // folders already reported; only the scanning goroutine uses it
 
@@ -102,6 +104,7 @@ func (w *watch) work(ctx context.Context, feed func(context.Context) error) (err
 		return fmt.Errorf("cannot watch the directory: %w", err)
 	}
 	w.agenda, w.unlistable = newAgenda(w.OnProgress), map[string]bool{}
+	w.largeTurns = make(chan struct{}, w.LargeAtOnce)
 	defer context.AfterFunc(ctx, w.agenda.close)()
 
 	var g errgroup.Group

@@ -44,7 +44,7 @@ func inBubble(t *testing.T, test func(*trial)) {
 		start := time.Now()
 		tr := &trial{T: t, calls: make(chan string, 1000), errors: make(chan string, 1000)}
 		tr.Config = Config{
-			Dir: dir, Workers: 2, Timing: DefaultTiming, Logger: slog.New(slog.DiscardHandler),
+			Dir: dir, Workers: 2, LargeAtOnce: 1, Timing: DefaultTiming, Logger: slog.New(slog.DiscardHandler),
 			Ignore: func(string) bool { return false },
 			Skip:   func(*File) bool { return false }, Hopeless: func(error) bool { return false },
 			OnError: func(name string, err error) { tr.errors <- name + ": " + err.Error() },
@@ -181,6 +181,19 @@ func TestFileThatChangesUnderEveryReadGetsAResult(t *testing.T) {
 		err := Scan(tr.Context(), tr.Config)
 		if err != nil || results != 1 {
 			tr.Errorf("%d results, %v", results, err)
+		}
+	})
+}
+
+func TestLargeFilesTakeTurns(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		for _, name := range []string{"a", "b", "c"} {
+			tr.write(name, strings.Repeat("x", largeFile+1)).Close()
+		}
+		tr.Handle = func(context.Context, *File) error { time.Sleep(time.Minute); return nil }
+		start := time.Now()
+		if err := Scan(tr.Context(), tr.Config); err != nil || time.Since(start) < 3*time.Minute {
+			tr.Errorf("%v after %v", err, time.Since(start))
 		}
 	})
 }

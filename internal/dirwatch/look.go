@@ -144,6 +144,8 @@ func (w *watch) isLinkTo(name string, f *File) bool {
 	return err == nil && os.SameFile(info, f.Info)
 }
 
+const largeFile = 1 << 20
+
 func (w *watch) handle(ctx context.Context, f *File, asLog bool) error {
 	if asLog {
 		if err := f.limitToWholeLines(); err != nil {
@@ -155,6 +157,14 @@ func (w *watch) handle(ctx context.Context, f *File, asLog bool) error {
 	}
 	if w.Skip(f) {
 		return nil
+	}
+	if f.Info.Size() > largeFile {
+		select {
+		case w.largeTurns <- struct{}{}:
+			defer func() { <-w.largeTurns }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	return w.Handle(ctx, f)
 }
