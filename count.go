@@ -101,7 +101,8 @@ type HostExtractor struct {
 // Count returns how many URLs in r name each host.
 //
 // If the error wraps [ErrUnreadable], the counts are those of all that could
-// be read, such as the other members of an archive. With any other error they are nil.
+// be read, such as the other members of an archive. With any other error, or
+// past 10 million distinct hosts, they are nil.
 func (e HostExtractor) Count(r io.Reader) (Counts, error) {
 	scanner, err := hostscan.New(e.Schemes)
 	if err != nil {
@@ -109,7 +110,7 @@ func (e HostExtractor) Count(r io.Reader) (Counts, error) {
 	}
 	tally := hostscan.NewTally(scanner)
 	err = markUnreadable(unpack.Walk(r, tally.Add))
-	if err != nil && !errors.Is(err, ErrUnreadable) {
+	if err != nil && !errors.Is(err, ErrUnreadable) || errors.Is(err, hostscan.ErrTooManyHosts) {
 		return nil, err
 	}
 	return tally.Counts(), err

@@ -17,13 +17,13 @@ type Tally struct {
 	limit   int
 	counts  []int
 	// The maps lead into counts, because a lookup, unlike an update, does not copy its key.
-	hosts     map[string]int32
-	spellings map[string]int32 // authorities as written, with the byte that ends them
+	hosts     map[string]int
+	spellings map[string]int // authorities as written, with the byte that ends them
 }
 
 // NewTally returns an empty tally of the URLs that s finds.
 func NewTally(s *Scanner) *Tally {
-	return &Tally{scanner: s, limit: MaxHosts, hosts: map[string]int32{}, spellings: map[string]int32{}}
+	return &Tally{scanner: s, limit: MaxHosts, hosts: map[string]int{}, spellings: map[string]int{}}
 }
 
 // Add counts the hosts in r. If r fails, those before the failure stay counted.
@@ -50,7 +50,7 @@ func (t *Tally) count(c candidate) error {
 	case len(t.counts) == t.limit:
 		return ErrTooManyHosts
 	default:
-		t.hosts[string(a.host)], t.counts = int32(len(t.counts)), append(t.counts, 1)
+		t.hosts[string(a.host)], t.counts = len(t.counts), append(t.counts, 1)
 	}
 	return nil
 }
@@ -72,11 +72,10 @@ func spellingOf(text []byte) []byte {
 	return nil
 }
 
-// Counts returns how often each host was found.
+// Counts returns how often each host was found. It is the tally's last use.
 func (t *Tally) Counts() map[string]int {
-	counts := make(map[string]int, len(t.hosts))
 	for host, i := range t.hosts {
-		counts[host] = t.counts[i]
+		t.hosts[host] = t.counts[i]
 	}
-	return counts
+	return t.hosts
 }
