@@ -19,9 +19,9 @@ const (
 	defaultMaxDepth = 10
 	defaultMaxPages = 100_000
 
-	// eagerVariants is how many queries of one path are fetched in their turn.
+	// EagerVariants is how many queries of one path are fetched in their turn.
 	// The rest wait, so that filters and calendars cannot use up the pages.
-	eagerVariants = 100
+	EagerVariants = 100
 
 	// A site can link far more URLs than are ever fetched. They may fill this
 	// many bytes for each page allowed, and no fewer than for the default. Links
@@ -44,10 +44,17 @@ func NewLimits(depth, pages int) Limits {
 	return l
 }
 
+// Click returns the depth that a link adds.
+func (l Limits) Click() int {
+	if l.Depth >= l.Pages {
+		return 0 // depth cannot be the limit, so no shorter path is worth spreading
+	}
+	return 1
+}
+
 // A Frontier hands out the URLs of one crawl, each once. It is safe for concurrent use.
 type Frontier struct {
 	limits   Limits
-	click    int // the depth that a link adds
 	urlBytes int
 
 	mu       sync.Mutex
@@ -73,11 +80,8 @@ const unreached = math.MaxInt
 // New returns a Frontier that starts from the root page, whose record is the last.
 func New(records []sitegraph.Record, limits Limits) *Frontier {
 	pages := min(max(limits.Pages, defaultMaxPages), math.MaxInt/urlBytesPerPage)
-	f := &Frontier{limits: limits, click: 1, urlBytes: pages * urlBytesPerPage, graph: sitegraph.New(), variants: map[string]int{}, started: 1}
+	f := &Frontier{limits: limits, urlBytes: pages * urlBytesPerPage, graph: sitegraph.New(), variants: map[string]int{}, started: 1}
 	f.changed.L = &f.mu
-	if limits.Depth >= limits.Pages {
-		f.click = 0 // depth cannot be the limit, so no shorter path is worth spreading
-	}
 	f.state(f.graph.ID(records[len(records)-1].URL)).depth = 0
 	f.add(records, f.urlBytes)
 	return f
@@ -178,7 +182,7 @@ func (f *Frontier) spread(queue []sitegraph.ID) {
 		next, click := f.graph.Next(queue[i])
 		depth := from.depth
 		if click {
-			depth += f.click
+			depth += f.limits.Click()
 		}
 		if len(next) == 0 || depth > f.limits.Depth {
 			continue
@@ -212,7 +216,7 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 			continue
 		}
 		if path, _, isVariant := strings.Cut(f.graph.URL(id), "?"); isVariant {
-			if f.variants[path]++; f.variants[path] > eagerVariants {
+			if f.variants[path]++; f.variants[path] > EagerVariants {
 				s.deferred, f.waiting = true, append(f.waiting, id)
 				continue
 			}

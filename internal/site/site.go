@@ -35,7 +35,7 @@ type Options struct {
 }
 
 // A Site is one crawl's view of a site. Once it has a root, from Start or
-// SetRoot, it is safe for concurrent use.
+// Join, it is safe for concurrent use.
 type Site struct {
 	Options
 	start string
@@ -56,9 +56,18 @@ func New(start string, options Options) (*Site, error) {
 	return &Site{Options: options, start: clean(start), agent: robots.Agent(options.Client.UserAgent), visit: options.Client.Visit(start)}, nil
 }
 
-// SetRoot sets the scope from the root page's URL. Start does so itself; a
-// process that joins a crawl already begun calls this instead.
-func (s *Site) SetRoot(root string) { s.scope = newScope(root, s.Subdomains) }
+// Join is Start for a process that joins a crawl whose root is known. It fails
+// as Start does if robots.txt cannot be had.
+func (s *Site) Join(ctx context.Context, root string) error {
+	s.scope = newScope(root, s.Subdomains)
+	if _, err := s.robots(ctx, root); err != nil {
+		return &url.Error{Op: "Get", URL: root, Err: err}
+	}
+	return nil
+}
+
+// Visit returns the visit that makes the requests and holds their cookies.
+func (s *Site) Visit() *transport.Visit { return s.visit }
 
 // Start fetches the start URL, wherever it redirects. The last record is the
 // root page's. The error may be OnPage's, and then there are records too.
@@ -83,7 +92,7 @@ func (s *Site) Start(ctx context.Context) ([]sitegraph.Record, error) {
 	}
 
 	root := clean(resp.URL)
-	s.SetRoot(root)
+	s.scope = newScope(root, s.Subdomains)
 	var records []sitegraph.Record
 	for _, hop := range chain {
 		if hop = s.scope.fold(hop); hop != "" {

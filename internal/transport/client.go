@@ -40,7 +40,7 @@ func (e *StatusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
 }
 
-// Config has the fields of urltrack.Client, which documents them, and a Gate.
+// Config has the fields of urltrack.Client, which documents them.
 type Config struct {
 	Transport    *http.Transport
 	Wrap         func(http.RoundTripper) http.RoundTripper
@@ -52,15 +52,13 @@ type Config struct {
 	Delay        time.Duration
 	Reach        Reach
 	Logger       *slog.Logger
-
-	// Gate paces the requests to each host. The default does so within this process.
-	Gate Gate
 }
 
 // A Client sends requests under one Config. It is safe for concurrent use.
 type Client struct {
 	Config // with the defaults filled in; not to be changed
 
+	gate     *memoryGate
 	router   *router
 	wrapped  http.RoundTripper
 	inFlight atomic.Int64
@@ -78,9 +76,7 @@ func New(config Config) *Client {
 	for host, header := range config.Header {
 		c.Header[strings.ToLower(host)] = header.Clone()
 	}
-	if c.Gate == nil {
-		c.Gate = &memoryGate{hosts: map[string]*hostState{}}
-	}
+	c.gate = &memoryGate{hosts: map[string]*hostState{}}
 	c.router = newRouter(c.Config)
 	c.wrapped = c.router
 	if c.Wrap != nil {

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/urltrack/urltrack/internal/weburl"
 )
 
 // A jar looks through all of a site's cookies for each request, and has no
@@ -54,4 +56,26 @@ func (c *cookies) keep(u *url.URL, set []*http.Cookie) {
 		c.known[key] = true
 		return false
 	}))
+}
+
+// Cookies returns the Cookie header that the visit would send to a URL.
+func (v *Visit) Cookies(u string) string {
+	req := &http.Request{URL: weburl.Std(u), Header: http.Header{}}
+	v.cookies.addTo(req)
+	return req.Header.Get("Cookie")
+}
+
+// AdoptCookies takes over, for a URL's whole host, those of another visit's
+// Cookies whose names this one has never been given.
+func (v *Visit) AdoptCookies(u, header string) {
+	set, _ := http.ParseCookie(header) // fails only if there are none
+	v.cookies.mu.RLock()
+	for key := range v.cookies.known {
+		set = slices.DeleteFunc(set, func(cookie *http.Cookie) bool { return cookie.Name == key[2] })
+	}
+	v.cookies.mu.RUnlock()
+	for _, cookie := range set {
+		cookie.Path = "/"
+	}
+	v.cookies.keep(weburl.Std(u), set)
 }

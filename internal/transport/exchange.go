@@ -37,7 +37,8 @@ func (x *exchange) sendWithRetries(ctx context.Context) (*Response, error) {
 // send waits its turn and makes one request. Errors not worth a retry are backoff.Permanent.
 func (x *exchange) send(ctx context.Context) (*Response, error) {
 	c, host := x.client, weburl.Split(x.URL).Host
-	leave, err := c.Gate.Enter(ctx, host, c.PerHost, max(c.Delay, x.Gap))
+	gate := c.gateFor(ctx)
+	leave, err := gate.Enter(ctx, host, c.PerHost, max(c.Delay, x.Gap))
 	if err != nil {
 		return nil, backoff.Permanent(err)
 	}
@@ -64,7 +65,7 @@ func (x *exchange) send(ctx context.Context) (*Response, error) {
 		return nil, backoff.Permanent(fmt.Errorf("%w, and Retry-After asks for a wait of %v", err, pause.Round(time.Second)))
 	} else if pause > 0 {
 		c.Logger.InfoContext(ctx, "pausing for Retry-After", "host", host, "pause", pause)
-		if err := c.Gate.Pause(ctx, host, pause); err != nil {
+		if err := gate.Pause(ctx, host, pause); err != nil {
 			return nil, backoff.Permanent(err)
 		}
 	}

@@ -18,6 +18,21 @@ type Gate interface {
 	Pause(ctx context.Context, host string, d time.Duration) error
 }
 
+type gateKey struct{}
+
+// WithGate returns a context whose requests go through gate, whichever Client
+// sends them, so that several processes can share the limits.
+func WithGate(ctx context.Context, gate Gate) context.Context {
+	return context.WithValue(ctx, gateKey{}, gate)
+}
+
+func (c *Client) gateFor(ctx context.Context) Gate {
+	if gate, ok := ctx.Value(gateKey{}).(Gate); ok {
+		return gate
+	}
+	return c.gate
+}
+
 // A memoryGate is the Gate for one process.
 type memoryGate struct {
 	mu      sync.Mutex

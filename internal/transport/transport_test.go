@@ -37,7 +37,7 @@ func TestOnlyAPrivateHostLendsItsTrust(t *testing.T) {
 
 func TestGateForgetsIdleHosts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(Config{}).Gate.(*memoryGate)
+		g := New(Config{}).gate
 		for i := range 10_000 {
 			leave, err := g.Enter(t.Context(), fmt.Sprint(i), 8, 0)
 			if err != nil {
