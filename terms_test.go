@@ -103,6 +103,8 @@ func TestTermsInPages(t *testing.T) {
 		{plain, "text/html", "<table><td>a<td>b</table>a<br>b<i>a</i>b", "ab", 1},
 		{plain, "text/html", "co&shy;op &ldquo;x&rdquo; &amp; y", `coop "x" & y`, 1},
 		{plain, "text/html", "", "a", 0},
+		{plain, "text/html", "<p>In stock</p>", "re:^in stock$", 1},
+		{plain, "text/plain", "OK\r\n", "re:^ok$", 1},
 		{plain, "text/plain", strings.Repeat("x", 2000) + "é", "é", 1},
 		{plain, "text/plain; charset=latin1", "caf\xe9", "café", 1},
 		{plain, "application/rss+xml", `<?xml version="1.0" encoding="ISO-8859-1"?><a>caf` + "\xe9", "<a>café", 1},

@@ -22,8 +22,8 @@ const (
 	// A large table is cut into parts of about this many cells, so that a browser
 	// lays out only those in view.
 	cellsPerTable = 2500
-	// A dashboard with more counts than this starts with its sites folded, and
-	// leaves out the terms that a site has never had.
+	// A dashboard with more counts than this starts with its sites folded and
+	// those with news first, and leaves out the terms that a site has never had.
 	maxOpenCounts = 1000
 	// dashboardMark is in every dashboard, before the number of its batch.
 	dashboardMark = `<meta name="generator" content="urltrack dashboard `
@@ -111,7 +111,7 @@ func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
 func matrixOf(results []urltrack.Result, terms []string) matrix {
 	var head []byte
 	for _, term := range terms {
-		head = append(append(head, "<th>"...), html.EscapeString(term)...)
+		head = append(append(head, "<th><div>"...), html.EscapeString(term)+"</div>"...)
 	}
 	m := matrix{Head: template.HTML(head), Columns: len(terms)}
 	for _, r := range results {
@@ -164,8 +164,12 @@ func (h *history) writeDashboard(w io.Writer) error {
 	v := viewOf(h.Last)
 	v.Changes = h.Changes
 	open := len(h.Last.Results)*len(v.Terms) <= maxOpenCounts
+	results := h.Last.Results
+	if !open {
+		results = newsFirst(results)
+	}
 	cards := func(yield func(card) bool) {
-		for _, r := range h.Last.Results {
+		for _, r := range results {
 			if !yield(h.card(r, termsAt(h.Last, r), open)) {
 				return
 			}
@@ -179,6 +183,19 @@ func (h *history) writeDashboard(w io.Writer) error {
 		Cards   iter.Seq[card]
 		Batches []summary
 	}{v, open, cards, newestFirst})
+}
+
+// newsFirst puts the sites that are down or have changed before the others.
+func newsFirst(results []urltrack.Result) []urltrack.Result {
+	var news, others []urltrack.Result
+	for _, r := range results {
+		if r.Err != nil || len(r.Changed()) > 0 {
+			news = append(news, r)
+		} else {
+			others = append(others, r)
+		}
+	}
+	return append(news, others...)
 }
 
 func (h *history) card(r urltrack.Result, terms []string, everyTerm bool) card {

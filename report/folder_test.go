@@ -160,11 +160,18 @@ func TestLargeDashboardFoldsItsSites(t *testing.T) {
 	for i := range 1300 {
 		b.Results = append(b.Results, urltrack.Result{URL: fmt.Sprint("https://example.com/", i), Counts: urltrack.Counts{"sale": 5}})
 	}
+	b.Results[700].Previous = urltrack.Counts{"sale": 4}
+	b.Results[900].Counts, b.Results[900].Err = nil, errors.New("refused")
 	dir := t.TempDir()
 	saveBatches(t, dir, b)
 	page := readReport(t, dir, "index.html")
-	if cards := elementTexts(t, page, "details"); len(cards) != 1300 || cards[0] != "https://example.com/0 sale 5 Not found: 1 term" || strings.Contains(page, " open>") {
-		t.Errorf("got %d cards, starting with %q", len(cards), cards[0])
+	want := []string{
+		"https://example.com/700 1 changed sale +1 5 Not found: 1 term",
+		"https://example.com/900 down refused",
+		"https://example.com/0 sale 5 Not found: 1 term",
+	}
+	if cards := elementTexts(t, page, "details"); len(cards) != 1300 || !slices.Equal(cards[:3], want) || strings.Contains(page, " open>") {
+		t.Errorf("got %d cards, starting with %q", len(cards), cards[:3])
 	}
 	if rows := elementTexts(t, readReport(t, dir, "1.html"), "tr"); len(rows) != 1300+2 {
 		t.Errorf("got %d rows, want each site's in two tables", len(rows))

@@ -22,6 +22,8 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/gocolly/colly/v2"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/korean"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/report"
@@ -29,9 +31,10 @@ import (
 
 // A pageList is pages of the documentation packages, served by nginx.
 type pageList struct {
-	urls  []string
-	words []string // of their text, with repeats
-	bytes int
+	urls    []string
+	words   []string // of their text, with repeats
+	bytes   int
+	charset encoding.Encoding // if not UTF-8
 }
 
 var searchWord = regexp.MustCompile(`\pL{4,12}`)
@@ -116,7 +119,7 @@ func fetchAndCount(b *testing.B, urls, terms []string, opts urltrack.TermOptions
 }
 
 // collyAndCount does the job the usual way, with as many connections.
-func collyAndCount(b *testing.B, urls, terms []string) int {
+func collyAndCount(b *testing.B, pages pageList, terms []string) int {
 	var matches atomic.Int64
 	c := colly.NewCollector(colly.Async(), colly.MaxBodySize(0))
 	c.WithTransport(&http.Transport{MaxIdleConnsPerHost: 8})
@@ -125,6 +128,9 @@ func collyAndCount(b *testing.B, urls, terms []string) int {
 	}
 	c.OnError(func(_ *colly.Response, err error) { b.Error(err) })
 	c.OnResponse(func(r *colly.Response) {
+		if pages.charset != nil { // colly does not read <meta charset>
+			r.Body = must(pages.charset.NewDecoder().Bytes(r.Body))
+		}
 		doc := must(goquery.NewDocumentFromReader(bytes.NewReader(r.Body)))
 		doc.Find("script, style, template, noscript").Remove()
 		text := strings.ToLower(strings.Join(strings.Fields(doc.Text()), " "))
@@ -132,7 +138,7 @@ func collyAndCount(b *testing.B, urls, terms []string) int {
 			matches.Add(int64(strings.Count(text, term)))
 		}
 	})
-	for _, url := range urls {
+	for _, url := range pages.urls {
 		if err := c.Visit(url); err != nil {
 			b.Fatal(err)
 		}
@@ -149,7 +155,7 @@ func raceBatch(b *testing.B, pages pageList, termCount, rounds int) {
 		func() cost {
 			return inProcess(func() { _, ours = fetchAndCount(b, urls, terms, urltrack.TermOptions{}) })
 		},
-		func() cost { return inProcess(func() { theirs = collyAndCount(b, urls, terms) }) })
+		func() cost { return inProcess(func() { theirs = collyAndCount(b, pages, terms) }) })
 	b.ReportMetric(float64(pages.bytes)/1e6, "MB")
 	b.ReportMetric(best[0].cpu.Seconds(), "cpu-s")
 	b.ReportMetric(best[1].cpu.Seconds(), "colly-cpu-s")
@@ -165,6 +171,9 @@ func BenchmarkBatch(b *testing.B) {
 	for _, language := range []string{"ja", "ko", "fr", "tr"} {
 		b.Run(language, func(b *testing.B) {
 			var pages pageList
+			if language == "ko" {
+				pages.charset = korean.EUCKR
+			}
 			pages.add(b, "/usr/share/doc/apache2-doc/manual/"+language, 1000)
 			raceBatch(b, pages, 20, 2)
 		})

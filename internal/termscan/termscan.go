@@ -3,6 +3,7 @@ package termscan
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -180,7 +181,7 @@ func (s *scan) tally(id uint32, end int) {
 	for ; id != 0; id = s.automaton.shorter[id] {
 		term := int(id - 1)
 		t, start := &s.tallies[term], end-len(s.literals[term])
-		if start < t.end || s.splitsWord(start, end) && s.regexps[term] == nil {
+		if start < t.end || s.splitsWord(s.text, start, end) && s.regexps[term] == nil {
 			continue
 		}
 		if t.count == 0 {
@@ -223,8 +224,12 @@ func (s *scan) finish() map[string]int {
 }
 
 func (s *scan) countRegexp(re *regexp.Regexp) (n int) {
-	for _, at := range re.FindAllIndex(s.text, -1) {
-		if at[0] < at[1] && !s.splitsWord(at[0], at[1]) {
+	text := s.text
+	if s.form != nil {
+		text = bytes.Trim(text, " ") // so that ^ and $ are next to the first and last word
+	}
+	for _, at := range re.FindAllIndex(text, -1) {
+		if at[0] < at[1] && !s.splitsWord(text, at[0], at[1]) {
 			n++
 		}
 	}
@@ -232,8 +237,8 @@ func (s *scan) countRegexp(re *regexp.Regexp) (n int) {
 }
 
 // splitsWord reports whether whole words are wanted and text[start:end] is not that.
-func (s *scan) splitsWord(start, end int) bool {
-	return s.wholeWord && (insideWord(s.text, start) || insideWord(s.text, end))
+func (m *Matcher) splitsWord(text []byte, start, end int) bool {
+	return m.wholeWord && (insideWord(text, start) || insideWord(text, end))
 }
 
 func insideWord(text []byte, i int) bool {
