@@ -260,8 +260,10 @@ func newResult(d revisit.Download, counter Counter) Result {
 	if counts, err := countDownload(d, counter); err != nil {
 		r.Err = err
 	} else {
-		r.Counts, r.source = make(Counts, len(counts)), revisit.Source{Version: d.Version}
-		maps.Copy(r.Counts, counts)
+		r.Counts, r.source = counts, revisit.Source{Version: d.Version}
+		if counts == nil {
+			r.Counts = Counts{}
+		}
 	}
 	r.Previous = d.Last.Baseline(r.Counts)
 	return r
@@ -272,7 +274,7 @@ func countDownload(d revisit.Download, counter Counter) (Counts, error) {
 	case d.Err != nil:
 		return nil, d.Err
 	case d.Response == nil: // not modified
-		return d.Last.Counts, nil
+		return maps.Clone(d.Last.Counts), nil
 	case d.Response.Refused:
 		return nil, notText(d.Response.Header.Get("Content-Type"))
 	}
