@@ -1,0 +1,118 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/urltrack/urltrack/cluster/internal/testdb"
+	"github.com/urltrack/urltrack/internal/testpg"
+	web "github.com/urltrack/urltrack/internal/testweb"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m, main) }
+
+const sites = 60
+
+// A trial is a folder with a config, whose sites do not answer past the first few until released.
+type trial struct {
+	*web.Site
+	t        *testing.T
+	dir, dsn string
+	meter    testdb.Meter
+	released atomic.Bool
+}
+
+func newTrial(t *testing.T, dsn string) *trial {
+	tr := &trial{t: t, dir: t.TempDir(), dsn: dsn}
+	var requests atomic.Int64
+	tr.Site = web.Serve(t, web.Pages{"*": tr.meter.Hold(10*time.Millisecond, func(w http.ResponseWriter, r *http.Request) {
+		for late := requests.Add(1) > 10; late && !tr.released.Load() && r.Context().Err() == nil; {
+			time.Sleep(time.Millisecond)
+		}
+		web.HTML("jazz")(w, r)
+	})})
+	var list strings.Builder
+	for i := range sites {
+		list.WriteString(tr.URL + "/" + strconv.Itoa(i) + "\r\n")
+	}
+	for name, text := range map[string]string{"Sites.txt": list.String(), "Search.txt": "jazz", "conf": "PERIOD_FETCH=1h\nNUM_FETCH=2"} {
+		if err := os.WriteFile(filepath.Join(tr.dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return tr
+}
+
+// startThree starts workers that share a folder of reports, and returns when each has its hands full.
+func (tr *trial) startThree() (workers []*testdb.Process) {
+	for range 3 {
+		workers = append(workers, testdb.Start(tr.t, tr.dir, "-db", tr.dsn, "-batches", "1", "-json", "-per-host", "6", "conf"))
+	}
+	testdb.Await(tr.t, "requests", func() bool { return len(tr.Targets()) == 10+6 })
+	return workers
+}
+
+func (tr *trial) finish(repeats int, workers []*testdb.Process) {
+	tr.t.Helper()
+	for _, w := range workers {
+		if stdout, stderr := w.Ends(0); strings.Count(stdout, `"counts":{"jazz":1}`) != sites {
+			tr.t.Errorf("got %s%s", stdout, stderr)
+		}
+	}
+	if len(tr.Targets()) != sites+repeats || tr.meter.Most() > 6 {
+		tr.t.Errorf("%d requests for %d sites, %d at once", len(tr.Targets()), sites, tr.meter.Most())
+	}
+	tr.checkReports("reports")
+}
+
+func (tr *trial) checkReports(folder string) {
+	tr.t.Helper()
+	reports, _ := filepath.Glob(filepath.Join(tr.dir, folder, "*.csv"))
+	if csv, _ := os.ReadFile(filepath.Join(tr.dir, folder, "1.csv")); len(reports) != 1 || strings.Count(string(csv), ",1,") != sites {
+		tr.t.Errorf("the reports are %s, and 1.csv is %s", reports, csv)
+	}
+}
+
+func TestThreeWorkersAndAKill(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		tr := newTrial(t, dsn)
+		workers := tr.startThree()
+		workers[0].Kill()
+		tr.released.Store(true)
+		tr.finish(2, workers[1:])
+
+		// One that comes later in the period fetches nothing, but writes the stored reports.
+		late := testdb.Start(t, tr.dir, "-db", dsn, "-o", "late", "conf")
+		testdb.Await(t, "the worker", late.Working)
+		tr.checkReports("late")
+		if late.Kill(); len(tr.Targets()) != sites+2 {
+			t.Errorf("%d requests in one period", len(tr.Targets()))
+		}
+	})
+}
+
+func TestDatabaseRestarts(t *testing.T) {
+	server := testpg.Start(t)
+	tr := newTrial(t, server.URL)
+	workers := tr.startThree()
+	server.Crash()
+	tr.released.Store(true)
+	server.Resume()
+	tr.finish(0, workers)
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	dir := t.TempDir()
+	for args, want := range map[string]string{"missing.conf": "missing.conf", "": "SEARCH_FILE"} {
+		if _, stderr := testdb.Start(t, dir, strings.Fields(args)...).Ends(1); !strings.Contains(stderr, want) {
+			t.Errorf("fetch %s said %q, want %q", args, stderr, want)
+		}
+	}
+	testdb.Start(t, dir, "conf", "-json").Ends(2)
+}

@@ -1,0 +1,184 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/cluster"
+	"github.com/urltrack/urltrack/cluster/internal/testdb"
+	web "github.com/urltrack/urltrack/internal/testweb"
+)
+
+var errEnough = errors.New("enough")
+
+func runBatches(t *testing.T, f *cluster.Fetcher, n int) (batches []urltrack.Batch) {
+	t.Helper()
+	err := f.Run(t.Context(), func(_ context.Context, b urltrack.Batch) error {
+		if batches = append(batches, b); len(batches) == n {
+			return errEnough
+		}
+		return nil
+	})
+	if !errors.Is(err, errEnough) {
+		t.Fatal(err)
+	}
+	return batches
+}
+
+func TestEachSiteOnceAPeriod(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		const period = 400 * time.Millisecond
+		site := web.Serve(t, web.Pages{"*": web.After(5*time.Millisecond, web.HTML("jazz"))})
+		db, sites := open(t, dsn), numbered(site.URL+"/", 30)
+		var workers sync.WaitGroup
+		for range 3 {
+			workers.Go(func() {
+				f := cluster.Fetcher{DB: db, Sites: sites, Terms: []string{"jazz"}, Period: period, Fetchers: 2}
+				ctx, stop := context.WithCancel(t.Context())
+				defer stop()
+				err := f.Run(ctx, func(_ context.Context, b urltrack.Batch) error {
+					if b.Number >= 3 {
+						stop()
+					}
+					return nil
+				})
+				if !errors.Is(err, context.Canceled) {
+					t.Error(err)
+				}
+			})
+		}
+		workers.Wait()
+
+		var batches []urltrack.Batch
+		for b, err := range (&cluster.Fetcher{DB: db}).Batches(t.Context(), time.Time{}) {
+			if batches = append(batches, b); err != nil || b.Number != len(batches) || len(b.Results) != len(sites) {
+				t.Fatalf("got %+v, %v", b, err)
+			}
+			if early := batches[0].Start.Add(time.Duration(b.Number-1) * period).Sub(b.Start); early > 0 {
+				t.Errorf("batch %d began %v early", b.Number, early)
+			}
+			for i, r := range b.Results {
+				if r.URL != sites[i] || r.Counts["jazz"] != 1 || (r.Previous == nil) != (b.Number == 1) {
+					t.Errorf("batch %d has %+v", b.Number, r)
+				}
+			}
+		}
+		// Later requests may have been cut short, and made again, as workers left.
+		times := map[string]int{}
+		for _, target := range site.Targets()[:3*len(sites)] {
+			times[target]++
+		}
+		for target, n := range times {
+			if n != 3 {
+				t.Errorf("%s was requested %d times in 3 batches", target, n)
+			}
+		}
+	})
+}
+
+func TestResultsAreThoseInMemory(t *testing.T) {
+	rounds := []struct{ sites, terms []string }{
+		{[]string{"/same", "/changing", "/flaky", "/same", "/leaves"}, []string{"jazz"}},
+		{[]string{"/same", "/changing", "/flaky"}, []string{"jazz"}},
+		{[]string{"/flaky", "/changing", "/same"}, []string{"jazz", "blues"}},
+		{[]string{"/same", "/flaky", "/leaves"}, []string{"jazz", "blues"}},
+	}
+	serve := func(t *testing.T) (*web.Site, *urltrack.Client) {
+		down := web.Status(http.StatusInternalServerError)
+		site, transport := web.InMemory(t, web.Pages{
+			"/same": func(w http.ResponseWriter, r *http.Request) {
+				if r.Header.Get("If-None-Match") == "" {
+					web.With("ETag", `"1"`, web.HTML("jazz blues"))(w, r)
+				} else {
+					w.WriteHeader(http.StatusNotModified)
+				}
+			},
+			"/changing": web.InTurn(web.HTML("jazz"), web.HTML("jazz jazz blues")),
+			"/leaves":   web.InTurn(web.HTML("jazz"), web.HTML("blues")),
+			"/flaky":    web.InTurn(web.HTML("jazz"), down, down, web.HTML("blues")),
+		})
+		return site, &urltrack.Client{Transport: transport}
+	}
+	urls := func(round int) (urls []string) {
+		for _, path := range rounds[round%len(rounds)].sites {
+			urls = append(urls, "http://site.test"+path)
+		}
+		return urls
+	}
+	describe := func(site *web.Site, batches []urltrack.Batch) (lines []string) {
+		for _, b := range batches {
+			for _, r := range b.Results {
+				lines = append(lines, fmt.Sprintln(b.Number, b.Terms, r.URL, r.Counts, r.Previous, r.Changed(), r.Err, r.DownSince.IsZero()))
+			}
+		}
+		for _, r := range site.Requests() {
+			if r.Target == "/same" {
+				lines = append(lines, fmt.Sprintln(r.Header["If-None-Match"]))
+			}
+		}
+		return lines
+	}
+
+	site, client := serve(t)
+	inMemory := urltrack.PeriodicFetcher{Client: client}
+	var batches []urltrack.Batch
+	for i, round := range rounds {
+		inMemory.Sites = urls(i)
+		inMemory.Counter, _ = urltrack.NewTermCounter(round.terms, urltrack.TermOptions{})
+		b, _ := inMemory.Fetch(t.Context())
+		batches = append(batches, b)
+	}
+	want := describe(site, batches)
+
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		site, client := serve(t)
+		db := open(t, dsn)
+		var batches []urltrack.Batch
+		for i, round := range rounds { // each by a new worker
+			f := &cluster.Fetcher{DB: db, Client: client, Period: time.Millisecond, Keep: 3}
+			f.Before = func(context.Context) error { f.Sites, f.Terms = urls(i), round.terms; return nil }
+			batches = append(batches, runBatches(t, f, 1)...)
+		}
+		if got := describe(site, batches); !slices.Equal(got, want) {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+
+		f := &cluster.Fetcher{DB: db, Counter: urltrack.HostExtractor{}, Period: time.Millisecond, Keep: 1}
+		runBatches(t, f, 1)
+		var kept []int
+		for b := range f.Batches(t.Context(), time.Time{}) {
+			kept = append(kept, b.Number)
+		}
+		if !slices.Equal(kept, []int{4, 5}) {
+			t.Errorf("batches %v are kept", kept)
+		}
+	})
+}
+
+func TestBatchCutShortKeepsItsTerms(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	hang := func(_ http.ResponseWriter, r *http.Request) { stop(); <-r.Context().Done() }
+	site := web.Serve(t, web.Pages{"/a": web.HTML("jazz"), "/b": web.InTurn(hang, web.HTML("jazz blues"))})
+	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + "/a", site.URL + "/b"}, Fetchers: 1}
+	for _, bad := range [][]string{nil, {"re:("}} {
+		if f.Terms = bad; f.Run(ctx, nil) == nil {
+			t.Errorf("the terms %q were accepted", bad)
+		}
+	}
+	f.Terms = []string{"jazz"}
+	if err := f.Run(ctx, nil); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	f.Sites, f.Terms = nil, []string{"blues"}
+	b := runBatches(t, f, 1)[0]
+	if got := fmt.Sprint(b.Number, b.Terms, b.Results[1].Counts, site.Targets()); got != "1 [jazz] map[jazz:1] [/a /b /b]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// A commit survives a kill at once, and a power cut from the next checkpoint on.
+// Transactions take the write lock as they begin, as waiting for it later fails.
+const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(1000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)" +
+	"&_pragma=wal_autocheckpoint(10000)&_pragma=cache_size(-16000)&_pragma=temp_store(MEMORY)"
+
+var sqliteDialect = strings.NewReplacer(
+	"now_ms()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+	"last_worker()", "(attempted_by ->> '$[#-1]')",
+	"json_array_elements_text(", "json_each(",
+	"json_each_text(", "json_each(",
+	` COLLATE "C"`, "",
+	"/* WITHOUT ROWID */", "WITHOUT ROWID",
+)
+
+// connectionString matches what was surely meant for a server, and may hold a password.
+var connectionString = regexp.MustCompile(`(?i)^\s*[a-z][a-z\d+]+:|://|\b(host|dbname|password)\s*=`)
+
+func openSQLite(_ context.Context, name string) (*DB, error) {
+	if name == "" || connectionString.MatchString(name) {
+		return nil, errors.New("the database must be a file name, or a URL that starts with postgres://")
+	}
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil { // SQLite would not say why
+		return nil, fmt.Errorf("opening %s: %w", name, err)
+	}
+	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: sqliteOptions}
+	pool, err := sql.Open("sqlite", file.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1) // SQLite has one writer, and queueing here is cheaper than polling its lock
+	return &DB{Driver: riversqlite.New(pool), name: name, pool: pool, dialect: sqliteDialect, transient: isBusy}, nil
+}
+
+func isBusy(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
+}

@@ -1,0 +1,120 @@
+// Package testdb runs tests on both databases, with workers that are processes of their own.
+package testdb
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/urltrack/urltrack/internal/testpg"
+)
+
+// Each runs a test on a new SQLite file, and on a new PostgreSQL server.
+func Each(t *testing.T, test func(t *testing.T, dsn string)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, File(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, testpg.Start(t).URL) })
+}
+
+// File returns the name for a new SQLite file.
+func File(t *testing.T) string { return filepath.Join(t.TempDir(), "urltrack.db") }
+
+// Await waits until a condition holds.
+func Await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("timed out waiting for ", what)
+		}
+	}
+}
+
+// A Meter notes how many requests a handler has had at once.
+type Meter struct {
+	mu        sync.Mutex
+	now, most int
+}
+
+// Hold keeps each request for a time, or until its client leaves, before it is answered.
+func (m *Meter) Hold(d time.Duration, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		m.add(1)
+		select {
+		case <-time.After(d):
+		case <-r.Context().Done():
+		}
+		m.add(-1)
+		next(w, r)
+	}
+}
+
+func (m *Meter) add(n int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.now += n
+	m.most = max(m.most, m.now)
+}
+
+// Most returns the most requests that were held at once.
+func (m *Meter) Most() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.most
+}
+
+// Main is TestMain for a command: in a process from Start, it runs main instead.
+func Main(m *testing.M, main func()) {
+	if os.Getenv("URLTRACK_TEST_WORKER") != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// A Process is a run of the command under test.
+type Process struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr bytes.Buffer
+}
+
+// Start starts the command. Workers whose machine, a folder, is the same can see
+// each other's files, as if they ran on one.
+func Start(t *testing.T, machine string, args ...string) *Process {
+	t.Helper()
+	p := &Process{Cmd: exec.CommandContext(t.Context(), os.Args[0], args...), t: t}
+	p.Env = append(os.Environ(), "URLTRACK_TEST_WORKER=1", "TMPDIR="+machine, "TMP="+machine, "GORACE=atexit_sleep_ms=0")
+	p.Dir, p.Stdout, p.Stderr = machine, &p.stdout, &p.stderr
+	if err := p.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = p.Wait() })
+	return p
+}
+
+// Kill ends the process as kill -9 does.
+func (p *Process) Kill() {
+	_ = p.Process.Kill()
+	_ = p.Wait()
+}
+
+// Ends waits for the process to exit with a status, and returns what it printed.
+func (p *Process) Ends(status int) (stdout, stderr string) {
+	p.t.Helper()
+	defer time.AfterFunc(90*time.Second, func() { _ = p.Process.Kill() }).Stop()
+	if _ = p.Wait(); p.ProcessState.ExitCode() != status {
+		p.t.Fatal(fmt.Sprintf("%q: %v, want status %d\n", p.Args[1:], p.ProcessState, status), &p.stderr)
+	}
+	return p.stdout.String(), p.stderr.String()
+}
+
+// Working reports whether a worker is at work on the process's machine.
+func (p *Process) Working() bool {
+	locks, _ := filepath.Glob(filepath.Join(p.Dir, "urltrack-worker-*"))
+	return len(locks) > 0
+}
