@@ -4,11 +4,14 @@ package htmlscan
 
 import (
 	"bytes"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 )
 
 // MediaType returns a Content-Type in lower case and without its parameters.
@@ -41,7 +44,13 @@ var (
 // Decode returns a body as UTF-8 without a byte-order mark. The result is part
 // of body itself if that is UTF-8 already.
 func Decode(body []byte, contentType string) []byte {
-	head := body
+	text, _ := decode(body, contentType)
+	return text
+}
+
+// decode also returns the body's charset, or nil if that is a form of Unicode.
+func decode(body []byte, contentType string) ([]byte, encoding.Encoding) {
+	isUTF8, head := utf8.Valid(body), body
 	if t := MediaType(contentType); t != "text/html" && t != "" {
 		// Other formats are UTF-8 unless they say otherwise.
 		if !strings.Contains(strings.ToLower(contentType), "charset=") {
@@ -52,13 +61,47 @@ func Decode(body []byte, contentType string) []byte {
 		}
 		head = body[:min(len(body), len(byteOrderMark))]
 	}
-	encoding, name, certain := charset.DetermineEncoding(head, contentType)
-	// Windows-1252 is also the guess for any page whose first kilobyte is ASCII.
-	maybeUTF8 := name == "utf-8" || name == "windows-1252" && !certain
-	if !maybeUTF8 || !utf8.Valid(body) {
-		body, _ = encoding.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
+	own, name, certain := charset.DetermineEncoding(head, contentType)
+	if !certain && !isUTF8 {
+		if tag := charsetTag(body); tag != nil {
+			own, name, _ = charset.DetermineEncoding(tag, "")
+		}
 	}
-	return bytes.TrimPrefix(body, []byte(byteOrderMark))
+	// Windows-1252 is also the guess for any page whose first kilobyte is ASCII.
+	if isUTF8 && (name == "utf-8" || name == "windows-1252" && !certain) {
+		return bytes.TrimPrefix(body, []byte(byteOrderMark)), nil
+	}
+	body, _ = own.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
+	if strings.HasPrefix(name, "utf-") {
+		own = nil
+	}
+	return bytes.TrimPrefix(body, []byte(byteOrderMark)), own
 }
 
 const byteOrderMark = "\uFEFF"
+
+// charsetTag returns the <meta> that names a page's charset, or nil. Browsers
+// honour it anywhere, while package charset looks only in the first kilobyte.
+func charsetTag(page []byte) []byte {
+	for w := (walker{src: page}); w.next(); {
+		if string(w.name) == "meta" && (w.attr("charset") != nil || equalFold(w.attr("http-equiv"), "content-type")) {
+			return slices.Concat([]byte("<meta"), w.attrs, []byte(">"))
+		}
+	}
+	return nil
+}
+
+var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)
+
+// encodeQuery escapes a link's query in its page's charset, as browsers send it.
+func encodeQuery(ref []byte, own encoding.Encoding) []byte {
+	end := indexFrom(ref, 0, '#')
+	start := indexFrom(ref[:end], 0, '?')
+	if start == end {
+		return ref
+	}
+	return slices.Concat(ref[:start], nonASCII.ReplaceAllFunc(ref[start:end], func(text []byte) []byte {
+		text, _ = own.NewEncoder().Bytes(text) // what it lacks becomes "&#8364;"
+		return []byte(url.QueryEscape(string(text)))
+	}), ref[end:])
+}

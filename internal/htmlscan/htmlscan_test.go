@@ -146,8 +146,40 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestHiddenText(t *testing.T) {
+	for page, want := range map[string]string{
+		`a<DIV HIDDEN>no<div>no</div><div hidden>no</div><img hidden>no</Div>b`:          "ab",
+		`a<span style="color:red; DISPLAY : none !important">no</span>b`:                 "ab",
+		`a<video><source>no</video><dialog>no</dialog><dialog open>b</dialog>`:           "a b",
+		`<svg style="display:none"><text>no</text></svg><textarea hidden>no</textarea>a`: "a",
+		`<i aria-hidden=true>a</i><i style="--display:none;display:inline">b</i>`:        "ab",
+		`<p hidden=until-found>a</p><div hidden id="S:0">b</div>`:                        "a b",
+		`<body style="display:none">a</body>`:                                            "a",
+		`<ul><li hidden><li>a</li><li>b</ul><b hidden>no</b>`:                            "a b",
+		strings.Repeat("<hr hidden>", 100) + `a<b hidden>no</b>`:                         "a",
+	} {
+		if got := strings.Join(strings.Fields(string(AppendText(nil, []byte(page), utf8HTML))), " "); got != want {
+			t.Errorf("%s: text %q, want %q", page, got, want)
+		}
+	}
+}
+
+func TestQueriesAreInThePagesCharset(t *testing.T) {
+	for page, want := range map[string]string{
+		"<meta charset=koi8-r><a href='\xc4?q=\xc4\xc1&amp;r=&euro;#\xc4'>":  "д?q=%C4%C1&r=%26%238364%3B#д",
+		"<meta charset=koi8-r><a href='#?\xc4'>":                             "#?д",
+		"<a href='?é'>":                                                      "?é",
+		"\xff\xfe<\x00a\x00 \x00h\x00r\x00e\x00f\x00=\x00?\x00\xe9\x00>\x00": "?é",
+	} {
+		var o Outline
+		if o.Scan([]byte(page), "text/html"); len(o.Links) != 1 || string(o.Links[0]) != want {
+			t.Errorf("%q: links %q, want %q", page, o.Links, want)
+		}
+	}
+}
+
 func TestDecode(t *testing.T) {
-	ascii := strings.Repeat(" ", 2000)
+	ascii, equiv := strings.Repeat(" ", 2000), `<meta http-equiv="Content-Type" content="text/html; charset=KOI8-R"/>`
 	for _, c := range []struct{ contentType, body, want string }{
 		{"text/html", ascii + "é", ascii + "é"},
 		{"text/html", ascii + "\xe9", ascii + "é"},
@@ -155,6 +187,11 @@ func TestDecode(t *testing.T) {
 		{"text/html; charset=latin1", "é", "Ã©"},
 		{"text/html; charset=latin1", "\uFEFFé", "é"},
 		{"text/html", "<meta charset=koi8-r>\xc4\xc1", "<meta charset=koi8-r>да"},
+		{"text/html", ascii + "<META charset=koi8-r>\xc4\xc1", ascii + "<META charset=koi8-r>да"},
+		{"text/html", ascii + "\xc4\xc1" + equiv, ascii + "да" + equiv},
+		{"text/html", ascii + "<meta charset=utf-8>é\xff", ascii + "<meta charset=utf-8>é\uFFFD"},
+		{"text/html", ascii + "<!--<meta charset=koi8-r>-->\xe9", ascii + "<!--<meta charset=koi8-r>-->é"},
+		{"text/html; charset=latin1", ascii + equiv + "\xe9", ascii + equiv + "é"},
 		{"text/plain", "<meta charset=koi8-r>да", "<meta charset=koi8-r>да"},
 		{"text/plain", "\xff\xfea\x00", "a"},
 		{"text/plain; charset=unheard-of", "é", "é"},
@@ -176,7 +213,7 @@ func TestXHTMLElementsCloseThemselves(t *testing.T) {
 
 // Each of these would take minutes if the walk were quadratic in it.
 func TestHostilePages(t *testing.T) {
-	for _, c := range [][2]string{{"<div>", "</div>"}, {"<svg>", "</g>"}, {"<script><!--</script>", ""}, {"<!-- >", "-->"}, {"<p a ", ">"}, {"&", ";"}} {
+	for _, c := range [][2]string{{"<div>", "</div>"}, {"<svg>", "</g>"}, {"<script><!--</script>", ""}, {"<!-- >", "-->"}, {"<p a ", ">"}, {"&", ";"}, {"<b hidden>", "</i>"}} {
 		page := []byte(strings.Repeat(c[0], 100_000) + strings.Repeat(c[1], 100_000) + "<p><a href=end>end")
 		var o Outline
 		if o.Scan(page, utf8HTML); len(o.Links) != 1 || !bytes.HasSuffix(AppendText(nil, page, utf8HTML), []byte("end")) {

@@ -28,8 +28,8 @@ func (o *Outline) Scan(body []byte, contentType string) {
 	if !IsHTML(contentType) {
 		return
 	}
-	titled := false
-	for w := newWalker(body, contentType); w.next(); {
+	w := newWalker(body, contentType)
+	for titled := false; w.next(); {
 		if w.closing || w.templates > 0 {
 			continue
 		}
@@ -61,6 +61,12 @@ func (o *Outline) Scan(body []byte, contentType string) {
 				}
 			}
 		}
+	}
+	if w.charset != nil {
+		for i, ref := range o.Links {
+			o.Links[i] = encodeQuery(ref, w.charset)
+		}
+		o.Canonical = encodeQuery(o.Canonical, w.charset)
 	}
 }
 

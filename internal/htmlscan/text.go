@@ -7,15 +7,16 @@ import (
 )
 
 // AppendText appends the text of a body to dst, in UTF-8. For HTML that is the
-// title and what a browser shows: inline elements join, a line break stands at
-// each edge of a block, and white space is left as written. Any other type is
-// appended as sent.
+// title and what a browser shows without style sheets: inline elements join, a
+// line break stands at each edge of a block, and white space is left as written.
+// Any other type is appended as sent.
 func AppendText(dst, body []byte, contentType string) []byte {
 	if !IsHTML(contentType) {
 		return append(dst, Decode(body, contentType)...)
 	}
 	w := newWalker(body, contentType)
 	w.scripting = true
+	var hidden hiddenElements
 	for visible, titled := true, false; w.next(); {
 		if visible && len(w.text) > 0 {
 			dst = appendUnescaped(dst, w.text)
@@ -23,8 +24,14 @@ func AppendText(dst, body []byte, contentType string) []byte {
 		if visible = w.templates == 0 && !w.inHiddenForeign(); !visible {
 			continue
 		}
+		if !w.closing {
+			hidden.open(w, len(dst))
+		}
 		if isBlock(w.name) {
 			dst = append(dst, '\n')
+		}
+		if w.closing && len(hidden) > 0 {
+			dst = hidden.close(w.name, dst)
 		}
 		if len(w.content) == 0 {
 			continue

@@ -1,11 +1,16 @@
 package htmlscan
 
-import "bytes"
+import (
+	"bytes"
+
+	"golang.org/x/text/encoding"
+)
 
 // A walker steps from tag to tag as an HTML tokenizer does, but copies nothing
 // and reads attributes only when asked.
 type walker struct {
-	src       []byte
+	src       []byte            // in UTF-8
+	charset   encoding.Encoding // the page's own, or nil for Unicode
 	pos       int
 	scripting bool // <noscript> holds raw text, as it does in a browser that runs scripts
 	xml       bool // <script/> is a whole element
@@ -14,6 +19,7 @@ type walker struct {
 	name    []byte // the current tag's, in lower case; empty for a comment
 	closing bool
 	attrs   []byte // the tag from after its name to its end
+	mayHide bool   // it has a hidden or a style attribute
 	content []byte // of a raw text element such as <script>, or of a CDATA section
 
 	templates int           // open <template> elements
@@ -23,7 +29,8 @@ type walker struct {
 }
 
 func newWalker(body []byte, contentType string) *walker {
-	return &walker{src: Decode(body, contentType), xml: MediaType(contentType) == xhtml}
+	src, charset := decode(body, contentType)
+	return &walker{src: src, charset: charset, xml: MediaType(contentType) == xhtml}
 }
 
 // next moves to the next tag or comment. The last step has only text.
@@ -32,7 +39,7 @@ func (w *walker) next() bool {
 	if start >= len(src) {
 		return false
 	}
-	w.name, w.content = nil, nil
+	w.name, w.content, w.mayHide = nil, nil, false
 	for i := start; ; i++ {
 		if i < len(src) && src[i] != '<' {
 			i = indexFrom(src, i, '<')
@@ -70,8 +77,9 @@ func (w *walker) readTag(start int, closing bool) {
 			selfClosing = src[i] == '/'
 			i++
 		} else {
-			_, _, i = readAttribute(src, i)
-			selfClosing = false
+			var key []byte
+			key, _, i = readAttribute(src, i)
+			selfClosing, w.mayHide = false, w.mayHide || equalFold(key, "hidden") || equalFold(key, "style")
 		}
 	}
 	w.pos = i + 1
