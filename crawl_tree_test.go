@@ -89,6 +89,12 @@ func TestCrawlShapes(t *testing.T) {
 		"a URL too long": {
 			pages: web.Pages{"/": web.Links(strings.Repeat("a", 2083))}, shape: "/", truncated: "url_length",
 		},
+		"a redirect to a URL too long": {
+			pages: web.Pages{"/": web.Links("a"), "/a": web.Redirect(strings.Repeat("a", 2083))}, shape: "/", requests: "/ /a", truncated: "url_length",
+		},
+		"huge pages": {
+			pages: web.Pages{"/": web.Links("a", "b"), "*": web.HTML(strings.Repeat(" ", 5<<20) + "<a href=c>")}, shape: "/(/a(/c) /b)",
+		},
 		"tracking parameters": {
 			pages: web.Pages{"/": web.Links("/p", "/p?utm_source=x", "/p?gclid=1&fbclid=2", "/p/", "/p?a=1&utm_id=2"), "*": leaf},
 			shape: "/(/p /p/ /p?a=1)",

@@ -82,8 +82,17 @@ func (j job) run(ctx context.Context, start string) (*urltrack.PageNode, error) 
 		}
 		return nil, err
 	}
-	if j.depth == 0 && root.Truncated == "max_pages" {
-		root.Truncated = "depth"
+	if j.depth == 0 {
+		renameLimit(root, "max_pages", "depth")
 	}
 	return root, nil
+}
+
+// renameLimit gives its own name to a limit that the crawler knew as another.
+func renameLimit(root *urltrack.PageNode, from, to string) {
+	for page := range root.All() {
+		if page.Truncated == from {
+			page.Truncated = to
+		}
+	}
 }

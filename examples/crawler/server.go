@@ -45,7 +45,7 @@ func serve(ctx context.Context, listener net.Listener, limits job) error {
 	crawls, stopCrawls := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCrawls()
 	server := &http.Server{
-		Handler:           newHandler(limits),
+		Handler:           newHandler(limits, limitMemory()),
 		BaseContext:       func(net.Listener) context.Context { return crawls },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
@@ -67,13 +67,14 @@ func serve(ctx context.Context, listener net.Listener, limits job) error {
 
 // An api answers crawl requests within the limits of the server's flags.
 type api struct {
-	limits job
-	slots  *semaphore.Weighted
+	limits  job
+	maxHeap uint64
+	slots   *semaphore.Weighted
 }
 
-func newHandler(limits job) http.Handler {
+func newHandler(limits job, maxHeap uint64) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/api/v1/crawler", api{limits, semaphore.NewWeighted(maxCrawls)})
+	mux.Handle("/api/v1/crawler", api{limits, maxHeap, semaphore.NewWeighted(maxCrawls)})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(form) })
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		fail(w, http.StatusNotFound, errors.New("not found; try GET /api/v1/crawler?url=URL"))
@@ -99,7 +100,7 @@ func (a api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer a.slots.Release(1)
 
-	root, err := j.run(r.Context(), start)
+	root, err := j.runWithin(r.Context(), a.maxHeap, start)
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // only a test's writer has none
 	if err != nil {
 		fail(w, statusFor(err), explain(err))
@@ -154,8 +155,8 @@ func statusFor(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, urltrack.ErrPrivateAddress), errors.Is(err, urltrack.ErrDisallowed):
 		return http.StatusForbidden
-	case errors.Is(err, context.Canceled):
-		return http.StatusServiceUnavailable // the server is shutting down
+	case errors.Is(err, errMemory), errors.Is(err, context.Canceled): // the latter at shutdown
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadGateway
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -29,7 +31,7 @@ func call(ctx context.Context, h http.Handler, query string) *httptest.ResponseR
 
 func TestAPI(t *testing.T) {
 	site := web.Serve(t, samplePages()).URL
-	h := newHandler(limitsWith(nil))
+	h := newHandler(limitsWith(nil), math.MaxUint64)
 	for _, c := range []struct {
 		query  string
 		status int
@@ -65,7 +67,7 @@ func TestAPI(t *testing.T) {
 		}
 	}
 
-	guarded := newHandler(limitsWith(&urltrack.Client{Reach: urltrack.ReachPublic}))
+	guarded := newHandler(limitsWith(&urltrack.Client{Reach: urltrack.ReachPublic}), math.MaxUint64)
 	if answer := call(t.Context(), guarded, "url="+site); answer.Code != http.StatusForbidden {
 		t.Errorf("a private address: %d %s", answer.Code, answer.Body)
 	}
@@ -74,7 +76,7 @@ func TestAPI(t *testing.T) {
 func TestAPIUnderLoad(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		site, pipes := web.InMemory(t, samplePages())
-		h := newHandler(limitsWith(&urltrack.Client{Transport: pipes, PerHost: 64, Timeout: time.Hour}))
+		h := newHandler(limitsWith(&urltrack.Client{Transport: pipes, PerHost: 64, Timeout: time.Hour}), math.MaxUint64)
 		var callers sync.WaitGroup
 		answers, start := make([]*httptest.ResponseRecorder, 200), time.Now()
 		for i := range answers {
@@ -97,6 +99,35 @@ func TestAPIUnderLoad(t *testing.T) {
 		defer cancel()
 		if call(leaving, h, "url="+site.URL+"/stall"); time.Since(start) != time.Minute+time.Second {
 			t.Errorf("a crawl outlived its caller, to %v", time.Since(start))
+		}
+	})
+}
+
+func TestAPIShortOfMemory(t *testing.T) {
+	var ballast []byte
+	pages := samplePages()
+	never := pages["/never"]
+	pages["/never"] = func(w http.ResponseWriter, r *http.Request) {
+		ballast = make([]byte, 64<<20)
+		runtime.GC()
+		never(w, r)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		site, pipes := web.InMemory(t, pages)
+		runtime.GC()
+		h := newHandler(limitsWith(&urltrack.Client{Transport: pipes}), liveHeap()+32<<20)
+		if answer := call(t.Context(), h, "url="+site.URL+"/stall"); answer.Code != 200 || answer.Header().Get("Crawl-Truncated") != "memory" {
+			t.Errorf("a crawl under way: %d %s", answer.Code, answer.Body)
+		}
+		synctest.Wait()
+		if answer := call(t.Context(), h, "url="+site.URL+"/never"); answer.Code != http.StatusServiceUnavailable {
+			t.Errorf("a new crawl: %d %s", answer.Code, answer.Body)
+		}
+		synctest.Wait()
+		runtime.KeepAlive(ballast)
+		ballast = nil
+		if answer := call(t.Context(), h, "url="+site.URL+"/b"); answer.Code != 200 {
+			t.Errorf("once memory is free: %d %s", answer.Code, answer.Body)
 		}
 	})
 }

@@ -97,8 +97,12 @@ func refreshTarget(content []byte) []byte {
 	return nil
 }
 
+// maxRawTitle is how much of a title is read. One left open takes in the whole page.
+const maxRawTitle = 64 << 10
+
 // cleanTitle gives a title as document.title does.
 func cleanTitle(raw []byte) string {
+	raw = raw[:min(len(raw), maxRawTitle)]
 	title := strings.ToValidUTF8(string(appendUnescaped(nil, raw)), "\uFFFD")
 	title = strings.ReplaceAll(title, "\x00", "\uFFFD")
 	return strings.Join(strings.FieldsFunc(title, func(r rune) bool { return r <= ' ' && class[r]&space != 0 }), " ")

@@ -17,9 +17,13 @@ import (
 )
 
 const (
-	maxTitleBytes  = 2048 // a <title> left open takes in the whole page
+	maxTitleBytes  = 2048
 	maxCachedLinks = 1 << 14
 	maxKeyBytes    = 512
+
+	// Scanning a page can take ten times its size, so a crawl does the huge ones in
+	// turn, and does not keep their scanners.
+	hugePageBytes = 4 << 20
 )
 
 // A scanner is the memory that reading one page leaves to the next.
@@ -30,19 +34,50 @@ type scanner struct {
 	cache   map[string]string // from a link and the base it depends on, to what admit made of it
 }
 
-// read makes the record of a page that answered, and releases the answer.
-func (s *Site) read(ctx context.Context, page string, resp *transport.Response) (sitegraph.Record, error) {
+func newScanner() *scanner { return &scanner{cache: map[string]string{}} }
+
+// read adds to records that of a page that answered, shows the page to the
+// hooks, and releases the answer.
+func (s *Site) read(ctx context.Context, records []sitegraph.Record, page string, resp *transport.Response) ([]sitegraph.Record, error) {
 	defer resp.Release()
-	sc, ok := s.scanners.Get().(*scanner)
-	if !ok {
-		sc = &scanner{cache: map[string]string{}}
+	record, err := s.scan(ctx, page, resp)
+	if err != nil {
+		return nil, err
 	}
-	defer s.scanners.Put(sc)
+	resp.URL = page
+	if s.Count != nil && !resp.Refused {
+		if counts, err := s.Count(resp); err != nil {
+			record.Error = "counting: " + err.Error()
+		} else {
+			record.Counts = counts
+		}
+	}
+	if s.OnPage != nil && !resp.Refused {
+		err = s.OnPage(resp)
+	}
+	return put(records, record), err
+}
+
+// scan records what a page says. It fails only if ctx ends.
+func (s *Site) scan(ctx context.Context, page string, resp *transport.Response) (sitegraph.Record, error) {
+	record := sitegraph.Record{URL: page}
+	var sc *scanner
+	if len(resp.Body) > hugePageBytes {
+		s.hugePage.Lock()
+		defer s.hugePage.Unlock()
+		if err := ctx.Err(); err != nil {
+			return record, err
+		}
+		sc = newScanner()
+	} else {
+		sc = s.scanners.Get().(*scanner)
+		defer s.scanners.Put(sc)
+	}
 	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
 	base := weburl.Base(resp.URL, sc.outline.Base)
 	directives := s.directives(resp.Header, sc.outline.Metas)
 
-	record := sitegraph.Record{URL: page, Title: sc.outline.Title, NoIndex: directives.NoIndex}
+	record.Title, record.NoIndex = sc.outline.Title, directives.NoIndex
 	if len(record.Title) > maxTitleBytes {
 		record.Title = strings.ToValidUTF8(record.Title[:maxTitleBytes], "") + "…"
 	}
@@ -52,26 +87,11 @@ func (s *Site) read(ctx context.Context, page string, resp *transport.Response) 
 	if canonical := s.canonical(resp, base, sc.outline.Canonical); canonical != page {
 		record.Canonical = canonical
 	}
-	if resp.Refused {
-		return record, nil
-	}
+	var err error
 	if !directives.NoFollow || s.IgnoreRobots {
-		if err := s.addLinks(ctx, &record, sc, base); err != nil {
-			record.Truncated = sitegraph.EndedBy(err)
-		}
+		err = s.addLinks(ctx, &record, sc, base)
 	}
-
-	resp.URL = page
-	if s.Count != nil {
-		var err error
-		if record.Counts, err = s.Count(resp); err != nil {
-			record.Counts, record.Error = nil, "counting: "+err.Error()
-		}
-	}
-	if s.OnPage != nil {
-		return record, s.OnPage(resp)
-	}
-	return record, nil
+	return record, err
 }
 
 func (s *Site) directives(header http.Header, metas []htmlscan.Meta) (d robots.Directives) {

@@ -43,8 +43,9 @@ type Site struct {
 	visit *transport.Visit
 	scope scope
 
-	robotsByOrigin sync.Map  // of *robotsFile
-	scanners       sync.Pool // of *scanner
+	robotsByOrigin sync.Map   // of *robotsFile
+	scanners       sync.Pool  // of *scanner
+	hugePage       sync.Mutex // held while one is scanned
 }
 
 // New returns the Site for a start URL as typed. It sends nothing yet.
@@ -53,7 +54,10 @@ func New(start string, options Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Site{Options: options, start: clean(start), agent: robots.Agent(options.Client.UserAgent), visit: options.Client.Visit(start)}, nil
+	return &Site{
+		Options: options, start: clean(start), agent: robots.Agent(options.Client.UserAgent), visit: options.Client.Visit(start),
+		scanners: sync.Pool{New: func() any { return newScanner() }},
+	}, nil
 }
 
 // Join is Start for a process that joins a crawl whose root is known. It fails
@@ -99,8 +103,7 @@ func (s *Site) Start(ctx context.Context) ([]sitegraph.Record, error) {
 			records = put(records, sitegraph.Record{URL: hop, Redirect: root})
 		}
 	}
-	page, err := s.read(ctx, root, resp)
-	return put(records, page), err
+	return s.read(ctx, records, root, resp)
 }
 
 // A Claim marks a URL as taken, and reports whether it was free until now.
@@ -132,8 +135,7 @@ func (s *Site) Fetch(ctx context.Context, link string, claim Claim) ([]sitegraph
 		}
 		return put(c.records, failure), nil
 	}
-	page, err := s.read(ctx, c.at, resp)
-	return put(c.records, page), err
+	return s.read(ctx, c.records, c.at, resp)
 }
 
 // A chain follows the redirects from one link.
@@ -164,8 +166,12 @@ func (c *chain) end(last sitegraph.Record) { c.records, c.ended = put(c.records,
 // redirect returns what to request for a redirect's target, or "" for nothing.
 func (c *chain) redirect(ctx context.Context, target string) (string, error) {
 	page := c.scope.fold(target)
-	if page == "" || len(page) > maxURLBytes || !c.follows(page) {
+	if page == "" || !c.follows(page) {
 		c.end(sitegraph.Record{URL: c.at, LeftOut: true})
+		return "", nil
+	}
+	if len(page) > maxURLBytes {
+		c.end(sitegraph.Record{URL: c.at, LeftOut: true, Truncated: sitegraph.ByURLLength})
 		return "", nil
 	}
 	c.records, c.at = put(c.records, sitegraph.Record{URL: c.at, Redirect: page}), page

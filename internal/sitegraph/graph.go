@@ -13,7 +13,7 @@ import (
 type Record struct {
 	URL      string `json:"url"`
 	Redirect string `json:"redirect,omitempty"`
-	LeftOut  bool   `json:"leftOut,omitempty"` // forbidden by robots.txt, or a redirect out of scope
+	LeftOut  bool   `json:"leftOut,omitempty"` // forbidden by robots.txt, or a redirect that is not followed
 
 	Error  string `json:"error,omitempty"`
 	Status int    `json:"status,omitempty"` // of a failure

@@ -77,6 +77,7 @@ func Tree[N any, C ~map[string]int](g *Graph, root string, maxDepth int, endedBy
 			if nodes[link] == nil {
 				switch record := g.vertices[link].record; {
 				case record != nil && record.LeftOut:
+					node.Truncated = weightier(node.Truncated, record.Truncated)
 				case at.depth >= maxDepth:
 					node.Truncated = weightier(node.Truncated, ByDepth)
 				case record == nil:
