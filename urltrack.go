@@ -30,6 +30,7 @@ type Client struct {
 
 	// Wrap, if set, is called once to put tracing, caching or a test double round
 	// the transport. It sees every redirect and retry, and bodies still compressed.
+	// It should leave redirects to the Client, which keeps Header from other hosts.
 	Wrap func(http.RoundTripper) http.RoundTripper
 
 	// UserAgent is sent with each request, and its product name picks the rules
@@ -167,7 +168,8 @@ func (p *Page) Links() []string {
 
 // Text returns, in UTF-8, the title and visible text of an HTML page with single
 // spaces between words, or the whole of a page in plain text, JSON or XML.
-// For any other type it returns "".
+// For any other type it returns "". Scripts and style sheets are not applied,
+// but an element with the hidden attribute or style="display:none" is left out.
 func (p *Page) Text() string {
 	if !htmlscan.IsText(p.contentType()) {
 		return ""

@@ -42,9 +42,15 @@ func TestClientBodies(t *testing.T) {
 		"/gzip":       gzipped(strings.Repeat("a", 100), 1),
 		"/gzip-over":  gzipped(strings.Repeat("a", 101), 1),
 		"/gzip-empty": gzipped("", 0),
+		"/gzip-parts": gzipped(strings.Repeat("a", 25), 4),
+		"/gzip-tail": func(w http.ResponseWriter, r *http.Request) {
+			gzipped("a", 1)(w, r)
+			fmt.Fprint(w, r.URL.Query().Get("tail"))
+		},
 	})
 	client := urltrack.Client{MaxBodyBytes: 100, Header: map[string]http.Header{"127.0.0.1": {"accept-encoding": {"gzip, br"}}}}
-	for path, want := range map[string]int{"/empty": 0, "/fits": 100, "/gzip": 100, "/gzip-empty": 0} {
+	for path, want := range map[string]int{"/empty": 0, "/fits": 100, "/gzip": 100, "/gzip-empty": 0,
+		"/gzip-parts": 100, "/gzip-tail?tail=%0A": 1, "/gzip-tail?tail=served+from+the+cache": 1} {
 		if page, err := client.Get(t.Context(), site.URL+path); err != nil || string(page.Body) != strings.Repeat("a", want) {
 			t.Errorf("%s: %v, %v", path, page, err)
 		}
@@ -86,6 +92,7 @@ func TestClientRetries(t *testing.T) {
 		"unasked 304":      {web.Status(304), 1, "HTTP 304"},
 		"long Retry-After": {web.With("Retry-After", "61", web.Status(429)), 1, "wait of 1m1s"},
 		"cut body":         {web.With("Content-Length", "9", ok), 3, "unexpected EOF"},
+		"cut gzip":         {web.With("Content-Encoding", "gzip", web.HTML("\x1f\x8b\b\x00\x00\x00\x00\x00\x00\x03K\x04")), 3, "unexpected EOF"},
 		"brotli":           {web.With("Content-Encoding", "br", ok), 1, `Content-Encoding "br"`},
 		"slow":             {web.Endless("a", time.Second), 1, "timed out after 30s"},
 		"redirect to ftp":  {web.Redirect("ftp://site.test/"), 1, "not an http or https URL"},
@@ -170,6 +177,20 @@ func TestAddressRule(t *testing.T) {
 	}
 }
 
+// following is a wrapper built on an http.Client, which follows redirects by itself.
+type following struct{ http.Client }
+
+func (f *following) RoundTrip(r *http.Request) (*http.Response, error) { return f.Do(r) }
+
+func TestAddressRuleUnderAWrapperThatFollowsRedirects(t *testing.T) {
+	b := web.ServeOn(t, "127.0.0.2", web.Pages{"/": web.HTML("b")})
+	a := web.Serve(t, web.Pages{"/": web.Redirect("/b"), "/b": web.Redirect(b.URL)})
+	client := urltrack.Client{Wrap: func(next http.RoundTripper) http.RoundTripper { return &following{http.Client{Transport: next}} }}
+	if _, err := client.Get(t.Context(), a.URL); !errors.Is(err, urltrack.ErrPrivateAddress) || len(a.Requests()) != 2 || b.Requests() != nil {
+		t.Errorf("%v, after requests for %s and %s", err, a.Targets(), b.Targets())
+	}
+}
+
 func TestAddressRuleBehindAProxy(t *testing.T) {
 	proxy := web.Serve(t, web.Pages{"/": web.HTML("proxied"), "/away": web.Redirect("http://127.0.0.2/"), "/proxy": web.Redirect("http://127.0.0.1/")})
 	proxyURL, _ := url.Parse(proxy.URL)
@@ -210,6 +231,31 @@ func TestSecretsStayWithTheirHost(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestHeaderFindsItsHost(t *testing.T) {
+	for _, c := range []struct{ host, url, want string }{
+		{"site.test:443", "https://site.test", "key"},
+		{"site.test:80", "http://site.test", "key"},
+		{"site.test:443", "http://site.test", ""},
+		{"site.test:443", "https://site.test:8443", ""},
+		{"Bücher.test", "https://bücher.test", "key"},
+		{"site.test", "https://www.site.test", ""},
+	} {
+		site, pipes := web.InMemory(t, web.Pages{"/": web.HTML("")})
+		client := urltrack.Client{Transport: pipes, Header: map[string]http.Header{c.host: {"X-Key": {"key"}}}}
+		if _, err := client.Get(t.Context(), c.url); err != nil || site.Requests()[0].Header.Get("X-Key") != c.want {
+			t.Errorf("%+v: %v, %v", c, err, site.Requests())
+		}
+	}
+}
+
+func TestRedirectKeepsItsBytes(t *testing.T) {
+	_, pipes := web.InMemory(t, web.Pages{"/": web.Redirect("//bücher.test/é/\xe9"), "*": web.HTML("")})
+	client := urltrack.Client{Transport: pipes, Reach: urltrack.ReachAny}
+	if page, err := client.Get(t.Context(), "site.test"); err != nil || page.URL != "https://xn--bcher-kva.test/%C3%A9/%E9" {
+		t.Error(page, err)
+	}
 }
 
 func TestPageLinksConformance(t *testing.T) {

@@ -61,7 +61,7 @@ paths:
           description: The start URL or its robots.txt failed.
         "503":
           $ref: "#/components/responses/Error"
-          description: The server shut down before the start page arrived.
+          description: The server shut down, or ran short of memory, before the start page arrived.
 components:
   responses:
     Error:

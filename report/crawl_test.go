@@ -177,11 +177,11 @@ func locations(t *testing.T, file string) []string {
 func TestSitemapLeavesOut(t *testing.T) {
 	root := &node{URL: "http://site.test/", NoIndex: true, Nodes: []*node{
 		{URL: "http://site.test/gone", Error: "HTTP 404 Not Found"},
-		{URL: "http://site.test/copy", Canonical: "http://site.test/", Nodes: []*node{{URL: "http://site.test/a?b=|"}}},
+		{URL: "http://site.test/copy", Canonical: "http://site.test/", Nodes: []*node{{URL: "http://site.test/a?b[]=|"}}},
 		{URL: "http://docs.site.test/"},
 		{URL: "http://site.test/" + strings.Repeat("a", 2048)},
 	}}
-	if got := locations(t, formatTree(t, "sitemap", root)); !slices.Equal(got, []string{"http://site.test/a?b=%7C"}) {
+	if got := locations(t, formatTree(t, "sitemap", root)); !slices.Equal(got, []string{"http://site.test/a?b%5B%5D=%7C"}) {
 		t.Errorf("the sitemap lists %.60q", got)
 	}
 }

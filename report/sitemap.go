@@ -1,13 +1,16 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2/maybe"
@@ -19,9 +22,11 @@ import (
 // The limits of the sitemaps.org protocol.
 const (
 	maxSitemapURLs  = 50_000
-	maxSitemapBytes = 50_000_000 // the protocol's 52,428,800, rounded down
+	maxSitemapBytes = 49_900_000 // leaves room under 50 MB for the last entry
 	maxLocLength    = 2047
 )
+
+const maxEntryMarkup = len("  <url><loc></loc><lastmod>2006-01-02T15:04:05Z</lastmod></url>\n")
 
 // ErrSitemapTooLarge is Sitemap's error for a site that needs [SitemapDir].
 var ErrSitemapTooLarge = errors.New("too many pages for one sitemap, which holds 50,000 URLs or 50 MB")
@@ -33,8 +38,7 @@ func Sitemap(w io.Writer, root *urltrack.PageNode) error {
 	if len(files) > 1 {
 		return ErrSitemapTooLarge
 	}
-	_, err := w.Write(files[0])
-	return err
+	return files[0].write(w)
 }
 
 // SitemapDir writes sitemap.xml in dir, which it creates if need be. For a site
@@ -45,18 +49,18 @@ func SitemapDir(dir string, root *urltrack.PageNode) error {
 		return err
 	}
 	files := sitemaps(root)
-	if len(files) > 1 {
-		var index bytes.Buffer
-		for i, file := range files {
-			name := fmt.Sprintf("sitemap-%d.xml", i+1)
-			if err := maybe.WriteFile(filepath.Join(dir, name), file, 0o666); err != nil {
-				return err
-			}
-			writeEntry(&index, "sitemap", weburl.Split(root.URL).Origin()+"/"+name, time.Time{})
-		}
-		files[0] = document("sitemapindex", index.Bytes())
+	if len(files) == 1 {
+		return files[0].save(dir, "sitemap.xml")
 	}
-	return maybe.WriteFile(filepath.Join(dir, "sitemap.xml"), files[0], 0o666)
+	index := sitemap{element: "sitemapindex", entryElement: "sitemap"}
+	for i, file := range files {
+		name := fmt.Sprintf("sitemap-%d.xml", i+1)
+		if err := file.save(dir, name); err != nil {
+			return err
+		}
+		index.pages = append(index.pages, &urltrack.PageNode{URL: weburl.Split(root.URL).Origin() + "/" + name})
+	}
+	return index.save(dir, "sitemap.xml")
 }
 
 // InSitemap reports whether the sitemap for root lists a page. It leaves out
@@ -64,38 +68,57 @@ func SitemapDir(dir string, root *urltrack.PageNode) error {
 // hosts and URLs of 2,048 bytes or more.
 func InSitemap(root, page *urltrack.PageNode) bool {
 	return page.Error == "" && !page.NoIndex && page.Canonical == "" &&
-		len(weburl.Escape(page.URL)) <= maxLocLength && weburl.Split(page.URL).Host == weburl.Split(root.URL).Host
+		len(strictURL(page.URL)) <= maxLocLength && weburl.Split(page.URL).Host == weburl.Split(root.URL).Host
 }
 
-// sitemaps returns as many files as the pages need, and at least one.
-func sitemaps(root *urltrack.PageNode) (files [][]byte) {
-	var entries bytes.Buffer
-	count := 0
+// strictURL escapes what browsers allow in a URL but RFC 3986, and so the protocol, does not.
+func strictURL(url string) string {
+	if url = weburl.Escape(url); strings.ContainsAny(url, "[]") {
+		p := weburl.Split(url)
+		return p.Origin() + strings.NewReplacer("[", "%5B", "]", "%5D").Replace(p.Target)
+	}
+	return url
+}
+
+// A sitemap is one file: a list of pages, or an index of such lists.
+type sitemap struct {
+	element, entryElement string
+	pages                 []*urltrack.PageNode
+}
+
+// sitemaps shares the pages among as many files as they need, and at least one.
+func sitemaps(root *urltrack.PageNode) (files []sitemap) {
+	file, size := sitemap{element: "urlset", entryElement: "url"}, 0
 	for page := range root.All() {
 		if !InSitemap(root, page) {
 			continue
 		}
-		if count == maxSitemapURLs || entries.Len() > maxSitemapBytes-8*maxLocLength {
-			files = append(files, document("urlset", entries.Bytes()))
-			entries.Reset()
-			count = 0
+		if len(file.pages) == maxSitemapURLs || size > maxSitemapBytes {
+			files, file.pages, size = append(files, file), nil, 0
 		}
-		writeEntry(&entries, "url", weburl.Escape(page.URL), page.Modified)
-		count++
+		file.pages, size = append(file.pages, page), size+len(location(page))+maxEntryMarkup
 	}
-	return append(files, document("urlset", entries.Bytes()))
+	return append(files, file)
 }
 
-func writeEntry(b *bytes.Buffer, element, loc string, modified time.Time) {
-	b.WriteString("  <" + element + "><loc>")
-	_ = xml.EscapeText(b, []byte(loc)) // a Buffer does not fail
-	b.WriteString("</loc>")
-	if !modified.IsZero() {
-		b.WriteString("<lastmod>" + modified.UTC().Format(time.RFC3339) + "</lastmod>")
+func location(page *urltrack.PageNode) string { return html.EscapeString(strictURL(page.URL)) }
+
+func (s sitemap) write(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "%s<%s xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\">\n", xml.Header, s.element)
+	for _, page := range s.pages {
+		var lastmod string
+		if !page.Modified.IsZero() {
+			lastmod = "<lastmod>" + page.Modified.UTC().Format(time.RFC3339) + "</lastmod>"
+		}
+		fmt.Fprintf(out, "  <%s><loc>%s</loc>%s</%[1]s>\n", s.entryElement, location(page), lastmod)
 	}
-	b.WriteString("</" + element + ">\n")
+	fmt.Fprintf(out, "</%s>\n", s.element)
+	return out.Flush()
 }
 
-func document(element string, entries []byte) []byte {
-	return fmt.Appendf(nil, "%s<%s xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\">\n%s</%[2]s>\n", xml.Header, element, entries)
+func (s sitemap) save(dir, name string) error {
+	var file bytes.Buffer
+	_ = s.write(&file) // a Buffer does not fail
+	return maybe.WriteFile(filepath.Join(dir, name), file.Bytes(), 0o666)
 }

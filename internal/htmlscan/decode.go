@@ -4,6 +4,8 @@ package htmlscan
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -54,10 +56,7 @@ func decode(body []byte, contentType string) ([]byte, encoding.Encoding) {
 	if t := MediaType(contentType); t != "text/html" && t != "" {
 		// Other formats are UTF-8 unless they say otherwise.
 		if !strings.Contains(strings.ToLower(contentType), "charset=") {
-			contentType = "text/plain; charset=utf-8"
-			if m := xmlDeclaration.FindSubmatch(body[:min(len(body), 256)]); m != nil {
-				contentType = "text/plain; charset=" + string(m[1])
-			}
+			contentType = "text/plain; charset=" + cmp.Or(xmlCharset(body), "utf-8")
 		}
 		head = body[:min(len(body), len(byteOrderMark))]
 	}
@@ -80,15 +79,26 @@ func decode(body []byte, contentType string) ([]byte, encoding.Encoding) {
 
 const byteOrderMark = "\uFEFF"
 
-// charsetTag returns the <meta> that names a page's charset, or nil. Browsers
+// charsetTag returns a <meta> that names a page's charset, or nil. Browsers
 // honour it anywhere, while package charset looks only in the first kilobyte.
 func charsetTag(page []byte) []byte {
 	for w := (walker{src: page}); w.next(); {
 		if string(w.name) == "meta" && (w.attr("charset") != nil || equalFold(w.attr("http-equiv"), "content-type")) {
-			return slices.Concat([]byte("<meta"), w.attrs, []byte(">"))
+			return fmt.Appendf(nil, "<meta%s>", w.attrs)
 		}
 	}
+	if name := xmlCharset(page); name != "" {
+		return fmt.Appendf(nil, "<meta charset=%s>", name)
+	}
 	return nil
+}
+
+// xmlCharset returns the encoding in an XML declaration, or "".
+func xmlCharset(body []byte) string {
+	if m := xmlDeclaration.FindSubmatch(body[:min(len(body), 256)]); m != nil {
+		return string(m[1])
+	}
+	return ""
 }
 
 var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)

@@ -196,6 +196,7 @@ func TestDecode(t *testing.T) {
 		{"text/plain", "\xff\xfea\x00", "a"},
 		{"text/plain; charset=unheard-of", "é", "é"},
 		{"application/json", "é\xff", "é\uFFFD"},
+		{"text/html", "<?xml version='1.0' encoding='koi8-r'?>\xc4\xc1", "<?xml version='1.0' encoding='koi8-r'?>да"},
 		{"text/xml", "<?xml version='1.0' encoding='koi8-r'?>\xc4\xc1", "<?xml version='1.0' encoding='koi8-r'?>да"},
 	} {
 		if got := string(Decode([]byte(c.body), c.contentType)); got != c.want {

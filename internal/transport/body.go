@@ -9,13 +9,9 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-
-	"github.com/klauspost/compress/gzip"
 )
 
 var errEncoding = errors.New("unsupported Content-Encoding")
-
-var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 // readBody fills in resp.Body, or sets resp.Refused.
 func (x *exchange) readBody(resp *Response, answer *http.Response) error {
@@ -25,12 +21,13 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 	body, size := io.Reader(answer.Body), answer.ContentLength
 	switch encoding := strings.ToLower(resp.Header.Get("Content-Encoding")); encoding {
 	case "gzip", "x-gzip":
-		unzip := gzipReaders.Get().(*gzip.Reader)
+		unzip := gzipReaders.Get().(*gzipReader)
 		defer gzipReaders.Put(unzip)
-		if err := unzip.Reset(body); errors.Is(err, io.EOF) {
+		unzip.packed.Reset(body)
+		if err := unzip.nextMember(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("reading the body: %w", err)
+			return readError(err)
 		}
 		body, size = unzip, -1
 		resp.Header = resp.Header.Clone() // a cache may hold the original
@@ -44,7 +41,7 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 		peeker := bufio.NewReader(body)
 		head, err := peeker.Peek(512)
 		if err != nil && err != io.EOF {
-			return fmt.Errorf("reading the body: %w", plainError(err))
+			return readError(err)
 		}
 		if guess := http.DetectContentType(head); !strings.HasPrefix(guess, "text/") {
 			resp.Header.Set("Content-Type", guess)
@@ -63,7 +60,7 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 		buf := buffers.Get().(*bytes.Buffer)
 		buf.Grow(int(min(max(size, 0), maxPrealloc)) + bytes.MinRead)
 		if _, err := buf.ReadFrom(io.LimitReader(body, toRead)); err != nil {
-			return fmt.Errorf("reading the body: %w", plainError(err))
+			return readError(err)
 		}
 		resp.buffer, resp.Body, size = buf, buf.Bytes(), int64(buf.Len())
 	}
@@ -72,6 +69,8 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 	}
 	return nil
 }
+
+func readError(err error) error { return fmt.Errorf("reading the body: %w", plainError(err)) }
 
 // maxPrealloc is how far Content-Length is believed before the bytes arrive.
 const maxPrealloc = 4 << 20

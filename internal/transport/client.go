@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/net/idna"
 )
 
 // MaxRedirects is how many redirects one request follows.
@@ -74,7 +76,8 @@ func New(config Config) *Client {
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Header = make(map[string]http.Header, len(config.Header))
 	for host, header := range config.Header {
-		c.Header[strings.ToLower(host)] = header.Clone()
+		host, _ = idna.ToASCII(strings.ToLower(host)) // one that fails matches no URL
+		c.Header[host] = header.Clone()
 	}
 	c.gate = &memoryGate{hosts: map[string]*hostState{}}
 	c.router = newRouter(c.Config)

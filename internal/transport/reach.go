@@ -178,6 +178,9 @@ func chosenProxy(req *http.Request) (*url.URL, error) {
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	route, _ := ctx.Value(routeKey{}).(route)
+	if route.trusted && req.Response != nil { // a wrapper is following a redirect by itself
+		route.trusted = route.visit.trusts(ctx, req.URL.Hostname())
+	}
 	if r.proxy != nil {
 		proxy, err := r.proxy(req)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/urltrack/urltrack/internal/weburl"
 )
@@ -98,7 +100,7 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			return resp, nil
 		}
 
-		target := weburl.WithoutFragment(weburl.Resolve(x.URL, location))
+		target := weburl.WithoutFragment(weburl.Resolve(x.URL, escapeNonASCII(location)))
 		if !weburl.IsWeb(target) {
 			return nil, errors.New("redirect to something that is not an http or https URL")
 		}
@@ -118,6 +120,20 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 	}
 }
 
+// escapeNonASCII keeps the bytes of a Location, which may be in any charset. In
+// a host they are unescaped again.
+func escapeNonASCII(location string) string {
+	var escaped []byte
+	for _, c := range []byte(location) {
+		if c < utf8.RuneSelf {
+			escaped = append(escaped, c)
+		} else {
+			escaped = fmt.Appendf(escaped, "%%%X", c)
+		}
+	}
+	return string(escaped)
+}
+
 func isRedirect(status int) bool {
 	switch status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
@@ -125,6 +141,8 @@ func isRedirect(status int) bool {
 	}
 	return false
 }
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 
 // newRequest gives a request its headers, and each secret only to its own host.
 func (v *Visit) newRequest(ctx context.Context, u *url.URL, extra http.Header) *http.Request {
@@ -136,8 +154,11 @@ func (v *Visit) newRequest(ctx context.Context, u *url.URL, extra http.Header) *
 	}
 	// Nothing meant for TLS is sent in the clear.
 	if u.Scheme == "https" || v.named.Scheme == "http" {
-		add(v.client.Header[u.Hostname()])
-		add(v.client.Header[u.Host])
+		if byHost := v.client.Header; len(byHost) > 0 {
+			add(byHost[u.Hostname()])
+			add(byHost[u.Host])
+			add(byHost[u.Host+defaultPorts[u.Scheme]])
+		}
 		if v.named.User != "" && u.Host == v.named.Host {
 			header.Set("Authorization", basicAuth(v.named.User))
 		}
