@@ -75,13 +75,13 @@ const (
 	// ReachNamed trusts the host in the URL that the caller gave and, if that host
 	// is private, its "www." twin and its own addresses. Any other host that it
 	// leads to must have a public address.
-	ReachNamed = Reach(transport.ReachNamed)
+	ReachNamed Reach = iota
 
 	// ReachPublic trusts no host. It is for URLs that come from strangers.
-	ReachPublic = Reach(transport.ReachPublic)
+	ReachPublic
 
 	// ReachAny lifts the rule.
-	ReachAny = Reach(transport.ReachAny)
+	ReachAny
 )
 
 // Reasons for a failed request, to test for with [errors.Is]. One that runs out

@@ -113,6 +113,7 @@ func BenchmarkManyFiles(b *testing.B) {
 		b.Fatalf("%d results for %d files", got, files)
 	}
 
+	time.Sleep(5 * time.Second) // for the garbage of the burst
 	before := d.cpuSeconds()
 	time.Sleep(30 * time.Second)
 	b.ReportMetric(1000*(d.cpuSeconds()-before), "idle-rescan-cpu-ms")
