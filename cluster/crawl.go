@@ -40,7 +40,7 @@ type Crawler struct {
 	Name string
 
 	// Fetchers is how many pages this worker has in hand at a time, while
-	// Client.PerHost limits the requests of all workers together. The default is 16.
+	// Client.PerHost limits the requests of all workers together. The default is 24.
 	Fetchers int
 
 	// Progress, if set, is called before any request and then as the crawl moves

@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,7 +39,7 @@ func asJSON(root *urltrack.PageNode) string {
 // has a name of its own, since a later site may get an earlier one's port.
 func together(t *testing.T, c cluster.Crawler, url string) *urltrack.PageNode {
 	t.Helper()
-	c.Name = fmt.Sprint(rand.Int64())
+	c.Name, c.Fetchers = fmt.Sprint(rand.Int64()), cmp.Or(c.Fetchers, 8)
 	var trees [3]*urltrack.PageNode
 	var errs [3]error
 	var workers sync.WaitGroup
@@ -63,6 +64,13 @@ func numbered(prefix string, n int) (links []string) {
 	return links
 }
 
+// An oddCounter counts under a name that databases are wary of.
+type oddCounter struct{}
+
+func (oddCounter) CountPage(p *urltrack.Page) (urltrack.Counts, error) {
+	return urltrack.Counts{"\x00\u2028": len(p.Body)}, nil
+}
+
 type example struct {
 	rules urltrack.Crawler
 	pages web.Pages
@@ -83,7 +91,6 @@ func randomSite(random *rand.Rand) example {
 
 func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 	leaf := web.Links()
-	counter, _ := urltrack.NewTermCounter([]string{"link"}, urltrack.TermOptions{})
 	examples := map[string]example{
 		"a shorter path turns up late": {urltrack.Crawler{MaxDepth: 4}, web.Pages{
 			"/": web.Links("a", "slow"), "/a": web.Links("b"), "/b": web.Links("moved"), "/slow": web.After(300*time.Millisecond, web.Links("moved")),
@@ -94,7 +101,7 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 			"/loop": web.Redirect("pool"), "/pool": web.Redirect("loop"), "/away": web.Redirect("http://127.0.0.2:1/"),
 			"*": func(w http.ResponseWriter, r *http.Request) { web.Redirect(r.URL.Path+"s")(w, r) },
 		}},
-		"what is recorded": {urltrack.Crawler{Counter: counter}, web.Pages{
+		"what is recorded": {urltrack.Crawler{Counter: oddCounter{}}, web.Pages{
 			"/": web.Links("gone", "no", "hidden", "file", "odd", strings.Repeat("x", 3000), strings.Repeat("y", 2000)), "/robots.txt": web.HTML("User-agent: *\nDisallow: /no"),
 			"/hidden": web.With("Last-Modified", "Mon, 02 Jan 2006 15:04:05 GMT", web.HTML(`<meta name=robots content=noindex><link rel=canonical href=/>`)),
 			"/file":   web.File("image/png", ""), "/odd": web.HTML("<meta charset=utf-8><title>'\"\\ é 😀 \x00 \xff</title><a href='?q=\"é\\'>"),

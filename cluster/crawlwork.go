@@ -45,7 +45,7 @@ func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) 
 		return err
 	}
 	w := worker.Worker[crawldb.Job, crawldb.Outcome]{
-		DB: crawl.DB, Queue: crawl.Queue(), Jobs: cmp.Or(c.Fetchers, 16), Poll: 5 * time.Millisecond, Work: run.work, Save: crawl.Save,
+		DB: crawl.DB, Queue: crawl.Queue(), Jobs: cmp.Or(c.Fetchers, 24), Poll: 5 * time.Millisecond, Work: run.work, Save: crawl.Save,
 	}
 	err = w.Run(ctx, run.watch)
 	if run.startErr != nil && ctx.Err() == nil {

@@ -56,7 +56,7 @@ func BenchmarkClusterCrawl(b *testing.B) {
 // BenchmarkClusterWorkers compares three workers with one when each answer takes
 // 100 ms, and PerHost is no limit.
 func BenchmarkClusterWorkers(b *testing.B) {
-	const pages = 3000
+	const pages = 4000
 	crawl := clusterExample(b, "crawl")
 	onEachDatabase(b, func(b *testing.B, dsn string) {
 		speed := func(workers int) float64 {
@@ -64,7 +64,7 @@ func BenchmarkClusterWorkers(b *testing.B) {
 			var running sync.WaitGroup
 			for range workers {
 				running.Go(func() {
-					tree, err := exec.Command(crawl, "-db", dsn, "-per-host", "64", url).Output()
+					tree, err := exec.Command(crawl, "-db", dsn, "-per-host", "100", url).Output()
 					if found := answered(cost{stdout: tree}); err != nil || found != pages {
 						b.Errorf("found %v pages: %v", found, err)
 					}

@@ -38,7 +38,7 @@ func main() {
 	flag.BoolVar(&j.fresh, "fresh", false, "forget the crawl so far, and start over")
 	flag.IntVar(&j.depth, "depth", 10, "most clicks from the start: 0 is the start page alone, -1 is no limit")
 	flag.IntVar(&j.crawler.MaxPages, "max-pages", 100_000, "most pages to request; -1 is no limit")
-	flag.IntVar(&j.crawler.Fetchers, "fetchers", 16, "pages that this worker has in hand at a time")
+	flag.IntVar(&j.crawler.Fetchers, "fetchers", 24, "pages that this worker has in hand at a time")
 	flag.IntVar(&client.PerHost, "per-host", 8, "requests at a time to a host, by all workers together")
 	flag.DurationVar(&client.Delay, "delay", 0, "least time between requests to a host, such as 500ms")
 	flag.Var(&j.include, "include", "follow only URLs that match this `regexp`; may be repeated")

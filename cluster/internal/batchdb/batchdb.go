@@ -69,7 +69,11 @@ func (s Schedule) Begin(ctx context.Context, number int, due time.Time, sites []
 	}
 	return s.DB.Write(ctx, func(tx *store.Tx) {
 		var now int64
-		tx.Query(`SELECT now_ms()`).Row(&now)
+		var latest int
+		tx.Query(`SELECT now_ms(), coalesce(max(number), 0) FROM urltrack_batches WHERE schedule = $1`, s.Name).Row(&now, &latest)
+		if latest >= number { // after a long outage, the batch may have come and gone
+			return
+		}
 		dueAt, finished := due.UnixMilli(), int64(0)
 		if due.IsZero() {
 			dueAt = now

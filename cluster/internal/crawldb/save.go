@@ -2,6 +2,7 @@ package crawldb
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -36,8 +37,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
 			c.plant(tx, o)
 		}
 	}
-	tx.Exec(`INSERT INTO urltrack_pages SELECT CAST($1 AS BIGINT), key, value FROM json_each_text($2) WHERE true
-		ON CONFLICT DO NOTHING`, c.id, store.JSON(&saved))
+	c.insertPages(tx, saved)
 
 	// A job that ran twice may have been redirected elsewhere the first time.
 	next := store.Column[string](tx.Query(`DELETE FROM urltrack_claims
@@ -53,6 +53,19 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
 	}
 	tx.Exec(`UPDATE urltrack_crawls SET root = $2, queued = $3, cookies = CASE WHEN done < $3 THEN $4 ELSE '' END,
 		finished = CASE WHEN done < $3 THEN 0 ELSE now_ms() END WHERE id = $1`, c.id, state.Root, int64(state.Queued), state.Cookies)
+}
+
+// insertPages passes each record as a string. PostgreSQL would otherwise read its
+// escapes, and refuse a NUL or whatever the database's encoding lacks.
+func (c *Crawl) insertPages(tx *store.Tx, records map[string]sitegraph.Record) {
+	texts := make(map[string]string, len(records))
+	for url, record := range records {
+		text, err := json.Marshal(record)
+		tx.Fail(err)
+		texts[url] = string(text)
+	}
+	tx.Exec(`INSERT INTO urltrack_pages SELECT CAST($1 AS BIGINT), key, value FROM json_each_text($2) WHERE true
+		ON CONFLICT DO NOTHING`, c.id, store.JSON(&texts))
 }
 
 // plant enters the URLs that the start led through, of which the root has depth 0.

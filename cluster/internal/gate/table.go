@@ -78,7 +78,9 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 			h.startNext()
 			h.syncAt = time.Time{} // the next gap counts from now, not from before the commit
 		}
-		h.admit()
+		if h.admit(); h.events != h.told && time.Now().Before(h.pausedUntil) {
+			h.syncAt = time.Time{} // the pause came too late for this transaction
+		}
 	}
 	return nil
 }

@@ -54,7 +54,10 @@ func openPostgres(ctx context.Context, dsn string) (*DB, error) {
 		return nil, errors.Join(err, pool.Close())
 	}
 	name := fmt.Sprintf("database %s on %s", cmp.Or(config.Database, config.User), config.Host)
-	return &DB{Driver: riverdatabasesql.New(pool), name: name, pool: pool, dialect: postgresDialect, transient: isOutage}, nil
+	return &DB{
+		Driver: riverdatabasesql.New(pool), name: name, pool: pool, dialect: postgresDialect, transient: isOutage,
+		vacuum: `VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE false, PARALLEL 0) river_job`,
+	}, nil
 }
 
 // outageCodes start the SQLSTATEs of a lost connection, a deadlock, too many

@@ -29,6 +29,7 @@ type DB struct {
 	pool      *sql.DB
 	dialect   *strings.Replacer
 	transient func(error) bool // whether trying again can help
+	vacuum    string           // what clears deleted jobs away, if anything must
 	inserter  *river.Client[*sql.Tx]
 	down      *atomic.Bool
 }
@@ -121,6 +122,14 @@ func (db *DB) Read(ctx context.Context, f func(*Tx)) error {
 		f(tx)
 		return tx.err
 	})
+}
+
+// Vacuum clears deleted jobs out of the way of those that are fetched next.
+// PostgreSQL does so itself only once a minute, and later still in a long queue.
+func (db *DB) Vacuum(ctx context.Context) {
+	if db.vacuum != "" {
+		_, _ = db.pool.ExecContext(ctx, db.vacuum) // only speed depends on it
+	}
 }
 
 // Key returns a short stand-in for text of any length, fit for an index or a queue's name.

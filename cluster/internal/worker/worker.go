@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -23,8 +24,10 @@ import (
 	"github.com/urltrack/urltrack/internal/transport"
 )
 
-// leaveWithin bounds the tidying up. If it fails, others do it when the heartbeat has stopped.
-const leaveWithin = 3 * time.Second
+const (
+	leaveWithin = 3 * time.Second // or else others tidy up, when the heartbeat has stopped
+	vacuumAfter = 2000            // jobs
+)
 
 // A Worker turns jobs with arguments A into outcomes O.
 type Worker[A river.JobArgs, O any] struct {
@@ -40,7 +43,8 @@ type Worker[A river.JobArgs, O any] struct {
 	// Save stores the outcomes of jobs that no other worker has completed.
 	Save func(*store.Tx, []O)
 
-	running sync.Map // the IDs of the jobs in hand
+	saved   atomic.Int64 // jobs since the last vacuum
+	running sync.Map     // the IDs of the jobs in hand
 	ended   chan ending[O]
 }
 
@@ -77,7 +81,7 @@ func (w *Worker[A, O]) Run(ctx context.Context, watch func(context.Context) erro
 	w.ended = make(chan ending[O], w.Jobs)
 	takeJobs := func(ctx context.Context) error { return w.takeJobs(ctx, id, end) }
 	var tasks errgroup.Group
-	for _, task := range []func(context.Context) error{watch, takeJobs, w.saveOutcomes, hosts.Run, pulse.run} {
+	for _, task := range []func(context.Context) error{watch, takeJobs, w.saveOutcomes, w.vacuum, hosts.Run, pulse.run} {
 		tasks.Go(func() error { end(task(working)); return nil })
 	}
 	_ = tasks.Wait()
@@ -161,6 +165,7 @@ func (w *Worker[A, O]) saveOutcomes(ctx context.Context) error {
 		if err := w.DB.Write(ctx, func(tx *store.Tx) { w.complete(tx, endings) }); err != nil {
 			return err
 		}
+		w.saved.Add(int64(len(endings)))
 		for _, e := range endings {
 			close(e.saved)
 		}
@@ -179,5 +184,21 @@ func (w *Worker[A, O]) complete(tx *store.Tx, endings []ending[O]) {
 	}
 	if len(outcomes) > 0 {
 		w.Save(tx, outcomes)
+	}
+}
+
+// vacuum keeps the queue quick, in a twentieth of the time at most.
+func (w *Worker[A, O]) vacuum(ctx context.Context) error {
+	for rest := time.Second; ; {
+		select {
+		case <-time.After(rest):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if start := time.Now(); w.saved.Load() >= vacuumAfter {
+			w.saved.Store(0)
+			w.DB.Vacuum(ctx)
+			rest = max(time.Second, 20*time.Since(start))
+		}
 	}
 }
