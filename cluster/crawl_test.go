@@ -225,6 +225,20 @@ func TestWorkersStartOverAfterForget(t *testing.T) {
 	})
 }
 
+// An outage can cut off the answer in which a worker is given a job.
+func TestJobLostOnItsWay(t *testing.T) {
+	file := testdb.File(t)
+	lose := func(http.ResponseWriter, *http.Request) {
+		execute(t, file+"?_pragma=busy_timeout(30000)",
+			`UPDATE river_job SET state = 'running', attempted_by = jsonb_array((SELECT id FROM urltrack_workers))`)
+	}
+	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": lose, "/b": web.Links()})
+	c := cluster.Crawler{DB: open(t, file), Fetchers: 1}
+	if err := c.Work(t.Context(), site.URL); err != nil || strings.Join(site.Targets(), " ") != "/ /a /b" {
+		t.Errorf("got %v after requests for %s", err, site.Targets())
+	}
+}
+
 func TestFailuresLoseNothing(t *testing.T) {
 	var robotsDown atomic.Bool
 	site := web.Serve(t, web.Pages{

@@ -153,7 +153,10 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 		f := &cluster.Fetcher{DB: db, Counter: urltrack.HostExtractor{}, Period: time.Millisecond, Keep: 1}
 		runBatches(t, f, 1)
 		var kept []int
-		for b := range f.Batches(t.Context(), time.Time{}) {
+		for b, err := range f.Batches(t.Context(), time.Time{}) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			kept = append(kept, b.Number)
 		}
 		if !slices.Equal(kept, []int{4, 5}) {

@@ -77,7 +77,7 @@ func (r *fetchRun) due(last batchdb.State) time.Time {
 	if last.Finished.IsZero() {
 		return last.Now
 	}
-	return last.Due.Add((max(0, last.Finished.Sub(last.Due)-1)/r.period + 1) * r.period)
+	return last.Due.Add(max(0, last.Finished.Sub(last.Due)-1).Truncate(r.period) + r.period)
 }
 
 // begin begins the batch after last, unless another worker is quicker.

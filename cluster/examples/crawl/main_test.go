@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"net/http"
 	"os"
 	"runtime"
@@ -33,6 +34,7 @@ type trial struct {
 	t        *testing.T
 	dsn      string
 	meter    testdb.Meter
+	valve    testdb.Valve
 	started  atomic.Bool
 	tree     string
 	requests int // of one crawl
@@ -52,7 +54,7 @@ func newTrial(t *testing.T, dsn string) *trial {
 	}
 	tr.Site = web.Serve(t, web.Pages{"*": func(w http.ResponseWriter, r *http.Request) {
 		if tr.started.Load() {
-			tr.meter.Hold(20*time.Millisecond, page)(w, r)
+			tr.valve.Before(tr.meter.Hold(20*time.Millisecond, page))(w, r)
 		} else {
 			page(w, r)
 		}
@@ -72,8 +74,9 @@ func (tr *trial) start(machine string, flags ...string) *testdb.Process {
 		"-per-host", strconv.Itoa(perHost), "-fetchers", strconv.Itoa(fetchers), tr.URL)...)
 }
 
-// reach waits until the crawl has made a part of its requests.
+// reach waits until the crawl has made a part of its requests. It can go only a little further.
 func (tr *trial) reach(part float64) {
+	tr.valve.Allow(int((part + 0.2) * float64(tr.requests)))
 	testdb.Await(tr.t, "requests", func() bool { return float64(len(tr.Targets())-tr.requests) >= part*float64(tr.requests) })
 }
 
@@ -81,6 +84,7 @@ func (tr *trial) reach(part float64) {
 // some mishaps were requested again, each with its redirect.
 func (tr *trial) finish(mishaps int, workers ...*testdb.Process) (stderr string) {
 	tr.t.Helper()
+	tr.valve.Allow(math.MaxInt)
 	for _, w := range workers {
 		tree, messages := w.Ends(0)
 		if stderr += messages; tree != tr.tree {

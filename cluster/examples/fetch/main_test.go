@@ -1,12 +1,11 @@
 package main
 
 import (
-	"net/http"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,24 +18,19 @@ func TestMain(m *testing.M) { testdb.Main(m, main) }
 
 const sites = 60
 
-// A trial is a folder with a config, whose sites do not answer past the first few until released.
+// A trial is a folder with a config, of whose sites only ten answer at first.
 type trial struct {
 	*web.Site
 	t        *testing.T
 	dir, dsn string
 	meter    testdb.Meter
-	released atomic.Bool
+	valve    testdb.Valve
 }
 
 func newTrial(t *testing.T, dsn string) *trial {
 	tr := &trial{t: t, dir: t.TempDir(), dsn: dsn}
-	var requests atomic.Int64
-	tr.Site = web.Serve(t, web.Pages{"*": tr.meter.Hold(10*time.Millisecond, func(w http.ResponseWriter, r *http.Request) {
-		for late := requests.Add(1) > 10; late && !tr.released.Load() && r.Context().Err() == nil; {
-			time.Sleep(time.Millisecond)
-		}
-		web.HTML("jazz")(w, r)
-	})})
+	tr.valve.Allow(10)
+	tr.Site = web.Serve(t, web.Pages{"*": tr.valve.Before(tr.meter.Hold(10*time.Millisecond, web.HTML("jazz")))})
 	var list strings.Builder
 	for i := range sites {
 		list.WriteString(tr.URL + "/" + strconv.Itoa(i) + "\r\n")
@@ -84,7 +78,7 @@ func TestThreeWorkersAndAKill(t *testing.T) {
 		tr := newTrial(t, dsn)
 		workers := tr.startThree()
 		workers[0].Kill()
-		tr.released.Store(true)
+		tr.valve.Allow(math.MaxInt)
 		tr.finish(2, workers[1:])
 
 		// One that comes later in the period fetches nothing, but writes the stored reports.
@@ -102,7 +96,7 @@ func TestDatabaseRestarts(t *testing.T) {
 	tr := newTrial(t, server.URL)
 	workers := tr.startThree()
 	server.Crash()
-	tr.released.Store(true)
+	tr.valve.Allow(math.MaxInt)
 	server.Resume()
 	tr.finish(0, workers)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,37 +35,56 @@ func Await(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// A Meter notes how many requests a handler has had at once.
+// A Meter finds how many requests a handler has had at once.
 type Meter struct {
-	mu        sync.Mutex
-	now, most int
+	mu   sync.Mutex
+	held [][2]time.Time // from and until
 }
 
-// Hold keeps each request for a time, or until its client leaves, before it is answered.
+// Hold keeps each request for a time before it is answered. One whose client was
+// killed does not count, as a busy server cannot tell when that happened.
 func (m *Meter) Hold(d time.Duration, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		m.add(1)
-		select {
-		case <-time.After(d):
-		case <-r.Context().Done():
+		from := time.Now()
+		if time.Sleep(d); r.Context().Err() == nil {
+			m.mu.Lock()
+			m.held = append(m.held, [2]time.Time{from, from.Add(d)})
+			m.mu.Unlock()
 		}
-		m.add(-1)
 		next(w, r)
 	}
 }
 
-func (m *Meter) add(n int) {
+// Most returns the most requests that were held at once.
+func (m *Meter) Most() (most int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.now += n
-	m.most = max(m.most, m.now)
+	for _, one := range m.held {
+		atOnce := 0
+		for _, other := range m.held {
+			if !other[0].After(one[0]) && other[1].After(one[0]) {
+				atOnce++
+			}
+		}
+		most = max(most, atOnce)
+	}
+	return most
 }
 
-// Most returns the most requests that were held at once.
-func (m *Meter) Most() int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.most
+// A Valve lets a number of requests through, and keeps the rest waiting. It starts shut.
+type Valve struct{ arrived, allowed atomic.Int64 }
+
+// Allow sets how many requests may pass in all.
+func (v *Valve) Allow(n int) { v.allowed.Store(int64(n)) }
+
+// Before puts the valve before a handler.
+func (v *Valve) Before(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		for n := v.arrived.Add(1); n > v.allowed.Load() && r.Context().Err() == nil; {
+			time.Sleep(time.Millisecond)
+		}
+		next(w, r)
+	}
 }
 
 // Main is TestMain for a command: in a process from Start, it runs main instead.
