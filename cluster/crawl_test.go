@@ -106,6 +106,11 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 			"/hidden": web.With("Last-Modified", "Mon, 02 Jan 2006 15:04:05 GMT", web.HTML(`<meta name=robots content=noindex><link rel=canonical href=/>`)),
 			"/file":   web.File("image/png", ""), "/odd": web.HTML("<meta charset=utf-8><title>'\"\\ é 😀 \x00 \xff</title><a href='?q=\"é\\'>"),
 		}},
+		"a cookie set on the way": {pages: web.Pages{
+			"/": web.With("Set-Cookie", "seen=1", web.Links("login", "a")), "/a": leaf,
+			"/login": web.With("Set-Cookie", "member=1", web.After(100*time.Millisecond, web.Links(numbered("p", 30)...))),
+			"*":      func(w http.ResponseWriter, r *http.Request) { web.HTML(fmt.Sprint("<title>", len(r.Cookies())))(w, r) },
+		}},
 		"the start page alone":   {urltrack.Crawler{MaxPages: 1}, web.Pages{"/": web.Links("a")}},
 		"a cap that cuts":        {urltrack.Crawler{MaxPages: 5}, web.Pages{"/": web.Links(numbered("p", 9)...), "*": leaf}},
 		"a cap that just allows": {urltrack.Crawler{MaxPages: 3, MaxDepth: 1}, web.Pages{"*": web.Links("a", "b")}},

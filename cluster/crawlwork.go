@@ -30,6 +30,7 @@ type crawlRun struct {
 
 	mu       sync.Mutex // held while the site is given its root
 	root     string
+	jar      string // that of the job for which cookies were last taken over
 	startErr error
 }
 
@@ -89,14 +90,11 @@ func (r *crawlRun) watch(ctx context.Context) error {
 	}
 }
 
-// look passes on the crawl's progress, and the cookies that other workers were given.
+// look passes on the crawl's progress.
 func (r *crawlRun) look(ctx context.Context) (finished bool, err error) {
 	state, err := r.crawl.State(ctx)
 	if err != nil {
 		return false, err
-	}
-	if state.Cookies != "" {
-		r.site.Visit().AdoptCookies(state.Root, state.Cookies)
 	}
 	status := Status{state.Done, state.Queued, store.Time(state.Started), store.Time(state.Finished)}
 	if r.progress != nil && status != r.shown {
@@ -110,7 +108,7 @@ func (r *crawlRun) work(ctx context.Context, job *river.Job[crawldb.Job]) (crawl
 	if job.Args.URL == "" {
 		return r.start(ctx, job.ID)
 	}
-	root, err := r.join(ctx)
+	root, err := r.join(ctx, job.Args.Jar)
 	if err != nil {
 		return crawldb.Outcome{}, err
 	}
@@ -139,11 +137,12 @@ func (r *crawlRun) start(ctx context.Context, job int64) (crawldb.Outcome, error
 	return crawldb.Outcome{Job: job, Records: records, Root: root, Cookies: r.site.Visit().Cookies(root)}, nil
 }
 
-// join readies the site for the pages after the start, and returns the root.
-func (r *crawlRun) join(ctx context.Context) (string, error) {
+// join readies the site for a page after the start, with the cookies that other
+// workers were given, and returns the root.
+func (r *crawlRun) join(ctx context.Context, jar string) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.root != "" {
+	if r.root != "" && jar == r.jar {
 		return r.root, nil
 	}
 	state, err := r.crawl.State(ctx)
@@ -151,9 +150,11 @@ func (r *crawlRun) join(ctx context.Context) (string, error) {
 		return "", err
 	}
 	r.site.Visit().AdoptCookies(state.Root, state.Cookies)
-	if err := r.site.Join(ctx, state.Root); err != nil {
-		return "", err
+	if r.root == "" {
+		if err := r.site.Join(ctx, state.Root); err != nil {
+			return "", err
+		}
 	}
-	r.root = state.Root
+	r.root, r.jar = state.Root, jar
 	return r.root, nil
 }

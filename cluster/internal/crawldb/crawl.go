@@ -25,6 +25,7 @@ const unreached = math.MaxInt32
 // A Job is the arguments of a River job: to request a URL, or the start if that is "".
 type Job struct {
 	URL string `json:"url"`
+	Jar string `json:"jar,omitempty"` // a digest of the crawl's cookies when it was queued, if it had any
 }
 
 // Kind implements river.JobArgs.

@@ -28,7 +28,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
 	var jobs []int64
 	saved := map[string]sitegraph.Record{}
 	for _, o := range outcomes {
-		jobs, state.Cookies = append(jobs, o.Job), cmp.Or(o.Cookies, state.Cookies)
+		jobs, state.Cookies = append(jobs, o.Job), mergeCookies(state.Cookies, o.Cookies)
 		for _, record := range o.Records {
 			saved[record.URL] = record
 		}
@@ -55,6 +55,17 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
 		finished = CASE WHEN done < $3 THEN 0 ELSE now_ms() END WHERE id = $1`, c.id, state.Root, int64(state.Queued), state.Cookies)
 }
 
+// mergeCookies joins two Cookie headers. Where both have a name, the later counts.
+func mergeCookies(earlier, later string) string {
+	byName := map[string]string{}
+	for pair := range strings.SplitSeq(earlier+"; "+later, "; ") {
+		if name, _, ok := strings.Cut(pair, "="); ok {
+			byName[name] = pair
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Values(byName)), "; ")
+}
+
 // insertPages passes each record as a string. PostgreSQL would otherwise read its
 // escapes, and refuse a NUL or whatever the database's encoding lacks.
 func (c *Crawl) insertPages(tx *store.Tx, records map[string]sitegraph.Record) {
@@ -79,9 +90,13 @@ func (c *Crawl) plant(tx *store.Tx, start Outcome) {
 }
 
 func (c *Crawl) enqueue(tx *store.Tx, state *State, urls []string) {
+	var jar string
+	if state.Cookies != "" {
+		jar = store.Key(state.Cookies)
+	}
 	jobs := make([]Job, len(urls))
 	for i, url := range urls {
-		jobs[i].URL = url
+		jobs[i] = Job{url, jar}
 	}
 	store.Enqueue(tx, c.Queue(), jobs)
 	state.Queued += len(jobs)
