@@ -12,7 +12,7 @@ require (
 	github.com/riverqueue/river/riverdriver/riversqlite v0.51.3
 	github.com/riverqueue/river/rivertype v0.51.3
 	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/urltrack/urltrack v0.0.0-20270102150722-7501da21c208
+	github.com/urltrack/urltrack v0.0.0-20270102151407-1861da4370c0
 	go.uber.org/goleak v1.3.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/term v0.49.0
