@@ -48,9 +48,9 @@ type PeriodicFetcher struct {
 	// Its error ends Run or Fetch.
 	Before func(context.Context) error
 
-	// Progress, if set, is called as a batch starts and as each site is finished,
+	// OnProgress, if set, is called as a batch starts and as each site is finished,
 	// on the goroutine that called Run or Fetch.
-	Progress func(done, total int)
+	OnProgress func(done, total int)
 
 	// Logger hears of skipped starts (Warn). By default nothing is logged.
 	Logger *slog.Logger
@@ -151,7 +151,7 @@ func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, Counter, error) {
 	f.ledger.Adapt(f.counterID(), termsOf(f.Counter), f.refetch)
 	f.refetch = false
 	return &revisit.Pipeline{
-		Client: f.Client.transport(), Sites: sites, Ledger: f.ledger, Progress: f.Progress,
+		Client: f.Client.transport(), Sites: sites, Ledger: f.ledger, OnProgress: f.OnProgress,
 		Fetchers: cmp.Or(f.Fetchers, 8), Parsers: cmp.Or(f.Parsers, runtime.GOMAXPROCS(0)),
 	}, f.Counter, nil
 }

@@ -187,7 +187,7 @@ func TestSlowParsersHoldBackTheFetchers(t *testing.T) {
 				<-release
 				return nil, nil
 			}),
-			Progress: func(done, total int) { progress = append(progress, total-done) },
+			OnProgress: func(done, total int) { progress = append(progress, total-done) },
 		}
 		go func() {
 			synctest.Wait()

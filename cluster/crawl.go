@@ -43,9 +43,9 @@ type Crawler struct {
 	// Client.PerHost limits the requests of all workers together. The default is 24.
 	Fetchers int
 
-	// Progress, if set, is called before any request and then as the crawl moves
+	// OnProgress, if set, is called before any request and then as the crawl moves
 	// on, never concurrently.
-	Progress func(Status)
+	OnProgress func(Status)
 
 	// Logger hears of the database going away (Warn) and of workers that have died
 	// (Info). By default nothing is logged.

@@ -193,7 +193,7 @@ func TestStopAndGoOn(t *testing.T) {
 			"/first": web.InTurn(hang, web.Links()), "/b": members, "/c": web.Links("first"),
 		})
 		var last cluster.Status
-		c := cluster.Crawler{DB: open(t, dsn), Progress: func(s cluster.Status) { last = s }}
+		c := cluster.Crawler{DB: open(t, dsn), OnProgress: func(s cluster.Status) { last = s }}
 		if root, err := c.Crawl(ctx, site.URL); !errors.Is(err, context.Canceled) || root == nil || root.Truncated != "stopped" {
 			t.Fatalf("stopping gave %s, %v", asJSON(root), err)
 		}

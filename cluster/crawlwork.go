@@ -41,7 +41,7 @@ func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) 
 	if err != nil {
 		return err
 	}
-	run := &crawlRun{crawl: crawl, site: pages, progress: c.Progress}
+	run := &crawlRun{crawl: crawl, site: pages, progress: c.OnProgress}
 	if finished, err := run.look(ctx); finished || err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func ExampleStatus() {
 	url, db, remove := newBakery()
 	defer remove()
 
-	crawler := cluster.Crawler{DB: db, Progress: func(s cluster.Status) {
+	crawler := cluster.Crawler{DB: db, OnProgress: func(s cluster.Status) {
 		if !s.Finished.IsZero() {
 			fmt.Println("finished", s.Done, "pages")
 		}

@@ -56,8 +56,8 @@ type Fetcher struct {
 	// concurrently. It may change Sites, Terms and Options. Its error ends Run.
 	Before func(context.Context) error
 
-	// Progress, if set, is called as all workers move through a batch, never concurrently.
-	Progress func(done, total int)
+	// OnProgress, if set, is called as all workers move through a batch, never concurrently.
+	OnProgress func(done, total int)
 
 	// Logger hears of skipped starts and of the database going away (Warn), and of
 	// a wait for the first batch and workers that have died (Info). By default

@@ -48,9 +48,9 @@ func (r *fetchRun) watch(ctx context.Context, handled int, handle func(context.C
 		if err != nil {
 			return err
 		}
-		if r.Progress != nil && state.Number > handled && (state.Number != shown.Number || state.Done != shown.Done) {
+		if r.OnProgress != nil && state.Number > handled && (state.Number != shown.Number || state.Done != shown.Done) {
 			shown = state
-			r.Progress(state.Done, state.Sites)
+			r.OnProgress(state.Done, state.Sites)
 		}
 		underWay := state.Number > 0 && state.Finished.IsZero()
 		switch wait := r.due(state).Sub(state.Now); {

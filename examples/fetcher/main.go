@@ -75,7 +75,7 @@ func run(ctx context.Context, configFile, out string, batches uint, asJSON bool)
 	}
 	defer folder.Close()
 	fetcher.Resume(folder.Last())
-	fetcher.Progress = showProgress()
+	fetcher.OnProgress = showProgress()
 
 	ctx, finish := context.WithCancel(ctx)
 	defer finish()

@@ -7,6 +7,7 @@ require (
 	github.com/gocolly/colly/v2 v2.3.0
 	github.com/urltrack/urltrack v0.0.0
 	golang.org/x/net v0.65.0
+	golang.org/x/text v0.45.0
 	mvdan.cc/xurls/v2 v2.7.0
 )
 
@@ -31,7 +32,6 @@ require (
 	github.com/temoto/robotstxt v1.1.2 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
-	golang.org/x/text v0.45.0 // indirect
 	google.golang.org/appengine v1.6.8 // indirect
 	google.golang.org/protobuf v1.36.10 // indirect
 )

@@ -58,10 +58,12 @@ func BenchmarkHosts(b *testing.B) {
 			}
 			best := race(3,
 				func() cost { return run(b, sniffer, "-p", in, "-o", out, "-once", "-fresh", "-q") },
-				func() cost { return shell(b, rgAndAwk, file) })
+				func() cost { return shell(b, rgAndAwk, file) },
+				func() cost { return run(b, "dd", "if="+file, "of=/dev/null", "bs=128k") })
 			b.ReportMetric(size/1e6/best[0].cpu.Seconds(), "MB/s")
 			b.ReportMetric(size/1e6/best[1].cpu.Seconds(), "peer-MB/s")
 			b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer")
+			b.ReportMetric(size/1e6/best[2].cpu.Seconds(), "bare-read-MB/s")
 			b.ReportMetric(best[0].residentMB, "resident-MB")
 		})
 	}

@@ -17,7 +17,7 @@ type Pipeline struct {
 	Sites             []Site
 	Ledger            *Ledger
 	Fetchers, Parsers int
-	Progress          func(done, total int) // may be nil
+	OnProgress        func(done, total int) // may be nil
 }
 
 // A Download is what came of fetching a site.
@@ -60,8 +60,8 @@ func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
 		return ctx.Err()
 	}))
 	for done, more := 0, true; more; done++ {
-		if p.Progress != nil {
-			p.Progress(done, len(p.Sites))
+		if p.OnProgress != nil {
+			p.OnProgress(done, len(p.Sites))
 		}
 		_, more = <-counted
 	}

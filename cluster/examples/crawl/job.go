@@ -40,7 +40,7 @@ func (j job) run(ctx context.Context, start string) error {
 	}
 	defer db.Close()
 	c := j.crawler
-	c.DB, c.MaxDepth, c.Progress = db, j.depth, showProgress()
+	c.DB, c.MaxDepth, c.OnProgress = db, j.depth, showProgress()
 	if j.depth == 0 {
 		c.MaxPages = 1
 	}

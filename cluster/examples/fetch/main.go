@@ -35,7 +35,7 @@ Flags:
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("fetch: ")
-	f := &cluster.Fetcher{Client: &urltrack.Client{}, Progress: showProgress(), Logger: slog.Default()}
+	f := &cluster.Fetcher{Client: &urltrack.Client{}, OnProgress: showProgress(), Logger: slog.Default()}
 	out := &output{fetcher: f}
 	dsn := flag.String("db", "urltrack.db", "a SQLite file, or a postgres:// URL")
 	flag.StringVar(&f.Name, "name", "", "the schedule to work on (default CONFIG's file name)")
