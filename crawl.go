@@ -90,6 +90,13 @@ func (c *Crawler) Crawl(ctx context.Context, url string) (*PageNode, error) {
 		func(n *sitegraph.Node[PageNode, Counts]) *PageNode { return (*PageNode)(n) }), err
 }
 
+func init() {
+	site.OptionsOf = func(crawler any) site.Options {
+		c := crawler.(*Crawler)
+		return c.options(c.Client.transport())
+	}
+}
+
 func (c *Crawler) options(client *transport.Client) site.Options {
 	options := site.Options{Client: client, Subdomains: c.Subdomains, Follow: c.Follow, IgnoreRobots: c.IgnoreRobots}
 	if c.Counter != nil {

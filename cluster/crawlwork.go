@@ -10,12 +10,10 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/crawldb"
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
 	"github.com/urltrack/urltrack/internal/site"
-	"github.com/urltrack/urltrack/internal/transport"
 )
 
 // maxRootBytes is about what PostgreSQL can index. Links are held to less by the site's rules.
@@ -35,7 +33,7 @@ type crawlRun struct {
 }
 
 func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) error {
-	options := c.siteOptions()
+	options := site.OptionsOf(&c.Crawler)
 	defer options.Client.CloseIdle()
 	pages, err := site.New(url, options)
 	if err != nil {
@@ -55,27 +53,6 @@ func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) 
 		}
 	}
 	return err
-}
-
-// siteOptions returns the rules for one page, as urltrack.Crawler has them.
-func (c *Crawler) siteOptions() site.Options {
-	client := cmp.Or(c.Client, new(urltrack.Client))
-	options := site.Options{Subdomains: c.Subdomains, Follow: c.Follow, IgnoreRobots: c.IgnoreRobots}
-	options.Client = transport.New(transport.Config{
-		Transport: client.Transport, Wrap: client.Wrap, UserAgent: client.UserAgent, Header: client.Header,
-		Timeout: client.Timeout, MaxBodyBytes: client.MaxBodyBytes, PerHost: client.PerHost, Delay: client.Delay,
-		Reach: transport.Reach(client.Reach), Logger: client.Logger,
-	})
-	page := func(r *transport.Response) *urltrack.Page {
-		return &urltrack.Page{URL: r.URL, Status: r.Status, Header: r.Header, Body: r.Body}
-	}
-	if c.Counter != nil {
-		options.Count = func(r *transport.Response) (map[string]int, error) { return c.Counter.CountPage(page(r)) }
-	}
-	if c.OnPage != nil {
-		options.OnPage = func(r *transport.Response) error { return c.OnPage(page(r)) }
-	}
-	return options
 }
 
 // watch returns when the crawl is finished.

@@ -34,6 +34,10 @@ type Options struct {
 	OnPage func(*transport.Response) error
 }
 
+// OptionsOf returns the Options of a *urltrack.Crawler. The root package sets it,
+// so that the cluster can have them without a public name.
+var OptionsOf func(crawler any) Options
+
 // A Site is one crawl's view of a site. Once it has a root, from Start or
 // Join, it is safe for concurrent use.
 type Site struct {
