@@ -99,6 +99,8 @@ func TestOpenNamesTheCauseAndNoPassword(t *testing.T) {
 		filepath.Join("missing", "urltrack.db"):  "missing",
 		"mysql://me:secret@127.0.0.1/db":         "must be a file name",
 		"postgres:/me:secret@127.0.0.1/db":       "must be a file name",
+		"postgres//me:secret@127.0.0.1/db":       "must be a file name",
+		"my_user:secret@127.0.0.1":               "must be a file name",
 		"host=127.0.0.1 password=secret":         "must be a file name",
 		"postgres://me:secret%@127.0.0.1/db":     "percent-encode",
 		"postgres://127.0.0.1:1/secret@host/db":  "percent-encode",

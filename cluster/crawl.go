@@ -36,7 +36,7 @@ type Crawler struct {
 	DB *DB
 
 	// Name tells apart crawls that differ in what cannot be compared, such as
-	// Follow. The default is "".
+	// Follow or a Counter's options. The default is "".
 	Name string
 
 	// Fetchers is how many pages this worker has in hand at a time, while
@@ -62,15 +62,16 @@ type Status struct {
 // Crawl is Work and then Tree. If ctx ends or OnPage fails once the start page
 // is saved, it returns the tree so far along with that error.
 func (c *Crawler) Crawl(ctx context.Context, url string) (*urltrack.PageNode, error) {
-	err := c.Work(ctx, url)
-	if err == nil {
-		return c.Tree(ctx, url)
+	for {
+		if err := c.Work(ctx, url); err != nil {
+			root, _ := c.treeSoFar(ctx, url, sitegraph.EndedBy(err)) // err says more than why there is none
+			return root, err
+		}
+		root, err := c.Tree(ctx, url)
+		if startedOver := errors.Is(err, ErrNoCrawl) || err == nil && root.Truncated == sitegraph.ByStop; !startedOver {
+			return root, err
+		}
 	}
-	root, treeErr := c.treeSoFar(ctx, url, sitegraph.EndedBy(err))
-	if treeErr != nil {
-		return nil, err
-	}
-	return root, err
 }
 
 // Work starts the crawl from a URL or joins it, and works until it is finished.

@@ -143,6 +143,31 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 	})
 }
 
+// Links to both ends of a bounce put them in different jobs, which end in either order.
+func TestBounceForACookieIsNoLoop(t *testing.T) {
+	members := func(w http.ResponseWriter, r *http.Request) {
+		if len(r.Cookies()) == 0 {
+			web.Redirect("login")(w, r)
+		} else {
+			web.Links("b")(w, r)
+		}
+	}
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		db := open(t, dsn)
+		for _, lag := range []time.Duration{-50 * time.Millisecond, 0, 50 * time.Millisecond} {
+			site := web.Serve(t, web.Pages{
+				"/": web.Links("a", "login", "loop", "pool"), "/a": web.After(lag, members), "/b": web.Links(),
+				"/login": web.With("Set-Cookie", "member=1", web.After(-lag, web.Redirect("a"))),
+				"/loop":  web.With("Set-Cookie", "member=1", web.Redirect("pool")), "/pool": web.Redirect("loop"),
+			})
+			want, _ := (&urltrack.Crawler{Client: &urltrack.Client{PerHost: 1}}).Crawl(t.Context(), site.URL)
+			if got := together(t, cluster.Crawler{DB: db}, site.URL); asJSON(got) != asJSON(want) || !slices.Contains(paths(got), "/b") {
+				t.Errorf("with a lag of %v:\n got %s\nwant %s", lag, asJSON(got), asJSON(want))
+			}
+		}
+	})
+}
+
 // A loaded server sees some requests late, so the gaps are checked over a run of them.
 func TestHostLimitsHoldAcrossWorkers(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, dsn string) {
@@ -228,6 +253,20 @@ func TestWorkersStartOverAfterForget(t *testing.T) {
 			t.Errorf("got %s, %v", asJSON(root), err)
 		}
 	})
+}
+
+func TestForgetBeforeTheTreeIsRead(t *testing.T) {
+	site := web.Serve(t, web.Pages{"/": web.InTurn(web.Links("old"), web.Links("new")), "*": web.Links()})
+	c := cluster.Crawler{DB: open(t, testdb.File(t))}
+	forget := sync.OnceValue(func() error { return c.Forget(t.Context(), site.URL) })
+	c.OnProgress = func(s cluster.Status) {
+		if !s.Finished.IsZero() && forget() != nil {
+			t.Error(forget())
+		}
+	}
+	if root, err := c.Crawl(t.Context(), site.URL); err != nil || strings.Join(paths(root), " ") != "/ /new" {
+		t.Errorf("got %s, %v", asJSON(root), err)
+	}
 }
 
 // An outage can cut off the answer in which a worker is given a job.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
 	"github.com/urltrack/urltrack/internal/site"
+	"github.com/urltrack/urltrack/internal/sitegraph"
 )
 
 // maxRootBytes is about what PostgreSQL can index. Links are held to less by the site's rules.
@@ -89,8 +91,13 @@ func (r *crawlRun) work(ctx context.Context, job *river.Job[crawldb.Job]) (crawl
 	if err != nil {
 		return crawldb.Outcome{}, err
 	}
-	records, err := r.site.Fetch(ctx, job.Args.URL, func(url string) (bool, error) { return r.crawl.Claim(ctx, job.ID, url) })
-	return crawldb.Outcome{Job: job.ID, Records: records, Cookies: r.site.Visit().Cookies(root)}, err
+	records, err := r.site.Fetch(ctx, job.Args.URL, func(url string) (bool, error) {
+		if slices.Contains(job.Args.Loop, url) {
+			return true, nil
+		}
+		return r.crawl.Claim(ctx, job.ID, url)
+	})
+	return crawldb.Outcome{Job: job.ID, Records: records, Cookies: r.site.Visit().Cookies(root), Retried: job.Args.Loop != nil}, err
 }
 
 // start requests the start page.
@@ -101,8 +108,8 @@ func (r *crawlRun) start(ctx context.Context, job int64) (crawldb.Outcome, error
 		return crawldb.Outcome{}, nil
 	}
 	records, err := r.site.Start(ctx)
-	if err == nil && len(records[len(records)-1].URL) > maxRootBytes {
-		err = fmt.Errorf("the start page's URL is over %d bytes long", maxRootBytes)
+	if err == nil && slices.ContainsFunc(records, func(r sitegraph.Record) bool { return len(r.URL) > maxRootBytes }) {
+		err = fmt.Errorf("the start URL, or one that it redirects to, is over %d bytes long", maxRootBytes)
 	}
 	if err != nil {
 		if ctx.Err() == nil {

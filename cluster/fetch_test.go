@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -161,6 +162,23 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 		}
 		if !slices.Equal(kept, []int{4, 5}) {
 			t.Errorf("batches %v are kept", kept)
+		}
+	})
+}
+
+func TestOddSitesStopNoWorker(t *testing.T) {
+	var host string
+	for range 200 { // at random, or PostgreSQL would compress it
+		host += rand.Text() + "."
+	}
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		site, transport := web.InMemory(t, web.Pages{"*": web.HTML("jazz")})
+		f := &cluster.Fetcher{
+			DB: open(t, dsn), Client: &urltrack.Client{Transport: transport}, Terms: []string{"jazz"},
+			Sites: []string{"no\x00 site\xff", site.URL + "/\x00\xff", "http://" + host + "test"},
+		}
+		if r := runBatches(t, f, 1)[0].Results; r[0].Err == nil || r[1].Counts["jazz"] != 1 || r[2].Counts["jazz"] != 1 {
+			t.Errorf("got %+v", r)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -119,10 +120,14 @@ func (r *fetchRun) listsFor(ctx context.Context, batch int) (lists, error) {
 		r.lists.terms = batchdb.Terms{List: termsOf(r.Counter), ByCounter: true}
 	}
 	for i, typed := range revisit.AsTyped(sites) {
-		r.lists.names, r.lists.typed[sites[i].Name] = append(r.lists.names, sites[i].Name), typed
+		name := storable(sites[i].Name)
+		r.lists.names, r.lists.typed[name] = append(r.lists.names, name), typed
 	}
 	return r.lists, nil
 }
+
+// storable returns a site's name without what a job cannot hold: NUL and invalid UTF-8.
+func storable(name string) string { return strings.ReplaceAll(string([]rune(name)), "\x00", "%00") }
 
 func (r *fetchRun) counter(terms batchdb.Terms) (urltrack.Counter, error) {
 	if !terms.ByCounter {

@@ -24,8 +24,9 @@ const unreached = math.MaxInt32
 
 // A Job is the arguments of a River job: to request a URL, or the start if that is "".
 type Job struct {
-	URL string `json:"url"`
-	Jar string `json:"jar,omitempty"` // a digest of the crawl's cookies when it was queued, if it had any
+	URL  string   `json:"url"`
+	Jar  string   `json:"jar,omitempty"`  // a digest of the crawl's cookies when it was queued, if it had any
+	Loop []string `json:"loop,omitempty"` // redirects that led back to URL, and that it may request again
 }
 
 // Kind implements river.JobArgs.
@@ -87,16 +88,16 @@ func (c *Crawl) State(ctx context.Context) (s State, err error) {
 	return s, err
 }
 
-// lock takes the crawl's lock, and counts some jobs as done.
-func (c *Crawl) lock(tx *store.Tx, done int) State {
-	return scanState(tx, tx.Query(`UPDATE urltrack_crawls SET done = done + $2 WHERE id = $1 RETURNING `+stateColumns, c.id, done))
+// lock is State for a transaction that changes the crawl.
+func (c *Crawl) lock(tx *store.Tx) State {
+	return scanState(tx, tx.Query(`UPDATE urltrack_crawls SET done = done WHERE id = $1 RETURNING `+stateColumns, c.id))
 }
 
 // Claim takes the target of a redirect for a job. It reports whether the URL was
 // free, or taken by an earlier run of the same job.
 func (c *Crawl) Claim(ctx context.Context, job int64, url string) (ours bool, err error) {
 	err = c.DB.Write(ctx, func(tx *store.Tx) {
-		c.lock(tx, 0)
+		c.lock(tx)
 		// A job that another worker has completed would never answer for its claim.
 		if tx.Query(`INSERT INTO urltrack_urls (crawl, url, depth)
 			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER) FROM river_job WHERE id = $4

@@ -11,7 +11,6 @@ import (
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/internal/frontier"
 	"github.com/urltrack/urltrack/internal/sitegraph"
-	"github.com/urltrack/urltrack/internal/transport"
 )
 
 // An Outcome is what came of a job.
@@ -20,15 +19,16 @@ type Outcome struct {
 	Records []sitegraph.Record
 	Root    string // if the job was the start
 	Cookies string // those that the worker now has for the root
+	Retried bool   // the job had a Loop
 }
 
 // Save stores the outcomes of jobs, and queues the URLs that they lead to.
 func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
-	state := c.lock(tx, len(outcomes))
-	var jobs []int64
+	state := c.lock(tx)
+	var ended []int64
 	saved := map[string]sitegraph.Record{}
 	for _, o := range outcomes {
-		jobs, state.Cookies = append(jobs, o.Job), mergeCookies(state.Cookies, o.Cookies)
+		ended, state.Cookies = append(ended, o.Job), mergeCookies(state.Cookies, o.Cookies)
 		for _, record := range o.Records {
 			saved[record.URL] = record
 		}
@@ -37,22 +37,34 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
 			c.plant(tx, o)
 		}
 	}
-	c.insertPages(tx, saved)
 
 	// A job that ran twice may have been redirected elsewhere the first time.
 	next := store.Column[string](tx.Query(`DELETE FROM urltrack_claims
-		WHERE job IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1)) RETURNING url`, store.JSON(&jobs)))
+		WHERE job IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1)) RETURNING url`, store.JSON(&ended)))
 	next = slices.DeleteFunc(next, func(url string) bool { return saved[url].URL != "" })
 
+	var jobs []Job
+	if state.Cookies != "" {
+		jobs = c.retryLoops(tx, outcomes, saved)
+	}
+	state.Done += len(outcomes) - len(jobs)
+	c.insertPages(tx, saved)
 	if room := c.Limits.Pages - state.Queued; room > 0 {
 		next = append(next, c.deferVariants(tx, c.spread(tx, saved))...)
 		if len(next) == 0 && state.Done == state.Queued {
 			next = c.takeDeferred(tx)
 		}
-		c.enqueue(tx, &state, next[:min(len(next), room)])
+		for _, url := range next[:min(len(next), room)] {
+			jobs = append(jobs, Job{URL: url})
+			state.Queued++
+		}
 	}
-	tx.Exec(`UPDATE urltrack_crawls SET root = $2, queued = $3, cookies = CASE WHEN done < $3 THEN $4 ELSE '' END,
-		finished = CASE WHEN done < $3 THEN 0 ELSE now_ms() END WHERE id = $1`, c.id, state.Root, int64(state.Queued), state.Cookies)
+	c.enqueue(tx, jobs, state.Cookies)
+	tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3, queued = $4, done = $5 WHERE id = $1`,
+		c.id, state.Root, state.Cookies, state.Queued, state.Done)
+	if state.Done == state.Queued {
+		tx.Exec(`UPDATE urltrack_crawls SET cookies = '', finished = now_ms() WHERE id = $1`, c.id)
+	}
 }
 
 // mergeCookies joins two Cookie headers. Where both have a name, the later counts.
@@ -76,7 +88,7 @@ func (c *Crawl) insertPages(tx *store.Tx, records map[string]sitegraph.Record) {
 		texts[url] = string(text)
 	}
 	tx.Exec(`INSERT INTO urltrack_pages SELECT CAST($1 AS BIGINT), key, value FROM json_each_text($2) WHERE true
-		ON CONFLICT DO NOTHING`, c.id, store.JSON(&texts))
+		ON CONFLICT (crawl, url) DO UPDATE SET record = excluded.record`, c.id, store.JSON(&texts))
 }
 
 // plant enters the URLs that the start led through, of which the root has depth 0.
@@ -89,17 +101,14 @@ func (c *Crawl) plant(tx *store.Tx, start Outcome) {
 	c.offer(tx, depths)
 }
 
-func (c *Crawl) enqueue(tx *store.Tx, state *State, urls []string) {
-	var jar string
-	if state.Cookies != "" {
-		jar = store.Key(state.Cookies)
-	}
-	jobs := make([]Job, len(urls))
-	for i, url := range urls {
-		jobs[i] = Job{url, jar}
+func (c *Crawl) enqueue(tx *store.Tx, jobs []Job, cookies string) {
+	if cookies != "" {
+		jar := store.Key(cookies)
+		for i := range jobs {
+			jobs[i].Jar = jar
+		}
 	}
 	store.Enqueue(tx, c.Queue(), jobs)
-	state.Queued += len(jobs)
 }
 
 // spread passes on the depths of some pages along their links, and on from each
@@ -144,23 +153,6 @@ func (c *Crawl) offer(tx *store.Tx, depths map[string]int) (added, lowered []str
 		}
 	}
 	return added, lowered
-}
-
-// withRedirects returns a graph of pages, and of as much as is known of the
-// chains that those among them redirect to.
-func (c *Crawl) withRedirects(tx *store.Tx, pages map[string]sitegraph.Record) *sitegraph.Graph {
-	graph, have := sitegraph.New(), map[string]bool{}
-	for range transport.MaxRedirects + 1 {
-		var targets []string
-		for url, record := range pages {
-			graph.Add(record, math.MaxInt)
-			if have[url] = true; record.Redirect != "" {
-				targets = append(targets, record.Redirect)
-			}
-		}
-		pages = c.records(tx, slices.DeleteFunc(targets, func(url string) bool { return have[url] }))
-	}
-	return graph
 }
 
 // records returns the records of those URLs that have one.

@@ -56,14 +56,17 @@ func New(db *store.DB, worker string) *Gate {
 	return &Gate{db: db, worker: worker, wake: make(chan struct{}, 1), hosts: map[string]*host{}}
 }
 
+// key cuts short a name that no real host has, and that PostgreSQL could not index.
+func key(name string) string { return name[:min(len(name), 300)] }
+
 // Enter implements transport.Gate.
 func (g *Gate) Enter(ctx context.Context, name string, limit int, gap time.Duration) (leave func(), err error) {
 	r := &request{gap, make(chan struct{})}
 	g.mu.Lock()
-	h := g.hosts[name]
+	h := g.hosts[key(name)]
 	if h == nil {
 		h = &host{limit: limit}
-		g.hosts[name] = h
+		g.hosts[key(name)] = h
 	}
 	h.waiting = append(h.waiting, r)
 	h.peak = max(h.peak, h.users())
@@ -93,7 +96,7 @@ func (g *Gate) Enter(ctx context.Context, name string, limit int, gap time.Durat
 func (g *Gate) Pause(_ context.Context, name string, d time.Duration) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	h := g.hosts[name]
+	h := g.hosts[key(name)]
 	if until := time.Now().Add(d); until.After(h.pausedUntil) {
 		h.pausedUntil = until
 	}

@@ -31,10 +31,10 @@ var sqliteDialect = strings.NewReplacer(
 )
 
 // connectionString matches what was surely meant for a server, and may hold a password.
-var connectionString = regexp.MustCompile(`(?i)^\s*[a-z][a-z\d+]+:|://|\b(host|dbname|password)\s*=`)
+var connectionString = regexp.MustCompile(`(?i)^\s*[a-z][a-z\d+]+:|://|:.*@|\b(host|dbname|password)\s*=`)
 
 func openSQLite(_ context.Context, name string) (*DB, error) {
-	if name == "" || connectionString.MatchString(name) {
+	if name == "" || connectionString.MatchString(strings.TrimPrefix(name, filepath.VolumeName(name))) {
 		return nil, errors.New("the database must be a file name, or a URL that starts with postgres://")
 	}
 	path, err := filepath.Abs(name)

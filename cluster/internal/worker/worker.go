@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/urltrack/urltrack/cluster/internal/gate"
 	"github.com/urltrack/urltrack/cluster/internal/store"
@@ -80,11 +79,11 @@ func (w *Worker[A, O]) Run(ctx context.Context, watch func(context.Context) erro
 	end := func(err error) { once.Do(func() { outcome = err; stop() }) }
 	w.ended = make(chan ending[O], w.Jobs)
 	takeJobs := func(ctx context.Context) error { return w.takeJobs(ctx, id, end) }
-	var tasks errgroup.Group
+	var tasks sync.WaitGroup
 	for _, task := range []func(context.Context) error{watch, takeJobs, w.saveOutcomes, w.vacuum, hosts.Run, pulse.run} {
-		tasks.Go(func() error { end(task(working)); return nil })
+		tasks.Go(func() { end(task(working)) })
 	}
-	_ = tasks.Wait()
+	tasks.Wait()
 	return outcome
 }
 
