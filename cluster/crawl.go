@@ -47,8 +47,8 @@ type Crawler struct {
 	// on, never concurrently.
 	OnProgress func(Status)
 
-	// Logger hears of the database going away (Warn) and of workers that have died
-	// (Info). By default nothing is logged.
+	// Logger hears of the database going away (Warn), and of workers that have died
+	// or started over (Info). By default nothing is logged.
 	Logger *slog.Logger
 }
 
@@ -87,9 +87,10 @@ func (c *Crawler) Work(ctx context.Context, url string) error {
 		if err == nil {
 			err = c.workOn(ctx, crawl, url)
 		}
-		if !errors.Is(err, crawldb.ErrGone) { // if another worker started over, so do we
+		if !errors.Is(err, crawldb.ErrGone) {
 			return err
 		}
+		crawl.DB.Logger.InfoContext(ctx, "another worker has removed the crawl, so it starts over")
 	}
 }
 

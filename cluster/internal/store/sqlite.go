@@ -31,7 +31,7 @@ var sqliteDialect = strings.NewReplacer(
 )
 
 // connectionString matches what was surely meant for a server, and may hold a password.
-var connectionString = regexp.MustCompile(`(?i)^\s*[a-z][a-z\d+]+:|://|:.*@|\b(host|dbname|password)\s*=`)
+var connectionString = regexp.MustCompile(`(?i)^\s*[\w.+]*:|://|:.*@|\b(host|dbname|password)\s*=`)
 
 func openSQLite(_ context.Context, name string) (*DB, error) {
 	if name == "" || connectionString.MatchString(strings.TrimPrefix(name, filepath.VolumeName(name))) {
@@ -53,7 +53,17 @@ func openSQLite(_ context.Context, name string) (*DB, error) {
 	return &DB{Driver: riversqlite.New(pool), name: name, pool: pool, dialect: sqliteDialect, transient: isBusy}, nil
 }
 
-func isBusy(err error) bool {
+func isBusy(err error) bool { return hasCode(err, sqlite3.SQLITE_BUSY) }
+
+// explain adds the cause that SQLite leaves out.
+func explain(err error) error {
+	if hasCode(err, sqlite3.SQLITE_CANTOPEN) || hasCode(err, sqlite3.SQLITE_READONLY) {
+		return fmt.Errorf("%w: it must be a file, and both it and its folder must be writable", err)
+	}
+	return err
+}
+
+func hasCode(err error, code int) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
+	return ok && failure.Code()&0xff == code
 }

@@ -49,7 +49,7 @@ func Open(ctx context.Context, dsn string) (*DB, error) {
 		db.inserter, err = river.NewClient(db.Driver, &river.Config{Logger: db.Logger})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", db.name, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", db.name, explain(err)), db.Close())
 	}
 	return db, nil
 }

@@ -3,7 +3,6 @@ package testdb
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -128,7 +127,7 @@ func (p *Process) Ends(status int) (stdout, stderr string) {
 	p.t.Helper()
 	defer time.AfterFunc(90*time.Second, func() { _ = p.Process.Kill() }).Stop()
 	if _ = p.Wait(); p.ProcessState.ExitCode() != status {
-		p.t.Fatal(fmt.Sprintf("%q: %v, want status %d\n", p.Args[1:], p.ProcessState, status), &p.stderr)
+		p.t.Fatalf("%q: %v, want status %d\n%s", p.Args[1:], p.ProcessState, status, &p.stderr)
 	}
 	return p.stdout.String(), p.stderr.String()
 }
