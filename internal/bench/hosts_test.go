@@ -98,7 +98,7 @@ func BenchmarkExtractor(b *testing.B) {
 			b.ReportMetric(size/1e6/urlsTime.Seconds(), "URLs-MB/s")
 			b.ReportMetric(size/1e6/peerTime.Seconds(), "xurls-MB/s")
 			b.ReportMetric(float64(len(valid)), "xurls-hosts")
-			b.ReportMetric(100*float64(found)/float64(len(valid)), "%found")
+			b.ReportMetric(float64(found), "of-them-found")
 		})
 	}
 }
