@@ -66,11 +66,11 @@ func (n notices) WithAttrs([]slog.Attr) slog.Handler               { return n }
 func (n notices) WithGroup(string) slog.Handler                    { return n }
 
 func (n notices) Handle(_ context.Context, r slog.Record) error {
-	line := "sniffer: "
+	parts := []string{"sniffer"}
 	for a := range r.Attrs {
-		line += printable(a.Value.String()) + ": "
+		parts = append(parts, printable(a.Value.String()))
 	}
-	n.println(os.Stderr, line+r.Message)
+	n.println(os.Stderr, strings.Join(append(parts, r.Message), ": "))
 	return nil
 }
 
