@@ -116,7 +116,7 @@ func fetchAll(ctx context.Context, pages *site.Site, todo *frontier.Frontier, wo
 			defer todo.Stop()
 			for job, ok := todo.Next(); ok; job, ok = todo.Next() {
 				records, err := pages.Fetch(working, job.URL, todo.Claim)
-				todo.Done(job, records)
+				todo.Done(job, records, pages.Visit().HasCookies)
 				if err != nil {
 					return err
 				}

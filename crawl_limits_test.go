@@ -220,6 +220,30 @@ func TestCookiesLastForOneCrawl(t *testing.T) {
 	}
 }
 
+// Links to both ends of a bounce put them in different workers' hands, which finish in either order.
+func TestBounceForACookieIsNoLoop(t *testing.T) {
+	members := func(w http.ResponseWriter, r *http.Request) {
+		if len(r.Cookies()) == 0 {
+			web.Redirect("login")(w, r)
+		} else {
+			web.Links("b")(w, r)
+		}
+	}
+	for _, perHost := range []int{1, 8} {
+		for _, lag := range []time.Duration{10 * time.Millisecond, 20 * time.Millisecond, 30 * time.Millisecond} {
+			site := web.Serve(t, web.Pages{
+				"/": web.Links("a", "login", "loop", "pool"), "/a": web.After(lag, members), "/b": web.Links(),
+				"/login": web.With("Set-Cookie", "member=1", web.After(20*time.Millisecond, web.Redirect("a"))),
+				"/loop":  web.After(lag, web.Redirect("pool")), "/pool": web.After(lag, web.Redirect("loop")),
+			})
+			root := mustCrawl(t, urltrack.Crawler{Client: &urltrack.Client{PerHost: perHost}}, site.URL)
+			if got := shapeOf(root); got != "/(/a(/b) /loop! /pool!)" {
+				t.Errorf("%d at a time, with a lag of %v: %s", perHost, lag, got)
+			}
+		}
+	}
+}
+
 type titleCounter struct{}
 
 func (titleCounter) CountPage(p *urltrack.Page) (urltrack.Counts, error) {

@@ -71,8 +71,8 @@ type Frontier struct {
 }
 
 type state struct {
-	depth                     int
-	taken, expanded, deferred bool
+	depth                              int
+	taken, expanded, deferred, retried bool
 }
 
 const unreached = math.MaxInt
@@ -129,7 +129,7 @@ func (f *Frontier) Claim(url string) (bool, error) {
 }
 
 // Done takes in the records that a job gave. Its caller goes on to Next, or stops the crawl.
-func (f *Frontier) Done(job Job, records []sitegraph.Record) {
+func (f *Frontier) Done(job Job, records []sitegraph.Record, haveCookies func() bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.running--
@@ -141,6 +141,26 @@ func (f *Frontier) Done(job Job, records []sitegraph.Record) {
 		urlBytes /= 2
 	}
 	f.add(records, urlBytes)
+	if len(records) > 0 && haveCookies() { // asked only now, as the other job may just have been given one
+		f.retryIfLoop(job, records)
+	}
+}
+
+// retryIfLoop gives one more turn to a job whose redirect closes a loop with those
+// of other jobs. The site may only have wanted a cookie that one set and another lacked.
+func (f *Frontier) retryIfLoop(job Job, records []sitegraph.Record) {
+	last := records[len(records)-1]
+	if last.Redirect == "" || slices.ContainsFunc(records, func(r sitegraph.Record) bool { return r.URL == last.Redirect }) {
+		return // the job has reached a page, or been all the way round
+	}
+	loop := f.graph.Loop(job.id)
+	if loop == nil || slices.ContainsFunc(loop, func(id sitegraph.ID) bool { return f.states[id].retried }) {
+		return
+	}
+	for _, id := range loop {
+		f.states[id] = state{depth: f.states[id].depth, retried: true}
+	}
+	f.stack, f.started = append(f.stack, []sitegraph.ID{job.id}), f.started-1
 }
 
 // Stop makes Next report false from now on.

@@ -23,7 +23,7 @@ func TestLinksPastTheDepthLimitDoNotCrowdOutOthers(t *testing.T) {
 				record.Links = append(record.Links, fmt.Sprint(job.URL, "/", i))
 			}
 		}
-		f.Done(job, []sitegraph.Record{record})
+		f.Done(job, []sitegraph.Record{record}, func() bool { return false })
 	}
 	root := sitegraph.Tree(f.Graph(), "root", limits.Depth, sitegraph.ByMaxPages, func(n *sitegraph.Node[node, map[string]int]) *node { return (*node)(n) })
 	if trap, about := root.Nodes[0], root.Nodes[1]; f.Graph().Len() > 500 || trap.Truncated != sitegraph.ByMemory || len(trap.Nodes) != 100 || len(about.Nodes) != 1 {

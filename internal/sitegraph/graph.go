@@ -3,6 +3,7 @@
 package sitegraph
 
 import (
+	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/transport"
@@ -104,6 +105,17 @@ func (g *Graph) Next(id ID) (next []ID, click bool) {
 		return []ID{end}, false
 	}
 	return nil, false
+}
+
+// Loop returns the URLs that the redirects from id pass through, if they go round for ever.
+func (g *Graph) Loop(id ID) (way []ID) {
+	for ; g.redirects(id) && len(way) <= transport.MaxRedirects; id = g.vertices[id].links[0] {
+		if slices.Contains(way, id) {
+			return way
+		}
+		way = append(way, id)
+	}
+	return nil
 }
 
 func (g *Graph) redirects(id ID) bool {

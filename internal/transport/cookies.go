@@ -58,6 +58,13 @@ func (c *cookies) keep(u *url.URL, set []*http.Cookie) {
 	}))
 }
 
+// HasCookies reports whether any site has given the visit a cookie.
+func (v *Visit) HasCookies() bool {
+	v.cookies.mu.RLock()
+	defer v.cookies.mu.RUnlock()
+	return v.cookies.jar != nil
+}
+
 // Cookies returns the Cookie header that the visit would send to a URL.
 func (v *Visit) Cookies(u string) string {
 	req := &http.Request{URL: weburl.Std(u), Header: http.Header{}}
