@@ -2,6 +2,7 @@ package urltrack_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -104,4 +105,26 @@ func ExampleStore() {
 	total, err := urltrack.Total(ctx, out)
 	fmt.Println(total.Domain("co.uk"), err)
 	// Output: 2 <nil>
+}
+
+func ExampleStoreOptions() {
+	out, err := os.MkdirTemp("", "results")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(out)
+	open := func(watched string, opts urltrack.StoreOptions) error {
+		store, err := urltrack.OpenStore(out, watched, opts)
+		if err != nil {
+			return err
+		}
+		return store.Close()
+	}
+	fmt.Println(open("testdata/inbox", urltrack.StoreOptions{}))
+	fmt.Println(errors.Is(open("testdata/links", urltrack.StoreOptions{}), urltrack.ErrOtherDir))
+	fmt.Println(open("testdata/links", urltrack.StoreOptions{Fresh: true}))
+	// Output:
+	// <nil>
+	// true
+	// <nil>
 }

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -58,6 +59,8 @@ func main() {
 		misuse(err.Error())
 	case client.PerHost < 1 || client.Delay < 0 || j.deadline < 0:
 		misuse("-per-host must be 1 or more, and -delay and -deadline cannot be negative")
+	case *addr != "" && !strings.Contains(*addr, ":"):
+		misuse("-addr must be HOST:PORT")
 	case len(urls) > 1:
 		misuse(fmt.Sprintf("give one URL, not %d", len(urls)))
 	case len(urls) == 1 && *addr != "", len(urls) == 0 && *dir != "":

@@ -66,7 +66,9 @@ func run(ctx context.Context, configFile, out string, batches uint, asJSON bool)
 		return err
 	}
 	fetcher, err := settings.Fetcher(slog.Default())
-	if err != nil {
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%w; create that list, or name it in a config file (see -h)", err)
+	} else if err != nil {
 		return err
 	}
 	folder, err := report.OpenFolder(out)

@@ -34,6 +34,8 @@ func main() {
 	terms, err := urltrack.NewTermCounter(flag.Args(), urltrack.TermOptions{})
 	if i := slices.IndexFunc(flag.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
 		err = fmt.Errorf("put %q before the terms", flag.Arg(i))
+	} else if *period <= 0 {
+		err = errors.New("-period must be above 0")
 	}
 	if err != nil {
 		log.Printf("pipeline: %v; see -h", err)

@@ -16,8 +16,12 @@ import (
 func main() {
 	addr := flag.String("addr", "localhost:8000", "where to listen, `HOST:PORT`")
 	dir := flag.String("p", "testdata/site", "the folder to serve, `DIR`")
-	flag.Parse()
+	flag.Usage = func() {
+		log.Print("Usage: site [flags]\n\nExample:\n  site -addr localhost:9000\n\nFlags:")
+		flag.PrintDefaults()
+	}
 	log.SetFlags(0)
+	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)

@@ -37,6 +37,11 @@ if path.endswith('xlsx'):
 elif path.endswith('docx'):
     import docx
     texts = (paragraph.text for paragraph in docx.Document(path).paragraphs)
+elif path.endswith('pptx'):
+    import zipfile, xml.etree.ElementTree as xml
+    deck = zipfile.ZipFile(path)
+    slides = (xml.parse(deck.open(name)) for name in deck.namelist() if name.startswith('ppt/slides/slide'))
+    texts = (''.join(p.itertext()) for slide in slides for p in slide.iterfind('.//{*}p'))
 else:
     from odf import opendocument, teletype, text
     texts = map(teletype.extractText, opendocument.load(path).getElementsByType(text.P))
@@ -67,6 +72,9 @@ func BenchmarkArchives(b *testing.B) {
 		{"zip", `zip -qr "$2/a.zip" .`, "unzip -p"},
 		{"tar.gz", `tar -czf "$2/a.tgz" .`, "zcat"},
 		{"tar.gz-10x", `tar -czf "$2/a" . && for i in {1..10}; do cat "$2/a"; done >"$2/b" && rm "$2/a"`, "zcat"},
+		{"tar", `tar -cf "$2/a.tar" .`, "cat"},
+		{"UTF-16", `cat */*.html | iconv -f UTF-8 -t UTF-16 >"$2/a.txt"`, "cat"}, // rg decodes it
+		{"UTF-32", `cat */*.html | iconv -f UTF-8 -t UTF-32 >"$2/a.txt"`, "iconv -f UTF-32 -t UTF-8"},
 		{"bzip2", `cat c-api/*.html | bzip2 >"$2/a.bz2"`, "bzcat"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -194,6 +202,18 @@ func hostsNotIn(these, those urltrack.Counts) (hosts []string) {
 }
 
 // BenchmarkOffice races Python's reader of each format: openpyxl, odfpy and python-docx.
+// slidesOf returns a flat OpenDocument presentation with 200 lines of text to a slide.
+func slidesOf(text string) []byte {
+	const urn = "urn:oasis:names:tc:opendocument:xmlns:"
+	deck := fmt.Appendf(nil, `<?xml version="1.0"?><office:document xmlns:office="%soffice:1.0" xmlns:draw="%[1]sdrawing:1.0" xmlns:text="%[1]stext:1.0"
+		office:mimetype="application/vnd.oasis.opendocument.presentation"><office:body><office:presentation>`, urn)
+	for lines := range slices.Chunk(strings.Split(strings.TrimSpace(text), "\n"), 200) {
+		deck = fmt.Appendf(deck, "<draw:page><draw:frame><draw:text-box><text:p>%s</text:p></draw:text-box></draw:frame></draw:page>",
+			strings.Join(lines, "</text:p><text:p>"))
+	}
+	return append(deck, "</office:presentation></office:body></office:document>"...)
+}
+
 func BenchmarkOffice(b *testing.B) {
 	const modules = "/usr/lib/python3/dist-packages/"
 	need(b, "soffice", modules+"openpyxl", modules+"odf", modules+"docx")
@@ -205,7 +225,10 @@ func BenchmarkOffice(b *testing.B) {
 	for _, name := range []string{"list.csv", "list.txt"} {
 		must(0, os.WriteFile(filepath.Join(work, name), []byte(table.String()), 0o600))
 	}
-	for _, c := range []struct{ format, source string }{{"xlsx", "list.csv"}, {"ods", "list.csv"}, {"docx", "list.txt"}} {
+	must(0, os.WriteFile(filepath.Join(work, "list.fodp"), slidesOf(table.String()), 0o600))
+	for _, c := range []struct{ format, source string }{
+		{"xlsx", "list.csv"}, {"ods", "list.csv"}, {"docx", "list.txt"}, {"odt", "list.txt"}, {"pptx", "list.fodp"}, {"odp", "list.fodp"},
+	} {
 		b.Run(c.format, func(b *testing.B) {
 			dir := b.TempDir()
 			run(b, "soffice", "-env:UserInstallation=file://"+work, "--headless", "--convert-to", c.format, "--outdir", dir, filepath.Join(work, c.source))

@@ -64,8 +64,8 @@ func main() {
 		misuse("-o is for -format sitemap")
 	case j.depth < -1 || j.crawler.MaxPages < -1 || j.crawler.MaxPages == 0:
 		misuse("-depth must be 0 or more and -max-pages 1 or more, or either -1 for no limit")
-	case j.crawler.Fetchers < 1 || client.PerHost < 1 || client.Delay < 0:
-		misuse("-fetchers and -per-host must be 1 or more, and -delay cannot be negative")
+	case j.crawler.Fetchers < 1 || j.crawler.Fetchers > 10_000 || client.PerHost < 1 || client.Delay < 0:
+		misuse("-fetchers must be 1 to 10,000 and -per-host 1 or more, and -delay cannot be negative")
 	}
 	if err := urltrack.CheckSite(urls[0]); err != nil {
 		misuse(err.Error())

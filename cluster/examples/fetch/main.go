@@ -49,8 +49,8 @@ func main() {
 	flag.Parse()
 	if flag.NArg() > 1 {
 		misuse("give the flags first, then one config file")
-	} else if f.Fetchers < 0 || f.Client.PerHost < 1 || f.Client.Delay < 0 {
-		misuse("-fetchers and -per-host must be 1 or more, and -delay cannot be negative")
+	} else if f.Fetchers < 0 || f.Fetchers > 10_000 || f.Client.PerHost < 1 || f.Client.Delay < 0 {
+		misuse("-fetchers must be 1 to 10,000 and -per-host 1 or more, and -delay cannot be negative")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
