@@ -111,6 +111,29 @@ func TestRescanStandsInForEvents(t *testing.T) {
 	})
 }
 
+func TestScanRenewsTheWatchOnAFolderThatWasMountedOver(t *testing.T) {
+	deaf := newNotifier
+	defer func() { newNotifier = deaf }()
+	newNotifier = fsnotify.NewWatcher
+	w := &watch{Config: Config{Dir: t.TempDir(), Ignore: func(string) bool { return false }}, agenda: newAgenda(nil)}
+	defer w.agenda.close()
+	events := w.listen()
+	defer events.close()
+	if syscall.Mount("tmpfs", w.Dir, "tmpfs", 0, "size=64k") != nil {
+		t.Skip("only root can mount a file system")
+	}
+	defer func() { _ = syscall.Unmount(w.Dir, syscall.MNT_DETACH) }()
+
+	w.rescan(t.Context(), events, time.Time{})
+	if err := os.WriteFile(w.path("a"), nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(10*time.Second, w.agenda.close).Stop()
+	if e := w.agenda.take(); e == nil || e.name != "a" {
+		t.Error("no event told of the file")
+	}
+}
+
 func TestOpenLogIsReadToItsLastLineEnd(t *testing.T) {
 	inBubble(t, func(tr *trial) {
 		log := tr.write("log", "one\ntw")

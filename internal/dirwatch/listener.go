@@ -63,17 +63,20 @@ func (l *listener) close() {
 	_ = l.group.Wait() // its goroutines do not fail
 }
 
-// watch starts the events of a folder.
+// watch starts the events of a folder. Every scan renews them, because fsnotify
+// says nothing when a mount or an unmount leaves a watch on the wrong folder.
 func (l *listener) watch(folder string) {
 	l.mu.Lock()
 	watched := l.watched[folder]
 	l.watched[folder] = true
 	l.mu.Unlock()
-	if watched || l.notifier == nil {
+	if l.notifier == nil {
 		return
 	}
 	if err := l.notifier.Add(l.w.path(folder)); err != nil {
-		l.forget(folder) // so that the next scan tries again
+		if !watched {
+			l.forget(folder)
+		}
 		if !vanished(err) && !os.IsPermission(err) {
 			l.w.reportDeaf(folder, err)
 		}
@@ -117,7 +120,6 @@ func (l *listener) hear(event fsnotify.Event) {
 func (l *listener) addFolder(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.watched, name) // it may have taken the place of a watched one
 	l.newFolders = append(l.newFolders, name)
 	select {
 	case l.folderAdded <- struct{}{}:
