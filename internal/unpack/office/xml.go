@@ -14,10 +14,15 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
-// maxToken is the longest tag or run of text.
-const maxToken = 8 << 20
+const (
+	maxToken = 8 << 20 // the longest tag or run of text
+	maxDepth = 10_000
+)
 
-var errLongText = fmt.Errorf("%w: an XML tag or text is longer than %d MiB", limit.Err, maxToken>>20)
+var (
+	errLongText = fmt.Errorf("%w: an XML tag or text is longer than %d MiB", limit.Err, maxToken>>20)
+	errTooDeep  = fmt.Errorf("%w: XML elements are nested more than %d deep", limit.Err, maxDepth)
+)
 
 type tokenKind int
 
@@ -70,6 +75,8 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 		switch ended := err == io.EOF; { //nolint:errorlint // a failure may wrap it
 		case bounded.N == 0:
 			return errLongText
+		case t.depth > maxDepth:
+			return errTooDeep
 		case malformed:
 			return fmt.Errorf("damaged XML: %w", err)
 		case ended && t.depth != 0:
