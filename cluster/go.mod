@@ -12,7 +12,7 @@ require (
 	github.com/riverqueue/river/riverdriver/riversqlite v0.51.3
 	github.com/riverqueue/river/rivertype v0.51.3
 	github.com/schollz/progressbar/v3 v3.19.1
-	github.com/urltrack/urltrack v0.0.0-20270102155843-a3c45efee7de
+	github.com/urltrack/urltrack v0.0.0-20270102160344-7c93a31c19de
 	go.uber.org/goleak v1.3.0
 	golang.org/x/term v0.49.0
 	modernc.org/sqlite v1.64.0
