@@ -1,0 +1,111 @@
+// Package crawlapi serves crawls over HTTP: GET /api/v1/crawler for programs,
+// and a form at / for people. docs/api.md describes both.
+package crawlapi
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/urltrack/urltrack"
+)
+
+const (
+	apiPath       = "api/v1/crawler"
+	writeTimeout  = time.Minute // for a caller to take a result
+	shutdownGrace = 5 * time.Second
+)
+
+//go:embed form.html
+var form []byte
+
+// A Handler answers crawl requests within its limits. It serves the API at any
+// path that ends in /api/v1/crawler and the form at any that ends in a slash, so
+// it may be mounted under a prefix, with or without [http.StripPrefix].
+// It has no authentication.
+//
+// The zero value is ready to use. Do not change or copy it after first use.
+type Handler struct {
+	// Crawler is the model for every crawl. Its MaxDepth and MaxPages are what a
+	// request gets by default, and the most that it may ask for.
+	//
+	// Without a Client, all crawls share one that refuses private addresses. Give
+	// your own [urltrack.ReachPublic] too, unless you trust every caller.
+	Crawler urltrack.Crawler
+
+	// Format is the format for a request that names none. The default is "json".
+	Format string
+
+	// Deadline is the time after which a crawl answers with the tree so far.
+	// The default is one minute, and [urltrack.NoLimit] lifts it.
+	Deadline time.Duration
+
+	// MaxCrawls is how many crawls may run at once. The default is 8.
+	MaxCrawls int
+
+	// MaxHeap ends all running crawls while the process holds more bytes than this.
+	// The default is 60% of the runtime's memory limit, if it has one: see [LimitMemory].
+	MaxHeap uint64
+
+	once  sync.Once
+	model urltrack.Crawler // Crawler, with its defaults filled in
+	slots *semaphore.Weighted
+}
+
+func (h *Handler) init() {
+	h.model = h.Crawler
+	h.model.Client = cmp.Or(h.model.Client, &urltrack.Client{Reach: urltrack.ReachPublic})
+	h.model.MaxDepth = cmp.Or(h.model.MaxDepth, 10)
+	h.model.MaxPages = cmp.Or(h.model.MaxPages, 100_000)
+	h.slots = semaphore.NewWeighted(int64(cmp.Or(h.MaxCrawls, 8)))
+}
+
+// ServeHTTP implements [http.Handler].
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h.once.Do(h.init)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	switch path := "/" + r.URL.Path; {
+	case strings.HasSuffix(path, "/"+apiPath):
+		h.serveAPI(w, r)
+	case strings.HasSuffix(path, "/"):
+		_, _ = w.Write(form)
+	default:
+		fail(w, http.StatusNotFound, errors.New("not found; try GET /api/v1/crawler?url=URL"))
+	}
+}
+
+// Serve answers on listener until ctx ends, for a program that has no server of
+// its own. Crawls under way then have five seconds to finish, after which they
+// answer with the tree so far.
+func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
+	crawls, stopCrawls := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopCrawls()
+	server := &http.Server{
+		Handler:           h,
+		BaseContext:       func(net.Listener) context.Context { return crawls },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-ctx.Done()
+		defer time.AfterFunc(shutdownGrace, stopCrawls).Stop()
+		return server.Shutdown(context.WithoutCancel(ctx)) // writeTimeout bounds the wait
+	})
+	return group.Wait()
+}
