@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/urltrack/urltrack/internal/revisit"
-	"github.com/urltrack/urltrack/internal/weburl"
 )
 
 // A PeriodicFetcher fetches a list of sites on a schedule and counts in each
@@ -51,6 +50,12 @@ type PeriodicFetcher struct {
 	// OnProgress, if set, is called as a batch starts and as each site is finished,
 	// on the goroutine that called Run or Fetch.
 	OnProgress func(done, total int)
+
+	// OnResult, if set, is given each site's Result as soon as it is ready, with the
+	// number of its batch, on the goroutine that called Run or Fetch. It must not
+	// change the Result's maps, which the Batch shares. If the batch is then cut
+	// short, the next has the same number and finds the same changes.
+	OnResult func(batch int, r Result)
 
 	// Logger hears of skipped starts (Warn). By default nothing is logged.
 	Logger *slog.Logger
@@ -123,6 +128,9 @@ func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 	}
 	ledger := pipeline.Ledger
 	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: termsOf(counter), Results: make([]Result, len(pipeline.Sites))}
+	if f.OnResult != nil {
+		pipeline.OnCounted = func(i int) { f.OnResult(b.Number, b.Results[i]) }
+	}
 	if err := pipeline.Run(ctx, func(i int, d revisit.Download) { b.Results[i] = newResult(d, counter) }); err != nil {
 		return Batch{}, err
 	}
@@ -211,11 +219,17 @@ func (f *PeriodicFetcher) update(change func()) {
 	}
 }
 
+// SplitSite returns the parts of a site, or of a Result's URL: "URL" or
+// "URL | CSS selector". A bar with no space beside it is part of the URL.
+func SplitSite(site string) (url, selector string) {
+	url, selector, _ = revisit.Split(site)
+	return url, selector
+}
+
 // CheckSite returns an error that matches [ErrInvalidURL] unless a
 // PeriodicFetcher would take site for a URL. It makes no request.
 func CheckSite(site string) error {
-	_, err := weburl.Parse(site)
-	return err
+	return revisit.Sites([]string{site})[0].Err
 }
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
@@ -233,6 +247,7 @@ func (b Batch) enterIn(ledger *revisit.Ledger) {
 		record := revisit.Record{Batch: b.Number, Counts: maps.Clone(r.Counts), Source: r.source}
 		if r.Err != nil {
 			record.Counts, record.DownSince = maps.Clone(r.Previous), cmp.Or(r.DownSince, r.Time)
+			record.Failures = max(r.Failures, 1)
 		}
 		ledger.Sites[r.URL] = record
 	}
@@ -249,16 +264,41 @@ type Result struct {
 	Previous Counts `json:"previous,omitzero"`
 	// DownSince is when the site began to fail, if its fetch before this one failed.
 	DownSince time.Time `json:"downSince,omitzero"`
-	Err       error     `json:"-"` // in JSON, its text is "error"
+	// Failures is how many fetches in a row have failed, with this one; 0 if it is good.
+	Failures int   `json:"failures,omitempty"`
+	Err      error `json:"-"` // in JSON, its text is "error"
+
+	// Matches holds the first few matches of each term that was found.
+	Matches map[string][]Excerpt `json:"matches,omitempty"`
+	// TextChanges holds each regular expression whose set of matched texts differs
+	// from that of the last good fetch, whether or not its count does.
+	TextChanges map[string]TextChange `json:"textChanges,omitempty"`
+
+	FinalURL string        `json:"finalURL,omitempty"` // after redirects and refreshes
+	Status   int           `json:"status,omitempty"`   // 304 if the page had not changed; 0 without an answer
+	Elapsed  time.Duration `json:"elapsed,omitempty"`  // what the download took
 
 	source revisit.Source // of the last good counts
+}
+
+// An Excerpt is one match of a term.
+type Excerpt struct {
+	Text    string `json:"text"`    // as the page spells it
+	Context string `json:"context"` // Text with a few words on each side, on one line
+}
+
+// A TextChange tells how the texts that an expression matches have changed.
+// Each list holds the first few, as the page spells them, and may be empty.
+type TextChange struct {
+	Before []string `json:"before,omitempty"` // matched then, and no longer
+	After  []string `json:"after,omitempty"`  // matched now, and not then
 }
 
 // newResult counts in a download, and sets that beside the last good counts.
 func newResult(d revisit.Download, counter Counter) Result {
 	r := Result{URL: d.Site, Time: time.Now(), DownSince: d.Last.DownSince, source: d.Last.Source}
 	if counts, err := countDownload(d, counter); err != nil {
-		r.Err = err
+		r.Err, r.Failures = err, d.Last.Failures+1
 	} else {
 		r.Counts, r.source = counts, revisit.Source{Version: d.Version}
 		if counts == nil {
@@ -298,8 +338,9 @@ func (r Result) Changed() []string {
 			names = append(names, name)
 		}
 	}
+	names = slices.AppendSeq(names, maps.Keys(r.TextChanges))
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 type (

@@ -28,6 +28,7 @@ type Record struct {
 	Batch     int            // the last that listed it
 	Counts    map[string]int // the last good ones, or nil
 	DownSince time.Time
+	Failures  int
 	Source
 }
 

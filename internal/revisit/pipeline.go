@@ -18,6 +18,7 @@ type Pipeline struct {
 	Ledger            *Ledger
 	Fetchers, Parsers int
 	OnProgress        func(done, total int) // may be nil
+	OnCounted         func(index int)       // may be nil
 }
 
 // A Download is what came of fetching a site.
@@ -35,7 +36,7 @@ type Download struct {
 // response is valid during that call. The only error is that of ctx.
 func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
 	defer p.Client.CloseIdle()
-	downloads, counted := make(chan Download, p.Parsers), make(chan struct{}, p.Parsers)
+	downloads, counted := make(chan Download, p.Parsers), make(chan int, p.Parsers)
 	var taken atomic.Int64
 	next := func() int { return int(taken.Add(1) - 1) }
 
@@ -51,7 +52,7 @@ func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
 		for d := range downloads {
 			if ctx.Err() == nil {
 				count(d.index, d)
-				counted <- struct{}{}
+				counted <- d.index
 			}
 			if d.Response != nil {
 				d.Response.Release()
@@ -63,7 +64,10 @@ func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
 		if p.OnProgress != nil {
 			p.OnProgress(done, len(p.Sites))
 		}
-		_, more = <-counted
+		var i int
+		if i, more = <-counted; more && p.OnCounted != nil {
+			p.OnCounted(i)
+		}
 	}
 	return stages.Wait()
 }

@@ -4,9 +4,13 @@ package revisit
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/andybalholm/cascadia"
 
 	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/transport"
@@ -25,8 +29,9 @@ type Site struct {
 func Sites(list []string) []Site {
 	sites, seen := make([]Site, 0, len(list)), make(map[string]bool, len(list))
 	for _, typed := range list {
-		s := Site{Name: strings.TrimSpace(typed), typed: typed}
-		s.url, s.Err = weburl.Parse(typed)
+		address, selector, hasSelector := Split(typed)
+		s := Site{Name: address, typed: typed}
+		s.url, s.Err = weburl.Parse(address)
 		key := weburl.Redact(s.url)
 		if s.Err != nil {
 			s.Name = weburl.HidePassword(s.Name)
@@ -34,11 +39,28 @@ func Sites(list []string) []Site {
 		} else if key != s.url || !weburl.IsWeb(s.Name) {
 			s.Name = key
 		}
+		if hasSelector {
+			s.Name, key = s.Name+" | "+selector, key+" | "+selector
+			if _, err := cascadia.ParseGroup(selector); err != nil && s.Err == nil {
+				s.Err = fmt.Errorf("bad CSS selector %q: %w", selector, err)
+			}
+		}
 		if !seen[key] {
 			sites, seen[key] = append(sites, s), true
 		}
 	}
 	return sites
+}
+
+var separator = regexp.MustCompile(`[\s\pZ]\||\|[\s\pZ]`)
+
+// Split cuts a site at the first bar that has a space beside it.
+func Split(site string) (address, selector string, found bool) {
+	at := separator.FindStringIndex(site)
+	if at == nil {
+		return strings.TrimSpace(site), "", false
+	}
+	return strings.TrimSpace(site[:at[0]]), strings.TrimSpace(site[at[1]:]), true
 }
 
 // AsTyped returns the addresses that sites were read from.
