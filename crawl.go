@@ -6,6 +6,7 @@ import (
 	"iter"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,31 @@ import (
 
 // NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.
 const NoLimit = -1
+
+// StartPageOnly is the MaxDepth of no clicks at all, as 0 stands for the default.
+const StartPageOnly = -2
+
+// The values of PageNode.Truncated. Where several apply, the first is named.
+const (
+	TruncatedStopped   = "stopped"    // the context was cancelled, or OnPage failed
+	TruncatedDeadline  = "deadline"   // the context ran out of time
+	TruncatedRateLimit = "rate_limit" // the site went on refusing, or asked for a long wait
+	TruncatedMaxPages  = "max_pages"
+	TruncatedMemory    = "memory" // the site links too many URLs
+	TruncatedDepth     = "depth"
+	TruncatedURLLength = "url_length"
+)
+
+// The keys of PageNode.Skipped.
+const (
+	SkippedNoFollow       = "nofollow"        // linked only from pages that say nofollow
+	SkippedRobots         = "robots"          // forbidden by robots.txt
+	SkippedRedirectedAway = "redirected_away" // redirects out of the scope
+	SkippedAction         = "action"          // might log out or change something, and the crawl has credentials
+	SkippedTrap           = "trap"            // one of an endless series of URLs
+	SkippedScripts        = "scripts"         // a page that is empty until its scripts run
+	SkippedUnverified     = "unverified"      // Check could not tell whether it is broken
+)
 
 // ErrDisallowed is Crawl's error, for [errors.Is], when robots.txt forbids the start URL.
 var ErrDisallowed = site.ErrDisallowed
@@ -36,6 +62,7 @@ type Crawler struct {
 	Client *Client
 
 	// MaxDepth is the most clicks from the start page. The default is 10.
+	// It may be [NoLimit] or [StartPageOnly].
 	MaxDepth int
 
 	// MaxPages is the most pages requested; 1 is the start page alone.
@@ -45,6 +72,9 @@ type Crawler struct {
 	// Subdomains widens the scope to the hosts under the start's. It is off by default.
 	Subdomains bool
 
+	// NoParent narrows the scope to the start page's folder. It is off by default.
+	NoParent bool
+
 	// Follow, if set, narrows the scope to the start page and the URLs it accepts.
 	// It is called concurrently, and not once for each link but as needed.
 	Follow func(*url.URL) bool
@@ -53,6 +83,18 @@ type Crawler struct {
 	// X-Robots-Tag. By default they are obeyed.
 	IgnoreRobots bool
 
+	// Sitemaps also takes pages from the site's sitemaps. A start URL that is a
+	// sitemap implies it.
+	Sitemaps bool
+
+	// Check verifies each page's links, pictures, scripts, style sheets and
+	// fragments, and fills in Broken. Without it, no other site gets a request.
+	Check bool
+
+	// Verify, if set, narrows Check to the URLs it accepts, on any host. It is
+	// called as Follow is. The default is Follow.
+	Verify func(*url.URL) bool
+
 	// Counter, if set, fills in the Counts of each HTML page. If it fails, its
 	// error becomes that page's and the crawl goes on.
 	Counter Counter
@@ -60,6 +102,10 @@ type Crawler struct {
 	// OnPage, if set, is given each HTML page as it arrives. It is called
 	// concurrently, and must not keep the page. An error stops the crawl.
 	OnPage func(*Page) error
+
+	// OnProgress, if set, is told after each request how many URLs are done and
+	// how many have been found. It is never called concurrently.
+	OnProgress func(done, found int)
 }
 
 // Crawl crawls from a URL and returns the root of the tree. Each page is in it
@@ -87,7 +133,7 @@ func (c *Crawler) Crawl(ctx context.Context, url string) (*PageNode, error) {
 	}
 	root := start[len(start)-1].URL
 	return sitegraph.Tree(todo.Graph(), root, limits.Depth, sitegraph.EndedBy(err),
-		func(n *sitegraph.Node[PageNode, Counts]) *PageNode { return (*PageNode)(n) }), err
+		func(n *sitegraph.Node[PageNode, Counts, BrokenLink]) *PageNode { return (*PageNode)(n) }), err
 }
 
 func init() {
@@ -134,20 +180,41 @@ type PageNode struct {
 	Title string      `json:"title"`
 	Nodes []*PageNode `json:"nodes"` // in document order; empty on a leaf, never nil
 
-	// Truncated names the limit that left links unfollowed here or below. Where
-	// several did, it is the first of "stopped", "deadline", "max_pages", "memory"
-	// (too many URLs linked), "depth" and "url_length".
+	// Truncated names the limit that left links unfollowed here or below, such
+	// as [TruncatedDepth].
 	Truncated string `json:"truncated,omitempty"`
 
-	Error      string   `json:"error,omitempty"`      // why the page failed
-	Status     int      `json:"status,omitempty"`     // of a failed page that gave one
-	LinkedFrom []string `json:"linkedFrom,omitempty"` // the pages that link a failed page
+	Error      string       `json:"error,omitempty"`      // why the page failed, or its Counter did; see Failed
+	Status     int          `json:"status,omitempty"`     // of a failed page that gave one
+	LinkedFrom []string     `json:"linkedFrom,omitempty"` // the pages and sitemaps that link a failed page
+	Broken     []BrokenLink `json:"broken,omitempty"`     // this page's, from Crawler.Check
 
-	Canonical string    `json:"canonical,omitempty"` // the URL the page names as its own, if another
-	NoIndex   bool      `json:"noindex,omitempty"`   // the page asks not to be indexed
-	Modified  time.Time `json:"modified,omitzero"`   // from Last-Modified
-	Counts    Counts    `json:"counts,omitempty"`    // from Crawler.Counter
+	RedirectedFrom []string  `json:"redirectedFrom,omitempty"` // the linked URLs that redirect here
+	Orphan         bool      `json:"orphan,omitempty"`         // a sitemap lists the page, and no link leads to it
+	Asset          bool      `json:"asset,omitempty"`          // neither a page nor a document: a picture or an archive, say
+	Canonical      string    `json:"canonical,omitempty"`      // the URL the page names as its own, if another
+	NoIndex        bool      `json:"noindex,omitempty"`        // the page asks not to be indexed
+	Modified       time.Time `json:"modified,omitzero"`        // from Last-Modified
+	Counts         Counts    `json:"counts,omitempty"`         // from Crawler.Counter
+
+	// The rest are set on the root alone.
+	Skipped        map[string]int    `json:"skipped,omitempty"`        // URLs not followed or not verified, by cause, such as [SkippedRobots]
+	SkippedExample map[string]string `json:"skippedExample,omitempty"` // one of those URLs for each cause
+	Checked        bool              `json:"checked,omitempty"`        // the crawl had Check set
+	Warnings       []string          `json:"warnings,omitempty"`       // about sitemaps that could not be read
 }
+
+// A BrokenLink is a link, picture, script or the like that leads nowhere.
+type BrokenLink struct {
+	Href   string `json:"href"`             // as written on the page
+	URL    string `json:"url"`              // Href resolved, before any redirect; "" if it is no URL
+	Error  string `json:"error"`            // the cause
+	Status int    `json:"status,omitempty"` // if there was an answer other than 2xx
+}
+
+// Failed reports whether the page could not be fetched, so that links to it are
+// broken. A page on which only the Counter failed has an Error, but has not failed.
+func (n *PageNode) Failed() bool { return n.Error != "" && !strings.HasPrefix(n.Error, "counting: ") }
 
 // All yields n and every node below it, depth first.
 func (n *PageNode) All() iter.Seq[*PageNode] {

@@ -8,7 +8,7 @@ import (
 	"github.com/urltrack/urltrack/internal/sitegraph"
 )
 
-type node sitegraph.Node[node, map[string]int]
+type node sitegraph.Node[node, map[string]int, int]
 
 // In the trap every page links 100 new ones. What comes after it must still be crawled.
 func TestLinksPastTheDepthLimitDoNotCrowdOutOthers(t *testing.T) {
@@ -25,7 +25,7 @@ func TestLinksPastTheDepthLimitDoNotCrowdOutOthers(t *testing.T) {
 		}
 		f.Done(job, []sitegraph.Record{record}, func() bool { return false })
 	}
-	root := sitegraph.Tree(f.Graph(), "root", limits.Depth, sitegraph.ByMaxPages, func(n *sitegraph.Node[node, map[string]int]) *node { return (*node)(n) })
+	root := sitegraph.Tree(f.Graph(), "root", limits.Depth, sitegraph.ByMaxPages, func(n *sitegraph.Node[node, map[string]int, int]) *node { return (*node)(n) })
 	if trap, about := root.Nodes[0], root.Nodes[1]; f.Graph().Len() > 500 || trap.Truncated != sitegraph.ByMemory || len(trap.Nodes) != 100 || len(about.Nodes) != 1 {
 		t.Errorf("%d URLs kept; the trap is truncated by %q, and about is %+v", f.Graph().Len(), trap.Truncated, about)
 	}

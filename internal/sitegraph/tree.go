@@ -38,18 +38,26 @@ func EndedBy(err error) string {
 
 // A Node has the fields of urltrack.PageNode, which this package cannot import,
 // so that a *Node[PageNode, Counts] converts to a *PageNode.
-type Node[N any, C ~map[string]int] struct {
-	URL        string
-	Title      string
-	Nodes      []*N
-	Truncated  string
-	Error      string
-	Status     int
-	LinkedFrom []string
-	Canonical  string
-	NoIndex    bool
-	Modified   time.Time
-	Counts     C
+type Node[N any, C ~map[string]int, B any] struct {
+	URL            string
+	Title          string
+	Nodes          []*N
+	Truncated      string
+	Error          string
+	Status         int
+	LinkedFrom     []string
+	Broken         []B
+	RedirectedFrom []string
+	Orphan         bool
+	Asset          bool
+	Canonical      string
+	NoIndex        bool
+	Modified       time.Time
+	Counts         C
+	Skipped        map[string]int
+	SkippedExample map[string]string
+	Checked        bool
+	Warnings       []string
 }
 
 // Tree returns the pages within maxDepth clicks of root, each at its fewest
@@ -57,14 +65,14 @@ type Node[N any, C ~map[string]int] struct {
 // depth that has no record is put down to the limit endedBy.
 //
 // It searches breadth first, which meets the pages of one depth in the same order.
-func Tree[N any, C ~map[string]int](g *Graph, root string, maxDepth int, endedBy string, convert func(*Node[N, C]) *N) *N {
+func Tree[N any, C ~map[string]int, B any](g *Graph, root string, maxDepth int, endedBy string, convert func(*Node[N, C, B]) *N) *N {
 	type place struct {
 		id, parent ID
 		depth      int
 	}
 	start := g.ID(root)
-	nodes := make([]*Node[N, C], g.Len())
-	nodes[start] = newNode[N, C](g.vertices[start].record)
+	nodes := make([]*Node[N, C, B], g.Len())
+	nodes[start] = newNode[N, C, B](g.vertices[start].record)
 	queue := []place{{start, start, 0}}
 	for i := 0; i < len(queue); i++ {
 		at := queue[i]
@@ -83,7 +91,7 @@ func Tree[N any, C ~map[string]int](g *Graph, root string, maxDepth int, endedBy
 				case record == nil:
 					node.Truncated = weightier(node.Truncated, endedBy)
 				default:
-					nodes[link] = newNode[N, C](record)
+					nodes[link] = newNode[N, C, B](record)
 					node.Nodes = append(node.Nodes, convert(nodes[link]))
 					queue = append(queue, place{link, at.id, at.depth + 1})
 				}
@@ -101,8 +109,8 @@ func Tree[N any, C ~map[string]int](g *Graph, root string, maxDepth int, endedBy
 	return convert(nodes[start])
 }
 
-func newNode[N any, C ~map[string]int](r *Record) *Node[N, C] {
-	node := &Node[N, C]{
+func newNode[N any, C ~map[string]int, B any](r *Record) *Node[N, C, B] {
+	node := &Node[N, C, B]{
 		URL: r.URL, Title: r.Title, Nodes: []*N{}, Truncated: r.Truncated, Error: r.Error, Status: r.Status,
 		Canonical: r.Canonical, NoIndex: r.NoIndex, Modified: r.Modified, Counts: r.Counts,
 	}
