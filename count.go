@@ -3,6 +3,7 @@ package urltrack
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -84,6 +85,30 @@ var ErrUnreadable = errors.New("unreadable content")
 type HostExtractor struct {
 	// Schemes are the URL schemes that count. The default is http and https.
 	Schemes []string
+
+	// Bare also counts host names that have no scheme, as proxy and DNS logs write them.
+	Bare bool
+
+	// MaxBytes is what one input may unpack to, over all its members. The
+	// default is 1 GiB, or 200 times the input's size if that is more.
+	MaxBytes int64
+}
+
+// rulesVersion goes up with every release that counts some input differently.
+const rulesVersion = 2
+
+// Fingerprint is the same for extractors that count alike. It changes with the
+// options and with the library's rules, so it tells when stored counts are stale.
+func (e HostExtractor) Fingerprint() string {
+	schemes := strings.Join(hostscan.NormalSchemes(e.Schemes), ",")
+	return fmt.Sprintf("hosts/%d schemes=%s bare=%t max=%d", rulesVersion, schemes, e.Bare, max(e.MaxBytes, 0))
+}
+
+// Accepts reports whether content of a media type is worth downloading to count
+// its hosts: all is but pictures, sound, video and fonts.
+func (e HostExtractor) Accepts(contentType string) bool {
+	kind, subtype, _ := strings.Cut(strings.ToLower(strings.TrimSpace(contentType)), "/")
+	return !slices.Contains([]string{"image", "audio", "video", "font"}, kind) || strings.HasPrefix(subtype, "svg")
 }
 
 // Count returns how many URLs in r name each host.
@@ -92,6 +117,14 @@ type HostExtractor struct {
 // be read, such as the other members of an archive. With any other error, or
 // past 10 million distinct hosts, they are nil.
 func (e HostExtractor) Count(r io.Reader) (Counts, error) {
+	return e.CountContext(context.Background(), r)
+}
+
+// CountContext is like Count, but stops with the context's error once that is done.
+func (e HostExtractor) CountContext(ctx context.Context, r io.Reader) (Counts, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	scanner, err := hostscan.New(e.Schemes)
 	if err != nil {
 		return nil, err

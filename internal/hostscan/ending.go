@@ -2,7 +2,6 @@ package hostscan
 
 import (
 	"bytes"
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,7 +24,7 @@ func (e ending) admits(name []byte) bool {
 	case doubtfulEnd:
 		return endsLikeAHost(name)
 	case unlikelyEnd:
-		return endsLikeAHost(name) && slices.Contains([]string{"com", "org", "net", "edu", "gov"}, string(lastLabel(name)))
+		return endsLikeAHost(name) && HasCommonTLD(string(name))
 	}
 	return e == clearEnd
 }

@@ -94,6 +94,22 @@ func endsLikeAHost(name []byte) bool {
 	return string(name) == "localhost" || bytes.IndexByte(site, '.') > 0 && isTopLevelDomain(string(lastLabel(site)))
 }
 
+// HasKnownTLD reports whether a lower-case host has several labels, of which
+// the last is a real or reserved top-level domain. An address has none.
+func HasKnownTLD(host string) bool {
+	dot := strings.LastIndexByte(host, '.')
+	return dot > 0 && isTopLevelDomain(host[dot+1:])
+}
+
+// HasCommonTLD reports whether a lower-case host ends as most do, in a label that seldom has another after it.
+func HasCommonTLD(host string) bool {
+	switch host[strings.LastIndexByte(host, '.')+1:] {
+	case "com", "org", "net", "edu", "gov":
+		return true
+	}
+	return false
+}
+
 func isTopLevelDomain(label string) bool {
 	switch label {
 	case "example", "test", "invalid", "localhost", "local", "internal": // reserved, so not in the list

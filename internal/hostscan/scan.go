@@ -44,16 +44,11 @@ var (
 // New returns a scanner for the schemes, or for http and https if there are none.
 func New(schemes []string) (*Scanner, error) {
 	s := &Scanner{byMark: [...]cursor{{find: mark(':').next}, {find: mark('%').next}}}
-	for _, typed := range schemes {
-		scheme := strings.ToLower(strings.TrimRight(strings.TrimSpace(typed), ":/"))
+	s.schemes = NormalSchemes(schemes)
+	for _, scheme := range s.schemes {
 		if !validScheme().MatchString(scheme) {
-			return nil, fmt.Errorf("%q is not a URL scheme, such as https or ftp", typed)
+			return nil, fmt.Errorf("%q is not a URL scheme, such as https or ftp", scheme)
 		}
-		s.schemes = append(s.schemes, scheme)
-	}
-	slices.SortFunc(s.schemes, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	if len(schemes) == 0 {
-		s.schemes = webSchemes
 	}
 	s.parser.schemes = s.schemes
 	var anchors []anchor
@@ -201,4 +196,17 @@ func cutSeparator(text []byte) ([]byte, bool) {
 		text = text[size:]
 	}
 	return text, true
+}
+
+// NormalSchemes returns the schemes in lower case, longest first, each once. None means http and https.
+func NormalSchemes(typed []string) []string {
+	if len(typed) == 0 {
+		return webSchemes
+	}
+	var schemes []string
+	for _, scheme := range typed {
+		schemes = append(schemes, strings.ToLower(strings.TrimRight(strings.TrimSpace(scheme), ":/")))
+	}
+	slices.SortFunc(schemes, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(schemes)
 }
