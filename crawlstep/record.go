@@ -1,0 +1,49 @@
+package crawlstep
+
+import "time"
+
+// A Record is the outcome of one request: a redirect, a URL left out, a failure,
+// a page or a sitemap. It is whole after a trip through JSON. A scheduler needs
+// only Key and Redirect.
+type Record struct {
+	Key      string `json:"url"`
+	Redirect string `json:"redirect,omitempty"` // the page that it leads to
+
+	LeftOut bool   `json:"leftOut,omitempty"` // it is neither sound nor broken, and has no place in the tree
+	Cause   string `json:"cause,omitempty"`   // why, as a key of PageNode.Skipped
+	Away    string `json:"away,omitempty"`    // the key that verifies a redirect which is not followed
+
+	Error   string `json:"error,omitempty"`
+	Status  int    `json:"status,omitempty"` // of a failure
+	Warning string `json:"warning,omitempty"`
+
+	Title     string         `json:"title,omitempty"`
+	Asset     bool           `json:"asset,omitempty"`
+	Canonical string         `json:"canonical,omitempty"` // if not its own URL
+	NoIndex   bool           `json:"noindex,omitempty"`
+	Modified  time.Time      `json:"modified,omitzero"`
+	Counts    map[string]int `json:"counts,omitempty"`
+
+	Links     []string `json:"links,omitempty"`     // the keys of pages and sitemaps, in document order; may repeat
+	Skipped   []Skip   `json:"skipped,omitempty"`   // links that are not followed
+	Truncated string   `json:"truncated,omitempty"` // the limit that kept others out of Links
+	IsSitemap bool     `json:"isSitemap,omitempty"`
+
+	// These are for Crawler.Check.
+	Refs       []Ref    `json:"refs,omitempty"`
+	Anchors    []string `json:"anchors,omitempty"`
+	HasAnchors bool     `json:"hasAnchors,omitempty"` // Anchors is all that a fragment can name
+}
+
+// A Skip is a URL that is passed over.
+type Skip struct {
+	URL   string `json:"url"`
+	Cause string `json:"cause"`
+}
+
+// A Ref is a reference to verify.
+type Ref struct {
+	Href string `json:"href"`           // as written
+	URL  string `json:"url,omitempty"`  // as it is requested; "" if Href is no URL
+	Kind Kind   `json:"kind,omitempty"` // Page if URL is among the record's Links, or is its own
+}
