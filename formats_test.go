@@ -153,15 +153,15 @@ func TestMail(t *testing.T) {
 		"flowed at spaces": {"Content-Type: text/plain; format=flowed\n\nhttp://a.example.com \nand", "a", ""},
 		"encoded words":    {"X-Link: =?utf-8?Q?http://a.exa?=\n =?koi8-r?B?bXBsZS5jb20=?=\nList-Help: <http://b.example.com>\n\n", "a b", ""},
 
-		"alternative":          {multipartOf("alternative", plain, html), "html", ""},
-		"richest first":        {multipartOf("alternative", html, plain), "html", ""},
-		"an invitation":        {multipartOf("alternative", plain, "Content-Type: text/calendar\n\nhttp://c.example.com"), "plain", ""},
+		"alternative":          {multipartOf("alternative", plain, html), "html plain", ""},
+		"richest first":        {multipartOf("alternative", html, plain), "html plain", ""},
+		"an invitation":        {multipartOf("alternative", plain, "Content-Type: text/calendar\n\nhttp://c.example.com"), "plain c", ""},
 		"empty HTML":           {multipartOf("alternative", plain, "Content-Type: text/html\n\n"), "plain", ""},
-		"related":              {multipartOf("alternative", plain, multipartOf("related", html)), "html", ""},
-		"misplaced attachment": {multipartOf("alternative", plain, html, attachmentOf("a", "http://a.example.com")), "html a", ""},
+		"related":              {multipartOf("alternative", plain, multipartOf("related", html)), "html plain", ""},
+		"misplaced attachment": {multipartOf("alternative", plain, html, attachmentOf("a", "http://a.example.com")), "html plain a", ""},
 		"attachments": {multipartOf("mixed", plain, attachmentOf("a", formatSample(t, "slides.pptx")), attachmentOf("b", formatSample(t, "packed.pdf"))),
 			"plain " + hostsInSlides + " " + hostsOnPaper, ""},
-		"forwarded":        {multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html", ""},
+		"forwarded":        {multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html plain", ""},
 		"around the parts": {strings.Replace(multipartOf("mixed", html), "\n\n", "\n\nhttp://a.example.com\n", 1) + "http://b.example.com", "a html b", ""},
 		"encoded boundary": {"Content-Type: multipart/mixed; boundary*=\"ansi-x3.4-1968''x\"\n\n--x\n" + html, "html", ""},
 		"no boundary":      {"Content-Type: multipart/mixed; boundary=x\n\n--y\nhttp://a.example.com", "a", ""},
@@ -188,9 +188,9 @@ func TestMail(t *testing.T) {
 func TestMailboxGoesOnPastBadMessages(t *testing.T) {
 	checkFormat(t, mboxLine+"no header at all http://a.example.com\n\n"+
 		mboxLine+mailHeader+quotedHeader+"Dear you,\n\nFrom here on http://b.exa=\nmple.com\n\n"+
-		mboxLine+mailHeader+attachmentOf("log.xz", "\xfd7zXZ\x00")+"\n"+
+		mboxLine+mailHeader+attachmentOf("log.lz", "LZIP\x01")+"\n"+
 		mboxLine+mailHeader+base64Header+inBase64("http://c.example.com"),
-		"a b c", `member "message 3/log.xz": xz compression is not supported`)
+		"a b c", `member "message 3/log.lz": lzip compression is not supported`)
 }
 
 func TestTextThatStartsLikeAFormat(t *testing.T) {

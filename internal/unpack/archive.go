@@ -13,6 +13,9 @@ import (
 	"strconv"
 
 	"github.com/klauspost/compress/zip"
+
+	"github.com/urltrack/urltrack/internal/unpack/codec"
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
 // isTar checks the first header's checksum, as old archives have no magic.
@@ -38,17 +41,9 @@ func (w *walker) tar(in *input) error {
 		if err := w.tarMembers(in); err != nil {
 			return err
 		}
-		skipZeros(in.Reader)
+		codec.SkipZeros(in.Reader)
 	}
 	return w.rest(in)
-}
-
-// skipZeros moves past the padding that fills an archive's last block.
-func skipZeros(r *bufio.Reader) {
-	for startsWith(r, "\x00") {
-		padding := peek(r, r.Buffered())
-		_, _ = r.Discard(len(padding) - len(bytes.TrimLeft(padding, "\x00"))) // buffered, so it cannot fail
-	}
 }
 
 func (w *walker) tarMembers(in *input) error {
@@ -141,10 +136,10 @@ func (w *walker) zipMember(f *zip.File, at place, read func(io.Reader, place) er
 
 func (w *walker) openZipMember(f *zip.File) (io.ReadCloser, error) {
 	if f.Flags&1 != 0 {
-		return nil, errEncrypted
+		return nil, fault.ErrPassword
 	}
 	if name, ok := unsupportedZipMethods[f.Method]; ok {
-		return nil, unsupported(name)
+		return nil, fault.Compression(name)
 	}
 	// A member cannot outgrow its stated size, so a bomb is refused unopened.
 	if err := w.budget.Grow(int64(min(f.UncompressedSize64, math.MaxInt64/2))); err != nil {
@@ -152,7 +147,7 @@ func (w *walker) openZipMember(f *zip.File) (io.ReadCloser, error) {
 	}
 	content, err := f.Open()
 	if errors.Is(err, zip.ErrAlgorithm) {
-		return nil, unsupported(fmt.Sprint("zip method ", f.Method))
+		return nil, fault.Compression(fmt.Sprint("zip method ", f.Method))
 	}
 	return content, damaged("zip", unexpected(err))
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/urltrack/urltrack/internal/unpack/codec"
 	"github.com/urltrack/urltrack/internal/unpack/email"
 )
 
@@ -19,62 +20,52 @@ type format struct {
 	name    string
 	magic   string                   // what the file starts with
 	confirm func(*bufio.Reader) bool // a closer look, where ordinary text could start so
-	kind    kind
+	role    role
 	read    func(*walker, *input) error // nil: refused by name
 }
 
-// A kind says how a format counts towards the limit on nesting.
-type kind int
+// A role says how a format counts towards the limit on nesting.
+type role int
 
 const (
-	leaf kind = iota
+	leaf role = iota
 	container
 	compression
 )
 
-// formats is tried in order. It is filled in init as its readers refer back to it.
+// formats is tried in order. Its rows are constants, so that a program that never walks a file links no reader.
 //
 // gabriel-vasile/mimetype cannot stand in: it takes text that starts with "BZh"
 // or mentions "%PDF-" for those formats, and misses mailboxes, lzma and .Z.
-var formats []format
+var formats = []format{
+	{name: "tar", confirm: isTar, role: container, read: (*walker).tar}, // first: it starts with a member's name
+	{confirm: isCompressed, role: compression, read: (*walker).compressed},
+	{name: "zip", magic: zipMagic, role: container, read: (*walker).zip},
+	{name: "split zip", magic: zipTrailerMagic + zipMagic, role: container, read: (*walker).zip},
+	{name: "zip", magic: "#!", confirm: hasLauncher, role: container, read: (*walker).launchedZip},
+	{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
+	{name: "mail", confirm: email.Detect, role: container, read: (*walker).mail},
+	{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
+	{name: "PDF", confirm: isPDF, read: (*walker).pdf}, // after mail, which may have one near its start
 
-func init() {
-	formats = []format{
-		{name: "tar", confirm: isTar, kind: container, read: (*walker).tar}, // first: it starts with a member's name
-		{name: "gzip", magic: gzipMagic, kind: compression, read: (*walker).gzip},
-		{name: "bzip2", magic: "BZh", confirm: isBzip2, kind: compression, read: (*walker).bzip2},
-		{name: "zip", magic: zipMagic, kind: container, read: (*walker).zip},
-		{name: "split zip", magic: zipTrailerMagic + zipMagic, kind: container, read: (*walker).zip},
-		{name: "zip", magic: "#!", confirm: hasLauncher, kind: container, read: (*walker).launchedZip},
-		{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
-		{name: "mail", confirm: email.Detect, kind: container, read: (*walker).mail},
-		{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
-		{name: "PDF", confirm: isPDF, read: (*walker).pdf}, // after mail, which may have one near its start
+	{name: "UTF-32LE", magic: "\xff\xfe\x00\x00", read: (*walker).utf32},
+	{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: (*walker).utf32},
+	{name: "UTF-16LE", magic: "\xff\xfe", read: (*walker).utf16},
+	{name: "UTF-16BE", magic: "\xfe\xff", read: (*walker).utf16},
 
-		{name: "UTF-32LE", magic: "\xff\xfe\x00\x00", read: decoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))},
-		{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: decoded(utf32.UTF32(utf32.BigEndian, utf32.UseBOM))},
-		{name: "UTF-16LE", magic: "\xff\xfe", read: decoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
-		{name: "UTF-16BE", magic: "\xfe\xff", read: decoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM))},
-
-		{name: "xz", magic: "\xfd7zXZ\x00"},
-		{name: "zstd", magic: "\x28\xb5\x2f\xfd"},
-		{name: "zstd", magic: "\x50\x2a\x4d\x18"}, // as pzstd writes it
-		{name: "lz4", magic: "\x04\x22\x4d\x18"},
-		{name: "lz4", magic: "\x02\x21\x4c\x18"},
-		{name: "lz4", magic: "mozLz40\x00"},
-		{name: "7z", magic: "7z\xbc\xaf\x27\x1c"},
-		{name: "rar", magic: "Rar!\x1a\x07"},
-		{name: "lzip", magic: "LZIP\x01"},
-		{name: "lzma", magic: "\x5d\x00\x00", confirm: isLZMA},
-		{name: "lzop", magic: "\x89LZO\x00"},
-		{name: "Unix .Z", magic: "\x1f\x9d"},
-		{name: "snappy", magic: "\xff\x06\x00\x00sNaPpY"},
-		{name: "zlib", magic: "\x78", confirm: isZlib},
-		{name: "cab", magic: "MSCF\x00\x00\x00\x00"},
-		{name: "xar", magic: "xar!\x00"},
-		{name: "rpm", magic: "\xed\xab\xee\xdb"},
-		{name: "deb", magic: "!<arch>\ndebian-binary"},
-	}
+	{name: "Mozilla's lz4", magic: "mozLz40\x00"},
+	{name: "7z", magic: "7z\xbc\xaf\x27\x1c"},
+	{name: "rar", magic: "Rar!\x1a\x07"},
+	{name: "lzip", magic: "LZIP\x01"},
+	{name: "lzma", magic: "\x5d\x00\x00", confirm: isLZMA},
+	{name: "lzop", magic: "\x89LZO\x00"},
+	{name: "Unix .Z", magic: "\x1f\x9d"},
+	{name: "snappy", magic: "\xff\x06\x00\x00sNaPpY"},
+	{name: "zlib", magic: "\x78", confirm: isZlib},
+	{name: "cab", magic: "MSCF\x00\x00\x00\x00"},
+	{name: "xar", magic: "xar!\x00"},
+	{name: "rpm", magic: "\xed\xab\xee\xdb"},
+	{name: "deb", magic: "!<arch>\ndebian-binary"},
 }
 
 // headSize is how much of a file tells most formats apart: one tar block.
@@ -82,7 +73,7 @@ const headSize = 512
 
 // detect returns the format of what r holds, or nil to scan it as it is.
 // It consumes nothing, and leaves a read error for the next read to meet.
-func detect(r *bufio.Reader) *format {
+func detect(formats []format, r *bufio.Reader) *format {
 	for i := range formats {
 		if f := &formats[i]; startsWith(r, f.magic) && (f.confirm == nil || f.confirm(r)) {
 			return f
@@ -99,12 +90,6 @@ func peek(r *bufio.Reader, n int) []byte {
 
 func startsWith(r *bufio.Reader, magic string) bool {
 	return string(peek(r, len(magic))) == magic
-}
-
-// isBzip2 looks for the mark of a first block, or of the end of an empty stream.
-func isBzip2(r *bufio.Reader) bool {
-	head := peek(r, 10)
-	return len(head) == 10 && (string(head[4:]) == "1AY&SY" || string(head[4:]) == "\x17\x72\x45\x38\x50\x90")
 }
 
 // isLZMA looks for a size that is unknown or believable, and the zero that starts the data.
@@ -124,11 +109,30 @@ func isZlib(r *bufio.Reader) bool {
 	return err == nil || len(head) == headSize && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// decoded returns the reader of text in a Unicode encoding.
-func decoded(enc encoding.Encoding) func(*walker, *input) error {
-	return func(w *walker, in *input) error {
-		at := in.place
-		at.decode = nil // a byte-order mark overrules a declared charset
-		return w.read(enc.NewDecoder().Reader(in), at)
+func (w *walker) utf16(in *input) error {
+	return w.decoded(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))
+}
+func (w *walker) utf32(in *input) error {
+	return w.decoded(in, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))
+}
+
+// decoded reads text in a Unicode encoding.
+func (w *walker) decoded(in *input, enc encoding.Encoding) error {
+	at := in.place
+	at.decode = nil // a byte-order mark overrules a declared charset
+	return w.read(enc.NewDecoder().Reader(in), at)
+}
+
+// Format names the format of a file that starts with head, which is its first
+// 4 KiB or more. It returns "" for plain text and for binary data of no known format.
+func Format(head []byte) string {
+	r := bufio.NewReaderSize(bytes.NewReader(head), len(head)+1)
+	switch f := detect(formats, r); {
+	case f == nil:
+		return ""
+	case f.role == compression:
+		return codec.Detect(r).Name
+	default:
+		return f.name
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/office"
 	"github.com/urltrack/urltrack/internal/unpack/pdf"
 )
@@ -25,7 +26,7 @@ func (w *walker) office(archive *zip.Reader, at place) (isOffice bool, err error
 	for _, f := range archive.File {
 		files[f.Name] = f
 	}
-	return true, office.Read(officeArchive{w, at, files}, names, &w.budget)
+	return true, office.Read(officeArchive{w, at, files}, names, &w.budget, w.output(at))
 }
 
 // officeArchive implements office.Archive.
@@ -45,8 +46,6 @@ func (a officeArchive) Embedded(name string) {
 	a.w.zipMember(a.files[name], a.at.member(name), a.w.read)
 }
 
-func (a officeArchive) Text(text []byte) error { return a.w.text(bytes.NewReader(text), a.at) }
-
 // ole scans one of Microsoft's compound files as it is, unless it is the
 // wrapping of a docx, xlsx or pptx that was saved with a password.
 func (w *walker) ole(in *input) error {
@@ -64,7 +63,7 @@ func (w *walker) ole(in *input) error {
 	}
 	for err == nil {
 		if startsWith(entries, encrypted) {
-			return errEncrypted
+			return fault.ErrPassword
 		}
 		_, err = entries.Discard(entrySize)
 	}
@@ -97,7 +96,7 @@ func (w *walker) pdf(in *input) error {
 	}
 	in.depth++ // it is a container to its attachments
 	return pdf.Read(file, &w.budget, pdf.Output{
-		Text:   func(text []byte) error { return w.text(bytes.NewReader(text), in.place) },
+		Output: w.output(in.place),
 		Failed: func(member string, err error) { w.note(in.member(member), err) },
 		Attachment: func(name string, content io.Reader) error {
 			if in.depth > maxDepth {

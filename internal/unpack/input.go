@@ -100,6 +100,9 @@ func (g *guard) Read(p []byte) (n int, err error) {
 			err = g.err
 		}
 	}()
+	if err := g.w.budget.Check(); err != nil {
+		return 0, err
+	}
 	return g.r.Read(p)
 }
 
@@ -110,9 +113,12 @@ func (g *guard) blame(err error) error {
 	if ended(err) {
 		return err
 	}
+	if err := g.w.budget.Context.Err(); err != nil {
+		return err
+	}
 	problem, ok := errors.AsType[*Error](err)
 	if !ok {
-		return &Error{Member: g.name, Err: err}
+		return newError(g.name, err)
 	}
 	if !problem.noted && strings.HasPrefix(g.name, problem.Member) {
 		problem.Member = g.name
@@ -127,7 +133,9 @@ type input struct {
 	guard guard
 }
 
-var inputs = sync.Pool{New: func() any { return &input{Reader: bufio.NewReaderSize(nil, 32<<10)} }}
+const inputSize = 32 << 10
+
+var inputs = sync.Pool{New: func() any { return &input{Reader: bufio.NewReaderSize(nil, inputSize)} }}
 
 func (w *walker) open(r io.Reader, at place) *input {
 	in := inputs.Get().(*input)

@@ -3,12 +3,15 @@ package unpack
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/urltrack/urltrack/internal/unpack/email"
+	"github.com/urltrack/urltrack/internal/unpack/fault"
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
 // maxMultiparts is how deep the multiparts of one message may nest.
@@ -42,7 +45,7 @@ func (w *walker) entity(in *input, level int) error {
 
 func (w *walker) header(in *input) (*email.Header, error) {
 	header := email.ReadHeader(in.Reader)
-	return header, w.text(bytes.NewReader(header.Text), in.place)
+	return header, w.extracted(header.Text, in.place, Text)
 }
 
 // body decodes the rest of in as header says, and reads it like any file.
@@ -61,7 +64,7 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 	}
 	switch {
 	case header.Encrypted():
-		return errors.New("encrypted: save a decrypted copy of the message")
+		return fault.Encrypted("encrypted: save a decrypted copy of the message")
 	case header.Boundary() != "":
 		return w.multipart(header, in, level)
 	}
@@ -70,72 +73,87 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 		return err
 	}
 	at := in.member(header.Filename())
-	at.decode = in.decode
+	if at.decode = in.decode; header.Type == "text/html" {
+		at.kind = HTML
+	}
 	if err := w.read(content, at); err != nil {
 		return err
 	}
 	if _, err := io.Copy(io.Discard, content); err != nil {
 		return err
 	}
-	return w.text(in, in.place) // what a mailing list appended to base64
+	return w.text(in, in.member("")) // what a mailing list appended to base64
 }
 
 // multipart reads each part, and the text before and after them. So a message
 // whose boundary never comes is scanned as it is.
 func (w *walker) multipart(header *email.Header, in *input, level int) error {
 	if level == maxMultiparts {
-		return fmt.Errorf("%w: multiparts are nested more than %d deep", ErrLimit, maxMultiparts)
+		return fmt.Errorf("%w: multiparts are nested more than %d deep", limit.Err, maxMultiparts)
 	}
 	defer w.budget.ReleaseTo(w.budget.Held())
 	parts := email.Parts(in.Reader, header.Boundary())
-	if err := w.text(parts, in.place); err != nil {
+	if err := w.text(parts, in.member("")); err != nil {
 		return err
 	}
-	var best alternative
-	for w.stop == nil && parts.Next() {
-		part := w.open(parts, in.member(""))
-		partHeader, err := w.header(part)
-		if err == nil && header.Type == "multipart/alternative" && partHeader.Richness() != email.Attachment {
-			err = w.offer(&best, partHeader, part, level+1)
-		} else if err == nil {
-			err = w.body(partHeader, part, level+1)
+	if header.Type == "multipart/alternative" {
+		w.alternativeParts(parts, in.member(""), level+1)
+	} else {
+		for w.stop == nil && parts.Next() {
+			_ = w.readAs(parts, in.member(""), func(w *walker, part *input) error { return w.entity(part, level+1) })
 		}
-		w.note(part.place, err)
-		part.close()
 	}
-	if best.held != nil {
-		part := w.open(best.held, in.member(""))
-		w.note(part.place, w.body(best.header, part, level+1))
-		part.close()
-	}
-	return w.text(in, in.place)
+	return w.text(in, in.member(""))
 }
 
-// An alternative is the richest form of a message met so far.
-type alternative struct {
-	richness email.Richness
-	header   *email.Header
-	held     io.Reader // its body, unless that has been read
+// alternativeParts reads the forms of a message, the richest first. HTML is
+// read at once, and poorer forms are held until no richer one can follow.
+func (w *walker) alternativeParts(parts *email.Splitter, at place, level int) {
+	type form struct {
+		header *email.Header
+		body   io.Reader
+	}
+	group := w.beginGroup()
+	defer group.end()
+	shown := false
+	read := func(f form) {
+		isForm := f.header.Richness() != email.Attachment
+		if w.VisibleText && shown && isForm {
+			return
+		}
+		shown = shown || isForm
+		group.nextPart()
+		_ = w.readAs(f.body, at, func(w *walker, in *input) error {
+			return cmp.Or(w.extracted(f.header.Text, at, Text), w.body(f.header, in, level))
+		})
+	}
+	var held []form
+	for w.stop == nil && parts.Next() {
+		part := w.open(parts, at)
+		header := email.ReadHeader(part.Reader)
+		switch richness := header.Richness(); {
+		case w.VisibleText && isBlank(part.Reader):
+		case richness >= email.HTML || richness == email.Attachment || len(held) == maxHeldForms:
+			read(form{header, part})
+		default:
+			body, err := w.hold(part)
+			if w.note(at, err); err == nil {
+				held = append(held, form{header, body})
+			}
+		}
+		part.close()
+	}
+	slices.SortStableFunc(held, func(a, b form) int { return cmp.Compare(b.header.Richness(), a.header.Richness()) })
+	for _, f := range held {
+		read(f)
+	}
 }
 
-// offer makes part the best alternative if it is. HTML is read at once;
-// a poorer form is held until no richer one can follow.
-func (w *walker) offer(best *alternative, header *email.Header, part *input, level int) (err error) {
-	richness := header.Richness()
-	head := peek(part.Reader, headSize)
-	blank := len(head) < headSize && len(bytes.TrimSpace(head)) == 0
-	if blank || richness <= best.richness && richness != email.Multipart {
-		return nil
-	}
-	if richness >= email.HTML {
-		*best = alternative{richness: richness}
-		return w.body(header, part, level)
-	}
-	held, err := w.hold(part)
-	if err == nil {
-		*best = alternative{richness, header, held}
-	}
-	return err
+const maxHeldForms = 8
+
+func isBlank(r *bufio.Reader) bool {
+	head := peek(r, headSize)
+	return len(head) < headSize && len(bytes.TrimSpace(head)) == 0
 }
 
 // isMailWithCR knows mail whose lines end as on the classic Mac OS.

@@ -85,7 +85,7 @@ func pdfCases() map[string]walkCase {
 		"pinned attachment":  {strings.Replace(attaching("", a), "/EmbeddedFiles", "/No", 1), "a b", ""},
 		"listed and pinned":  {attaching("/Filter/FlateDecode", deflated(a)), "a b", ""},
 		"damaged attachment": {attaching("/Filter/FlateDecode", "garbage"), "b", `member "f": damaged PDF`},
-		"packed attachment":  {attaching("", xz), "b", `member "f": xz compression`},
+		"packed attachment":  {attaching("", lzip), "b", `member "f": lzip compression`},
 		"five PDFs":          {nested(5, func(s string) string { return attaching("", s) }, a), "a b b b b b", ""},
 		"six PDFs":           {nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`},
 

@@ -1,24 +1,18 @@
-// Package unpack finds the text in a file: it sees through compression,
-// archives, mail, Office documents and PDF, which it knows by their content.
+// Package unpack finds the text and the links in a file: it sees through
+// compression, archives, mail and documents, which it knows by their content.
 package unpack
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"sync"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
-	"github.com/urltrack/urltrack/internal/unpack/office"
-)
-
-// ErrLimit is the cause of an Error when a stated limit was passed.
-var ErrLimit = limit.Err
-
-var (
-	errEncrypted = office.ErrEncrypted
-	errTooDeep   = fmt.Errorf("%w: containers are nested more than %d deep", ErrLimit, maxDepth)
-	errOvergrown = errors.New("the growth limit ends the walk")
+	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
 const (
@@ -26,104 +20,145 @@ const (
 	maxProblems = 20 // Errors returned one by one; the rest are counted
 )
 
-// An Error is content that cannot be read: trying again cannot help.
-type Error struct {
-	Member string // the path inside containers; "" for the file itself
-	Err    error  // the cause
+var (
+	errTooDeep   = fmt.Errorf("%w: containers are nested more than %d deep", limit.Err, maxDepth)
+	errOvergrown = errors.New("the growth limit ends the walk")
+)
 
-	noted bool // it surfaces in every container around it, but is recorded once
+// A Walker visits the text in files. The zero value is ready to use.
+type Walker struct {
+	// MaxBytes is what one file may unpack to. The default is 1 GiB, or 200
+	// times the file's size if that is more. A plain file unpacks to nothing.
+	MaxBytes int64
+	// VisibleText leaves out what a reader does not see: the targets of a
+	// document's links, its scripts, and all but the richest form of a message.
+	VisibleText bool
 }
-
-func (e *Error) Error() string {
-	if e.Member == "" {
-		return e.Err.Error()
-	}
-	return "member " + strconv.Quote(e.Member) + ": " + e.Err.Error()
-}
-
-func (e *Error) Unwrap() error { return e.Err }
 
 // Walk calls visit with each stream of text in r, in order, on the calling
-// goroutine. No URL spans two streams, and a stream that breaks off ends with
-// an error. visit reads the stream to its end and returns its read error.
+// goroutine. A stream that breaks off ends with an error. visit reads the
+// stream to its end and returns its read error.
 //
-// Any other error from visit, and any error from r, ends the walk and is
-// returned as it is. What cannot be read is skipped, and returned at the end
-// as one or more joined *Error values.
+// Any other error from visit, any error from r, and the context's error end
+// the walk and are returned as they are. What cannot be read is skipped, and
+// returned at the end as one or more joined *Error values.
 //
 // If r is an io.ReaderAt and an io.Seeker, formats that need random access are
 // read in place and not held in memory.
+func (o Walker) Walk(ctx context.Context, r io.Reader, visit func(*Stream) error) error {
+	w := walkers.Get().(*walker)
+	w.init(ctx, r, o)
+	w.formats, w.visit = formats, visit
+	_ = w.read(&w.source, place{}) // it returns w.stop
+	err := w.result()
+	*w = walker{}
+	walkers.Put(w)
+	return err
+}
+
+// Walk is Walker.Walk for a caller that needs only the text.
 func Walk(r io.Reader, visit func(text io.Reader) error) error {
-	w := &walker{source: source{r: r}, visit: visit}
-	w.budget.File = &w.source
-	if err := w.read(&w.source, place{}); err != nil && err != errOvergrown { //nolint:errorlint // never wrapped
-		return err
-	}
-	if w.unlisted > 0 {
-		w.problems = append(w.problems, &Error{Err: fmt.Errorf("%d more members cannot be read", w.unlisted)})
-	}
-	return errors.Join(w.problems...)
+	return Walker{}.Walk(context.Background(), r, func(s *Stream) error { return visit(s) })
 }
 
 // A walker is the state of one Walk.
 type walker struct {
-	source   source
-	budget   limit.Budget
-	visit    func(io.Reader) error
-	visiting bool  // a panic now is the caller's own
-	stop     error // why the walk must end
+	Walker
+	formats []format // handed in, as the table refers to the walker's methods
+	source  source
+	budget  limit.Budget
+	stop    error // why the walk must end
 
-	problems []error
-	unlisted int // problems past maxProblems
+	visit    func(*Stream) error
+	visiting bool // a panic now is the caller's own
+	stream   Stream
+	guard    guard        // of the stream
+	bytes    bytes.Reader // of a stream that is in memory
+
+	alternatives []Alternative
+	groups       int
+
+	problems      []error
+	unlisted      int // problems past maxProblems
+	unlistedCause Cause
 }
 
-// A place is where in the file a stream lies.
+var walkers = sync.Pool{New: func() any { return new(walker) }}
+
+func (w *walker) init(ctx context.Context, r io.Reader, o Walker) {
+	w.Walker, w.source.r = o, r
+	w.budget.Context, w.budget.File, w.budget.MaxBytes = ctx, &w.source, o.MaxBytes
+}
+
+// A place is where in the file a stream lies, and what is known of it from there.
 type place struct {
 	name       string
 	depth      int  // containers around it
-	compressed bool // directly inside gzip or bzip2, so that a tar.gz is one container
+	compressed bool // directly inside compression, so that a tar.gz is one container
+	partial    bool // only a part of what name names, so its lines have no numbers
 
-	// decode, if set, turns the stream into UTF-8 should it prove to be plain text.
-	decode func(io.Reader) io.Reader
+	// These hold should the stream prove to be of no format.
+	kind   Kind
+	decode func(io.Reader) io.Reader // if set, turns it into UTF-8
 }
 
-// member is the place of the named member of the container at p.
+// member is the place of the named member of the container at p, or with no name, of a part of p.
 func (p place) member(name string) place {
-	if p.name != "" && name != "" {
-		name = "/" + name
+	if name == "" {
+		return place{name: p.name, depth: p.depth, partial: true}
 	}
-	return place{name: p.name + name, depth: p.depth}
+	if p.name != "" {
+		name = p.name + "/" + name
+	}
+	return place{name: name, depth: p.depth}
+}
+
+// as is p for a stream of this kind.
+func (p place) as(kind Kind) place {
+	p.kind = kind
+	return p
 }
 
 // read visits the text in r, whatever its format, and notes what cannot be
 // read. It returns an error only if the walk must end.
-func (w *walker) read(r io.Reader, at place) error {
+func (w *walker) read(r io.Reader, at place) error { return w.readAs(r, at, (*walker).unpack) }
+
+// readAs is read with the reader given.
+func (w *walker) readAs(r io.Reader, at place, read func(*walker, *input) error) error {
+	if w.stop != nil {
+		return w.stop
+	}
 	in := w.open(r, at)
 	defer in.close()
 	defer w.budget.ReleaseTo(w.budget.Held())
-	w.note(at, w.unpack(in))
+	w.note(at, w.recovering(read, in))
 	if !ended(in.guard.err) {
 		w.note(at, in.guard.err) // even if the format's reader made nothing of it
 	}
 	return w.stop
 }
 
-// unpack hands in to the reader of its format.
-func (w *walker) unpack(in *input) (err error) {
+// recovering makes an error of a panic in read, unless it is the caller's own.
+func (w *walker) recovering(read func(*walker, *input) error, in *input) (err error) {
 	defer func() {
 		if !w.visiting && !w.source.reading {
 			err = panicked(recover(), err)
 		}
 	}()
-	f := detect(in.Reader)
+	return read(w, in)
+}
+
+// unpack hands in to the reader of its format.
+func (w *walker) unpack(in *input) error {
+	f := detect(w.formats, in.Reader)
 	switch {
 	case f == nil && in.decode != nil:
 		return w.text(in.decode(in), in.place)
 	case f == nil:
 		return w.text(in, in.place)
 	case f.read == nil:
-		return unsupported(f.name)
-	case f.kind == compression || f.kind == container && !in.compressed:
+		return fault.Compression(f.name)
+	case f.role == compression || f.role == container && !in.compressed:
 		if in.depth++; in.depth > maxDepth {
 			return errTooDeep
 		}
@@ -136,9 +171,17 @@ func (w *walker) text(r io.Reader, at place) error {
 	if w.stop != nil {
 		return w.stop
 	}
-	text := &guard{w: w, r: r, name: at.name}
+	text := &w.guard
+	*text = guard{w: w, r: r, name: at.name}
+	w.stream = Stream{Reader: text, Member: at.name, Kind: at.kind, Numbered: !at.partial}
+	if in, ok := r.(*input); ok && in.guard.r == io.Reader(&w.source) && !at.partial {
+		w.stream.file = &w.source
+	}
+	if len(w.alternatives) > 0 {
+		w.stream.Alternatives = w.alternatives
+	}
 	w.visiting = true
-	err := w.visit(text)
+	err := w.visit(&w.stream)
 	w.visiting = false
 	if text.err != nil && !ended(text.err) && (err == nil || errors.Is(err, text.err)) {
 		return text.err
@@ -149,49 +192,36 @@ func (w *walker) text(r io.Reader, at place) error {
 	return err
 }
 
-// note records that the stream at a place could not be read to its end.
-func (w *walker) note(at place, err error) {
-	if w.source.err != nil && w.stop == nil {
-		w.stop = w.source.err
+// extracted visits text that was taken from what lies at a place.
+func (w *walker) extracted(text []byte, at place, kind Kind) error {
+	if len(text) == 0 {
+		return w.stop
 	}
-	if err == nil || w.stop != nil {
-		return
-	}
-	problem, ok := errors.AsType[*Error](err)
-	if !ok {
-		problem = &Error{Member: at.name, Err: err}
-	}
-	overgrown := errors.Is(problem, limit.ErrGrowth)
-	switch {
-	case problem.noted:
-	case len(w.problems) < maxProblems || overgrown:
-		w.problems = append(w.problems, problem)
-	default:
-		w.unlisted++
-	}
-	problem.noted = true
-	if overgrown {
-		w.stop = errOvergrown
-	}
+	at.kind, at.partial = kind, true
+	w.bytes.Reset(text)
+	return w.text(&w.bytes, at)
 }
 
-// panicked turns a recovered value into an error; without one it returns err.
-func panicked(recovered any, err error) error {
-	if recovered != nil {
-		return fmt.Errorf("damaged: its reader panicked: %v", recovered)
+// output takes the text and the links of the document at a place.
+func (w *walker) output(at place) linked.Output {
+	as := func(kind Kind) func(string, []byte) error {
+		return func(section string, text []byte) error { return w.extracted(text, at.member(section), kind) }
 	}
-	return err
+	if w.VisibleText {
+		return linked.Output{Text: as(Text)}
+	}
+	return linked.Output{Text: as(Text), Links: as(Links)}
 }
 
-// damaged names the format that err was met in, unless err comes from
-// further out or needs no explaining.
-func damaged(format string, err error) error {
-	if _, placed := errors.AsType[*Error](err); placed || err == nil || ended(err) || errors.Is(err, ErrLimit) {
-		return err
-	}
-	return fmt.Errorf("damaged %s: %w", format, err)
+// A group is the forms of one message, while they are being read.
+type group struct{ w *walker }
+
+func (w *walker) beginGroup() group {
+	w.groups++
+	w.alternatives = append(w.alternatives, Alternative{Group: w.groups})
+	return group{w}
 }
 
-func unsupported(compression string) error {
-	return fmt.Errorf("%s compression is not supported: unpack it first", compression)
-}
+func (g group) nextPart() { g.w.alternatives[len(g.w.alternatives)-1].Part++ }
+
+func (g group) end() { g.w.alternatives = g.w.alternatives[:len(g.w.alternatives)-1] }

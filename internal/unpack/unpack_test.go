@@ -21,6 +21,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -128,8 +130,8 @@ func check(t *testing.T, cases map[string]walkCase) {
 				if c.problem == "" && err != nil || c.problem != "" && (!isError || !strings.HasPrefix(err.Error(), c.problem) || strings.Contains(err.Error(), "\n")) {
 					t.Errorf("error %v, want %q", err, c.problem)
 				}
-				if errors.Is(err, ErrLimit) != strings.Contains(c.problem, "limit") {
-					t.Errorf("error %v: is ErrLimit: %t", err, errors.Is(err, ErrLimit))
+				if errors.Is(err, limit.Err) != strings.Contains(c.problem, "limit") {
+					t.Errorf("error %v: is limit.Err: %t", err, errors.Is(err, limit.Err))
 				}
 			}
 		})
@@ -138,7 +140,7 @@ func check(t *testing.T, cases map[string]walkCase) {
 
 const (
 	a, b = "http://a", "http://b"
-	xz   = "\xfd7zXZ\x00..."
+	lzip = "LZIP\x01..."
 )
 
 func TestContainers(t *testing.T) {
@@ -159,7 +161,7 @@ func TestContainers(t *testing.T) {
 		"gzip cut in head":  {gzipped(a)[:5], "", "damaged gzip: unexpected EOF"},
 		"bzip2 cut":         {sample("note.tar.bz2")[:50], "", "damaged bzip2"},
 		"bzip2 padded":      {sample("note.tar.bz2") + strings.Repeat("\x00", 999), "plain.example.com", ""},
-		"after bzip2":       {sample("note.tar.bz2") + a, "plain.example.com", "damaged bzip2"},
+		"after bzip2":       {sample("note.tar.bz2") + a, "plain.example.com a", ""},
 		"zip of a pipe":     {sample("pipe.zip"), "plain.example.com", ""},
 		"zip as a program":  {"#!/bin/sh\n# " + a + "\n" + zipped("one", gzipped(b)), "a b", ""},
 		"zip":               {zipped("dir/", "", "../one", a, "two", gzipped(b)), "a b", ""},
@@ -173,7 +175,7 @@ func TestContainers(t *testing.T) {
 		"tar cut":           {longTar[:2048+18], "a b", `member "two": damaged tar: unexpected EOF`},
 		"tar.gz cut":        {gzipped(longTar[:2048+18]) + "\x1f", "a b", `member "two": damaged gzip: unexpected EOF`},
 		"tar.gz unchecked":  {strings.TrimSuffix(gzipped(tarred("one", a)), "\x00"), "a", "damaged gzip"},
-		"a bad member":      {zipped("one", a, "in.tar", tarred("x\n", xz), "two", b), "a b", `member "in.tar/x\n": xz compression is not supported`},
+		"a bad member":      {zipped("one", a, "in.tar", tarred("x\n", lzip), "two", b), "a b", `member "in.tar/x\n": lzip compression is not supported`},
 		"a zstd member":     {claiming(zip.FileHeader{Name: "m", Method: 93}), "", `member "m": zstd compression`},
 		"five zips":         {nested(5, inZip, a), "a", ""},
 		"five tar.gz":       {nested(5, inTarGz, a), "a", ""},
@@ -181,8 +183,6 @@ func TestContainers(t *testing.T) {
 		"six gzips":         {nested(6, gzipped, a), "", "limit passed: containers are nested"},
 		"zip bomb":          {claiming(zip.FileHeader{Name: "m", Method: zip.Deflate, UncompressedSize64: 1 << 40}), "", `member "m": limit passed: the file unpacks`},
 		"zlib":              {deflated(a), "", "zlib compression"},
-		"zstd":              {"\x28\xb5\x2f\xfd" + a, "", "zstd compression"},
-		"lz4":               {"\x04\x22\x4d\x18" + a, "", "lz4 compression"},
 		"7z":                {"7z\xbc\xaf\x27\x1c" + a, "", "7z compression"},
 		"rar":               {"Rar!\x1a\x07\x01\x00" + a, "", "rar compression"},
 		"a log of headers":  {strings.Repeat("From: x\nTo: y\n\n", 9) + a, "a", ""},
@@ -201,7 +201,7 @@ func numberedMultipart() func(string) string {
 func TestProblemsAreBounded(t *testing.T) {
 	var members []string
 	for i := range maxProblems + 7 {
-		members = append(members, fmt.Sprint(i), xz)
+		members = append(members, fmt.Sprint(i), lzip)
 	}
 	got, err := found(strings.NewReader(tarred(append(members, "last", a)...)))
 	if lines := strings.Split(err.Error(), "\n"); got != "a" || len(lines) != maxProblems+1 || !strings.HasPrefix(lines[maxProblems], "7 more") {
@@ -229,7 +229,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 		"unpacks to more than 1 GiB": endless(gzipped(strings.Repeat(" ", 1<<20))),
 		"more than 256 MiB":          endless("PK\x03\x04" + strings.Repeat(" ", 1<<20)),
 	} {
-		if err := Walk(r, discard); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), problem) {
+		if err := Walk(r, discard); !errors.Is(err, limit.Err) || !strings.Contains(err.Error(), problem) {
 			t.Errorf("error %v, want %q", err, problem)
 		}
 	}

@@ -5,13 +5,14 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
 	"io"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
 // Content returns the body in r without its transfer encoding. Base64 ends
@@ -23,7 +24,7 @@ func (h *Header) Content(r *bufio.Reader) (io.Reader, error) {
 	case "quoted-printable":
 		return &lineDecoder{r: r, decode: decodeQuoted}, nil
 	case "x-uuencode", "uuencode", "x-uue":
-		return nil, fmt.Errorf("the transfer encoding %s is not supported", h.encoding)
+		return nil, fault.Unsupported("the transfer encoding " + h.encoding + " is not supported")
 	}
 	return r, nil
 }

@@ -1,96 +1,106 @@
-// Package limit bounds the time and memory that unpacking one file may take.
+// Package limit bounds the time and memory that unpacking one file may take,
+// and the memory that all the files being unpacked at one time may take.
 package limit
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
+	"sync/atomic"
 )
 
 // Err is the cause of every refusal for passing a stated limit.
 var Err = errors.New("limit passed")
 
 const (
-	maxHeld    = 256 << 20 // bytes in memory at one time
-	freeGrowth = 1 << 30   // bytes that any file may unpack to
-	maxGrowth  = 200       // times its size that a file may unpack to beyond that
+	// MaxHeld is how many bytes one file may have in memory at one time.
+	MaxHeld = 256 << 20
+	// MaxWindow is the most history that a compressed stream may ask to have kept.
+	MaxWindow = 128 << 20
 )
 
-// ErrGrowth and ErrMemory are the two ways to overdraw a Budget.
+const (
+	freeGrowth = 1 << 30  // bytes that any file may unpack to
+	maxGrowth  = 200      // times its size that a file may unpack to beyond that
+	checkEvery = 64 << 10 // bytes of work between two looks at the context
+)
+
+// The ways to overdraw a Budget. Each wraps Err, at which every reader stops.
 var (
-	ErrGrowth = fmt.Errorf("%w: the file unpacks to more than %d GiB and %d times its size", Err, freeGrowth>>30, maxGrowth)
-	ErrMemory = fmt.Errorf("%w: reading it would hold more than %d MiB in memory", Err, maxHeld>>20)
+	ErrGrowth   = fmt.Errorf("%w: the file unpacks to more than", Err)
+	ErrMemory   = fmt.Errorf("%w: reading it would hold more than %d MiB in memory", Err, MaxHeld>>20)
+	ErrWindow   = fmt.Errorf("%w: it was compressed with a window of more than %d MiB", Err, MaxWindow>>20)
+	ErrCanceled = fmt.Errorf("%w: the caller has left", Err)
 )
 
-// A Budget is shared by everything inside one file.
+// A Budget is shared by everything inside one file. Call ReleaseTo(0) when done with it.
 type Budget struct {
+	Context context.Context
 	// File tells the file's size. It is asked only once much has been unpacked.
 	File interface{ Size() int64 }
+	// MaxBytes, if positive, replaces the limit on what the file unpacks to.
+	MaxBytes int64
 
-	grown, held int64
+	unpacked, work, nextCheck int64
+	held, reserved            int64        // reserved is the part of held that the shared pool knows of
+	progress                  atomic.Int64 // rises while a file with a reservation is being read
 }
 
-// Grow charges n bytes of unpacking, or work that takes as long.
+// Grow charges n unpacked bytes.
 func (b *Budget) Grow(n int64) error {
-	b.grown += n
-	if b.grown > freeGrowth && b.grown/maxGrowth > b.File.Size() {
-		return ErrGrowth
+	if b.unpacked += n; b.MaxBytes > 0 && b.unpacked > b.MaxBytes {
+		return fmt.Errorf("%w %d bytes", ErrGrowth, b.MaxBytes)
+	}
+	return b.Work(n)
+}
+
+// Work charges what takes as long as unpacking n bytes.
+func (b *Budget) Work(n int64) error {
+	if b.work += n; b.work < b.nextCheck {
+		return nil
+	}
+	if b.work > max(freeGrowth, b.MaxBytes) && b.work/maxGrowth > b.File.Size() {
+		return fmt.Errorf("%w %d GiB and %d times its size", ErrGrowth, max(freeGrowth, b.MaxBytes)>>30, maxGrowth)
+	}
+	if err := b.Check(); err != nil {
+		return err
+	}
+	b.nextCheck = b.work + checkEvery
+	return nil
+}
+
+// Check returns ErrCanceled if the context is done.
+func (b *Budget) Check() error {
+	if b.Context.Err() != nil {
+		return ErrCanceled
+	}
+	if b.reserved > 0 {
+		b.progress.Add(1)
 	}
 	return nil
 }
 
-// Hold charges n bytes of memory, until they are released.
+// Hold charges n bytes of memory, until they are released. It waits while
+// other files hold too much, so call it before allocating.
 func (b *Budget) Hold(n int) error {
-	if b.held += int64(n); b.held > maxHeld {
+	if b.held += int64(n); b.held > MaxHeld {
 		return ErrMemory
+	}
+	if b.held > unshared+b.reserved {
+		return shared.reserve(b)
 	}
 	return nil
 }
 
 // Release gives back n bytes.
-func (b *Budget) Release(n int) { b.held -= int64(n) }
+func (b *Budget) Release(n int) { b.ReleaseTo(b.held - int64(n)) }
 
 // Held is how much memory is charged now.
 func (b *Budget) Held() int64 { return b.held }
 
 // ReleaseTo gives back all that was charged since Held returned held.
-func (b *Budget) ReleaseTo(held int64) { b.held = held }
-
-// Pieces is a stream held in memory, without the copying that growing one slice takes.
-type Pieces [][]byte
-
-const pieceSize = 1 << 20
-
-// ReadAll holds the rest of r.
-func (b *Budget) ReadAll(r io.Reader) (Pieces, error) {
-	var pieces Pieces
-	for {
-		piece, err := io.ReadAll(io.LimitReader(r, pieceSize))
-		if err == nil {
-			err = b.Hold(len(piece))
-		}
-		if err != nil {
-			return nil, err
-		}
-		if pieces = append(pieces, piece); len(piece) < pieceSize {
-			return pieces, nil
-		}
+func (b *Budget) ReleaseTo(held int64) {
+	if b.held = held; b.reserved > reservation(held) {
+		shared.release(b)
 	}
-}
-
-// Size is the stream's length.
-func (ps Pieces) Size() int64 {
-	return int64(len(ps)-1)*pieceSize + int64(len(ps[len(ps)-1]))
-}
-
-// ReadAt implements io.ReaderAt.
-func (ps Pieces) ReadAt(p []byte, offset int64) (n int, err error) {
-	for n < len(p) {
-		at := offset + int64(n)
-		if at < 0 || at >= ps.Size() {
-			return n, io.EOF
-		}
-		n += copy(p[n:], ps[at/pieceSize][at%pieceSize:])
-	}
-	return n, nil
 }

@@ -1,5 +1,5 @@
-// Package linked merges a document's text and its hyperlinks into plain text
-// in which a link whose text is its own target appears once.
+// Package linked collects a document's text and its hyperlinks, and passes them
+// on in order, so that a link whose text is its own target appears once.
 package linked
 
 import (
@@ -28,7 +28,8 @@ type Text struct {
 	Bytes []byte
 	Links []Link
 
-	held int // memory that the budget knows of
+	sections []section // in order
+	held     int       // memory that the budget knows of
 }
 
 // Size is how long t is, with its links but not their targets.
@@ -36,7 +37,7 @@ func (t *Text) Size() int { return len(t.Bytes) + LinkSize*len(t.Links) }
 
 // Charge tells budget of the memory that t takes once it has more bytes.
 func (t *Text) Charge(budget *limit.Budget, more int) error {
-	const copies = 4 // made as it grows, and as it is flattened
+	const copies = 4 // made as it grows, and as it is passed on
 	extra := copies*(t.Size()+more) - t.held
 	if extra <= 0 {
 		return nil
@@ -49,40 +50,6 @@ func (t *Text) Charge(budget *limit.Budget, more int) error {
 func (t *Text) DropLastWord() {
 	word := t.Bytes[bytes.LastIndexAny(t.Bytes, " \t\n")+1:]
 	blank(word)
-}
-
-// Flatten empties t, and returns its text with each link's target put in:
-// in place of the text that spells it, or else after the link's text.
-func (t *Text) Flatten(budget *limit.Budget) ([]byte, error) {
-	text, links := t.Bytes, joinPieces(t.Bytes, t.Links)
-	t.Bytes, t.Links = t.Bytes[:0], t.Links[:0]
-	budget.Release(t.held)
-	if t.held = 0; len(links) == 0 {
-		return text, nil
-	}
-	defer budget.ReleaseTo(budget.Held())
-	for i := range links {
-		s := search{text: text, links: links[i:]}
-		s.eraseTarget()
-		size := len(links[i].Target)
-		if err := cmp.Or(budget.Grow(int64(size+s.steps)), budget.Hold(size)); err != nil {
-			return nil, err
-		}
-	}
-	out := make([]byte, 0, len(text)+len(text)/4)
-	done := 0
-	for _, link := range links {
-		end := max(link.End, done)
-		for end < len(text) && !isSpace(text[end]) {
-			end++
-		}
-		if link.Target != "" {
-			out = append(append(out, text[done:end]...), ' ')
-			out = append(append(out, link.Target...), ' ')
-			done = end
-		}
-	}
-	return append(out, text[done:]...), nil
 }
 
 // joinPieces makes one link of those that a change of style or line split.

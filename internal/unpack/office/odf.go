@@ -9,11 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
-
-// ErrEncrypted is the error for a document that needs a password.
-var ErrEncrypted = errors.New("encrypted: save a copy without the password")
 
 const manifest = "META-INF/manifest.xml"
 
@@ -33,7 +31,7 @@ func (d *document) readODF(names []string) error {
 		})
 	})
 	if encrypted {
-		return ErrEncrypted
+		return fault.ErrPassword
 	}
 	for _, name := range names {
 		switch base := path.Base(name); {
@@ -102,7 +100,7 @@ func (p *odfPart) start(t *token) error {
 		times = t.attr("number-rows-repeated")
 	case "table-cell":
 		times = t.attr("number-columns-repeated")
-		p.openLink(formulaTargets(t.attr("formula"), t.attr("string-value")), t.depth)
+		p.openLinks(formulaTargets(t.attr("formula"), t.attr("string-value")), t.depth)
 	}
 	if times == "" {
 		return nil

@@ -19,16 +19,14 @@ type Archive interface {
 	Part(name string, read func(io.Reader) error)
 	// Embedded reads a member that is a file in its own right.
 	Embedded(name string)
-	// Text takes the next stretch of text, which is valid during the call.
-	Text([]byte) error
 }
 
 // Is reports whether a zip file with these members is a document.
 func Is(names []string) bool { return isOOXML(names) || isODF(names) }
 
 // Read passes on all that the document in archive holds.
-func Read(archive Archive, names []string, budget *limit.Budget) error {
-	d := &document{archive: archive, budget: budget}
+func Read(archive Archive, names []string, budget *limit.Budget, out linked.Output) error {
+	d := &document{archive: archive, budget: budget, out: out}
 	if isOOXML(names) {
 		return d.readOOXML(slices.SortedFunc(slices.Values(names), inNumberOrder))
 	}
@@ -45,6 +43,7 @@ func inNumberOrder(a, b string) int {
 type document struct {
 	archive Archive
 	budget  *limit.Budget
+	out     linked.Output
 	text    linked.Text
 	shared  map[int]string // a workbook's strings
 
@@ -88,12 +87,13 @@ func (d *document) endParagraph() error {
 	return d.flush()
 }
 
-func (d *document) flush() error {
-	text, err := d.text.Flatten(d.budget)
-	if err != nil {
-		return err
+func (d *document) flush() error { return d.text.Flush(d.budget, d.out) }
+
+// openLinks is openLink for a cell that may lead to several places.
+func (d *document) openLinks(targets []string, depth int) {
+	for _, target := range targets {
+		d.openLink(target, depth)
 	}
-	return d.archive.Text(text)
 }
 
 // openLink links the text from here to the end of the element at depth.

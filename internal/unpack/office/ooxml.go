@@ -2,12 +2,13 @@ package office
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
 // isOOXML also knows a document that broke off before its list of content types.
@@ -56,7 +57,7 @@ func (d *document) readOOXML(names []string) error {
 		}
 	}
 	if slices.Contains(names, "xl/workbook.bin") {
-		return errors.New("the cells of a binary workbook (xlsb) are not supported: save it as xlsx")
+		return fault.Unsupported("the cells of a binary workbook (xlsb) are not supported: save it as xlsx")
 	}
 	return nil
 }

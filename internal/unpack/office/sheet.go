@@ -60,7 +60,7 @@ func (s *sheet) handle(t *token) error {
 		if *s.reading += unescape(t.text); len(*s.reading) > maxToken {
 			return errLongText
 		}
-		return s.budget.Grow(int64(len(*s.reading)))
+		return s.budget.Work(int64(len(*s.reading)))
 	}
 	s.reading = nil
 	switch name := t.name; {
@@ -84,7 +84,7 @@ func (s *sheet) handle(t *token) error {
 		return s.writeCell(value, s.target(t, t.attr("location")))
 	case t.kind == end && t.depth == 1:
 		for _, name := range s.order {
-			if err := s.writeCell(s.linkable[name], ""); err != nil {
+			if err := s.writeCell(s.linkable[name]); err != nil {
 				return err
 			}
 			delete(s.linkable, name)
@@ -112,10 +112,10 @@ func (s *sheet) endCell() error {
 		s.formulas[number] = formula
 		err = s.budget.Hold(len(formula) + entrySize)
 	}
-	err = cmp.Or(err, s.budget.Grow(int64(len(value)+len(formula))))
+	err = cmp.Or(err, s.budget.Work(int64(len(value)+len(formula))))
 	target := formulaTargets(formula, value)
-	if err != nil || target != "" || len(s.targets) == 0 || s.cell.name == "" || !strings.Contains(value, "://") {
-		return cmp.Or(err, s.writeCell(value, target))
+	if err != nil || len(target) > 0 || len(s.targets) == 0 || s.cell.name == "" || !strings.Contains(value, "://") {
+		return cmp.Or(err, s.writeCell(value, target...))
 	}
 	s.linkable[s.cell.name], s.order = value, append(s.order, s.cell.name)
 	if s.cell.kind == "s" {
@@ -124,26 +124,26 @@ func (s *sheet) endCell() error {
 	return s.budget.Hold(len(value) + entrySize)
 }
 
-func (s *sheet) writeCell(value, target string) error {
-	if value == "" && target == "" {
+func (s *sheet) writeCell(value string, targets ...string) error {
+	if value == "" && len(targets) == 0 {
 		return nil
 	}
-	s.openLink(target, 0)
+	s.openLinks(targets, 0)
 	s.write(value)
 	s.closeLink()
 	return s.endParagraph()
 }
 
-// formulaTargets returns where a cell with a HYPERLINK formula may lead, with
-// spaces between: each quoted URL whose host is whole, unless the value that
+// formulaTargets returns where a cell with a HYPERLINK formula may lead:
+// each quoted URL whose host is whole, unless the value that
 // the cell shows is that URL or was computed from it.
-func formulaTargets(formula, value string) string {
+func formulaTargets(formula, value string) []string {
 	if !strings.Contains(formula, "://") {
-		return ""
+		return nil
 	}
 	upper := strings.ToUpper(formula)
 	if !strings.Contains(upper, "HYPERLINK") {
-		return ""
+		return nil
 	}
 	var targets []string
 	concatenates := strings.Contains(upper, "CONCAT")
@@ -156,5 +156,5 @@ func formulaTargets(formula, value string) string {
 			targets = append(targets, url)
 		}
 	}
-	return strings.Join(slices.Compact(targets), " ")
+	return slices.Compact(targets)
 }

@@ -9,12 +9,11 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/binary"
-	"errors"
 	"hash"
 	"slices"
-)
 
-var errEncrypted = errors.New("encrypted: save a copy without the password")
+	"github.com/urltrack/urltrack/internal/unpack/fault"
+)
 
 // A decrypter reads a file that is encrypted only to carry permissions: its
 // user password is empty, and every viewer opens it without asking.
@@ -50,7 +49,7 @@ func (f *file) unlock() {
 		d.key = f.legacyKey(revision, settings)
 	}
 	if d.key == nil {
-		f.err = errEncrypted
+		f.err = fault.ErrPassword
 		return
 	}
 	f.cipher = d

@@ -60,7 +60,7 @@ func (f *file) fail(err error) {
 
 // work charges what takes as long as unpacking n bytes, and reports whether to go on.
 func (f *file) work(n int) bool {
-	f.fail(f.budget.Grow(int64(n)))
+	f.fail(f.budget.Work(int64(n)))
 	return !f.stopped
 }
 

@@ -5,7 +5,6 @@ package pdf
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
@@ -52,8 +52,7 @@ func isBinary(head []byte) bool {
 
 // An Output takes what is read from a file.
 type Output struct {
-	// Text takes the next pages' text, with the targets of their links. An error ends the reading.
-	Text func([]byte) error
+	linked.Output
 	// Attachment takes a file that the PDF carries or, with no name, what
 	// follows its end. An error ends the reading.
 	Attachment func(name string, content io.Reader) error
@@ -78,7 +77,7 @@ type reader struct {
 // Read passes on every page that can be read. An error is about the file as a whole.
 func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	f := &file{r: r, budget: budget, objects: map[int]location{}, large: map[int]value{}, trailer: map[string]value{}}
-	if f.index(); f.stopped || errors.Is(f.err, errEncrypted) {
+	if f.index(); f.stopped || errors.Is(f.err, fault.ErrPassword) {
 		return f.err
 	}
 	damage := f.err
@@ -102,15 +101,16 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	case pr.pages == 0:
 		return errors.New("damaged PDF: it has no pages")
 	case pr.unknown > pr.glyphs/2:
-		return errors.New("the PDF's fonts do not say which characters they show")
+		return fault.Unsupported("the PDF's fonts do not say which characters they show")
 	}
 	return nil
 }
 
 // flush passes on the text so far.
 func (r *reader) flush() {
-	text, err := r.out.Flatten(r.budget)
-	r.stop(cmp.Or(err, r.output.Text(mendHosts(closeUpURLs(text)))))
+	out := r.output.Output
+	out.Text = func(page string, text []byte) error { return r.output.Text(page, mendHosts(closeUpURLs(text))) }
+	r.stop(r.out.Flush(r.budget, out))
 }
 
 // stop ends the reading if there is an error.
@@ -173,8 +173,10 @@ func (r *reader) node(ref, resources value, depth int) {
 	if r.pages++; node.kind != dict || kids.kind == array {
 		r.fail(errMissing)
 	}
+	name := "page " + strconv.Itoa(r.pages)
+	r.out.BeginSection(name)
 	attached := r.readPage(node, resources)
-	r.report("page " + strconv.Itoa(r.pages))
+	r.report(name)
 	for _, spec := range attached {
 		r.attachment(spec)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
@@ -44,7 +45,7 @@ func (f *file) data(s value) []byte {
 	for _, filter := range f.get(s, "Filter").list() {
 		if err == nil && len(bytes.TrimLeft(data, spaces)) > 0 {
 			data, err = f.decode(string(f.resolve(filter).text), data)
-			f.work(len(data))
+			f.fail(f.budget.Grow(int64(len(data))))
 		}
 	}
 	if f.fail(err); err != nil || f.stopped {
@@ -66,7 +67,7 @@ func (f *file) decode(filter string, data []byte) (decoded []byte, err error) {
 	case "Crypt":
 		decoded = data
 	default:
-		return nil, fmt.Errorf("the PDF compression %.40q is not supported", filter)
+		return nil, fault.Unsupported(fmt.Sprintf("the PDF compression %.40q is not supported", filter))
 	}
 	if err != nil && !errors.Is(err, limit.Err) {
 		err = fmt.Errorf("damaged PDF: %w", err)
@@ -77,7 +78,7 @@ func (f *file) decode(filter string, data []byte) (decoded []byte, err error) {
 func (f *file) readAll(r io.Reader) ([]byte, error) {
 	pieces, err := f.budget.ReadAll(r)
 	if len(pieces) == 1 {
-		return pieces[0], nil
+		return pieces[0], err
 	}
 	return bytes.Join(pieces, nil), err
 }

@@ -1,0 +1,49 @@
+package limit
+
+import "io"
+
+// Pieces is a stream held in memory, without the copying that growing one slice takes.
+type Pieces [][]byte
+
+const pieceSize = 256 << 10
+
+// ReadAll holds the rest of r. With an error, it returns what came before it.
+func (b *Budget) ReadAll(r io.Reader) (Pieces, error) {
+	piece, err := io.ReadAll(io.LimitReader(r, pieceSize))
+	pieces := Pieces{piece}
+	if err == nil {
+		err = b.Hold(len(piece))
+	}
+	for err == nil && len(piece) == pieceSize {
+		if err = b.Hold(pieceSize); err != nil {
+			break
+		}
+		for piece = make([]byte, 0, pieceSize); err == nil && len(piece) < pieceSize; {
+			var n int
+			n, err = r.Read(piece[len(piece):pieceSize])
+			piece = piece[:len(piece)+n]
+		}
+		pieces = append(pieces, piece)
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	return pieces, err
+}
+
+// Size is the stream's length.
+func (ps Pieces) Size() int64 {
+	return int64(len(ps)-1)*pieceSize + int64(len(ps[len(ps)-1]))
+}
+
+// ReadAt implements io.ReaderAt.
+func (ps Pieces) ReadAt(p []byte, offset int64) (n int, err error) {
+	for n < len(p) {
+		at := offset + int64(n)
+		if at < 0 || at >= ps.Size() {
+			return n, io.EOF
+		}
+		n += copy(p[n:], ps[at/pieceSize][at%pieceSize:])
+	}
+	return n, nil
+}
