@@ -3,8 +3,10 @@ package urltrack
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,9 +17,11 @@ import (
 // A Client is the HTTP policy of a Crawler or a PeriodicFetcher: how long a
 // request may take, how hard a host is pressed, and which addresses may be reached.
 //
-// It follows 10 redirects, and retries twice after a network error or a 429,
-// 502, 503 or 504. Retry-After pauses all requests to the host; one of over a
-// minute fails the request instead. [NoLimit] lifts Timeout and MaxBodyBytes.
+// It follows 10 redirects, and retries twice after a network error, a 502 or a
+// 504. On a 429 or 503 it slows the host down, queues the request again, and
+// speeds up gradually. Retry-After pauses all requests to the host; while over a
+// minute of it remains, they fail with [ErrRateLimited].
+// [NoLimit] lifts Timeout and MaxBodyBytes.
 //
 // The zero value is ready to use. A Client is safe for concurrent use, and its
 // limits hold across all who share it. Do not change or copy it after first use.
@@ -47,12 +51,16 @@ type Client struct {
 	// never a cut page. The default is 32 MiB.
 	MaxBodyBytes int64
 
-	// PerHost is how many requests a host is sent at a time. The default is 8.
+	// PerHost is the most requests that a host is sent at a time. The default is 8.
 	PerHost int
 
 	// Delay is the least time between the starts of two requests to a host.
 	// By default there is none.
 	Delay time.Duration
+
+	// Limiter decides when each request may start. The default holds PerHost,
+	// Delay and a host's pauses among the users of this Client.
+	Limiter Limiter
 
 	// Reach says which hosts may have a private address. The default is ReachNamed.
 	Reach Reach
@@ -63,6 +71,24 @@ type Client struct {
 
 	once   sync.Once
 	shared *transport.Client
+}
+
+// A Limiter holds the limits for each host. One of your own can share them among
+// processes. It is called concurrently, and a host is "name" or "name:port".
+type Limiter interface {
+	// Enter waits until the host has fewer than limit requests under way, is not
+	// paused, and saw its last one start at least gap ago. The caller then sends
+	// one request and calls leave. Enter may return [ErrRateLimited] in place of
+	// waiting out a pause of over a minute.
+	Enter(ctx context.Context, host string, limit int, gap time.Duration) (leave func(), err error)
+
+	// Pause holds back the host's requests for d, unless it is paused for longer already.
+	Pause(ctx context.Context, host string, d time.Duration) error
+
+	// Pace keeps the starts of all the host's requests at least gap apart for the
+	// next d, in place of any earlier pace. While a host is slowed down it is
+	// called after each answer, so it should be quick.
+	Pace(ctx context.Context, host string, gap, d time.Duration) error
 }
 
 // Reach is the address rule, which keeps a site from steering requests into
@@ -88,10 +114,20 @@ var (
 	ErrInvalidURL     = weburl.ErrInvalid           // not an http or https URL
 	ErrPrivateAddress = transport.ErrPrivateAddress // refused by Client.Reach
 	ErrTooLarge       = transport.ErrTooLarge       // over Client.MaxBodyBytes
+	ErrRateLimited    = transport.ErrRateLimited    // the host wants fewer requests; the page may be sound
 )
 
-// A StatusError is an answer other than 2xx. Its field Status holds the code.
-type StatusError = transport.StatusError
+// A StatusError is an answer other than 2xx.
+type StatusError struct {
+	Status int // such as 404
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+}
+
+// StatusCode returns e.Status.
+func (e *StatusError) StatusCode() int { return e.Status }
 
 // Get fetches a page. A URL without a scheme, such as "example.com/news", is
 // https. A user name and password in it go to that host alone and appear in no
@@ -111,6 +147,10 @@ func (c *Client) Get(ctx context.Context, url string) (*Page, error) {
 	return page, nil
 }
 
+// CloseIdleConnections closes the connections that are kept for later requests,
+// which ends their goroutines. A crawl or a batch does so itself when it ends.
+func (c *Client) CloseIdleConnections() { c.transport().CloseIdleConnections() }
+
 // transport returns the machinery that all users of c share. A nil Client gives
 // a new one with the defaults.
 func (c *Client) transport() *transport.Client {
@@ -121,7 +161,8 @@ func (c *Client) transport() *transport.Client {
 		c.shared = transport.New(transport.Config{
 			Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header,
 			Timeout: c.Timeout, MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay,
-			Reach: transport.Reach(c.Reach), Logger: c.Logger,
+			Reach: transport.Reach(c.Reach), Limiter: c.Limiter, Logger: c.Logger,
+			StatusError: func(status int) error { return &StatusError{status} },
 		})
 	})
 	return c.shared

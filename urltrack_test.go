@@ -93,7 +93,7 @@ func TestClientRetries(t *testing.T) {
 		"long Retry-After": {web.With("Retry-After", "61", web.Status(429)), 1, "wait of 1m1s"},
 		"cut body":         {web.With("Content-Length", "9", ok), 3, "unexpected EOF"},
 		"cut gzip":         {web.With("Content-Encoding", "gzip", web.HTML("\x1f\x8b\b\x00\x00\x00\x00\x00\x00\x03K\x04")), 3, "unexpected EOF"},
-		"brotli":           {web.With("Content-Encoding", "br", ok), 1, `Content-Encoding "br"`},
+		"compress":         {web.With("Content-Encoding", "compress", ok), 1, `Content-Encoding "compress"`},
 		"slow":             {web.Endless("a", time.Second), 1, "timed out after 30s"},
 		"redirect to ftp":  {web.Redirect("ftp://site.test/"), 1, "not an http or https URL"},
 		"redirect loop":    {web.Redirect("/"), 1, "redirect loop"},

@@ -3,6 +3,7 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,30 +12,24 @@ import (
 	"sync"
 )
 
-var errEncoding = errors.New("unsupported Content-Encoding")
-
 // readBody fills in resp.Body, or sets resp.Refused.
-func (x *exchange) readBody(resp *Response, answer *http.Response) error {
+func (x *exchange) readBody(ctx context.Context, resp *Response, answer *http.Response) error {
 	if resp.Refused = !x.accepts(resp); resp.Refused {
 		return nil
 	}
 	body, size := io.Reader(answer.Body), answer.ContentLength
-	switch encoding := strings.ToLower(resp.Header.Get("Content-Encoding")); encoding {
-	case "gzip", "x-gzip":
-		unzip := gzipReaders.Get().(*gzipReader)
-		defer gzipReaders.Put(unzip)
-		unzip.packed.Reset(body)
-		if err := unzip.nextMember(); errors.Is(err, io.EOF) {
+	if codings := contentCodings(resp.Header); len(codings) > 0 {
+		decoder, err := newDecoder(body, codings, x.client.MaxBodyBytes)
+		defer decoder.close()
+		if errors.Is(err, io.EOF) { // an empty body
 			return nil
 		} else if err != nil {
 			return readError(err)
 		}
-		body, size = unzip, -1
+		body, size = decoder, -1
 		resp.Header = resp.Header.Clone() // a cache may hold the original
 		resp.Header.Del("Content-Encoding")
 		resp.Header.Del("Content-Length")
-	case "br", "zstd", "deflate", "compress":
-		return fmt.Errorf("%w %q", errEncoding, encoding)
 	}
 
 	if resp.Header.Get("Content-Type") == "" {
@@ -58,9 +53,8 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 	}
 	if size <= most {
 		buf := buffers.Get().(*bytes.Buffer)
-		buf.Grow(int(min(max(size, 0), maxPrealloc)) + bytes.MinRead)
-		if _, err := buf.ReadFrom(io.LimitReader(body, toRead)); err != nil {
-			return readError(err)
+		if err := x.fill(ctx, buf, io.LimitReader(body, toRead), size); err != nil {
+			return err
 		}
 		resp.buffer, resp.Body, size = buf, buf.Bytes(), int64(buf.Len())
 	}
@@ -70,10 +64,36 @@ func (x *exchange) readBody(resp *Response, answer *http.Response) error {
 	return nil
 }
 
+// fill reads all of body, whose size is -1 if unknown, into a buffer that doubles as needed.
+func (x *exchange) fill(ctx context.Context, buf *bytes.Buffer, body io.Reader, size int64) error {
+	room := min(size, maxPrealloc) + 1 // the last read finds the end
+	if size < 0 {
+		room = firstRoom
+	}
+	for ; ; room *= 2 {
+		if x.Hold != nil {
+			x.clock.stop()
+			err := x.Hold(ctx, room)
+			if x.clock.resume(); err != nil {
+				return err
+			}
+		}
+		wanted := room - int64(buf.Len())
+		buf.Grow(int(wanted) + bytes.MinRead)
+		if n, err := buf.ReadFrom(io.LimitReader(body, wanted)); err != nil {
+			return readError(err)
+		} else if n < wanted {
+			return nil
+		}
+	}
+}
+
 func readError(err error) error { return fmt.Errorf("reading the body: %w", plainError(err)) }
 
-// maxPrealloc is how far Content-Length is believed before the bytes arrive.
-const maxPrealloc = 4 << 20
+const (
+	maxPrealloc = 4 << 20  // how far Content-Length is believed before the bytes arrive
+	firstRoom   = 32 << 10 // for a body of unknown size
+)
 
 func (x *exchange) accepts(resp *Response) bool {
 	contentType := resp.Header.Get("Content-Type")

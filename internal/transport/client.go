@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/idna"
 )
 
@@ -25,21 +26,30 @@ const (
 	defaultPerHost      = 8
 	maxRetries          = 2
 	firstRetryDelay     = 250 * time.Millisecond
-	maxRetryAfter       = time.Minute
+	maxRetryDelay       = 4 * time.Second
+	maxPacedHosts       = 4096
 )
 
 // Causes of a failed request.
 var (
 	ErrPrivateAddress = errors.New("not a public address")
 	ErrTooLarge       = errors.New("body too large")
+	ErrRateLimited    = errors.New("rate limited")
 	ErrRedirects      = fmt.Errorf("redirect loop, or more than %d redirects", MaxRedirects)
 )
 
-// A StatusError is an answer other than 2xx.
-type StatusError struct{ Status int }
+// StatusOf returns the HTTP status that err reports, or 0.
+func StatusOf(err error) int {
+	if failed, ok := errors.AsType[statusError](err); ok {
+		return failed.StatusCode()
+	}
+	return 0
+}
 
-func (e *StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+// statusError is what Config.StatusError returns.
+type statusError interface {
+	error
+	StatusCode() int
 }
 
 // Config has the fields of urltrack.Client, which documents them.
@@ -54,13 +64,17 @@ type Config struct {
 	Delay        time.Duration
 	Reach        Reach
 	Logger       *slog.Logger
+	Limiter      Limiter
+
+	// StatusError returns the error, with a StatusCode method, for an answer other than 2xx.
+	StatusError func(status int) error
 }
 
 // A Client sends requests under one Config. It is safe for concurrent use.
 type Client struct {
 	Config // with the defaults filled in; not to be changed
 
-	gate     *memoryGate
+	pacers   *lru.Cache[string, *pacer]
 	router   *router
 	wrapped  http.RoundTripper
 	inFlight atomic.Int64
@@ -79,7 +93,10 @@ func New(config Config) *Client {
 		host, _ = idna.ToASCII(strings.ToLower(host)) // one that fails matches no URL
 		c.Header[host] = header.Clone()
 	}
-	c.gate = &memoryGate{hosts: map[string]*hostState{}}
+	if c.Limiter == nil {
+		c.Limiter = &memoryLimiter{hosts: map[string]*hostState{}}
+	}
+	c.pacers, _ = lru.New[string, *pacer](maxPacedHosts) // fails only for a size below 1
 	c.router = newRouter(c.Config)
 	c.wrapped = c.router
 	if c.Wrap != nil {
@@ -100,6 +117,9 @@ func limit[T ~int | ~int64](option, byDefault, most T) T {
 // shows that somebody still has a use for them.
 func (c *Client) CloseIdle() {
 	if c.inFlight.Load() == 0 {
-		c.router.closeIdle()
+		c.CloseIdleConnections()
 	}
 }
+
+// CloseIdleConnections closes the connections that carry no request now.
+func (c *Client) CloseIdleConnections() { c.router.closeIdle() }

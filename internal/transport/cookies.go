@@ -6,9 +6,10 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"path"
-	"slices"
+	"strings"
 	"sync"
 
+	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/urltrack/urltrack/internal/weburl"
@@ -28,18 +29,50 @@ type cookies struct {
 	known map[[3]string]bool // host, path and name
 }
 
-func (c *cookies) addTo(req *http.Request) {
+// net/http drops or alters cookies that browsers send back as they came, such as
+// b={"ok":1}. So the jar holds names and values escaped, and a mark before each
+// name, which may be empty.
+const nameMark = "_"
+
+// header returns the Cookie header for a URL.
+func (c *cookies) header(u *url.URL) string {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	if c.jar != nil {
-		for _, cookie := range c.jar.Cookies(req.URL) {
-			req.AddCookie(cookie)
-		}
+	if c.jar == nil {
+		return ""
+	}
+	var pairs []string
+	for _, cookie := range c.jar.Cookies(u) {
+		pair, _ := url.QueryUnescape(cookie.Name[len(nameMark):] + "=" + cookie.Value) // keep escaped them
+		pairs = append(pairs, strings.TrimPrefix(pair, "="))
+	}
+	return strings.Join(pairs, "; ")
+}
+
+func (c *cookies) addTo(req *http.Request) {
+	if header := c.header(req.URL); header != "" {
+		req.Header.Set("Cookie", strings.Join(append(req.Header["Cookie"], header), "; "))
 	}
 }
 
-func (c *cookies) keep(u *url.URL, set []*http.Cookie) {
-	if len(set) == 0 {
+// parseCookie reads a Set-Cookie line into the jar's form, or returns nil.
+func parseCookie(line string) *http.Cookie {
+	pair, attributes, _ := strings.Cut(line, ";")
+	name, value, named := strings.Cut(pair, "=")
+	if !named {
+		name, value = "", name
+	}
+	name, value = strings.Trim(name, " \t"), strings.Trim(value, " \t")
+	if size := len(name) + len(value); size == 0 || size > maxCookieBytes || !httpguts.ValidHeaderFieldValue(pair) {
+		return nil
+	}
+	cookie, _ := http.ParseSetCookie(nameMark + url.QueryEscape(name) + "=" + url.QueryEscape(value) + ";" + attributes)
+	return cookie
+}
+
+// keep takes in the Set-Cookie lines that a URL answered with.
+func (c *cookies) keep(u *url.URL, lines []string) {
+	if len(lines) == 0 {
 		return
 	}
 	c.mu.Lock()
@@ -48,14 +81,16 @@ func (c *cookies) keep(u *url.URL, set []*http.Cookie) {
 		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
 		c.known = map[[3]string]bool{}
 	}
-	c.jar.SetCookies(u, slices.DeleteFunc(set, func(cookie *http.Cookie) bool {
-		key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}
-		if len(cookie.Name)+len(cookie.Value) > maxCookieBytes || !c.known[key] && len(c.known) == maxCookies {
-			return true
+	for _, line := range lines {
+		cookie := parseCookie(line)
+		if cookie == nil {
+			continue
 		}
-		c.known[key] = true
-		return false
-	}))
+		if key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}; c.known[key] || len(c.known) < maxCookies {
+			c.known[key] = true
+			c.jar.SetCookies(u, []*http.Cookie{cookie})
+		}
+	}
 }
 
 // HasCookies reports whether any site has given the visit a cookie.
@@ -66,23 +101,22 @@ func (v *Visit) HasCookies() bool {
 }
 
 // Cookies returns the Cookie header that the visit would send to a URL.
-func (v *Visit) Cookies(u string) string {
-	req := &http.Request{URL: weburl.Std(u), Header: http.Header{}}
-	v.cookies.addTo(req)
-	return req.Header.Get("Cookie")
-}
+func (v *Visit) Cookies(u string) string { return v.cookies.header(weburl.Std(u)) }
 
 // AdoptCookies takes over, for a URL's whole host, those of another visit's
 // Cookies whose names this one has never been given.
 func (v *Visit) AdoptCookies(u, header string) {
-	set, _ := http.ParseCookie(header) // fails only if there are none
+	known := map[string]bool{}
 	v.cookies.mu.RLock()
 	for key := range v.cookies.known {
-		set = slices.DeleteFunc(set, func(cookie *http.Cookie) bool { return cookie.Name == key[2] })
+		known[key[2]] = true
 	}
 	v.cookies.mu.RUnlock()
-	for _, cookie := range set {
-		cookie.Path = "/"
+	var lines []string
+	for pair := range strings.SplitSeq(header, ";") {
+		if cookie := parseCookie(pair); cookie != nil && !known[cookie.Name] {
+			lines = append(lines, pair+"; Path=/")
+		}
 	}
-	v.cookies.keep(weburl.Std(u), set)
+	v.cookies.keep(weburl.Std(u), lines)
 }

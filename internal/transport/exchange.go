@@ -8,8 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -21,60 +19,128 @@ import (
 type exchange struct {
 	*Visit
 	Request
-	timeLeft time.Duration // runs only while a request is on the wire
+	clock clock
+
+	// Of the present URL:
+	faults   int // network errors, 502s and 504s
+	refusals refusals
+}
+
+// A clock holds a request to its timeout. It runs only while the request is on the wire.
+type clock struct {
+	left    time.Duration
+	started time.Time
+	timer   *time.Timer
+}
+
+func (c *clock) start(expire func()) { c.started, c.timer = time.Now(), time.AfterFunc(c.left, expire) }
+
+func (c *clock) stop() {
+	c.timer.Stop()
+	c.left -= time.Since(c.started)
+}
+
+func (c *clock) resume() {
+	c.started = time.Now()
+	c.timer.Reset(c.left)
 }
 
 // sendWithRetries requests x.URL until the outcome is one that trying again would not change.
 func (x *exchange) sendWithRetries(ctx context.Context) (*Response, error) {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: maxRetryAfter}
-	return backoff.Retry(ctx, func() (*Response, error) { return x.send(ctx) },
-		backoff.WithBackOff(pauses), backoff.WithMaxTries(1+maxRetries), backoff.WithMaxElapsedTime(0),
+	x.faults, x.refusals = 0, refusals{}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: maxRetryDelay}
+	return backoff.Retry(ctx, func() (*Response, error) { return x.try(ctx) },
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {
 			x.client.Logger.DebugContext(ctx, "retrying", "url", x.URL, "error", err)
 		}))
 }
 
-// send waits its turn and makes one request. Errors not worth a retry are backoff.Permanent.
-func (x *exchange) send(ctx context.Context) (*Response, error) {
-	c, host := x.client, weburl.Split(x.URL).Host
-	gate := c.gateFor(ctx)
-	leave, err := gate.Enter(ctx, host, c.PerHost, max(c.Delay, x.Gap))
-	if err != nil {
-		return nil, backoff.Permanent(err)
-	}
-	defer leave()
-
-	start := time.Now()
-	timed, cancel := context.WithDeadline(ctx, start.Add(x.timeLeft))
-	defer cancel()
-	resp, err := x.roundTrip(timed, cancel)
-	x.timeLeft -= time.Since(start)
-	switch {
-	case err != nil && x.timeLeft <= 0:
-		return nil, backoff.Permanent(fmt.Errorf("timed out after %v: %w", c.Timeout, context.DeadlineExceeded))
-	case errors.Is(err, ErrPrivateAddress): // the address itself is not for strangers to learn
-		return nil, backoff.Permanent(fmt.Errorf("%s is %w", host, ErrPrivateAddress))
-	case err != nil:
-		return nil, classify(err)
-	case !isBusy(resp.Status):
-		return resp, nil
-	}
-
-	err = &StatusError{resp.Status}
-	if pause := retryAfter(resp.Header); pause > maxRetryAfter {
-		return nil, backoff.Permanent(fmt.Errorf("%w, and Retry-After asks for a wait of %v", err, pause.Round(time.Second)))
-	} else if pause > 0 {
-		c.Logger.InfoContext(ctx, "pausing for Retry-After", "host", host, "pause", pause)
-		if err := gate.Pause(ctx, host, pause); err != nil {
+// try makes one request. Errors not worth a retry are backoff.Permanent.
+func (x *exchange) try(ctx context.Context) (answer *Response, err error) {
+	host := hostOf(x.URL)
+	if x.refusals.count > 0 {
+		if err := x.makeRoom(ctx, host); err != nil {
 			return nil, backoff.Permanent(err)
 		}
+	}
+	err = x.inTurn(ctx, func(resp *Response, start time.Time) error {
+		answer = resp
+		return x.adapt(ctx, host, resp, start)
+	})
+	if _, permanent := errors.AsType[*backoff.PermanentError](err); permanent {
+		return nil, err
+	}
+	if err == nil {
+		if !isBusy(answer.Status) {
+			return answer, nil
+		}
+		if err = x.client.StatusError(answer.Status); isRefusal(answer.Status) {
+			return nil, x.judgeRefusal(ctx, host, err)
+		}
+	}
+	if x.faults++; x.faults > maxRetries || !x.isSafe() {
+		return nil, backoff.Permanent(err)
 	}
 	return nil, err
 }
 
+// inTurn waits for the limiter and makes one request. It calls handle before the
+// next request may start, and an error from that is permanent.
+func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start time.Time) error) error {
+	c, host := x.client, hostOf(x.URL)
+	leave, err := c.Limiter.Enter(ctx, host, c.PerHost, max(c.Delay, x.Gap))
+	if err != nil {
+		return backoff.Permanent(err)
+	}
+	defer leave()
+
+	start := time.Now()
+	timed, cancel := context.WithCancel(ctx)
+	defer cancel()
+	x.clock.start(cancel)
+	resp, err := x.roundTrip(timed, cancel)
+	x.clock.stop()
+	switch {
+	case err != nil && x.clock.left <= 0:
+		return backoff.Permanent(fmt.Errorf("timed out after %v: %w", c.Timeout, context.DeadlineExceeded))
+	case errors.Is(err, ErrPrivateAddress): // the address itself is not for strangers to learn
+		return backoff.Permanent(fmt.Errorf("%s is %w", host, ErrPrivateAddress))
+	case err != nil:
+		return classify(err)
+	}
+	return backoff.Permanent(handle(resp, start))
+}
+
+// adapt sets the host's pace by an answer, and obeys its Retry-After.
+func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start time.Time) error {
+	if !isBusy(resp.Status) {
+		if resp.Status == http.StatusOK && x.isSafe() {
+			x.lastGood.Store(new(x.URL))
+		}
+		return x.speedUp(ctx, host, start)
+	}
+	if isRefusal(resp.Status) {
+		if err := x.slowDown(ctx, host, start, resp.Status); err != nil {
+			return err
+		}
+	}
+	pause := retryAfter(resp.Header)
+	if pause <= 0 {
+		return nil
+	}
+	x.client.Logger.InfoContext(ctx, "pausing for Retry-After", "host", host, "pause", pause)
+	if err := x.client.Limiter.Pause(ctx, host, min(pause, maxPause)); err != nil || pause <= maxRetryAfter {
+		return err
+	}
+	return fmt.Errorf("%w, and Retry-After asks for a wait of %v", rateLimited(x.client.StatusError(resp.Status)), pause.Round(time.Second))
+}
+
+func hostOf(url string) string { return weburl.Split(url).Host }
+
 func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, error) {
 	u := weburl.Std(x.URL)
-	answer, err := x.client.wrapped.RoundTrip(x.newRequest(ctx, u, x.Header))
+	answer, err := x.client.wrapped.RoundTrip(x.newRequest(ctx, u, &x.Request))
 	if err != nil {
 		return nil, plainError(err)
 	}
@@ -82,14 +148,14 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 		answer.Body = http.NoBody
 	}
 	defer answer.Body.Close()
-	x.cookies.keep(u, answer.Cookies())
+	x.cookies.keep(u, answer.Header["Set-Cookie"])
 
 	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header}
 	if resp.Header == nil {
 		resp.Header = http.Header{}
 	}
-	if resp.Status/100 == 2 {
-		if err := x.readBody(resp, answer); err != nil || !resp.Refused {
+	if resp.Status/100 == 2 && x.Method != http.MethodHead {
+		if err := x.readBody(ctx, resp, answer); err != nil || !resp.Refused {
 			return resp, err
 		}
 	}
@@ -136,20 +202,4 @@ func classify(err error) error {
 		return backoff.Permanent(err)
 	}
 	return err
-}
-
-// retryAfter reads Retry-After as seconds or as a date on the server's own clock.
-func retryAfter(header http.Header) time.Duration {
-	value := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if now, err := http.ParseTime(header.Get("Date")); err == nil {
-		return until.Sub(now)
-	}
-	return time.Until(until)
 }

@@ -35,9 +35,9 @@ func TestOnlyAPrivateHostLendsItsTrust(t *testing.T) {
 	}
 }
 
-func TestGateForgetsIdleHosts(t *testing.T) {
+func TestLimiterForgetsIdleHosts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(Config{}).gate
+		g := New(Config{}).Limiter.(*memoryLimiter)
 		for i := range 10_000 {
 			leave, err := g.Enter(t.Context(), fmt.Sprint(i), 8, 0)
 			if err != nil {
@@ -56,7 +56,7 @@ func TestCookiesAreBounded(t *testing.T) {
 	var c cookies
 	req := &http.Request{URL: &url.URL{Scheme: "http", Host: "site.test", Path: "/"}, Header: http.Header{}}
 	for i := range 2 * maxCookies {
-		c.keep(req.URL, []*http.Cookie{{Name: fmt.Sprint("c", i)}, {Name: "session", Value: fmt.Sprint(i)}})
+		c.keep(req.URL, []string{fmt.Sprint("c", i, "="), fmt.Sprint("session=", i)})
 	}
 	c.addTo(req)
 	if session, _ := req.Cookie("session"); len(req.Cookies()) != maxCookies || session.Value != fmt.Sprint(2*maxCookies-1) {

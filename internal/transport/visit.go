@@ -2,10 +2,12 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -26,6 +28,7 @@ type Visit struct {
 	named    weburl.Parts
 	hostname string
 	peer     atomic.Pointer[netip.Addr] // where the named host answered, unless through a proxy
+	lastGood atomic.Pointer[string]     // the last URL that answered 200
 	cookies  cookies
 }
 
@@ -34,8 +37,29 @@ func (c *Client) Visit(named string) *Visit {
 	return &Visit{client: c, named: weburl.Split(named), hostname: weburl.Std(named).Hostname()}
 }
 
-// A Request is a GET.
+// HasCredentials reports whether the named host is sent a password, or a header
+// that may hold one.
+func (v *Visit) HasCredentials() bool {
+	if v.named.User != "" {
+		return true
+	}
+	for _, header := range v.client.headersFor(v.named.Scheme, v.hostname, v.named.Host) {
+		for name := range header {
+			if name = http.CanonicalHeaderKey(name); !strings.HasPrefix(name, "Accept") && !slices.Contains(harmlessHeaders, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var harmlessHeaders = []string{"User-Agent", "Referer", "Host", "From", "Cache-Control"}
+
+// A Request is for one URL, with its redirects.
 type Request struct {
+	Method string // the default is GET
+	Body   []byte
+	NoWait bool          // a 429 or 503 is not tried again
 	URL    string        // in weburl's normal form
 	Header http.Header   // added to the Client's; with a condition in it, 304 is no error
 	Gap    time.Duration // the least time since the host's last request, if more than the Client's Delay
@@ -44,18 +68,35 @@ type Request struct {
 	// Accept, if set, says whether a body of this Content-Type is to be read.
 	Accept func(contentType string) bool
 
+	// Hold, if set, is called before the body's buffer grows to size bytes. It may
+	// wait for memory, which does not count against the timeout.
+	Hold func(ctx context.Context, size int64) error
+
 	// Redirect, if set, is asked about each redirect. It returns the URL to
 	// request in place of target, or "" to end with the redirect as the Response.
 	Redirect func(target string) (string, error)
 }
 
+// isSafe reports whether the request may be sent twice.
+func (r *Request) isSafe() bool {
+	return r.Method == "" || r.Method == http.MethodGet || r.Method == http.MethodHead
+}
+
+// A Hop is a URL that answered with a redirect.
+type Hop struct {
+	URL    string
+	Status int
+}
+
 // A Response is a 2xx answer, or one of the others that a Request allows.
 type Response struct {
-	URL     string // after redirects, without a password
-	Status  int
-	Header  http.Header
-	Body    []byte // decompressed
-	Refused bool   // by Accept, so that Body is empty
+	URL       string // after redirects, without a password
+	Status    int
+	Header    http.Header
+	Body      []byte        // decompressed
+	Refused   bool          // by Accept, so that Body is empty
+	Redirects []Hop         // that led to URL, in order
+	Elapsed   time.Duration // on the wire, without the waits for a turn
 
 	buffer *bytes.Buffer
 }
@@ -66,7 +107,7 @@ func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
 	v.client.inFlight.Add(1)
 	defer v.client.inFlight.Add(-1)
 	req.URL = weburl.Redact(req.URL)
-	x := exchange{Visit: v, Request: req, timeLeft: v.client.Timeout}
+	x := exchange{Visit: v, Request: req, clock: clock{left: v.client.Timeout}}
 	resp, err := x.follow(ctx)
 	if err == nil {
 		return resp, nil
@@ -87,15 +128,17 @@ func Cause(err error) error {
 
 func (x *exchange) follow(ctx context.Context) (*Response, error) {
 	var tried []string // since the cookies last changed
-	for redirects := 0; ; redirects++ {
+	var hops []Hop
+	for {
 		resp, err := x.sendWithRetries(ctx)
 		if err != nil {
 			return nil, err
 		}
+		resp.Redirects, resp.Elapsed = hops, x.client.Timeout-x.clock.left
 		location := resp.Header.Get("Location")
 		if !isRedirect(resp.Status) || location == "" {
 			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(x.Header) == 0) {
-				return nil, &StatusError{resp.Status}
+				return nil, x.client.StatusError(resp.Status)
 			}
 			return resp, nil
 		}
@@ -113,10 +156,13 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 		if tried = append(tried, x.URL); resp.Header["Set-Cookie"] != nil {
 			tried = nil
 		}
-		if redirects == MaxRedirects || slices.Contains(tried, target) {
+		if len(hops) == MaxRedirects || slices.Contains(tried, target) {
 			return nil, ErrRedirects
 		}
-		x.URL = target
+		if !x.isSafe() && resp.Status < http.StatusTemporaryRedirect {
+			x.Method, x.Body = http.MethodGet, nil
+		}
+		hops, x.URL = append(hops, Hop{x.URL, resp.Status}), target
 	}
 }
 
@@ -144,8 +190,16 @@ func isRedirect(status int) bool {
 
 var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 
+// headersFor returns the caller's headers for a host, the most specific last.
+func (c *Client) headersFor(scheme, hostname, host string) [3]http.Header {
+	if len(c.Header) == 0 {
+		return [3]http.Header{}
+	}
+	return [3]http.Header{c.Header[hostname], c.Header[host], c.Header[host+defaultPorts[scheme]]}
+}
+
 // newRequest gives a request its headers, and each secret only to its own host.
-func (v *Visit) newRequest(ctx context.Context, u *url.URL, extra http.Header) *http.Request {
+func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) *http.Request {
 	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}}
 	add := func(more http.Header) {
 		for name, values := range more {
@@ -154,20 +208,21 @@ func (v *Visit) newRequest(ctx context.Context, u *url.URL, extra http.Header) *
 	}
 	// Nothing meant for TLS is sent in the clear.
 	if u.Scheme == "https" || v.named.Scheme == "http" {
-		if byHost := v.client.Header; len(byHost) > 0 {
-			add(byHost[u.Hostname()])
-			add(byHost[u.Host])
-			add(byHost[u.Host+defaultPorts[u.Scheme]])
+		for _, own := range v.client.headersFor(u.Scheme, u.Hostname(), u.Host) {
+			add(own)
 		}
 		if v.named.User != "" && u.Host == v.named.Host {
 			header.Set("Authorization", basicAuth(v.named.User))
 		}
 	}
-	add(extra)
+	add(r.Header)
 	if header.Get("Accept-Encoding") != "identity" {
-		header["Accept-Encoding"] = []string{"gzip"} // the only one that readBody undoes
+		header["Accept-Encoding"] = []string{"gzip"} // the quickest to undo
 	}
-	req := &http.Request{Method: http.MethodGet, URL: u, Host: header.Get("Host"), Header: header, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1}
+	req := &http.Request{Method: cmp.Or(r.Method, http.MethodGet), URL: u, Host: header.Get("Host"), Header: header, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1}
+	if len(r.Body) > 0 {
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
+	}
 	v.cookies.addTo(req)
 	return req.WithContext(context.WithValue(ctx, routeKey{}, route{v, v.trusts(ctx, u.Hostname())}))
 }
