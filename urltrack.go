@@ -147,6 +147,18 @@ func (c *Client) Get(ctx context.Context, url string) (*Page, error) {
 	return page, nil
 }
 
+// Clone returns a Client with the same fields, which may be changed before its
+// first use. It shares no connections with c, and no limits but through a Limiter.
+func (c *Client) Clone() *Client {
+	if c == nil {
+		return new(Client)
+	}
+	return &Client{
+		Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header, Timeout: c.Timeout,
+		MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay, Limiter: c.Limiter, Reach: c.Reach, Logger: c.Logger,
+	}
+}
+
 // CloseIdleConnections closes the connections that are kept for later requests,
 // which ends their goroutines. A crawl or a batch does so itself when it ends.
 func (c *Client) CloseIdleConnections() { c.transport().CloseIdleConnections() }

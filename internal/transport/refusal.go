@@ -103,7 +103,15 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 	case servingOthers && r.hostWide: // the limit has lifted, so the page gets its tries anew
 		r.count, r.hostWide = 1, false
 		return refusal
-	case servingOthers || !record.servedAnother(x.URL) || !x.refusesAll(ctx, refusal):
+	case !record.servedAnother(x.URL), servingOthers && !record.limits:
+		return x.failPage(ctx, host, refusal)
+	}
+	hostWide := !servingOthers && StatusOf(refusal) == http.StatusTooManyRequests
+	if good := x.lastGood.Load(); good != nil && hostOf(*good) == host {
+		r.hostWide = r.hostWide || x.isRefusedToo(ctx, *good)
+		hostWide = r.hostWide
+	}
+	if !hostWide {
 		return x.failPage(ctx, host, refusal)
 	}
 	pacer.confirmLimit()
@@ -118,7 +126,7 @@ func (r hostRecord) isShut() bool {
 
 // failPage ends the tries of one page, and leaves the host's other requests to go on.
 func (x *exchange) failPage(ctx context.Context, host string, refusal error) error {
-	if StatusOf(refusal) == http.StatusTooManyRequests || x.refusals.hostWide {
+	if StatusOf(refusal) == http.StatusTooManyRequests {
 		refusal = rateLimited(refusal)
 	} else if x.client.pacerOf(host).resetUnlessLimited() {
 		refusal = cmp.Or(x.client.Limiter.Pace(ctx, host, 0, 0), refusal)
@@ -128,25 +136,19 @@ func (x *exchange) failPage(ctx context.Context, host string, refusal error) err
 
 func rateLimited(refusal error) error { return fmt.Errorf("%w: %w", ErrRateLimited, refusal) }
 
-// refusesAll tells a limit on the whole host from a broken page, by asking for
-// the headers of a page that the visit has been served. It asks twice, as a
-// limiter may happen to let one request through.
-func (x *exchange) refusesAll(ctx context.Context, refusal error) bool {
-	good := x.lastGood.Load()
-	if good == nil || hostOf(*good) != hostOf(x.URL) {
-		return StatusOf(refusal) == http.StatusTooManyRequests
-	}
-	check := exchange{Visit: x.Visit, Request: Request{URL: *good, Method: http.MethodHead, Gap: x.Gap}, clock: clock{left: x.client.Timeout}}
-	for i := 0; i < 2 && !x.refusals.hostWide; i++ {
+// isRefusedToo tells a limit on the whole host from a broken page, by asking for
+// the headers of a page that was served before. It asks twice, as a limiter may
+// happen to let one request through.
+func (x *exchange) isRefusedToo(ctx context.Context, good string) (refused bool) {
+	check := exchange{Visit: x.Visit, Request: Request{URL: good, Method: http.MethodHead, Gap: x.Gap}, clock: clock{left: x.client.Timeout}}
+	for i := 0; i < 2 && !refused; i++ {
 		err := check.inTurn(ctx, func(resp *Response, _ time.Time) error {
-			x.refusals.hostWide = isRefusal(resp.Status)
+			refused = isRefusal(resp.Status)
 			return nil
 		})
-		if errors.Is(err, ErrRateLimited) {
-			return true
-		}
+		refused = refused || errors.Is(err, ErrRateLimited)
 	}
-	return x.refusals.hostWide
+	return refused
 }
 
 // retryAfter reads Retry-After as seconds or as a date on the server's own clock.
