@@ -2,9 +2,9 @@ package urltrack
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/pagetext"
 	"github.com/urltrack/urltrack/internal/transport"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
@@ -21,6 +21,9 @@ type Page struct {
 	Header http.Header
 	Body   []byte // decompressed, and in the page's own charset
 
+	// Rendered says that Body is the page as its scripts left it, by Client.Render.
+	Rendered bool
+
 	// A Crawler sets these.
 	From      string // the page whose link led here; "" for the start page
 	Depth     int    // clicks from the start when it was fetched; the tree may find fewer
@@ -33,7 +36,7 @@ func newPage(resp *transport.Response) *Page {
 }
 
 // Title returns the title of an HTML page, or "".
-func (p *Page) Title() string { return p.outline().Title }
+func (p *Page) Title() string { return htmlscan.Title(p.Body, p.contentType()) }
 
 // Links returns the http and https URLs that an HTML page leads to by <a>,
 // <area>, frames and a meta refresh. They are resolved as a browser does, and
@@ -56,16 +59,12 @@ func (p *Page) Links() []string {
 // spaces between words, or the whole of a page in plain text, JSON or XML.
 // For any other type it returns "". Scripts and style sheets are not applied,
 // but an element with the hidden attribute or style="display:none" is left out.
-func (p *Page) Text() string {
-	if !htmlscan.IsText(p.contentType()) {
-		return ""
-	}
-	text := strings.ToValidUTF8(string(htmlscan.AppendText(nil, p.Body, p.contentType())), "\uFFFD")
-	if htmlscan.IsHTML(p.contentType()) {
-		return strings.Join(strings.Fields(text), " ")
-	}
-	return text
-}
+func (p *Page) Text() string { return pagetext.Line(p.Body, p.contentType()) }
+
+// Blocks returns the visible text of an HTML page without its title: a paragraph,
+// heading, item, cell or <pre> at a time. A <pre> keeps its white space. Of other
+// text it returns the parts between blank lines.
+func (p *Page) Blocks() []string { return pagetext.Blocks(p.Body, p.contentType()) }
 
 func (p *Page) contentType() string { return p.Header.Get("Content-Type") }
 

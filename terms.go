@@ -83,7 +83,7 @@ func (t *TermCounter) CountPage(p *Page) (Counts, error) {
 	}
 	text := textBuffers.Get().(*[]byte)
 	defer textBuffers.Put(text)
-	*text = htmlscan.AppendText((*text)[:0], p.Body, contentType)
+	*text = htmlscan.Read(p.Body, contentType).AppendText((*text)[:0])
 	return t.matcher.Count(*text), nil
 }
 

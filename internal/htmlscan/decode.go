@@ -4,8 +4,6 @@ package htmlscan
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -38,67 +36,77 @@ func IsText(contentType string) bool {
 	return t == "" || strings.HasPrefix(t, "text/") || textType.MatchString(t)
 }
 
-var (
-	textType       = regexp.MustCompile(`^application/(.*\+|x-)?(json|ndjson|xml|yaml|toml|javascript)$`)
-	xmlDeclaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
-)
+var textType = regexp.MustCompile(`^application/(.*\+|x-)?(json|ndjson|xml|yaml|toml|javascript)$`)
 
-// Decode returns a body as UTF-8 without a byte-order mark. The result is part
-// of body itself if that is UTF-8 already.
-func Decode(body []byte, contentType string) []byte {
-	text, _ := decode(body, contentType)
-	return text
+// A Source is a body in UTF-8.
+type Source struct {
+	Text    []byte // without a byte-order mark; part of the body itself if that is UTF-8
+	Unnamed bool   // the body is not UTF-8 and names no charset, so it was read as Windows-1252
+
+	contentType string
+	charset     encoding.Encoding // the body's own, or nil for Unicode
 }
 
-// decode also returns the body's charset, or nil if that is a form of Unicode.
-func decode(body []byte, contentType string) ([]byte, encoding.Encoding) {
-	isUTF8, head := utf8.Valid(body), body
-	if t := MediaType(contentType); t != "text/html" && t != "" {
-		// Other formats are UTF-8 unless they say otherwise.
-		if !strings.Contains(strings.ToLower(contentType), "charset=") {
-			contentType = "text/plain; charset=" + cmp.Or(xmlCharset(body), "utf-8")
+// Decode returns the Text of what Read does.
+func Decode(body []byte, contentType string) []byte { return Read(body, contentType).Text }
+
+// Read decodes a body by its byte-order mark, its Content-Type or its own
+// declaration, in that order.
+func Read(body []byte, contentType string) Source {
+	s, isUTF8 := Source{Text: body, contentType: contentType}, utf8.Valid(body)
+	own, name, isNamed := charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], contentType)
+	if !isNamed {
+		own, name = charset.Lookup(declaredCharset(body, contentType, isUTF8))
+		// A declaration that could be read as ASCII is not in UTF-16.
+		if isUTF8 && (own == nil || name == "windows-1252") || strings.HasPrefix(name, "utf-16") {
+			own, name = charset.Lookup("utf-8")
+		} else if s.Unnamed = own == nil; s.Unnamed {
+			own, name = charset.Lookup("windows-1252")
 		}
-		head = body[:min(len(body), len(byteOrderMark))]
 	}
-	own, name, certain := charset.DetermineEncoding(head, contentType)
-	if !certain && !isUTF8 {
-		if tag := charsetTag(body); tag != nil {
-			own, name, _ = charset.DetermineEncoding(tag, "")
-		}
+	if !isUTF8 || name != "utf-8" {
+		s.Text, _ = own.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
 	}
-	// Windows-1252 is also the guess for any page whose first kilobyte is ASCII.
-	if isUTF8 && (name == "utf-8" || name == "windows-1252" && !certain) {
-		return bytes.TrimPrefix(body, []byte(byteOrderMark)), nil
+	if !strings.HasPrefix(name, "utf-") {
+		s.charset = own
 	}
-	body, _ = own.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
-	if strings.HasPrefix(name, "utf-") {
-		own = nil
-	}
-	return bytes.TrimPrefix(body, []byte(byteOrderMark)), own
+	s.Text = bytes.TrimPrefix(s.Text, []byte(byteOrderMark))
+	return s
 }
 
 const byteOrderMark = "\uFEFF"
 
-// charsetTag returns a <meta> that names a page's charset, or nil. Browsers
-// honour it anywhere, while package charset looks only in the first kilobyte.
-func charsetTag(page []byte) []byte {
-	for w := (walker{src: page}); w.next(); {
-		if string(w.name) == "meta" && (w.attr("charset") != nil || equalFold(w.attr("http-equiv"), "content-type")) {
-			return fmt.Appendf(nil, "<meta%s>", w.attrs)
+var charsetLabel = regexp.MustCompile(`(?i)(?:charset|^<\?xml[^>]*\sencoding)\s*=\s*["']?([\w.:-]+)`)
+
+// declaredCharset returns the charset in a <meta> or an XML declaration, or "".
+// Browsers honour a <meta> anywhere, while package charset reads only a kilobyte.
+func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
+	if strings.HasSuffix(MediaType(contentType), "json") {
+		return "utf-8"
+	}
+	if isUTF8 {
+		body = body[:min(len(body), 1024)]
+	}
+	for w := (walker{src: body}); IsHTML(contentType) && w.next(); {
+		if string(w.name) != "meta" {
+			continue
+		}
+		if label := w.attr("charset"); label != nil {
+			return string(label)
+		}
+		if equalFold(w.attr("http-equiv"), "content-type") {
+			if m := charsetLabel.FindSubmatch(w.attr("content")); m != nil {
+				return string(m[1])
+			}
 		}
 	}
-	if name := xmlCharset(page); name != "" {
-		return fmt.Appendf(nil, "<meta charset=%s>", name)
+	if !bytes.HasPrefix(body, []byte("<?xml")) {
+		return ""
 	}
-	return nil
-}
-
-// xmlCharset returns the encoding in an XML declaration, or "".
-func xmlCharset(body []byte) string {
-	if m := xmlDeclaration.FindSubmatch(body[:min(len(body), 256)]); m != nil {
+	if m := charsetLabel.FindSubmatch(body[:indexFrom(body, 0, '>')]); m != nil {
 		return string(m[1])
 	}
-	return ""
+	return "utf-8"
 }
 
 var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)

@@ -53,7 +53,7 @@ func (w *walker) stepForeign(name []byte, selfClosing bool) bool {
 		return false
 	}
 	// Without a tree, an end tag that names a usual container is taken to close one.
-	if endsForeign(w.name) || w.closing && (isBlock(w.name) || string(w.name) == "a" || string(w.name) == "template") {
+	if endsForeign(w.name) || w.closing && (slotIn(&tags, keyOf(w.name)).kind&(block|container|anchor) != 0) {
 		for len(w.foreign) > 0 && !w.foreign[len(w.foreign)-1].holdsHTML {
 			w.foreign = w.foreign[:len(w.foreign)-1]
 		}

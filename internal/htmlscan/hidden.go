@@ -1,70 +1,93 @@
 package htmlscan
 
-import (
-	"bytes"
-	"slices"
+import "bytes"
+
+// A look is how an element is drawn, as far as its attributes and those of the
+// elements round it tell.
+type look uint8
+
+const (
+	removed     look = 1 << iota // with all inside it, as by display:none
+	invisible                    // by visibility:hidden, which an element inside it may undo
+	keepsSpaces                  // as <pre> does
+	ownBlock
+	blockChildren // as in display:flex
+
+	inherited = removed | invisible | keepsSpaces
+	unseen    = removed | invisible
 )
 
-// A hiddenElement is one that a browser would not draw, and whose end tag is
-// still to come. Its text is taken back at that tag. So where the tag is left
-// out, and only a tree could tell where the element ends, no text is lost.
-type hiddenElement struct {
-	name      string
-	textStart int
-	nested    int // open elements of the same name inside it
+// lookOf returns the look of the current start tag's element.
+func (w *walker) lookOf(k kind, parent look) look {
+	l := parent & inherited
+	if k&block != 0 || parent&blockChildren != 0 {
+		l |= ownBlock
+	}
+	if k&preformatted != 0 {
+		l |= keepsSpaces
+	}
+	if k&undrawn != 0 {
+		l |= removed
+	}
+	if w.mayHide || k&ownText != 0 && string(w.name) == "dialog" {
+		return w.restyle(l, parent)
+	}
+	return l
 }
 
-type hiddenElements []hiddenElement
-
-// maxHidden bounds the work for each tag.
-const maxHidden = 16
-
-// open takes a start tag, met after textLen bytes of text.
-func (h *hiddenElements) open(w *walker, textLen int) {
-	for i := range *h {
-		if e := &(*h)[i]; e.name == string(w.name) {
-			e.nested++
+// restyle applies the current tag's attributes to its usual look.
+func (w *walker) restyle(l, parent look) look {
+	style := w.attr("style")
+	switch display := property(style, "display"); {
+	case display == nil:
+		if w.hasHidingAttribute() {
+			l |= removed
 		}
+	case equalFold(display, "none"):
+		l |= removed
+	case equalFold(display, "flex"), equalFold(display, "grid"):
+		l |= ownBlock | blockChildren
+	case equalFold(display, "contents"):
+		l = l&^ownBlock | parent&blockChildren
+	case !equalFold(display[:min(len(display), len("inline"))], "inline"):
+		l |= ownBlock
+	case parent&blockChildren == 0:
+		l &^= ownBlock
 	}
-	if w.isHidden() {
-		*h = append((*h)[max(len(*h)+1-maxHidden, 0):], hiddenElement{name: string(w.name), textStart: textLen})
+	switch visibility := property(style, "visibility"); {
+	case equalFold(visibility, "hidden"), equalFold(visibility, "collapse"):
+		l |= invisible
+	case equalFold(visibility, "visible"):
+		l &^= invisible
 	}
+	if equalFold(property(style, "content-visibility"), "hidden") {
+		l |= removed
+	}
+	return l
 }
 
-// close takes an end tag, and returns the text without that element's, if it is hidden.
-func (h *hiddenElements) close(name, text []byte) []byte {
-	for i, e := range slices.Backward(*h) {
-		if e.name == string(name) {
-			if (*h)[i].nested--; e.nested == 0 {
-				*h, text = (*h)[:i], text[:e.textStart]
-			}
-		}
-	}
-	return text
-}
-
-// isHidden reports whether the current start tag keeps its content from view.
-func (w *walker) isHidden() bool {
-	switch string(w.name) {
-	case "audio", "canvas", "datalist", "meter", "progress", "rp", "video":
-		return true
-	case "dialog":
-		return w.attr("open") == nil
-	case "html", "body", "img", "input": // hidden only until a script has run, or without content
-		return false
-	}
-	if !w.mayHide {
-		return false
-	}
+func (w *walker) hasHidingAttribute() bool {
 	if hidden := w.attr("hidden"); hidden != nil {
 		// React streams a page's parts as <div hidden id="S:1">, and moves them into view.
 		return !equalFold(hidden, "until-found") && !bytes.HasPrefix(w.attr("id"), []byte("S:"))
 	}
-	for declaration := range bytes.SplitSeq(w.attr("style"), []byte(";")) {
-		if property, value, _ := bytes.Cut(declaration, []byte(":")); equalFold(bytes.TrimSpace(property), "display") {
-			value, _, _ = bytes.Cut(value, []byte("!"))
-			return equalFold(bytes.TrimSpace(value), "none")
+	if string(w.name) == "dialog" {
+		return w.attr("open") == nil
+	}
+	return w.attr("popover") != nil
+}
+
+// property returns the value that wins in a style attribute, or nil: the last
+// that is !important, or else the last.
+func property(style []byte, name string) (winner []byte) {
+	settled := false
+	for declaration := range bytes.SplitSeq(style, []byte(";")) {
+		if key, value, _ := bytes.Cut(declaration, []byte(":")); equalFold(bytes.TrimSpace(key), name) {
+			value, _, important := bytes.Cut(value, []byte("!"))
+			if value = bytes.TrimSpace(value); len(value) > 0 && (important || !settled) {
+				winner, settled = value, important
+			}
 		}
 	}
-	return false
+	return winner
 }

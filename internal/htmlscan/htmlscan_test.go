@@ -48,7 +48,7 @@ func addParsedLinks(links map[string]bool, n *html.Node) {
 	}
 	var link []byte
 	switch isHTML := n.Type == html.ElementNode && n.Namespace == ""; {
-	case isHTML && n.Data == "template":
+	case isHTML && isInert(n):
 		return
 	case n.Data == "a", isHTML && n.Data == "area":
 		link = attrs["href"]
@@ -81,7 +81,7 @@ func FuzzLinks(f *testing.F) {
 		f.Add([]byte(page))
 	}
 	f.Fuzz(func(t *testing.T, page []byte) {
-		AppendText(nil, page, utf8HTML)
+		Read(page, utf8HTML).AppendText(nil)
 		if needsTree.Match(page) {
 			new(Outline).Scan(page, utf8HTML)
 			return
@@ -140,7 +140,7 @@ func TestText(t *testing.T) {
 		`1 < 2 &lt;&gt;&quot;&#39; &copy &notanentity; &#x41;&amp;lt; & <`:      `1 < 2 <>"' © ¬anentity; A&lt; & <`,
 		`<textarea><b>&lt;</textarea><select><option>a<option>b</select><p cut`: "<b>< a b",
 	} {
-		if got := strings.Join(strings.Fields(string(AppendText(nil, []byte(page), utf8HTML))), " "); got != want {
+		if got := strings.Join(strings.Fields(string(Read([]byte(page), utf8HTML).AppendText(nil))), " "); got != want {
 			t.Errorf("%s: text %q, want %q", page, got, want)
 		}
 	}
@@ -158,7 +158,7 @@ func TestHiddenText(t *testing.T) {
 		`<ul><li hidden><li>a</li><li>b</ul><b hidden>no</b>`:                            "a b",
 		strings.Repeat("<hr hidden>", 100) + `a<b hidden>no</b>`:                         "a",
 	} {
-		if got := strings.Join(strings.Fields(string(AppendText(nil, []byte(page), utf8HTML))), " "); got != want {
+		if got := strings.Join(strings.Fields(string(Read([]byte(page), utf8HTML).AppendText(nil))), " "); got != want {
 			t.Errorf("%s: text %q, want %q", page, got, want)
 		}
 	}
@@ -214,10 +214,10 @@ func TestXHTMLElementsCloseThemselves(t *testing.T) {
 
 // Each of these would take minutes if the walk were quadratic in it.
 func TestHostilePages(t *testing.T) {
-	for _, c := range [][2]string{{"<div>", "</div>"}, {"<svg>", "</g>"}, {"<script><!--</script>", ""}, {"<!-- >", "-->"}, {"<p a ", ">"}, {"&", ";"}, {"<b hidden>", "</i>"}} {
+	for _, c := range [][2]string{{"<div>", "</div>"}, {"<svg>", "</g>"}, {"<script><!--</script>", ""}, {"<!-- >", "-->"}, {"<p a ", ">"}, {"&", ";"}, {"<b hidden>", "</b>"}, {"<b>", "</i>"}, {"<p><span>", "<li>"}} {
 		page := []byte(strings.Repeat(c[0], 100_000) + strings.Repeat(c[1], 100_000) + "<p><a href=end>end")
 		var o Outline
-		if o.Scan(page, utf8HTML); len(o.Links) != 1 || !bytes.HasSuffix(AppendText(nil, page, utf8HTML), []byte("end")) {
+		if o.Scan(page, utf8HTML); len(o.Links) != 1 || !bytes.HasSuffix(Read(page, utf8HTML).AppendText(nil), []byte("end")) {
 			t.Errorf("100,000 of %q hid what follows", c[0])
 		}
 	}

@@ -2,52 +2,231 @@ package htmlscan
 
 import (
 	"bytes"
+	"slices"
 
 	"golang.org/x/net/html"
 )
 
-// AppendText appends the text of a body to dst, in UTF-8. For HTML that is the
-// title and what a browser shows without style sheets: inline elements join, a
-// line break stands at each edge of a block, and white space is left as written.
-// Any other type is appended as sent.
-func AppendText(dst, body []byte, contentType string) []byte {
-	if !IsHTML(contentType) {
-		return append(dst, Decode(body, contentType)...)
-	}
-	w := newWalker(body, contentType)
-	w.scripting = true
-	var hidden hiddenElements
-	for visible, titled := true, false; w.next(); {
-		if visible && len(w.text) > 0 {
-			dst = appendUnescaped(dst, w.text)
+// Break stands between the blocks of a text. It is white space to those who do
+// not tell blocks apart.
+const Break = '\f'
+
+// AppendText appends to dst the title of an HTML page and what a browser shows
+// of it without style sheets. Inline elements join, a Break stands between
+// blocks, and white space is left as written.
+func (s Source) AppendText(dst []byte) []byte {
+	t := textWalk{walker: s.walker(), out: dst, wantsTitle: true}
+	t.run()
+	return t.out
+}
+
+// A textWalk gathers a page's text. It keeps a stack of the open elements, to
+// know where a hidden one ends even if its end tag is left out.
+type textWalk struct {
+	*walker
+	out        []byte
+	wantsTitle bool
+	onBlock    func(text []byte, preformatted bool) // if set, it takes each block out of out
+
+	open      []element
+	look      look // of the innermost open element
+	sawScript bool
+}
+
+type element struct {
+	key    tagKey
+	kind   kind
+	inside kind // its own kind and those of the elements round it
+	look   look
+}
+
+// maxDepth bounds the work for each tag. Browsers nest no deeper.
+const maxDepth = 512
+
+func (t *textWalk) run() {
+	t.scripting, t.open = true, make([]element, 1, 32)
+	for drawn := true; t.next(); {
+		if drawn && len(t.text) > 0 && t.look&unseen == 0 {
+			t.out = appendUnescaped(t.out, t.text)
 		}
-		if visible = w.templates == 0 && !w.inHiddenForeign(); !visible {
+		if drawn = t.templates == 0 && !t.inHiddenForeign(); !drawn {
 			continue
 		}
-		if !w.closing {
-			hidden.open(w, len(dst))
-		}
-		if isBlock(w.name) {
-			dst = append(dst, '\n')
-		}
-		if w.closing && len(hidden) > 0 {
-			dst = hidden.close(w.name, dst)
-		}
-		if len(w.content) == 0 {
-			continue
-		}
-		switch string(w.name) {
-		case "title":
-			if !titled {
-				dst, titled = append(appendUnescaped(append(dst, '\n'), w.content), '\n'), true
+		switch key := keyOf(t.name); {
+		case len(t.name) == 0:
+			if t.look&unseen == 0 {
+				t.out = append(t.out, t.content...) // of a CDATA section
 			}
-		case "textarea":
-			dst = appendUnescaped(dst, w.content)
-		case "xmp", "plaintext", "":
-			dst = append(dst, w.content...)
+		case t.closing:
+			t.endTag(key)
+		default:
+			t.startTag(key)
 		}
 	}
-	return dst
+}
+
+func (t *textWalk) startTag(key tagKey) {
+	tag := slotIn(&tags, key)
+	if tag.kind&unstacked != 0 {
+		return
+	}
+	if t.open[len(t.open)-1].inside&tag.closes != 0 {
+		t.closeImplied(tag)
+	}
+	inside := t.open[len(t.open)-1].inside
+	if tag.kind&(tablePart&^table) != 0 && inside&table == 0 {
+		t.endBlock() // a parser drops the tag, but its author meant a cell
+		return
+	}
+	l := t.lookOf(tag.kind, t.look)
+	if l&(ownBlock|removed) == ownBlock {
+		t.endBlock()
+	}
+	if tag.kind&ownText != 0 {
+		t.addOwnText(l)
+	}
+	if isEmpty := tag.kind&void != 0 || t.selfClosing && (t.isForeign || t.xml || string(t.name) == "svg"); isEmpty {
+		return
+	}
+	if len(t.open) == maxDepth {
+		t.open = t.open[:maxDepth-1]
+	}
+	t.open, t.look = append(t.open, element{key, tag.kind, inside | tag.kind, l}), l
+}
+
+// closeImplied ends the elements that a start tag ends, as <li> does the last <li>.
+func (t *textWalk) closeImplied(tag *tag) {
+	for i := len(t.open) - 1; i > 0; i-- {
+		k := t.open[i].kind
+		if k&tag.closes != 0 {
+			t.closeFrom(i)
+		}
+		if k&tag.within != 0 || t.open[i-1].inside&tag.closes == 0 {
+			return
+		}
+	}
+}
+
+func (t *textWalk) endTag(key tagKey) {
+	if last := len(t.open) - 1; t.open[last].key == key && last > 0 {
+		t.closeFrom(last)
+		return
+	}
+	k, limit := slotIn(&tags, key).kind, container
+	switch {
+	case k&tablePart != 0:
+		limit = table
+	case k&(container|formatting) != 0:
+		limit = scope
+	}
+	for i := len(t.open) - 1; i > 0; i-- {
+		switch e := t.open[i]; {
+		case e.key == key && k&formatting != 0:
+			t.closeFormatting(i)
+			return
+		case e.key == key, e.kind&k&heading != 0:
+			t.closeFrom(i)
+			return
+		case e.kind&limit != 0:
+			i = 0
+		}
+	}
+	// Of the end tags that match nothing, these two make an element.
+	if string(t.name) == "p" && t.look&removed == 0 {
+		t.endBlock()
+	} else if string(t.name) == "br" {
+		t.addOwnText(t.look)
+	}
+}
+
+// closeFormatting ends an element such as <b>, which leaves open any blocks in it.
+func (t *textWalk) closeFormatting(i int) {
+	if !slices.ContainsFunc(t.open[i:], func(e element) bool { return e.kind&container != 0 }) {
+		t.closeFrom(i)
+		return
+	}
+	own := t.open[i].look &^ t.open[i-1].look & unseen
+	t.open = slices.Delete(t.open, i, i+1)
+	for ; i < len(t.open); i++ {
+		t.open[i].look &^= own
+	}
+	t.look &^= own
+}
+
+// closeFrom ends the open element i and those inside it.
+func (t *textWalk) closeFrom(i int) {
+	for last := len(t.open) - 1; last >= i; last-- {
+		outer := t.open[last-1].look
+		if t.look&(ownBlock|removed) == ownBlock {
+			t.endBlockIn(outer)
+		}
+		t.look = outer
+	}
+	t.open = t.open[:i]
+}
+
+func (t *textWalk) endBlock() { t.endBlockIn(t.look) }
+
+// endBlockIn ends the block before text that has the look next.
+func (t *textWalk) endBlockIn(next look) {
+	switch {
+	case len(t.out) == 0:
+	case t.onBlock == nil:
+		if t.out[len(t.out)-1] != Break {
+			t.out = append(t.out, Break)
+		}
+	case t.look&next&keepsSpaces == 0:
+		t.onBlock(t.out, t.look&keepsSpaces != 0)
+		t.out = t.out[:0]
+	case t.out[len(t.out)-1] != '\n': // a highlighter's <div> for each line of a <pre>
+		t.out = append(t.out, '\n')
+	}
+}
+
+// addOwnText adds the text that is in the current tag, or is raw text after it.
+func (t *textWalk) addOwnText(l look) {
+	switch name := string(t.name); {
+	case name == "script":
+		t.sawScript = t.sawScript || t.isProgram()
+	case name == "title":
+		if t.wantsTitle && len(t.content) > 0 {
+			t.addBlock(appendUnescaped(nil, t.content))
+			t.wantsTitle = false
+		}
+	case l&removed != 0:
+	case name == "br":
+		t.out = append(t.out, '\n')
+	case l&invisible != 0:
+	case name == "input":
+		if t.showsValue() {
+			t.addBlock(t.attr("value"))
+		}
+	case name == "textarea":
+		t.out = appendUnescaped(t.out, t.content)
+	default:
+		t.out = append(t.out, t.content...)
+	}
+}
+
+func (t *textWalk) addBlock(text []byte) {
+	t.endBlock()
+	t.out = append(t.out, text...)
+	t.endBlock()
+}
+
+// showsValue reports whether the current <input> draws its value as text.
+func (w *walker) showsValue() bool {
+	switch string(bytes.ToLower(w.attr("type"))) {
+	case "", "submit", "button", "reset", "text", "search", "email", "url", "tel", "number":
+		return true
+	}
+	return false
+}
+
+// isProgram reports whether the current <script> is one that runs, and not data.
+func (w *walker) isProgram() bool {
+	language := bytes.ToLower(w.attr("type"))
+	return len(language) == 0 || string(language) == "module" || bytes.HasSuffix(language, []byte("script"))
 }
 
 // appendUnescaped appends text with its character references replaced.
@@ -78,17 +257,4 @@ func appendUnescaped(dst, text []byte) []byte {
 		}
 		text = text[end:]
 	}
-}
-
-// isBlock reports whether an element parts the text before it from the text after.
-func isBlock(name []byte) bool {
-	switch string(name) {
-	case "address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "details",
-		"dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
-		"h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "legend", "li", "listing", "main", "menu",
-		"nav", "ol", "optgroup", "option", "p", "plaintext", "pre", "search", "section", "select", "summary",
-		"table", "tbody", "td", "text", "textarea", "tfoot", "th", "thead", "tr", "ul", "xmp":
-		return true
-	}
-	return false
 }

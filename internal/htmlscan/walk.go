@@ -14,23 +14,26 @@ type walker struct {
 	pos       int
 	scripting bool // <noscript> holds raw text, as it does in a browser that runs scripts
 	xml       bool // <script/> is a whole element
+	notHTML   bool // no name means anything: all are plain XML elements
 
-	text    []byte // what stood before the current tag or comment
-	name    []byte // the current tag's, in lower case; empty for a comment
-	closing bool
-	attrs   []byte // the tag from after its name to its end
-	mayHide bool   // it has a hidden or a style attribute
-	content []byte // of a raw text element such as <script>, or of a CDATA section
+	text        []byte // what stood before the current tag or comment
+	name        []byte // the current tag's, in lower case; empty for a comment
+	closing     bool
+	selfClosing bool
+	attrs       []byte // the tag from after its name to its end
+	mayHide     bool   // it has an attribute that can hide it
+	content     []byte // of a raw text element such as <script>, or of a CDATA section
 
-	templates int           // open <template> elements
+	templates int           // open <template> elements, but for shadow trees, which are drawn
 	foreign   []openElement // open SVG and MathML elements
 	isForeign bool          // the current tag is one of those
 	lower     [16]byte
 }
 
-func newWalker(body []byte, contentType string) *walker {
-	src, charset := decode(body, contentType)
-	return &walker{src: src, charset: charset, xml: MediaType(contentType) == xhtml}
+func newWalker(body []byte, contentType string) *walker { return Read(body, contentType).walker() }
+
+func (s Source) walker() *walker {
+	return &walker{src: s.Text, charset: s.charset, xml: MediaType(s.contentType) == xhtml}
 }
 
 // next moves to the next tag or comment. The last step has only text.
@@ -79,7 +82,7 @@ func (w *walker) readTag(start int, closing bool) {
 		} else {
 			var key []byte
 			key, _, i = readAttribute(src, i)
-			selfClosing, w.mayHide = false, w.mayHide || equalFold(key, "hidden") || equalFold(key, "style")
+			selfClosing, w.mayHide = false, w.mayHide || canHide(key)
 		}
 	}
 	w.pos = i + 1
@@ -92,12 +95,19 @@ func (w *walker) readTag(start int, closing bool) {
 		}
 		name = w.lower[:len(name)]
 	}
-	w.name, w.closing, w.attrs = name, closing, src[nameEnd:i]
+	w.name, w.closing, w.selfClosing, w.attrs = name, closing, selfClosing, src[nameEnd:i]
+	if w.notHTML {
+		return
+	}
 
 	w.isForeign = len(w.foreign) > 0 && w.stepForeign(src[start:nameEnd], selfClosing)
 	if !w.isForeign && len(name) >= len("svg") && (!selfClosing || !w.xml) {
 		w.stepHTML(selfClosing)
 	}
+}
+
+func canHide(attribute []byte) bool {
+	return equalFold(attribute, "style") || equalFold(attribute, "hidden") || equalFold(attribute, "popover")
 }
 
 // stepHTML handles the tags that change how what follows them is read.
@@ -111,7 +121,9 @@ func (w *walker) stepHTML(selfClosing bool) {
 	end := w.pos
 	switch string(w.name) {
 	case "template":
-		w.templates++
+		if mode := w.attr("shadowrootmode"); w.templates > 0 || !equalFold(mode, "open") && !equalFold(mode, "closed") {
+			w.templates++
+		}
 	case "svg", "math":
 		w.openForeign(bytes.Clone(w.name), selfClosing)
 	case "script":
