@@ -65,6 +65,11 @@ type Client struct {
 	// Reach says which hosts may have a private address. The default is ReachNamed.
 	Reach Reach
 
+	// Render, if set, runs the scripts of each HTML page, so that its links and text
+	// are those that a browser shows, and routes such as "#/guide" are pages.
+	// Package render has one. By default no script is run.
+	Render Renderer
+
 	// Logger hears of waits that a site asks for (Info) and of retries (Debug).
 	// By default nothing is logged.
 	Logger *slog.Logger
@@ -89,6 +94,30 @@ type Limiter interface {
 	// next d, in place of any earlier pace. While a host is slowed down it is
 	// called after each answer, so it should be quick.
 	Pace(ctx context.Context, host string, gap, d time.Duration) error
+}
+
+// A Renderer runs a page's scripts. It is called concurrently.
+type Renderer interface {
+	// Render returns a Page with the HTML after its scripts and style sheets, in
+	// UTF-8, and the URL that it then has. If a script leaves for another page, it
+	// returns that URL with a nil Body, and any cookies that scripts set as
+	// Set-Cookie headers; the Client follows it as a redirect.
+	//
+	// The Set-Cookie headers of page are the cookies that its scripts may read.
+	// Render must make every request through network, and keep neither argument.
+	Render(ctx context.Context, page *Page, network Network) (*Page, error)
+}
+
+// A Network makes the requests of one rendered page under its Client's policy.
+type Network interface {
+	// RoundTrip follows no redirect. It adds the Client's headers and cookies,
+	// and keeps those in the request's Cookie header. A GET whose Sec-Fetch-Dest
+	// is "script" or "style" is sent once a crawl. An event stream ends after a second.
+	http.RoundTripper
+
+	// Waiting reports whether the Client is holding a request back for its turn
+	// or a retry, which is no sign of a slow server.
+	Waiting() bool
 }
 
 // Reach is the address rule, which keeps a site from steering requests into
@@ -133,11 +162,15 @@ func (e *StatusError) StatusCode() int { return e.Status }
 // https. A user name and password in it go to that host alone and appear in no
 // result. An answer other than 2xx is a [*StatusError], found with [errors.As].
 func (c *Client) Get(ctx context.Context, url string) (*Page, error) {
-	url, err := weburl.Parse(url)
+	parse := weburl.Parse
+	if c != nil && c.Render != nil {
+		parse = weburl.ParseWithRoute
+	}
+	url, err := parse(url)
 	if err != nil {
 		return nil, err
 	}
-	resp, err := c.transport().Visit(url).Get(ctx, transport.Request{URL: url})
+	resp, err := c.transport().Visit(url).Get(ctx, transport.Request{URL: url, Render: true})
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +188,8 @@ func (c *Client) Clone() *Client {
 	}
 	return &Client{
 		Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header, Timeout: c.Timeout,
-		MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay, Limiter: c.Limiter, Reach: c.Reach, Logger: c.Logger,
+		MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay, Limiter: c.Limiter, Reach: c.Reach,
+		Render: c.Render, Logger: c.Logger,
 	}
 }
 
@@ -173,9 +207,22 @@ func (c *Client) transport() *transport.Client {
 		c.shared = transport.New(transport.Config{
 			Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header,
 			Timeout: c.Timeout, MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay,
-			Reach: transport.Reach(c.Reach), Limiter: c.Limiter, Logger: c.Logger,
+			Reach: transport.Reach(c.Reach), Limiter: c.Limiter, Render: renderFunc(c.Render), Logger: c.Logger,
 			StatusError: func(status int) error { return &StatusError{status} },
 		})
 	})
 	return c.shared
+}
+
+func renderFunc(r Renderer) transport.RenderFunc {
+	if r == nil {
+		return nil
+	}
+	return func(ctx context.Context, resp *transport.Response, network *transport.PageNetwork) (*transport.Response, error) {
+		page, err := r.Render(ctx, newPage(resp), network)
+		if err != nil {
+			return nil, err
+		}
+		return &transport.Response{URL: page.URL, Header: page.Header, Body: page.Body}, nil
+	}
 }

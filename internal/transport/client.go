@@ -65,6 +65,7 @@ type Config struct {
 	Reach        Reach
 	Logger       *slog.Logger
 	Limiter      Limiter
+	Render       RenderFunc
 
 	// StatusError returns the error, with a StatusCode method, for an answer other than 2xx.
 	StatusError func(status int) error

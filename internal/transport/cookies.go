@@ -27,6 +27,8 @@ type cookies struct {
 	mu    sync.RWMutex
 	jar   *cookiejar.Jar
 	known map[[3]string]bool // host, path and name
+
+	httpOnly map[string]bool // names that are kept from scripts
 }
 
 // net/http drops or alters cookies that browsers send back as they came, such as
@@ -43,10 +45,34 @@ func (c *cookies) header(u *url.URL) string {
 	}
 	var pairs []string
 	for _, cookie := range c.jar.Cookies(u) {
-		pair, _ := url.QueryUnescape(cookie.Name[len(nameMark):] + "=" + cookie.Value) // keep escaped them
-		pairs = append(pairs, strings.TrimPrefix(pair, "="))
+		pairs = append(pairs, pairOf(cookie))
 	}
 	return strings.Join(pairs, "; ")
+}
+
+// pairOf returns a cookie from the jar as it is sent.
+func pairOf(cookie *http.Cookie) string {
+	pair, _ := url.QueryUnescape(cookie.Name[len(nameMark):] + "=" + cookie.Value) // keep escaped them
+	return strings.TrimPrefix(pair, "=")
+}
+
+// forScripts returns Set-Cookie lines for the cookies that a page's scripts may read.
+func (c *cookies) forScripts(u *url.URL) (lines []string) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.jar == nil {
+		return nil
+	}
+	attributes := "; Path=/"
+	if u.Scheme == "https" {
+		attributes += "; Secure"
+	}
+	for _, cookie := range c.jar.Cookies(u) {
+		if !c.httpOnly[cookie.Name] {
+			lines = append(lines, pairOf(cookie)+attributes)
+		}
+	}
+	return lines
 }
 
 func (c *cookies) addTo(req *http.Request) {
@@ -79,7 +105,7 @@ func (c *cookies) keep(u *url.URL, lines []string) {
 	defer c.mu.Unlock()
 	if c.jar == nil {
 		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
-		c.known = map[[3]string]bool{}
+		c.known, c.httpOnly = map[[3]string]bool{}, map[string]bool{}
 	}
 	for _, line := range lines {
 		cookie := parseCookie(line)
@@ -88,6 +114,7 @@ func (c *cookies) keep(u *url.URL, lines []string) {
 		}
 		if key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}; c.known[key] || len(c.known) < maxCookies {
 			c.known[key] = true
+			c.httpOnly[cookie.Name] = c.httpOnly[cookie.Name] || cookie.HttpOnly
 			c.jar.SetCookies(u, []*http.Cookie{cookie})
 		}
 	}

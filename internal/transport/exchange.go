@@ -12,6 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
@@ -94,6 +95,10 @@ func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start
 		return backoff.Permanent(err)
 	}
 	defer leave()
+	if x.network != nil {
+		x.network.onWire.Add(1)
+		defer x.network.onWire.Add(-1)
+	}
 
 	start := time.Now()
 	timed, cancel := context.WithCancel(ctx)
@@ -115,7 +120,7 @@ func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start
 // adapt sets the host's pace by an answer, and obeys its Retry-After.
 func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start time.Time) error {
 	if !isBusy(resp.Status) {
-		if resp.Status == http.StatusOK && x.isSafe() {
+		if resp.Status == http.StatusOK && x.isSafe() && x.network == nil {
 			x.lastGood.Store(new(x.URL))
 		}
 		return x.speedUp(ctx, host, start)
@@ -154,7 +159,11 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 	if resp.Header == nil {
 		resp.Header = http.Header{}
 	}
-	if resp.Status/100 == 2 && x.Method != http.MethodHead {
+	forScript := x.network != nil
+	if forScript && htmlscan.MediaType(resp.Header.Get("Content-Type")) == eventStream {
+		defer cutStream(answer, abort)()
+	}
+	if (resp.Status/100 == 2 || forScript && resp.Status >= http.StatusBadRequest) && x.Method != http.MethodHead {
 		if err := x.readBody(ctx, resp, answer); err != nil || !resp.Refused {
 			return resp, err
 		}

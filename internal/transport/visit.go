@@ -30,6 +30,7 @@ type Visit struct {
 	peer     atomic.Pointer[netip.Addr] // where the named host answered, unless through a proxy
 	lastGood atomic.Pointer[string]     // the last URL that answered 200
 	cookies  cookies
+	files    sharedFiles // of rendered pages
 }
 
 // Visit begins a visit to a URL from weburl.Parse. It sends nothing yet.
@@ -75,6 +76,15 @@ type Request struct {
 	// Redirect, if set, is asked about each redirect. It returns the URL to
 	// request in place of target, or "" to end with the redirect as the Response.
 	Redirect func(target string) (string, error)
+
+	// Render asks for an HTML page as it is after its scripts, if the Client
+	// renders. URLs then keep a weburl.Route, conditions in Header are dropped,
+	// and a script that goes to another URL is a redirect.
+	Render bool
+
+	// network is set if a page made the request. Its answer is then returned
+	// whatever the status, and a redirect is not followed.
+	network *PageNetwork
 }
 
 // isSafe reports whether the request may be sent twice.
@@ -95,6 +105,7 @@ type Response struct {
 	Header    http.Header
 	Body      []byte        // decompressed
 	Refused   bool          // by Accept, so that Body is empty
+	Rendered  bool          // Body is the page after its scripts, in UTF-8
 	Redirects []Hop         // that led to URL, in order
 	Elapsed   time.Duration // on the wire, without the waits for a turn
 
@@ -107,6 +118,9 @@ func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
 	v.client.inFlight.Add(1)
 	defer v.client.inFlight.Add(-1)
 	req.URL = weburl.Redact(req.URL)
+	if req.Render = req.Render && v.client.Renders(); req.Render {
+		req.Header = withoutConditions(req.Header)
+	}
 	x := exchange{Visit: v, Request: req, clock: clock{left: v.client.Timeout}}
 	resp, err := x.follow(ctx)
 	if err == nil {
@@ -131,10 +145,16 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 	var hops []Hop
 	for {
 		resp, err := x.sendWithRetries(ctx)
-		if err != nil {
-			return nil, err
+		if err != nil || x.network != nil {
+			return resp, err
 		}
 		resp.Redirects, resp.Elapsed = hops, x.client.Timeout-x.clock.left
+		served := resp.Status
+		if x.wantsRendering(resp) {
+			if err := x.render(ctx, resp); err != nil {
+				return nil, err
+			}
+		}
 		location := resp.Header.Get("Location")
 		if !isRedirect(resp.Status) || location == "" {
 			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(x.Header) == 0) {
@@ -143,7 +163,7 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			return resp, nil
 		}
 
-		target := weburl.WithoutFragment(weburl.Resolve(x.URL, escapeNonASCII(location)))
+		target := x.redirectTarget(location, isRedirect(served))
 		if !weburl.IsWeb(target) {
 			return nil, errors.New("redirect to something that is not an http or https URL")
 		}
@@ -152,6 +172,11 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			if target, err = x.Redirect(target); err != nil || target == "" {
 				return resp, err
 			}
+		}
+		if resp.Rendered { // only the address changed
+			resp.Header.Del("Location")
+			resp.URL, resp.Status, resp.Redirects = target, served, append(hops, Hop{x.URL, resp.Status})
+			return resp, nil
 		}
 		if tried = append(tried, x.URL); resp.Header["Set-Cookie"] != nil {
 			tried = nil
@@ -164,6 +189,19 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 		}
 		hops, x.URL = append(hops, Hop{x.URL, resp.Status}), target
 	}
+}
+
+// redirectTarget resolves a Location. As in a browser, a server's redirect
+// without a fragment keeps the route.
+func (x *exchange) redirectTarget(location string, byServer bool) string {
+	target := weburl.Resolve(x.URL, escapeNonASCII(location))
+	switch {
+	case !x.Render:
+		return weburl.WithoutFragment(target)
+	case byServer && !strings.Contains(location, "#"):
+		return weburl.WithoutFragment(target) + weburl.Route(x.URL)
+	}
+	return weburl.WithoutAnchor(target)
 }
 
 // escapeNonASCII keeps the bytes of a Location, which may be in any charset. In

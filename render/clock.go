@@ -1,0 +1,206 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+)
+
+const (
+	tick = 20 * time.Millisecond
+
+	// stallTicks is how long a clock may stand with no request to wait for.
+	stallTicks = 25
+
+	// step is how far the clock moves at a time when it cannot be left to run.
+	step = 250 * time.Millisecond
+
+	// When its budget is spent, a page may get more turns, of a fifth of it each.
+	// The real wait before each is twice the last.
+	firstWait       = 10 * time.Millisecond
+	unfinishedTurns = 5 // while it is blank or says that it is loading
+	workingTurns    = 8 // while a worker, IndexedDB or the like is at work
+
+	// maxPollRounds bounds a page whose every long poll has a new URL.
+	maxPollRounds = 3
+
+	// A script that posts itself messages without end must not stop the clock.
+	maxTasksPerInstant = 1000
+)
+
+// settle runs the page's clock until its scripts have had their time, and reads the page.
+func (l *load) settle() (*snapshot, error) {
+	budget := positiveOr(l.browser.Budget, defaultBudget)
+	if err := l.runClock(budget); err != nil {
+		return nil, err
+	}
+	for turn, unfinished := 0, 0; ; turn++ {
+		working, err := l.isWorking()
+		if err != nil {
+			return nil, err
+		}
+		if !working || turn >= workingTurns {
+			shot, err := l.snapshot()
+			if err != nil {
+				return nil, err
+			}
+			l.mu.Lock()
+			left := l.leftFor != ""
+			open := slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return !r.open })
+			l.mu.Unlock()
+			if left || !shot.Unfinished || unfinished == unfinishedTurns {
+				return shot, nil
+			}
+			// What was taken for a long poll may be the page's slow data.
+			if unfinished++; unfinished == 1 {
+				if err := l.await(open); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if err := l.sleep(firstWait << min(turn, workingTurns-1)); err != nil {
+			return nil, err
+		}
+		if err := l.runClock(budget / 5); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// runClock moves the page's clock on by d. Chromium skips from timer to timer,
+// and stands still while a request is open. A long poll would hold it for ever,
+// so once it stalls it is moved in steps, each after the other requests have ended.
+func (l *load) runClock(d time.Duration) error {
+	if !l.stepping {
+		if err := l.grant(emulation.VirtualTimePolicyPauseIfNetworkFetchesPending, d); err != nil {
+			return err
+		}
+		ticker := time.NewTicker(tick)
+		defer ticker.Stop()
+		for stalled := 0; stalled < stallTicks; stalled++ {
+			select {
+			case <-l.expired:
+				return l.await(l.awaited()) // a worker's requests do not hold the clock
+			case <-l.ctx.Done():
+				return l.ctx.Err()
+			case <-ticker.C:
+			}
+			if len(l.awaited()) > 0 {
+				stalled = 0
+			}
+		}
+		l.stepping = true
+	}
+	for busy := false; d > 0 || busy; d -= step {
+		if err := l.grant(emulation.VirtualTimePolicyAdvance, step); err != nil {
+			return err
+		}
+		select {
+		case <-l.expired:
+		case <-l.ctx.Done():
+			return l.ctx.Err()
+		}
+		awaited := l.awaited()
+		if err := l.await(awaited); err != nil {
+			return err
+		}
+		// An answer to the last step's request gets a few more steps to be shown.
+		busy = len(awaited) > 0 && d > -4*step
+	}
+	return nil
+}
+
+// grant lets the page's clock run for d.
+func (l *load) grant(policy emulation.VirtualTimePolicy, d time.Duration) error {
+	select {
+	case <-l.expired:
+	default:
+	}
+	return call(l.ctx, l.tab, emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{
+		Policy: policy, Budget: new(d.Seconds() * 1000), MaxVirtualTimeTaskStarvationCount: maxTasksPerInstant,
+	})
+}
+
+// awaited returns the open requests that are not long polls.
+func (l *load) awaited() (awaited []*request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.requests {
+		if r.open && !l.polls[r.endpoint()] {
+			awaited = append(awaited, r)
+		}
+	}
+	return awaited
+}
+
+// await waits until each request has ended, or has just been taken for a long poll.
+func (l *load) await(requests []*request) error {
+	for _, r := range requests {
+		l.mu.Lock()
+		givenUp := r.givenUp
+		l.mu.Unlock()
+		select {
+		case <-r.done:
+		case <-givenUp:
+		case <-l.ctx.Done():
+			return l.ctx.Err()
+		}
+	}
+	return nil
+}
+
+// watch keeps the two limits in real time, and ends the load if the browser dies.
+func (l *load) watch() {
+	timeout, longPoll := positiveOr(l.browser.Timeout, defaultTimeout), positiveOr(l.browser.LongPoll, defaultLongPoll)
+	var working, waitingForData time.Duration
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for rounds := 0; ; {
+		select {
+		case <-l.ctx.Done():
+			return
+		case <-l.tab.ctx.Done():
+			l.abort(ErrCrashed)
+		case <-ticker.C:
+		}
+		switch awaited := l.awaited(); {
+		case len(awaited) == 0:
+			if working += tick; working > timeout {
+				l.abort(l.timeoutError(timeout))
+			}
+		case l.network.Waiting() || slices.ContainsFunc(awaited, func(r *request) bool { return r.kind != data }):
+		case waitingForData < longPoll:
+			waitingForData += tick
+		case rounds == maxPollRounds:
+			l.abort(fmt.Errorf("the page never stops requesting data, such as %s: %w", awaited[0].url, context.DeadlineExceeded))
+		default:
+			rounds, waitingForData = rounds+1, 0
+			l.giveUp(awaited)
+		}
+	}
+}
+
+// giveUp takes requests, and later ones like them, for long polls.
+func (l *load) giveUp(requests []*request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range requests {
+		l.polls[r.endpoint()] = true
+		close(r.givenUp)
+		r.givenUp = make(chan struct{})
+	}
+}
+
+func (l *load) timeoutError(timeout time.Duration) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range l.requests {
+		if r.open {
+			return fmt.Errorf("the page is still waiting for %s: %w", r.url, context.DeadlineExceeded)
+		}
+	}
+	return fmt.Errorf("the page's scripts were still running after %v: %w", timeout, context.DeadlineExceeded)
+}

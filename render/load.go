@@ -1,0 +1,215 @@
+package render
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/weburl"
+)
+
+// A load is one page on its way through a tab.
+type load struct {
+	browser *Browser
+	tab     *tab
+	page    *urltrack.Page
+	network urltrack.Network
+
+	ctx      context.Context
+	abort    context.CancelCauseFunc
+	handlers sync.WaitGroup
+	expired  chan struct{} // the page's clock has run as far as it was let
+	stepping bool          // see runClock
+
+	mu       sync.Mutex
+	ended    bool
+	served   bool       // the page itself has been given to the browser
+	requests []*request // in the order they were made
+	sources  map[network.RequestID]source
+	repeats  map[string]int  // by method, URL and body
+	polls    map[string]bool // URLs, without their queries, that the page does not wait for
+	cookies  map[string]bool // "name=value" of those that the Client knows of
+	leftFor  string          // where a script sent the browser
+	trouble  error           // the first thing that would explain a blank page
+}
+
+// load renders a page, and reports whether the tab is fit for another.
+func (b *Browser) load(ctx context.Context, t *tab, p *urltrack.Page, net urltrack.Network) (_ *urltrack.Page, intact bool, _ error) {
+	l := &load{
+		browser: b, tab: t, page: p, network: net, expired: make(chan struct{}, 1),
+		sources: map[network.RequestID]source{}, repeats: map[string]int{}, polls: map[string]bool{}, cookies: map[string]bool{},
+	}
+	l.ctx, l.abort = context.WithCancelCause(ctx)
+	t.pages++
+	t.origin = weburl.Split(p.URL).Origin()
+	t.current.Store(l)
+	l.handlers.Go(l.watch)
+
+	shot, err := l.run()
+	if t.chromium.gone() && err != nil {
+		err = ErrCrashed
+	} else if err != nil && l.ctx.Err() != nil {
+		err = context.Cause(l.ctx)
+	}
+
+	t.current.Store(nil)
+	l.mu.Lock()
+	l.ended = true
+	l.mu.Unlock()
+	l.abort(nil)
+	l.handlers.Wait()
+	if err != nil {
+		return nil, false, err
+	}
+	rendered, err := l.result(shot)
+	return rendered, true, err
+}
+
+// run opens the page, lets its scripts work, and reads it.
+func (l *load) run() (*snapshot, error) {
+	opened, err := cdp.Call(l.ctx, l.tab.target, page.Navigate, page.NavigateParams{URL: l.page.URL})
+	if err != nil {
+		return nil, err
+	}
+	if opened.ErrorText != "" {
+		return nil, fmt.Errorf("the browser cannot open the page: %s", opened.ErrorText)
+	}
+	return l.settle()
+}
+
+// result returns what Render does. The load has ended.
+func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
+	rendered := &urltrack.Page{URL: shot.URL, Status: l.page.Status, Header: http.Header{}, Body: []byte(shot.HTML)}
+	if !weburl.IsWeb(shot.URL) {
+		return nil, errors.New("a script replaced the page with a blank one")
+	}
+	for _, cookie := range l.scriptCookies(shot.Cookies) {
+		rendered.Header.Add("Set-Cookie", cookie+"; Path=/")
+	}
+	if l.leftFor != "" {
+		// A page that reloads with no new cookie would only come out the same.
+		if weburl.WithoutFragment(l.leftFor) != weburl.WithoutFragment(l.page.URL) || len(rendered.Header) > 0 {
+			rendered.URL, rendered.Status, rendered.Body = l.leftFor, http.StatusFound, nil
+			return rendered, nil
+		}
+		l.noteTrouble(errors.New("it keeps reloading itself"))
+	}
+	if err := l.failure(shot); err != nil {
+		return nil, err
+	}
+	return rendered, nil
+}
+
+// onEvent must not wait for the browser.
+func (l *load) onEvent(event any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if paused, ok := event.(*fetch.EventRequestPaused); ok {
+		l.intercept(paused)
+		return
+	}
+	if l.ended {
+		return
+	}
+	switch event := event.(type) {
+	case *emulation.EventVirtualTimeBudgetExpired:
+		select {
+		case l.expired <- struct{}{}:
+		default:
+		}
+	case *network.EventRequestWillBeSent:
+		l.noteSource(event)
+	case *network.EventLoadingFailed:
+		l.noteRefusal(event)
+	case *network.EventWebSocketCreated:
+		l.noteTrouble(fmt.Errorf("it wants a WebSocket to %s, which rendering does not open", weburl.HidePassword(event.URL)))
+	case *runtime.EventExceptionThrown:
+		l.noteTrouble(fmt.Errorf("a script threw %s", describe(event.ExceptionDetails)))
+	case *page.EventJavascriptDialogOpening:
+		l.abort(fmt.Errorf("%w: %s(%.100q)", ErrDialog, event.Type, event.Message))
+	case *inspector.EventTargetCrashed:
+		l.abort(fmt.Errorf("%w in this page's tab, perhaps for lack of memory", ErrCrashed))
+	}
+}
+
+func (l *load) noteTrouble(err error) {
+	if l.trouble == nil {
+		l.trouble = err
+	}
+}
+
+// describe returns the first line of an exception, quoted.
+func describe(details *runtime.ExceptionDetails) string {
+	text := details.Text
+	if thrown := details.Exception; thrown != nil && thrown.Description != "" {
+		text, _, _ = strings.Cut(thrown.Description, "\n")
+	} else if thrown != nil {
+		text = strings.Trim(string(thrown.Value), `"`)
+	}
+	return fmt.Sprintf("%.200q", text)
+}
+
+//go:embed snapshot.js
+var snapshotScript string
+
+// A snapshot is the page at one moment.
+type snapshot struct {
+	URL          string
+	HTML         string
+	Unfinished   bool // it shows no text, or says that it is loading
+	Cookies      string
+	Links        []string
+	AsyncScripts []string
+}
+
+// snapshot reads the page, from a world that its scripts cannot reach.
+func (l *load) snapshot() (*snapshot, error) {
+	world, err := cdp.Call(l.ctx, l.tab.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: l.tab.mainFrame(), WorldName: "urltrack"})
+	if err != nil {
+		return nil, err
+	}
+	return evaluate[*snapshot](l, world.ExecutionContextID, snapshotScript)
+}
+
+// isWorking reports whether the page has work under way that its clock does not wait for.
+func (l *load) isWorking() (bool, error) {
+	return evaluate[bool](l, 0, "window.__urltrackIsWorking?.() === true")
+}
+
+// evaluate returns the value of a script. World 0 is the page's own.
+func evaluate[T any](l *load, world runtime.ExecutionContextID, script string) (value T, err error) {
+	answer, err := cdp.Call(l.ctx, l.tab.target, runtime.Evaluate, runtime.EvaluateParams{Expression: script, ContextID: world, ReturnByValue: new(true)})
+	if err != nil {
+		return value, err
+	}
+	if answer.ExceptionDetails != nil {
+		return value, fmt.Errorf("reading the page: %s", describe(answer.ExceptionDetails))
+	}
+	err = json.Unmarshal(answer.Result.Value, &value)
+	return value, err
+}
+
+// sleep waits in real time, unless the load is aborted.
+func (l *load) sleep(d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-l.ctx.Done():
+		return l.ctx.Err()
+	}
+}

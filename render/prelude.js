@@ -1,0 +1,78 @@
+// This runs in each document before the page's own scripts.
+(() => {
+  if (window === top && location.protocol !== "about:") {
+    // These two outlast a page, and cannot be wiped from outside it.
+    window.name = "";
+    try { sessionStorage.clear(); } catch {}
+  }
+
+  // A mailto: or the like would start another program.
+  window.navigation?.addEventListener("navigate", event => {
+    if (!/^(https?|about):/.test(event.destination.url)) event.preventDefault();
+  });
+
+  // Frames and idle periods come in real time, so put them on the page's clock.
+  const later = setTimeout.bind(window), cancel = clearTimeout.bind(window);
+  window.requestAnimationFrame = callback => later(() => callback(performance.now()), 16);
+  window.requestIdleCallback = callback => later(() => {
+    const end = Date.now() + 50;
+    let asked = 0; // the clock stands still while a script runs
+    callback({didTimeout: false, timeRemaining: () => Math.max(0, end - Date.now() - asked++)});
+  }, 16);
+  window.cancelAnimationFrame = window.cancelIdleCallback = id => cancel(id);
+
+  // Some work goes on in real time, and the page's clock does not wait for it.
+  // isWorking reports whether any is under way, or has ended since the last call.
+  const tasks = new Set();
+  let ended = false;
+  const begin = (task = {}) => (tasks.add(task), () => { ended = tasks.delete(task) || ended; });
+  const isWorking = () => [tasks.size > 0 || ended, ended = false][0];
+  Object.defineProperty(window, "__urltrackIsWorking", {value: isWorking});
+
+  // after shows each call of some methods to a function, with its result.
+  function after(owner, names, see) {
+    for (const name of names.split(" ").filter(name => owner?.[name])) {
+      owner[name] = new Proxy(owner[name], {apply(method, self, args) {
+        const result = method.apply(self, args);
+        return see(result, self, args) ?? result;
+      }});
+    }
+  }
+  const promised = promise => promise.finally(begin());
+  const signalled = (...events) => target => {
+    const end = begin(target);
+    for (const event of events) target.addEventListener(event, end, {once: true});
+  };
+  after(WebAssembly, "compile compileStreaming instantiate instantiateStreaming", promised);
+  after(window.SubtleCrypto?.prototype, "decrypt encrypt deriveBits deriveKey digest generateKey importKey sign verify", promised);
+  after(Blob.prototype, "arrayBuffer bytes text", promised);
+  after(window.CacheStorage?.prototype, "open match keys", promised);
+  after(window.Cache?.prototype, "add addAll match put", promised);
+  after(IDBFactory.prototype, "open", signalled("success", "error", "blocked"));
+  after(IDBDatabase.prototype, "transaction", signalled("complete", "abort"));
+  after(FileReader.prototype, "readAsText readAsArrayBuffer", (_, reader) => signalled("loadend")(reader));
+
+  // A worker is at work from its start, or a message to it, until it answers.
+  const answered = signalled("message", "error");
+  after(Worker.prototype, "postMessage", (_, worker) => answered(worker));
+  window.Worker = new Proxy(Worker, {construct(...call) {
+    const worker = Reflect.construct(...call);
+    return answered(worker), worker;
+  }});
+
+  // An observer is first called when the next frame is drawn.
+  for (const Observer of [IntersectionObserver, ResizeObserver]) {
+    const observe = Observer.prototype.observe;
+    let probe;
+    after(Observer.prototype, "observe", () => {
+      if (probe) return;
+      const end = begin();
+      probe = new Observer(() => { probe.disconnect(); probe = null; end(); });
+      observe.call(probe, document.documentElement);
+    });
+  }
+
+  // These would have no network. Without them, a page does the work itself.
+  delete window.SharedWorker;
+  if (window.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {});
+})();

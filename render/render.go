@@ -1,0 +1,228 @@
+// Package render runs a page's scripts in Chromium, so that a site built by
+// React, Vue or docsify can be crawled and counted.
+//
+//	browser := new(render.Browser)
+//	defer browser.Close()
+//	client := &urltrack.Client{Render: browser}
+//
+// The browser has no network of its own. The Client makes each request, so its
+// address rule, limits, headers and cookies hold for all that a page loads.
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/urltrack/urltrack"
+)
+
+const (
+	defaultTabs     = 4
+	defaultBudget   = 5 * time.Second
+	defaultTimeout  = 20 * time.Second
+	defaultLongPoll = 10 * time.Second
+	idleTimeout     = time.Minute
+)
+
+// Reasons for a failure, to test for with [errors.Is]. A page that runs out of
+// time matches [context.DeadlineExceeded]. One whose script or data could not
+// be fetched matches the Client's error for that request.
+var (
+	ErrNoBrowser = errors.New("cannot find Chromium")
+	ErrCrashed   = errors.New("the browser crashed")
+	ErrDialog    = errors.New("the page opened a dialog") // by alert, confirm or prompt
+	ErrClosed    = errors.New("the browser is closed")
+)
+
+// A Browser is a [urltrack.Renderer] that uses a headless Chromium. It starts
+// Chromium when a page needs it, starts it again if it dies, and stops it after
+// a minute without work. Chromium never outlives the program.
+//
+// The zero value is ready to use. A Browser is safe for concurrent use, and
+// Clients may share one. Do not change or copy it after first use.
+type Browser struct {
+	// Path is the program to run. The default is the variable URLTRACK_CHROMIUM,
+	// or else Chromium, Chrome or Edge on the PATH or in its usual place.
+	Path string
+
+	// Tabs is how many pages are rendered at a time. The default is 4.
+	Tabs int
+
+	// Budget is how far a page's clock is run forward for its timers to fire.
+	// No real time is spent waiting for them. The default is 5 seconds.
+	Budget time.Duration
+
+	// Timeout limits the real time that a page's scripts may run. Waiting for
+	// the Client does not count. The default is 20 seconds.
+	Timeout time.Duration
+
+	// LongPoll is how long a page waits for its data before the requests that
+	// are still open are taken for long polls, and the page is read without
+	// them. A page that is blank or says "Loading" waits on. The default is
+	// 10 seconds.
+	LongPoll time.Duration
+
+	// Skip, if set, names URLs that a page is not to load, such as analytics.
+	// They are not requested, and that is no failure.
+	Skip func(url string) bool
+
+	// Logger hears, at Info, of what a page was read without, and of each start
+	// of Chromium. By default nothing is logged.
+	Logger *slog.Logger
+
+	once     sync.Once
+	slots    chan struct{}  // holds one token for each tab in use
+	cleanups sync.WaitGroup // tabs being wiped or closed
+
+	mu       sync.Mutex
+	chromium *chromium // nil unless started
+	idle     []*tab
+	timer    *time.Timer // stops an idle Chromium
+	closed   bool
+}
+
+func (b *Browser) init() {
+	b.once.Do(func() { b.slots = make(chan struct{}, positiveOr(b.Tabs, defaultTabs)) })
+}
+
+func positiveOr[T ~int | ~int64](option, byDefault T) T { return cmp.Or(max(option, 0), byDefault) }
+
+func (b *Browser) logger() *slog.Logger { return cmp.Or(b.Logger, slog.New(slog.DiscardHandler)) }
+
+// Start starts Chromium now, so that a program learns that it is missing before
+// the first page. Calling it is optional. ctx limits only the start.
+func (b *Browser) Start(ctx context.Context) error {
+	t, err := b.acquire(ctx)
+	if err == nil {
+		b.release(t, true)
+	}
+	return err
+}
+
+// Render implements [urltrack.Renderer]. Each page starts with empty storage.
+func (b *Browser) Render(ctx context.Context, page *urltrack.Page, network urltrack.Network) (*urltrack.Page, error) {
+	for retried := false; ; retried = true {
+		t, err := b.acquire(ctx)
+		if err != nil {
+			return nil, err
+		}
+		rendered, intact, err := b.load(ctx, t, page, network)
+		b.release(t, intact)
+		// The death of the whole browser is seldom this page's doing.
+		if err == nil || retried || ctx.Err() != nil || !t.chromium.gone() {
+			return rendered, err
+		}
+	}
+}
+
+// Close stops Chromium and removes its profile. Pages that are being rendered,
+// and all later ones, fail with ErrClosed.
+func (b *Browser) Close() error {
+	b.mu.Lock()
+	b.closed = true
+	err := b.stop()
+	b.mu.Unlock()
+	b.cleanups.Wait()
+	return err
+}
+
+// acquire waits for a turn, and returns a blank tab.
+func (b *Browser) acquire(ctx context.Context) (*tab, error) {
+	b.init()
+	select {
+	case b.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	t, err := b.blankTab(ctx)
+	if errors.Is(err, ErrCrashed) {
+		t, err = b.blankTab(ctx)
+	}
+	if err != nil {
+		<-b.slots
+	}
+	return t, err
+}
+
+func (b *Browser) blankTab(ctx context.Context) (*tab, error) {
+	c, t, err := b.running(ctx)
+	if t != nil || err != nil {
+		return t, err
+	}
+	return c.newTab(ctx)
+}
+
+// running returns a live Chromium, with one of its idle tabs if it has any.
+func (b *Browser) running(ctx context.Context) (*chromium, *tab, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return nil, nil, ErrClosed
+	}
+	if b.chromium == nil || b.chromium.gone() {
+		_ = b.stop() // a profile that is left is removed by a later start
+		c, err := startChromium(ctx, b.Path)
+		if err != nil {
+			return nil, nil, err
+		}
+		b.logger().InfoContext(ctx, "started Chromium", "pid", c.pid)
+		b.chromium, b.timer = c, time.AfterFunc(idleTimeout, b.stopIfIdle)
+	}
+	for len(b.idle) > 0 {
+		t := b.idle[len(b.idle)-1]
+		b.idle = b.idle[:len(b.idle)-1]
+		if !t.crashed.Load() {
+			return b.chromium, t, nil
+		}
+		b.cleanups.Go(t.close)
+	}
+	return b.chromium, nil, nil
+}
+
+// release ends a turn. The tab is kept for another page if it can be wiped.
+func (b *Browser) release(t *tab, intact bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if t.chromium != b.chromium {
+		<-b.slots
+		return
+	}
+	b.timer.Reset(idleTimeout)
+	b.cleanups.Go(func() {
+		defer func() { <-b.slots }()
+		if !intact || t.pages >= pagesPerTab || t.wipe() != nil {
+			t.close()
+			return
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if t.chromium == b.chromium {
+			b.idle = append(b.idle, t)
+		}
+	})
+}
+
+func (b *Browser) stopIfIdle() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.slots) == 0 {
+		_ = b.stop() // a profile that is left is removed by a later start
+	} else if b.chromium != nil {
+		b.timer.Reset(idleTimeout)
+	}
+}
+
+// stop ends Chromium, if it was started. The caller holds b.mu.
+func (b *Browser) stop() error {
+	c := b.chromium
+	if c == nil {
+		return nil
+	}
+	b.timer.Stop()
+	b.chromium, b.idle = nil, nil
+	return c.stop()
+}

@@ -1,0 +1,261 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/weburl"
+)
+
+const (
+	maxRequests = 2000 // by one page
+	maxRepeats  = 10   // of one request, before it is taken for polling and left unanswered
+
+	// Chromium closes its pipe on a message of 100 MB, and base64 adds a third.
+	maxBodyBytes = 64 << 20
+)
+
+// A kind is what a request is for, in the words of error messages.
+type kind string
+
+const (
+	script     kind = "script"
+	styleSheet kind = "style sheet"
+	data       kind = "data request"
+)
+
+// kinds lists the requests that are made. Pictures, media, fonts, frames,
+// beacons and prefetches add nothing to a page's text or links.
+var kinds = map[network.ResourceType]kind{
+	network.ResourceTypeScript:      script,
+	network.ResourceTypeStylesheet:  styleSheet,
+	network.ResourceTypeXHR:         data,
+	network.ResourceTypeFetch:       data,
+	network.ResourceTypeEventSource: data,
+	network.ResourceTypePreflight:   data,
+}
+
+// destinations are the values of Sec-Fetch-Dest, by which the Client knows what it may keep.
+var destinations = map[kind]string{script: "script", styleSheet: "style", data: "empty"}
+
+// A request is one that the page made and the Client is to send.
+type request struct {
+	id      network.RequestID
+	url     string
+	key     string // its method, URL and body
+	kind    kind
+	inFrame bool
+	cancel  func()
+	done    chan struct{}
+
+	// load.mu guards the rest.
+	open    bool
+	before  int           // how many requests the page had made when this one failed
+	givenUp chan struct{} // closed, and replaced, when it is taken for a long poll
+	err     error
+}
+
+func (r *request) endpoint() string {
+	endpoint, _, _ := strings.Cut(r.url, "?")
+	return endpoint
+}
+
+// intercept decides what becomes of a request. The caller holds l.mu.
+func (l *load) intercept(paused *fetch.EventRequestPaused) {
+	asked, inFrame := paused.Request, paused.FrameID != l.tab.mainFrame()
+	kind := kindOf(paused)
+	isDocument := paused.ResourceType == network.ResourceTypeDocument && !inFrame
+	switch {
+	case l.ended:
+	case isDocument && !l.served:
+		l.served = true
+		l.handlers.Go(func() { l.servePage(paused.RequestID) })
+		return
+	case isDocument && asked.Method != http.MethodGet:
+		l.noteTrouble(fmt.Errorf("it submits a form to %s", asked.URL))
+	case isDocument:
+		l.leftFor = cmp.Or(l.leftFor, asked.URL+asked.URLFragment)
+	case kind == "" || !weburl.IsWeb(asked.URL) || l.leftFor != "" && l.leftFor != l.page.URL:
+	case len(l.requests) == maxRequests:
+		l.abort(fmt.Errorf("the page makes more than %d requests", maxRequests))
+	default:
+		var body []byte
+		for _, entry := range asked.PostDataEntries {
+			body = append(body, entry.Bytes...)
+		}
+		key := asked.Method + " " + asked.URL + " " + string(body)
+		l.repeats[key]++
+		// An event stream that is opened again would only repeat itself.
+		isStream := asked.Headers["Accept"] == "text/event-stream"
+		if kind == data && (l.repeats[key] > maxRepeats || isStream && l.repeats[key] > 1) {
+			return
+		}
+		ctx, cancel := context.WithCancel(l.ctx)
+		r := &request{
+			id: paused.NetworkID, url: weburl.Redact(asked.URL), key: key, kind: kind, inFrame: inFrame,
+			cancel: cancel, done: make(chan struct{}), open: true, givenUp: make(chan struct{}),
+		}
+		l.requests = append(l.requests, r)
+		l.handlers.Go(func() { l.forward(ctx, r, paused, body) })
+		return
+	}
+	go l.tab.refuse(paused.RequestID)
+}
+
+func kindOf(paused *fetch.EventRequestPaused) kind {
+	headers := paused.Request.Headers
+	if headers["Sec-Purpose"] != nil || headers["Purpose"] == "prefetch" {
+		return ""
+	}
+	// Chromium gives the script of a worker no type of its own, nor the page's icon.
+	if paused.ResourceType == network.ResourceTypeOther && headers["Accept"] == "*/*" {
+		return script
+	}
+	return kinds[paused.ResourceType]
+}
+
+// servePage gives the browser the page, which the Client already has.
+func (l *load) servePage(id fetch.RequestID) {
+	header := l.page.Header.Clone()
+	if header == nil {
+		header = http.Header{}
+	}
+	// The browser must read the bytes as they are read without it.
+	contentType := header.Get("Content-Type")
+	body := htmlscan.Decode(l.page.Body, contentType)
+	header.Set("Content-Type", cmp.Or(htmlscan.MediaType(contentType), "text/html")+"; charset=utf-8")
+	header.Del("Content-Disposition")
+	header.Add("Content-Security-Policy", "frame-src http: https: blob: data:") // a mailto: would start another program
+	if err := l.fulfill(id, http.StatusOK, header, body); err != nil {
+		l.abort(err)
+	}
+}
+
+// forward has the Client send a request, and gives the browser the answer.
+func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventRequestPaused, body []byte) {
+	defer func() {
+		l.mu.Lock()
+		r.open = r.open && l.ended // one that the end of the load cut short stays open
+		l.mu.Unlock()
+		r.cancel()
+		close(r.done)
+	}()
+	if skip := l.browser.Skip; skip != nil && skip(r.url) {
+		l.tab.refuse(paused.RequestID)
+		return
+	}
+	resp, body, err := l.send(ctx, r, paused.Request, body)
+	problem := err
+	switch {
+	case err != nil:
+	case resp.StatusCode >= http.StatusBadRequest:
+		problem = &urltrack.StatusError{Status: resp.StatusCode}
+	case r.kind == script && resp.StatusCode == http.StatusOK && isPage(resp.Header, body):
+		problem = errors.New("the server sent an HTML page in its place")
+	}
+	if problem != nil && ctx.Err() == nil {
+		l.mu.Lock()
+		r.err, r.before = problem, len(l.requests)
+		l.mu.Unlock()
+	}
+	if err != nil || l.fulfill(paused.RequestID, resp.StatusCode, resp.Header, body) != nil {
+		_ = call(l.ctx, l.tab, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonFailed}) // the page may have dropped it
+	}
+}
+
+// isPage reports whether a body is HTML, as the server of a single-page app sends for any missing file.
+func isPage(header http.Header, body []byte) bool {
+	return htmlscan.MediaType(header.Get("Content-Type")) == "text/html" && strings.HasPrefix(http.DetectContentType(body), "text/html")
+}
+
+func (l *load) send(ctx context.Context, r *request, asked *network.Request, body []byte) (*http.Response, []byte, error) {
+	req := (&http.Request{
+		Method: asked.Method, URL: weburl.Std(r.url), Header: http.Header{},
+		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
+	}).WithContext(ctx)
+	for name, value := range asked.Headers {
+		// The Client says who is asking.
+		if name = http.CanonicalHeaderKey(name); name != "User-Agent" && !strings.HasPrefix(name, "Sec-Ch-") {
+			req.Header.Set(name, fmt.Sprint(value))
+		}
+	}
+	req.Header.Set("Sec-Fetch-Dest", destinations[r.kind])
+	cookies := l.scriptCookies(req.Header.Get("Cookie"))
+	if req.Header.Del("Cookie"); cookies != nil {
+		req.Header.Set("Cookie", strings.Join(cookies, "; "))
+	}
+
+	resp, err := l.network.RoundTrip(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	answer := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), maxBodyBytes)+bytes.MinRead))
+	if _, err = answer.ReadFrom(resp.Body); answer.Len() > maxBodyBytes {
+		err = errTooLarge
+	}
+	return resp, answer.Bytes(), err
+}
+
+var errTooLarge = fmt.Errorf("%w: over %d bytes, which is the most that the browser takes", urltrack.ErrTooLarge, maxBodyBytes)
+
+// droppedHeaders describe the bytes as they were on the wire, or would have
+// the browser keep the answer for the next page, or act when the page is done.
+var droppedHeaders = map[string]bool{
+	"Content-Length": true, "Content-Encoding": true, "Transfer-Encoding": true, "Cache-Control": true,
+	"Set-Cookie": true, "Strict-Transport-Security": true, "Alt-Svc": true, "Www-Authenticate": true,
+}
+
+func (l *load) fulfill(id fetch.RequestID, status int, header http.Header, body []byte) error {
+	if len(body) > maxBodyBytes {
+		return errTooLarge
+	}
+	headers := []*fetch.HeaderEntry{{Name: "Cache-Control", Value: "no-store"}}
+	for name, values := range header {
+		for _, value := range values {
+			if !droppedHeaders[name] || name == "Set-Cookie" && l.shareCookie(value) {
+				headers = append(headers, &fetch.HeaderEntry{Name: name, Value: value})
+			}
+		}
+	}
+	return call(l.ctx, l.tab, fetch.FulfillRequest, fetch.FulfillRequestParams{
+		RequestID: id, ResponseCode: int64(status), ResponsePhrase: cmp.Or(http.StatusText(status), "Unknown"),
+		ResponseHeaders: headers, Body: append([]byte{}, body...),
+	})
+}
+
+// shareCookie reports whether the browser is to have a cookie. The Client sends
+// them all, so it needs only those that scripts may read.
+func (l *load) shareCookie(setCookie string) bool {
+	if cookie, err := http.ParseSetCookie(setCookie); err == nil && cookie.HttpOnly {
+		return false
+	}
+	pair, _, _ := strings.Cut(setCookie, ";")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cookies[strings.TrimSpace(pair)] = true
+	return true
+}
+
+// scriptCookies returns the pairs in a Cookie header that no server gave.
+func (l *load) scriptCookies(header string) (pairs []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for pair := range strings.SplitSeq(header, "; ") {
+		if pair != "" && !l.cookies[pair] {
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,133 @@
+package render
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/chromedp"
+)
+
+const (
+	// A new tab costs several pages' time, so one is used again. It is closed
+	// after this many, which returns whatever memory they leaked.
+	pagesPerTab = 100
+
+	wipeTimeout = 10 * time.Second
+
+	viewportWidth, viewportHeight = 1280, 800
+)
+
+//go:embed prelude.js
+var prelude string
+
+// A tab renders one page at a time. It shares no process, cookie or storage
+// with another tab.
+type tab struct {
+	chromium *chromium
+	ctx      context.Context // chromedp's
+	close    func()
+	target   *chromedp.Target
+
+	pages   int    // rendered so far
+	origin  string // of the page that is showing; "" if blank
+	current atomic.Pointer[load]
+	crashed atomic.Bool
+}
+
+func (c *chromium) newTab(ctx context.Context) (*tab, error) {
+	t := &tab{chromium: c}
+	t.ctx, t.close = chromedp.NewContext(c.ctx, chromedp.WithNewBrowserContext(), chromedp.WithListener(t.onEvent))
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	keep := context.AfterFunc(ctx, t.close)
+	err := t.open()
+	switch {
+	case !keep():
+		return nil, fmt.Errorf("opening a tab: %w", ctx.Err())
+	case err != nil:
+		t.close()
+		return nil, fmt.Errorf("%w: opening a tab: %s", ErrCrashed, err.Error()) // chromedp's would match context.Canceled
+	}
+	return t, nil
+}
+
+func (t *tab) open() error {
+	if err := chromedp.Do(t.ctx); err != nil {
+		return err
+	}
+	c := chromedp.FromContext(t.ctx)
+	t.target = c.Target
+	_, err := cdp.Call(t.ctx, c.Browser, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: browser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: c.BrowserContextID,
+	})
+	return errors.Join(err,
+		// chromedp turns these on, and they report every change to the page.
+		call(t.ctx, t, css.Disable, cdp.Empty{}),
+		call(t.ctx, t, dom.Disable, cdp.Empty{}),
+		call(t.ctx, t, log.Disable, cdp.Empty{}),
+		call(t.ctx, t, page.SetLifecycleEventsEnabled, page.SetLifecycleEventsEnabledParams{}),
+
+		call(t.ctx, t, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))}),
+		call(t.ctx, t, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
+		call(t.ctx, t, fetch.Enable, fetch.EnableParams{}),
+		call(t.ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewportWidth, Height: viewportHeight}),
+		call(t.ctx, t, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: prelude}),
+	)
+}
+
+// call sends a command whose result is of no interest.
+func call[P, R any](ctx context.Context, t *tab, command cdp.Command[P, R], params P) error {
+	_, err := cdp.Call(ctx, t.target, command, params)
+	return err
+}
+
+func (t *tab) mainFrame() cdp.FrameID { return cdp.FrameID(t.target.TargetID) }
+
+// onEvent runs on chromedp's reading goroutine, and must not wait for the browser.
+func (t *tab) onEvent(event any) {
+	if _, ok := event.(*inspector.EventTargetCrashed); ok {
+		t.crashed.Store(true)
+	}
+	if l := t.current.Load(); l != nil {
+		l.onEvent(event)
+	} else if paused, ok := event.(*fetch.EventRequestPaused); ok {
+		go t.refuse(paused.RequestID)
+	}
+}
+
+// refuse ends a request. It shows no error page in a frame.
+func (t *tab) refuse(id fetch.RequestID) {
+	_ = call(t.ctx, t, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted}) // the page may have dropped it
+}
+
+// wipe leaves the page, and forgets what it stored.
+func (t *tab) wipe() error {
+	if t.origin == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, wipeTimeout)
+	defer cancel()
+	origin := t.origin
+	t.origin = ""
+	return errors.Join(
+		call(ctx, t, page.Navigate, page.NavigateParams{URL: "about:blank"}),
+		call(ctx, t, page.ResetNavigationHistory, cdp.Empty{}),
+		call(ctx, t, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,file_systems"}),
+		call(ctx, t, network.ClearBrowserCookies, cdp.Empty{}),
+	)
+}
