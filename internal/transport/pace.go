@@ -20,11 +20,12 @@ type pacer struct {
 	mu sync.Mutex
 	hostRecord
 
-	gap          time.Duration
-	measured     bool // gap is from the host's rate, and no guess
-	slowedAt     time.Time
-	servedThen   int           // the value of served at slowedAt
-	bestInterval time.Duration // the shortest that the host has kept up between two refusals
+	gap           time.Duration
+	measured      bool // gap is from the host's rate, and no guess
+	slowedAt      time.Time
+	servedThen    int // the value of served at slowedAt
+	refusedInARow int
+	bestInterval  time.Duration // the shortest that the host has kept up between two refusals
 }
 
 // A hostRecord is the evidence on whether a refusal is the host's or one page's.
@@ -54,7 +55,10 @@ func (p *pacer) speedUp(url string, start time.Time, wasRefused bool) (gap time.
 	defer p.mu.Unlock()
 	p.limits = p.limits || wasRefused
 	p.lastServed, p.lastURL, p.refusingSince = later(p.lastServed, start), url, time.Time{}
-	p.served++
+	p.served, p.refusedInARow = p.served+1, 0
+	if start.Before(p.slowedAt) { // it says nothing of the new pace
+		p.servedThen++
+	}
 	if p.gap == 0 {
 		return 0, false
 	}
@@ -82,6 +86,9 @@ func (p *pacer) slowDown(start time.Time) (gap time.Duration, changed bool) {
 	stale := elapsed >= giveUpPause
 	if stale || p.refusingSince.IsZero() {
 		p.refusingSince = now
+	}
+	if p.refusedInARow++; p.refusedInARow > 3 { // too many for chance: the limit has tightened
+		p.bestInterval = 0
 	}
 	p.measured = false
 	switch {
