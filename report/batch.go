@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/notify"
 )
 
 // BatchCSV writes a row for every site and term, under the header
@@ -63,23 +65,31 @@ func csvField(s string) string {
 	return s
 }
 
-// BatchText writes a line for each count that changed, each site that began to
-// fail and each that recovered. It is safe to show on a terminal.
+// BatchText writes a line for each site whose first fetch has matches, each term
+// that changed, each site that began to fail and each that recovered. It is safe
+// to show on a terminal.
 func BatchText(w io.Writer, b urltrack.Batch) error {
 	out := bufio.NewWriter(w)
 	for _, r := range b.Results {
-		when, site := r.Time.Format(time.RFC3339), printable(r.URL)
-		switch wasDown := !r.DownSince.IsZero(); {
-		case r.Err != nil && !wasDown:
-			fmt.Fprintf(out, "%s failed    %s: %s\n", when, site, printable(r.Err.Error()))
-		case r.Err == nil && wasDown:
-			fmt.Fprintf(out, "%s recovered %s after %v\n", when, site, r.Time.Sub(r.DownSince).Round(time.Second))
-		}
-		for _, term := range r.Changed() {
-			fmt.Fprintf(out, "%s changed   %s: %q %d -> %d\n", when, site, term, r.Previous[term], r.Counts[term])
+		for _, event := range notify.Events(b.Number, r, 1) {
+			fmt.Fprintln(out, event)
 		}
 	}
 	return out.Flush()
+}
+
+// BatchJSON writes b as one line of JSON.
+func BatchJSON(w io.Writer, b urltrack.Batch) error { return json.NewEncoder(w).Encode(b) }
+
+// BatchSummary tells in a few words how a batch went.
+func BatchSummary(b urltrack.Batch) string {
+	down, changed := 0, 0
+	for _, r := range b.Results {
+		if changed += len(r.Changed()); r.Err != nil {
+			down++
+		}
+	}
+	return fmt.Sprintf("batch %d: %d fetched, %d down, %d changed", b.Number, len(b.Results)-down, down, changed)
 }
 
 // termsAt returns the batch's terms or, if it was counted without a list, as

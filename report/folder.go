@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -12,17 +11,21 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/atomicfile"
 )
 
 const (
 	dashboardFile = "index.html"
 	historyFile   = ".history.json"
 	lockFile      = ".lock"
-	partialFile   = ".partial"
+
+	// maxUnwritten is how many batches wait in memory while the folder cannot be written.
+	maxUnwritten = 20
 )
 
 // A Folder is a directory of reports: N.html and N.csv for each batch, the
@@ -31,30 +34,51 @@ const (
 // Each file appears whole or not at all, and a batch's files are never replaced.
 // A Folder is not safe for concurrent use.
 type Folder struct {
-	dir     string
-	lock    *flock.Flock
-	history history
-	highest int  // batch number in use
-	behind  bool // the files lack the last batch, as its Save failed
+	// Keep is how many of the latest batches keep their files. Save deletes those
+	// of older ones. By default all are kept.
+	Keep int
+
+	// Period is the time between batches, by which the dashboard knows that it is
+	// out of date. By default it is judged from the batches' starts.
+	Period time.Duration
+
+	dir       string
+	lock      *flock.Flock
+	history   history
+	highest   int              // batch number in use
+	unwritten []urltrack.Batch // whose Save failed, oldest first
 }
 
 // OpenFolder opens dir, creating it if need be, and finishes a Save that was cut
 // short. It fails if the folder is open elsewhere. Call Close when done.
 func OpenFolder(dir string) (*Folder, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
 	f := &Folder{dir: dir, history: newHistory()}
 	f.lock = flock.New(f.path(lockFile))
-	if locked, err := f.lock.TryLock(); err != nil {
+	if err := f.claim(); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("%s is in use by another fetcher: stop that one, or choose another folder", dir)
 	}
 	if err := f.load(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+// claim makes the folder and takes its lock, and does so again if they have been deleted.
+func (f *Folder) claim() error {
+	if f.lock.Locked() {
+		held, _ := f.lock.Stat() // a failure gives nil, which is the same as no file
+		if present, _ := os.Stat(f.lock.Path()); os.SameFile(held, present) {
+			return nil
+		}
+	}
+	if err := errors.Join(f.lock.Unlock(), os.MkdirAll(f.dir, 0o777)); err != nil {
+		return err
+	}
+	locked, err := f.lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("%s is in use by another fetcher: stop that one, or choose another folder", f.dir)
+	}
+	return err
 }
 
 // Close lets others open the folder.
@@ -71,30 +95,58 @@ func (f *Folder) Last() urltrack.Batch {
 // Save writes the reports of b, whose number must be above that of Last, and
 // brings the dashboard up to date. It keeps b, unchanged, to return from Last.
 //
-// If it fails, as on a full disk, the next Save first finishes its work, and may
-// be given the same batch again.
+// If it fails, as on a full disk, the next Save also writes what this one could
+// not, and may be given the same batch again. A deleted folder is made again.
 func (f *Folder) Save(b urltrack.Batch) error {
-	if f.behind {
-		if err := f.catchUp(); err != nil || b.Number == f.highest {
-			return err
-		}
-	}
-	if b.Number <= f.highest {
+	switch {
+	case b.Number > f.highest:
+		f.highest = b.Number
+		f.history.add(b)
+		f.unwritten = append(f.unwritten[max(0, len(f.unwritten)+1-maxUnwritten):], b)
+	case b.Number < f.highest || len(f.unwritten) == 0:
 		return fmt.Errorf("cannot save batch %d: %s has reached batch %d, so resume from its Last", b.Number, f.dir, f.highest)
 	}
-	f.highest = b.Number
-	f.history.add(b)
-	return f.catchUp()
+	if err := f.claim(); err != nil {
+		return err
+	}
+	// Deleting may make room. The history comes next, as the last reports can be written again from it.
+	if err := f.deleteOld(); err != nil {
+		return err
+	}
+	if err := f.write(historyFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.history) }); err != nil {
+		return err
+	}
+	return f.publish()
 }
 
-// catchUp writes the history first, as the reports can be written again from it.
-func (f *Folder) catchUp() error {
-	err := f.write(historyFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.history) })
-	if err == nil {
-		err = f.publish()
+// batchOf returns the number of the batch that a file is a report of, or 0.
+func batchOf(name string) int {
+	stem, ext, _ := strings.Cut(name, ".")
+	if n, err := strconv.ParseInt(stem, 10, 32); err == nil && (ext == "html" || ext == "csv") {
+		return int(n)
 	}
-	f.behind = err != nil
+	return 0
+}
+
+func (f *Folder) isKept(batch int) bool { return f.Keep <= 0 || batch > f.highest-f.Keep }
+
+func (f *Folder) deleteOld() error {
+	if f.Keep <= 0 {
+		return nil
+	}
+	entries, err := os.ReadDir(f.dir)
+	for _, entry := range entries {
+		if n := batchOf(entry.Name()); n > 0 && !f.isKept(n) {
+			err = errors.Join(err, os.Remove(f.path(entry.Name())))
+		}
+	}
 	return err
+}
+
+// isLeftover reports whether a file is a temporary one that a killed fetcher left.
+func isLeftover(name string) bool {
+	target := atomicfile.Target(name)
+	return batchOf(target) > 0 || target == dashboardFile || strings.HasPrefix(target, ".") && strings.HasSuffix(target, ".json")
 }
 
 func (f *Folder) load() error {
@@ -103,13 +155,12 @@ func (f *Folder) load() error {
 		return err
 	}
 	for _, entry := range entries {
-		stem, ext, _ := strings.Cut(entry.Name(), ".")
-		if n, err := strconv.ParseInt(stem, 10, 32); err == nil && (ext == "html" || ext == "csv") {
-			f.highest = max(f.highest, int(n))
+		f.highest = max(f.highest, batchOf(entry.Name()))
+		if isLeftover(entry.Name()) {
+			if err := os.Remove(f.path(entry.Name())); err != nil {
+				return err
+			}
 		}
-	}
-	if err := os.Remove(f.path(partialFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
 	dashboard, err := os.ReadFile(f.path(dashboardFile))
 	if err == nil && !bytes.Contains(dashboard, []byte(dashboardMark)) {
@@ -126,6 +177,7 @@ func (f *Folder) load() error {
 	if bytes.Contains(dashboard, fmt.Appendf(nil, `%s%d"`, dashboardMark, f.history.Last.Number)) {
 		return nil
 	}
+	f.unwritten = []urltrack.Batch{f.history.Last}
 	return f.publish()
 }
 
@@ -149,9 +201,24 @@ func (f *Folder) readHistory() error {
 	return nil
 }
 
-// publish writes the reports of the last batch that are missing, then the dashboard.
+// publish writes the reports of the unwritten batches, then the dashboard.
 func (f *Folder) publish() error {
-	b := f.history.Last
+	for _, b := range f.unwritten {
+		if f.isKept(b.Number) {
+			if err := f.writeReports(b); err != nil {
+				return err
+			}
+		}
+	}
+	err := f.write(dashboardFile, f.history.writeDashboard)
+	if err == nil {
+		f.unwritten = nil
+	}
+	return err
+}
+
+// writeReports writes those of a batch's files that are missing.
+func (f *Folder) writeReports(b urltrack.Batch) error {
 	for _, format := range []struct {
 		ext   string
 		write func(io.Writer) error
@@ -167,26 +234,11 @@ func (f *Folder) publish() error {
 			return err
 		}
 	}
-	return f.write(dashboardFile, f.history.writeDashboard)
+	return nil
 }
 
-// write replaces a file atomically. The lock makes one temporary name enough,
-// so kills cannot pile up partial files.
 func (f *Folder) write(name string, content func(io.Writer) error) error {
-	file, err := os.Create(f.path(partialFile))
-	if err != nil {
-		return err
-	}
-	w := bufio.NewWriterSize(file, 64<<10)
-	err = errors.Join(content(w), w.Flush(), file.Sync(), file.Close())
-	if err == nil {
-		err = os.Rename(file.Name(), f.path(name))
-	}
-	if err != nil {
-		os.Remove(file.Name())
-		return fmt.Errorf("writing %s: %w", f.path(name), err)
-	}
-	return nil
+	return atomicfile.Write(f.path(name), content)
 }
 
 func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }

@@ -185,7 +185,7 @@ func TestOpenFinishesASaveThatWasKilled(t *testing.T) {
 	saveBatches(t, dir, batches[1])
 	want := filesIn(t, dir)
 
-	killed[".partial"] = "half a fi"
+	killed[".2.csv4711"] = "half a fi"
 	if last := saveBatches(t, folderOf(t, killed)); last.Number != 1 {
 		t.Errorf("killed before the history was written: the last batch is %d", last.Number)
 	}
@@ -251,7 +251,7 @@ func TestAFailedSaveIsFinishedByTheNext(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		obstacle := filepath.Join(dir, ".partial")
+		obstacle := filepath.Join(dir, ".history.json")
 		if err := os.Mkdir(obstacle, 0o777); err != nil || folder.Save(batches[0]) == nil {
 			t.Fatal("the first Save did not fail:", err)
 		}

@@ -1,10 +1,10 @@
 // Fetcher fetches a list of sites on a schedule, counts search terms in them,
-// and writes a report of each batch and a dashboard.
+// tells people what changed, and writes a report of each batch and a dashboard.
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -14,55 +14,57 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/examples/fetcher/config"
+	"github.com/urltrack/urltrack/config"
+	"github.com/urltrack/urltrack/notify"
 	"github.com/urltrack/urltrack/report"
 )
 
-const usage = `usage: fetcher [-o OUT] [-batches N] [-json] [CONFIG]
+const usage = `usage: fetcher [flags] [CONFIG]
 
 Fetches the sites every period, counts the terms in them, and writes OUT/N.html,
-OUT/N.csv and OUT/index.html. Prints each change, failure and recovery.
+OUT/N.csv and OUT/index.html. Prints each find, change, failure and recovery.
 
-CONFIG has KEY=VALUE lines. These are the keys and their defaults:
-  PERIOD_FETCH=180        seconds between batches, or a duration such as 5m
-  NUM_FETCH=1             fetch workers, 1 to 8
-  NUM_PARSE=1             parse workers, 1 to 8
-  SEARCH_FILE=Search.txt  terms, one a line; re: starts a regular expression
-  SITE_FILE=Sites.txt     URLs, one a line; # starts a comment
-  CASE_SENSITIVE=false, WHOLE_WORD=false, RAW_HTML=false
-
+` + config.FetchKeys + `
 Example: fetcher -batches 1 examples/fetcher/fetcher.conf
 
 `
 
+var errEnough = errors.New("as many batches as were asked for")
+
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("fetcher: ")
-	out := flag.String("o", "reports", "the `folder` of reports")
-	batches := flag.Uint("batches", 0, "stop after `N` batches (default: run until interrupted)")
-	asJSON := flag.Bool("json", false, "print each batch as one line of JSON")
+	var flags config.FetchFlags
+	flags.Register(flag.CommandLine)
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if flag.NArg() > 1 {
-		log.Printf("unexpected %q: give the flags first, then one config file (see -h)", flag.Arg(1))
+	if err := flags.Check(flag.Args()); err != nil {
+		log.Printf("%v (see -h)", err)
 		os.Exit(2)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it at once
-	if err := run(ctx, flag.Arg(0), *out, *batches, *asJSON); err != nil && !errors.Is(err, context.Canceled) {
+	if err := run(ctx, flag.Arg(0), flags); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, configFile, out string, batches uint, asJSON bool) error {
+func run(ctx context.Context, configFile string, flags config.FetchFlags) error {
 	settings, err := config.Load(configFile)
 	if err != nil {
+		return err
+	}
+	if flags.TestNotify {
+		if err = settings.TestNotify(ctx); err == nil {
+			log.Print("sent a sample notice")
+		}
 		return err
 	}
 	fetcher, err := settings.Fetcher(slog.Default())
@@ -71,28 +73,41 @@ func run(ctx context.Context, configFile, out string, batches uint, asJSON bool)
 	} else if err != nil {
 		return err
 	}
-	folder, err := report.OpenFolder(out)
+	folder, err := report.OpenFolder(flags.Out)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
+	folder.Keep, folder.Period = settings.KeepBatches, settings.Period
 	fetcher.Resume(folder.Last())
-	fetcher.OnProgress = showProgress()
+	fetcher.Fetchers = cmp.Or(flags.Fetchers, fetcher.Fetchers)
+	fetcher.OnProgress = (&report.Progress{Label: "fetching"}).Show
+	fetcher.Logger = nil // the message below says more
 
-	ctx, finish := context.WithCancel(ctx)
-	defer finish()
-	var written uint
-	return fetcher.Run(ctx, func(_ context.Context, b urltrack.Batch) error {
-		if err := folder.Save(b); err != nil {
+	printBatch, done := report.BatchText, uint(0)
+	if flags.JSON {
+		printBatch = report.BatchJSON
+	}
+	notifier := notify.Notifier{
+		Senders: settings.Senders(), DownAfter: settings.DownAfter, File: filepath.Join(flags.Out, ".outbox.json"), Logger: slog.Default(),
+	}
+	return notifier.Run(ctx, fetcher, func(_ context.Context, b urltrack.Batch) error {
+		saveErr := folder.Save(b)
+		if saveErr == nil {
+			log.Printf("%s; see %s", report.BatchSummary(b), filepath.Join(flags.Out, "index.html"))
+		} else {
+			log.Printf("%s; its reports will be written when that is possible: %v", report.BatchSummary(b), saveErr)
+		}
+		if err := printBatch(os.Stdout, b); err != nil {
 			return err
 		}
-		log.Printf("batch %d: %s; see %s", b.Number, summary(b), filepath.Join(out, "index.html"))
-		if written++; written == batches {
-			finish()
+		if done++; done == flags.Batches {
+			return cmp.Or(saveErr, errEnough)
 		}
-		if asJSON {
-			return json.NewEncoder(os.Stdout).Encode(b)
+		if took := time.Since(b.Start); took > fetcher.Period {
+			log.Printf("batch %d outlasted the period of %v, so a start is skipped: it took %v. Raise PERIOD_FETCH, or -fetchers (now %d), which overrides NUM_FETCH",
+				b.Number, fetcher.Period, took.Round(time.Millisecond), fetcher.Fetchers)
 		}
-		return report.BatchText(os.Stdout, b)
+		return nil
 	})
 }

@@ -36,6 +36,7 @@ type refusals struct {
 	servedBefore int  // how many requests the host had served at the first
 	hostWasWell  bool // it had just served another URL
 	hostWide     bool // it has since refused that one too
+	extraTry     bool // has been given, as the limit may have lifted just after the last refusal
 }
 
 // speedUp tells the pacer and the limiter of an answer that is no refusal.
@@ -101,7 +102,7 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 	case r.count < tries:
 		return refusal
 	case servingOthers && r.hostWide: // the limit has lifted, so the page gets its tries anew
-		r.count, r.hostWide = 1, false
+		r.count, r.hostWide, r.extraTry = 1, false, false
 		return refusal
 	case !record.servedAnother(x.URL), servingOthers && !record.limits:
 		return x.failPage(ctx, host, refusal)
@@ -111,10 +112,14 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 		r.hostWide = r.hostWide || x.isRefusedToo(ctx, *good)
 		hostWide = r.hostWide
 	}
-	if !hostWide {
+	switch {
+	case hostWide:
+		pacer.confirmLimit()
+	case record.limits && !r.extraTry:
+		r.extraTry = true
+	default:
 		return x.failPage(ctx, host, refusal)
 	}
-	pacer.confirmLimit()
 	return refusal
 }
 

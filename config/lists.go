@@ -28,7 +28,7 @@ func (c *Config) Fetcher(log *slog.Logger) (*urltrack.PeriodicFetcher, error) {
 		return nil, err
 	}
 	f := &urltrack.PeriodicFetcher{
-		Sites: sites, Counter: counter, Period: c.Period, Fetchers: c.Fetchers, Parsers: c.Parsers, Logger: log,
+		Client: c.Client(), Sites: sites, Counter: counter, Period: c.Period, Fetchers: c.Fetchers, Parsers: c.Parsers, Logger: log,
 	}
 	f.Before = func(ctx context.Context) error {
 		if sites, err := c.Sites(); err != nil {
@@ -58,11 +58,11 @@ func (c *Config) Sites() ([]string, error) {
 		if l.text[0] == '#' {
 			continue
 		}
-		site := unquote(l.text)
+		site := siteOf(l.text)
 		if err := urltrack.CheckSite(site); err != nil {
 			return nil, l.errorf("%w", err)
 		}
-		if secondURL.MatchString(site) {
+		if url, _ := urltrack.SplitSite(site); secondURL.MatchString(url) {
 			return nil, l.errorf("more than one URL: give each its own line")
 		}
 		sites = append(sites, site)
@@ -72,6 +72,18 @@ func (c *Config) Sites() ([]string, error) {
 	}
 	return sites, nil
 }
+
+// siteOf removes a line's quotes and comment. In a selector, # starts a comment
+// only with a space on both sides.
+func siteOf(text string) string {
+	url, selector := urltrack.SplitSite(text)
+	if selector == "" || quoted.MatchString(text) || trailingComment.MatchString(url) {
+		return unquote(text)
+	}
+	return unquote(url) + " | " + quotedWhole.ReplaceAllString(commentAfterSelector.ReplaceAllString(selector, ""), "$1$2")
+}
+
+var commentAfterSelector = regexp.MustCompile(`\s+(#\s|;).*`)
 
 var secondURL = regexp.MustCompile(`(?i)\s(https?://|www\.)`)
 

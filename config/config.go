@@ -1,5 +1,6 @@
-// Package config reads the fetcher's config file and its lists of terms and
-// sites. Every error names the file and, where there is one, the line.
+// Package config reads what the commands are told: the fetcher's config file, its
+// lists of terms and sites, and the flags that the fetch and crawl commands share.
+// An error in a file names the file and, where there is one, the line.
 package config
 
 import (
@@ -13,10 +14,15 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/urltrack/urltrack"
 )
 
-const maxWorkers = 8
+const (
+	maxWorkers = 8
+	maxCount   = 1_000_000
+)
 
 // A Config holds the value of each key.
 type Config struct {
@@ -26,6 +32,22 @@ type Config struct {
 	TermFile string        // SEARCH_FILE
 	SiteFile string        // SITE_FILE
 	Options  urltrack.TermOptions
+
+	Render        bool   // RENDER
+	NotifyURL     string // NOTIFY_URL
+	NotifyCommand string // NOTIFY_COMMAND
+	DownAfter     int    // DOWN_AFTER; 0 is the default of package notify
+	KeepBatches   int    // KEEP_BATCHES; 0 keeps all
+
+	client *urltrack.Client
+}
+
+// Client returns the one client that has the settings of HEADER, USER_AGENT, TIMEOUT and RENDER.
+func (c *Config) Client() *urltrack.Client {
+	if c.client == nil {
+		c.client = new(urltrack.Client)
+	}
+	return c.client
 }
 
 // Load reads a file of KEY=VALUE lines. If name is empty, it returns the defaults.
@@ -43,18 +65,21 @@ func Load(name string) (*Config, error) {
 		if l.text[0] == '#' || l.text[0] == ';' {
 			continue
 		}
-		key, value, ok := strings.Cut(l.text, "=")
-		key, value = strings.ToUpper(strings.TrimSpace(key)), unquote(strings.TrimSpace(value))
+		key, value := l.keyAndValue()
 		switch first, repeated := seen[key]; {
-		case !ok:
-			return nil, l.errorf("want KEY=VALUE, not %q", l.text)
+		case key == "": // the rest of the line may be a secret
+			return nil, l.errorf("want KEY=VALUE, not a line that starts with %q", firstWord.FindString(l.text))
 		case setters[key] == nil:
 			return nil, l.errorf("unknown key %q: the keys are %s", key, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
-		case repeated && first.text != l.text:
+		case repeated && first.text == l.text:
+			continue
+		case repeated && key != keyHeader:
 			return nil, l.errorf("%s is also set on line %d: remove one", key, first.number)
 		}
 		seen[key] = l
-		if err := setters[key](value); err != nil {
+		if err := setters[key](value); err != nil && isSecret(key) {
+			return nil, l.errorf("%s: %w", key, err)
+		} else if err != nil {
 			return nil, l.errorf("%s is %q: %w", key, value, err)
 		}
 	}
@@ -66,16 +91,41 @@ func Load(name string) (*Config, error) {
 	return c, nil
 }
 
+var (
+	assignment = regexp.MustCompile(`^([\w .-]+?)\s*=\s*(.*)$`)
+	firstWord  = regexp.MustCompile(`^.[\w-]*`)
+)
+
+// keyAndValue returns no key for a line that is not KEY=VALUE.
+func (l line) keyAndValue() (key, value string) {
+	parts := assignment.FindStringSubmatch(l.text)
+	if parts == nil {
+		return "", ""
+	}
+	if key = strings.ToUpper(parts[1]); key == keyNotifyCommand {
+		return key, commandLine(parts[2])
+	}
+	return key, unquote(parts[2])
+}
+
 func (c *Config) setters() map[string]func(string) error {
 	return map[string]func(string) error{
-		"PERIOD_FETCH":   setter(&c.Period, parsePeriod),
-		"NUM_FETCH":      setter(&c.Fetchers, parseWorkers),
-		"NUM_PARSE":      setter(&c.Parsers, parseWorkers),
+		"PERIOD_FETCH":   setter(&c.Period, parseDuration),
+		"NUM_FETCH":      setter(&c.Fetchers, parseFetchers),
+		"NUM_PARSE":      setter(&c.Parsers, wholeNumber(1, maxWorkers)),
 		"SEARCH_FILE":    setter(&c.TermFile, parsePath),
 		"SITE_FILE":      setter(&c.SiteFile, parsePath),
 		"CASE_SENSITIVE": setter(&c.Options.CaseSensitive, parseBool),
 		"WHOLE_WORD":     setter(&c.Options.WholeWord, parseBool),
 		"RAW_HTML":       setter(&c.Options.RawHTML, parseBool),
+		"RENDER":         setter(&c.Render, parseBool),
+		"TIMEOUT":        setter(&c.Client().Timeout, parseDuration),
+		"USER_AGENT":     setter(&c.Client().UserAgent, parseUserAgent),
+		"DOWN_AFTER":     setter(&c.DownAfter, wholeNumber(1, maxCount)),
+		"KEEP_BATCHES":   setter(&c.KeepBatches, wholeNumber(0, maxCount)),
+		keyHeader:        c.addHeader,
+		keyNotifyURL:     setter(&c.NotifyURL, parseWebhook),
+		keyNotifyCommand: func(line string) error { c.NotifyCommand = line; return nil },
 	}
 }
 
@@ -99,7 +149,7 @@ func unquote(value string) string {
 	return trailingComment.ReplaceAllString(value, "")
 }
 
-func parsePeriod(s string) (time.Duration, error) {
+func parseDuration(s string) (time.Duration, error) {
 	if _, err := strconv.ParseFloat(s, 64); err == nil {
 		s += "s"
 	}
@@ -110,12 +160,29 @@ func parsePeriod(s string) (time.Duration, error) {
 	return period, nil
 }
 
-func parseWorkers(s string) (int, error) {
-	n, err := strconv.Atoi(s)
-	if err != nil || n < 1 || n > maxWorkers {
-		return 0, fmt.Errorf("want a whole number from 1 to %d", maxWorkers)
+func wholeNumber(least, most int) func(string) (int, error) {
+	return func(s string) (int, error) {
+		n, err := strconv.Atoi(s)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
+		}
+		return n, nil
 	}
-	return n, nil
+}
+
+func parseFetchers(s string) (int, error) {
+	n, err := wholeNumber(1, maxWorkers)(s)
+	if err != nil {
+		err = fmt.Errorf("%w; the flag -fetchers allows more", err)
+	}
+	return n, err
+}
+
+func parseUserAgent(s string) (string, error) {
+	if !httpguts.ValidHeaderFieldValue(s) {
+		return "", errors.New("want text without control characters")
+	}
+	return s, nil
 }
 
 func parsePath(s string) (string, error) {

@@ -35,7 +35,7 @@ func fetcherOf(name string) (*urltrack.PeriodicFetcher, error) {
 }
 
 func ExampleLoad() {
-	c, err := Load("../fetcher.conf")
+	c, err := Load("../examples/fetcher/fetcher.conf")
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -1,0 +1,17 @@
+// Package plaintext keeps text from files and pages from acting as anything else.
+package plaintext
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Printable replaces the characters with which text could steer a terminal or start a line.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
