@@ -38,6 +38,7 @@ func ExampleBatchText() {
 	// 2026-05-04T12:00:00Z changed   https://example.com/: "sale" 1 -> 3
 	// 2026-05-04T12:00:00Z failed    https://example.org/: 503 Service Unavailable
 	// 2026-05-04T12:00:00Z recovered https://example.net/ after 1h0m0s
+	// 2026-05-04T12:00:00Z found     https://example.net/: "café" 1
 }
 
 func formatBatch(t *testing.T, format func(io.Writer, urltrack.Batch) error, b urltrack.Batch) string {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,9 +30,20 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// site serves a file's text, or the status that it holds. It never answers /hang.
+// site serves a file's text, or the status that it holds. It never answers /hang,
+// and adds what is posted to the file posts, if there is one.
 func site(work string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			posts, err := os.OpenFile(filepath.Join(work, "posts"), os.O_WRONLY|os.O_APPEND, 0)
+			if err != nil {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			defer posts.Close()
+			_, _ = io.Copy(posts, r.Body) // checked by the script
+			return
+		}
 		if r.URL.Path == "/hang" {
 			_ = os.WriteFile(filepath.Join(work, "hanging"), nil, 0o666) // awaited by the script
 			<-r.Context().Done()

@@ -61,10 +61,17 @@ func main() {
 				continue
 			}
 			seen[url] = true
-			if _, err := crawler.Crawl(ctx, url); errors.Is(err, urltrack.ErrPrivateAddress) {
+			switch root, err := crawler.Crawl(ctx, url); {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case root != nil:
+				fetcher.AddSites(root.URL) // OnPage does not see a feed or a PDF
+			case errors.Is(err, urltrack.ErrPrivateAddress):
 				log.Printf("%q: %v; add -allow-private if you trust the files", f.Name, err)
-			} else if err != nil && ctx.Err() == nil {
+			case errors.Is(err, urltrack.ErrDisallowed), errors.Is(err, urltrack.ErrInvalidURL):
 				log.Printf("%q: %v", f.Name, err)
+			default:
+				fetcher.AddSites(url) // it is reported as failed, and may come up later
 			}
 		}
 		return nil

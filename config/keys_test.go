@@ -1,0 +1,73 @@
+package config
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestRequestAndNoticeKeys(t *testing.T) {
+	t.Setenv("TOKEN", "t0ken")
+	c, err := Load(folder(t, `
+		timeout = 2.5
+		USER_AGENT="Mozilla/5.0 (X11; Linux)"
+		HEADER=Shop.example Authorization: Bearer ${TOKEN} # for the shop
+		HEADER=shop.example Cookie: a=$1; b=2
+		HEADER=https://localhost:8000/ x-key:k
+		NOTIFY_URL=https://chat.example/hooks/${TOKEN}
+		NOTIFY_COMMAND="/opt/my tools/mail" -s "News #1" ; true
+		DOWN_AFTER=3
+		KEEP_BATCHES=7`, "", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantHeader := map[string]http.Header{
+		"shop.example":   {"Authorization": {"Bearer t0ken"}, "Cookie": {"a=$1; b=2"}},
+		"localhost:8000": {"X-Key": {"k"}},
+	}
+	if client := c.Client(); client.Timeout != 2500*time.Millisecond || client.UserAgent != "Mozilla/5.0 (X11; Linux)" || !reflect.DeepEqual(client.Header, wantHeader) {
+		t.Errorf("got the client %+v", client)
+	}
+	if c.NotifyURL != "https://chat.example/hooks/t0ken" || c.NotifyCommand != `"/opt/my tools/mail" -s "News #1" ; true` || c.DownAfter != 3 || c.KeepBatches != 7 || len(c.Senders()) != 2 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestErrorsHoldNoSecret(t *testing.T) {
+	t.Setenv("TOKEN", "s3cret\nmore")
+	for line, want := range map[string]string{
+		"HEADER=Authorization: Bearer s3cret":       "HEADER: want a host and a header",
+		"HEADER=Cookie: a: s3cret":                  "HEADER: want a host and a header",
+		"HEADER=a.example X-Key: ${TOKEN}":          "HEADER: want a host and a header",
+		"HEADER=a.example X-Key: s3cret${NOT_SET_}": "NOT_SET_ is not set",
+		"HEADER a.example Cookie: s3cret=1":         `starts with "HEADER"`,
+		"NOTIFY_URL=chat.example/s3cret":            "NOTIFY_URL: want a URL",
+		"NOTIFY_URL: https://chat.example/s3cret":   "want KEY=VALUE",
+		"NOTIFY_URI=https://chat.example/s3cret":    `unknown key "NOTIFY_URI"`,
+	} {
+		_, err := Load(folder(t, line, "", ""))
+		if err == nil || !strings.Contains(err.Error(), "conf:1: ") || !strings.Contains(err.Error(), want) || strings.Contains(strings.ToLower(err.Error()), "s3cret") {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestSelectorsInAListOfSites(t *testing.T) {
+	c, _ := Load(folder(t, "", "", `
+		a.example | #stock
+		a.example | main #price .now   # the price
+		a.example | a[href="x"]
+		"a.example | h1"
+		a.example # not | a selector`))
+	want := []string{"a.example | #stock", "a.example | main #price .now", `a.example | a[href="x"]`, "a.example | h1", "a.example"}
+	if sites, err := c.Sites(); err != nil || !slices.Equal(sites, want) {
+		t.Errorf("got %q, %v", sites, err)
+	}
+	c, _ = Load(folder(t, "", "", "a.example\n\na.example | div["))
+	if _, err := c.Sites(); err == nil || !strings.Contains(err.Error(), "Sites.txt:3: ") {
+		t.Errorf("a bad selector gave %v", err)
+	}
+}
