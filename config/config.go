@@ -4,6 +4,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/render"
 )
 
 const (
@@ -39,7 +41,8 @@ type Config struct {
 	DownAfter     int    // DOWN_AFTER; 0 is the default of package notify
 	KeepBatches   int    // KEEP_BATCHES; 0 keeps all
 
-	client *urltrack.Client
+	client  *urltrack.Client
+	browser *render.Browser
 }
 
 // Client returns the one client that has the settings of HEADER, USER_AGENT, TIMEOUT and RENDER.
@@ -47,7 +50,31 @@ func (c *Config) Client() *urltrack.Client {
 	if c.client == nil {
 		c.client = new(urltrack.Client)
 	}
+	if c.Render && c.browser == nil {
+		c.browser = new(render.Browser)
+		c.client.Render = c.browser
+	}
 	return c.client
+}
+
+// StartBrowser starts Chromium if RENDER is set, so that a missing one is an error
+// now and not a failure of each site. Call Close when done.
+func (c *Config) StartBrowser(ctx context.Context) error {
+	if c.Client(); c.browser == nil {
+		return nil
+	}
+	if err := c.browser.Start(ctx); err != nil {
+		return fmt.Errorf("RENDER: %w", err)
+	}
+	return nil
+}
+
+// Close stops the browser, if there is one.
+func (c *Config) Close() error {
+	if c.browser == nil {
+		return nil
+	}
+	return c.browser.Close()
 }
 
 // Load reads a file of KEY=VALUE lines. If name is empty, it returns the defaults.

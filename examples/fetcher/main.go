@@ -73,6 +73,10 @@ func run(ctx context.Context, configFile string, flags config.FetchFlags) error 
 	} else if err != nil {
 		return err
 	}
+	defer settings.Close()
+	if err := settings.StartBrowser(ctx); err != nil {
+		return err
+	}
 	folder, err := report.OpenFolder(flags.Out)
 	if err != nil {
 		return err
