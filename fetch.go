@@ -15,7 +15,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/pagetext"
 	"github.com/urltrack/urltrack/internal/revisit"
+	"github.com/urltrack/urltrack/internal/termscan"
+	"github.com/urltrack/urltrack/internal/transport"
 )
 
 // A PeriodicFetcher fetches a list of sites on a schedule and counts in each
@@ -29,7 +33,8 @@ type PeriodicFetcher struct {
 	Client *Client
 
 	// Sites are the pages to fetch, each once however often it is listed.
-	// "example.com/news" is https. The list may be empty.
+	// "example.com/news" is https, and "URL | CSS selector" counts in that part of
+	// the page alone. The list may be empty.
 	Sites []string
 
 	// Counter counts in each page. It must be set by the time Before returns.
@@ -39,8 +44,9 @@ type PeriodicFetcher struct {
 	// Period is the time between the starts of batches. The default is 3 minutes.
 	Period time.Duration
 
-	// Fetchers is how many pages are downloaded at a time, by default 8, and
-	// Parsers how many are counted, by default one for each processor.
+	// Fetchers is how many pages are downloaded at a time, by default 256, and
+	// Parsers how many are counted, by default one for each processor. Client.PerHost
+	// still holds, and large pages wait for each other to keep memory bounded.
 	Fetchers, Parsers int
 
 	// Before, if set, is called before each batch, for example to reload lists.
@@ -71,7 +77,7 @@ type PeriodicFetcher struct {
 }
 
 func (f *PeriodicFetcher) init() {
-	f.turn, f.newSites, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger(nil)
+	f.turn, f.newSites, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger()
 }
 
 // Run fetches a batch at once and then every Period, and hands each to handle,
@@ -122,24 +128,37 @@ func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 			return Batch{}, err
 		}
 	}
-	pipeline, counter, err := f.prepare()
+	pipeline, ledger, err := f.prepare()
 	if err != nil {
 		return Batch{}, err
 	}
-	ledger := pipeline.Ledger
-	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: termsOf(counter), Results: make([]Result, len(pipeline.Sites))}
-	if f.OnResult != nil {
-		pipeline.OnCounted = func(i int) { f.OnResult(b.Number, b.Results[i]) }
-	}
-	if err := pipeline.Run(ctx, func(i int, d revisit.Download) { b.Results[i] = newResult(d, counter) }); err != nil {
+	defer pipeline.Client.CloseIdle()
+	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: pipeline.Counter.Terms, Results: make([]Result, len(pipeline.Sites))}
+	done := 0
+	f.progress(done, len(b.Results))
+	records, err := pipeline.Run(ctx, func(i int, o revisit.Outcome) {
+		o.Record.Version.Terms = nil // the batch has them
+		if b.Results[i] = newResult(o); f.OnResult != nil {
+			f.OnResult(b.Number, b.Results[i])
+		}
+		done++
+		f.progress(done, len(b.Results))
+	})
+	if err != nil {
 		return Batch{}, err
 	}
-	b.enterIn(ledger)
+	ledger.Enter(pipeline.Sites, records)
 	return b, nil
 }
 
+func (f *PeriodicFetcher) progress(done, total int) {
+	if f.OnProgress != nil {
+		f.OnProgress(done, total)
+	}
+}
+
 // prepare reads the settings for a batch, which later changes do not touch.
-func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, Counter, error) {
+func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.Counter == nil {
@@ -156,31 +175,39 @@ func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, Counter, error) {
 	case <-f.newSites:
 	default:
 	}
-	f.ledger.Adapt(f.counterID(), termsOf(f.Counter), f.refetch)
-	f.refetch = false
+	if f.refetch {
+		f.ledger.ForgetValidators()
+		f.refetch = false
+	}
+	pipeline := newPipeline(f.Client, sites, f.Counter, f.ledger)
+	if _, ok := f.Counter.(Fingerprinter); !ok {
+		pipeline.Counter.ID = f.ledger.Identify(f.Counter)
+	}
+	pipeline.Fetchers, pipeline.Parsers = cmp.Or(f.Fetchers, pipeline.Fetchers), cmp.Or(f.Parsers, pipeline.Parsers)
+	return pipeline, f.ledger, nil
+}
+
+// newPipeline returns the machinery for one visit to each site, with the default workers.
+func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *revisit.Ledger) *revisit.Pipeline {
+	c := revisit.Counter{ID: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText} // a wrapper may count otherwise
+	if counter, ok := counter.(Fingerprinter); ok {
+		c.ID, c.HasFingerprint = c.ID+" "+counter.Fingerprint(), true
+	}
+	if counter, ok := counter.(TermLister); ok {
+		c.Terms = slices.Clone(counter.Terms())
+	}
+	if counter, ok := counter.(Accepter); ok {
+		c.Accepts = counter.Accepts
+	}
+	c.Count = func(resp *transport.Response, findings *pagetext.Findings) (map[string]int, error) {
+		page := newPage(resp)
+		page.findings = findings
+		return counter.CountPage(page)
+	}
 	return &revisit.Pipeline{
-		Client: f.Client.transport(), Sites: sites, Ledger: f.ledger, OnProgress: f.OnProgress,
-		Fetchers: cmp.Or(f.Fetchers, 8), Parsers: cmp.Or(f.Parsers, runtime.GOMAXPROCS(0)),
-	}, f.Counter, nil
-}
-
-// counterID is the same for counters that are known to count alike. An unchanged
-// page keeps its counts only if they were made under the present ID.
-func (f *PeriodicFetcher) counterID() string {
-	switch c := f.Counter.(type) {
-	case *TermCounter:
-		return c.digest
-	case HostExtractor, *HostExtractor:
-		return fmt.Sprint("hosts ", c)
+		Client: client.transport(), Counter: c, Sites: sites, Last: ledger.Sites,
+		Fetchers: 256, Parsers: min(runtime.GOMAXPROCS(0), len(sites)),
 	}
-	return f.ledger.Identify(f.Counter)
-}
-
-func termsOf(c Counter) []string {
-	if c, ok := c.(interface{ Terms() []string }); ok {
-		return slices.Clone(c.Terms())
-	}
-	return nil
 }
 
 // AddSites adds to the sites, from the next batch on.
@@ -201,10 +228,9 @@ func (f *PeriodicFetcher) SetCounter(c Counter) {
 
 // Resume makes the next batch follow last, as after a restart: numbers, Previous
 // and DownSince go on, and so do conditional requests if the Counter is a
-// TermCounter or HostExtractor with the same settings. Call it before Run or Fetch.
+// [Fingerprinter] with the same fingerprint. Call it before Run or Fetch.
 func (f *PeriodicFetcher) Resume(last Batch) {
-	ledger := revisit.NewLedger(last.Terms)
-	last.enterIn(ledger)
+	ledger := last.ledger()
 	f.update(func() { f.ledger = ledger })
 }
 
@@ -219,44 +245,95 @@ func (f *PeriodicFetcher) update(change func()) {
 	}
 }
 
-// SplitSite returns the parts of a site, or of a Result's URL: "URL" or
-// "URL | CSS selector". A bar with no space beside it is part of the URL.
+// Revisit fetches and counts one site as a [PeriodicFetcher] would, for those who
+// keep their own schedule. last is the site's Result before this one, or zero. It
+// holds all that is needed, also after a trip through JSON. A counter that is not
+// a [Fingerprinter] is taken to count as its type did then.
+//
+// The site's failure is in the Result. The error is that of ctx, or of a nil counter.
+// Connections stay open for the next call, until [Client.CloseIdleConnections].
+func (c *Client) Revisit(ctx context.Context, site string, counter Counter, last Result) (Result, error) {
+	last.URL = revisit.ParseSite(site).Name
+	results, err := c.RevisitAll(ctx, []string{site}, counter, Batch{Results: []Result{last}})
+	if err != nil {
+		return Result{}, err
+	}
+	return results[0], nil
+}
+
+// RevisitAll is [Client.Revisit] for several sites, with a Result for each of
+// [ParseSites]. Those that differ only in their selectors share a request.
+// last.Terms matters only for Results that a PeriodicFetcher made.
+func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter, last Batch) ([]Result, error) {
+	if counter == nil {
+		return nil, errors.New("there is no Counter to revisit with")
+	}
+	pipeline := newPipeline(c, revisit.Sites(sites), counter, last.ledger())
+	if c == nil {
+		defer pipeline.Client.CloseIdle()
+	}
+	results := make([]Result, len(pipeline.Sites))
+	if _, err := pipeline.Run(ctx, func(i int, o revisit.Outcome) { results[i] = newResult(o) }); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// A Site is an entry in a list of sites: "URL" or "URL | CSS selector".
+type Site struct {
+	Typed string // as it was listed, with any password
+	Name  string // the URL field of its Results
+	Page  string // the same for sites that one request serves; it holds no password
+}
+
+// ParseSites reads a list as a PeriodicFetcher does, without its repeats.
+func ParseSites(list []string) (sites []Site) {
+	for _, s := range revisit.Sites(list) {
+		sites = append(sites, Site{s.Typed, s.Name, s.Page})
+	}
+	return sites
+}
+
+// SplitSite returns the parts of a site, or of a Result's URL. A bar with no
+// space beside it is part of the URL.
 func SplitSite(site string) (url, selector string) {
 	url, selector, _ = revisit.Split(site)
 	return url, selector
 }
 
-// CheckSite returns an error that matches [ErrInvalidURL] unless a
-// PeriodicFetcher would take site for a URL. It makes no request.
-func CheckSite(site string) error {
-	return revisit.Sites([]string{site})[0].Err
-}
+// CheckSite returns an error if a site's selector is bad, or one that matches
+// [ErrInvalidURL] if its URL is. It makes no request.
+func CheckSite(site string) error { return revisit.ParseSite(site).Err }
+
+// Reasons why a site that answered has no counts, besides those of its Counter.
+var (
+	ErrDiverted  = revisit.ErrDiverted  // it has begun to redirect, for now, to a login or to another host
+	ErrNoElement = revisit.ErrNoElement // its selector matches nothing
+)
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
 // its JSON form holds all that [PeriodicFetcher.Resume] needs.
 type Batch struct {
 	Number  int       `json:"number"` // from 1
 	Start   time.Time `json:"start"`
-	Terms   []string  `json:"terms,omitempty"` // of a Counter that has a Terms method
+	Terms   []string  `json:"terms,omitempty"` // of a Counter that is a TermLister
 	Results []Result  `json:"results"`         // in the order of the sites
 }
 
-// enterIn records what later batches need of b, sharing no map with it.
-func (b Batch) enterIn(ledger *revisit.Ledger) {
+// ledger returns what later batches need of b.
+func (b Batch) ledger() *revisit.Ledger {
+	ledger := revisit.NewLedger()
+	ledger.Number = b.Number
 	for _, r := range b.Results {
-		record := revisit.Record{Batch: b.Number, Counts: maps.Clone(r.Counts), Source: r.source}
-		if r.Err != nil {
-			record.Counts, record.DownSince = maps.Clone(r.Previous), cmp.Or(r.DownSince, r.Time)
-			record.Failures = max(r.Failures, 1)
-		}
-		ledger.Sites[r.URL] = record
+		ledger.Sites[r.URL] = r.record()
 	}
-	ledger.EndBatch(b.Number)
+	ledger.AssumeTerms(b.Terms)
+	return ledger
 }
 
 // A Result is what one batch found at one site.
 type Result struct {
-	URL    string    `json:"url"`             // as listed, with a scheme and without a password
+	URL    string    `json:"url"`             // the site as listed, with a scheme and without a password
 	Time   time.Time `json:"time"`            // when the fetch ended
 	Counts Counts    `json:"counts,omitzero"` // nil if Err is set
 	// Previous holds the site's last good counts, and is nil if there are none.
@@ -264,7 +341,8 @@ type Result struct {
 	Previous Counts `json:"previous,omitzero"`
 	// DownSince is when the site began to fail, if its fetch before this one failed.
 	DownSince time.Time `json:"downSince,omitzero"`
-	// Failures is how many fetches in a row have failed, with this one; 0 if it is good.
+	// Failures is how many fetches in a row have failed, with this one if it did.
+	// So the first good Result after an outage tells how many that took.
 	Failures int   `json:"failures,omitempty"`
 	Err      error `json:"-"` // in JSON, its text is "error"
 
@@ -294,35 +372,44 @@ type TextChange struct {
 	After  []string `json:"after,omitempty"`  // matched now, and not then
 }
 
-// newResult counts in a download, and sets that beside the last good counts.
-func newResult(d revisit.Download, counter Counter) Result {
-	r := Result{URL: d.Site, Time: time.Now(), DownSince: d.Last.DownSince, source: d.Last.Source}
-	if counts, err := countDownload(d, counter); err != nil {
-		r.Err, r.Failures = err, d.Last.Failures+1
-	} else {
-		r.Counts, r.source = counts, revisit.Source{Version: d.Version}
-		if counts == nil {
-			r.Counts = Counts{}
-		}
+func newResult(o revisit.Outcome) Result {
+	r := Result{
+		URL: o.Site, Time: o.Time, Counts: o.Counts, Previous: o.Previous, DownSince: o.DownSince, Failures: o.Failures, Err: o.Err,
+		FinalURL: o.FinalURL, Status: o.Status, Elapsed: o.Elapsed, source: o.Record.Source,
 	}
-	r.Previous = d.Last.Baseline(r.Counts)
+	r.Matches = termscan.ByTerm(o.Record.Matches, func(m termscan.Match) Excerpt { return Excerpt{m.Text, m.Context} })
+	if len(o.TextChanges) > 0 {
+		r.TextChanges = map[string]TextChange{}
+	}
+	for term, change := range o.TextChanges {
+		r.TextChanges[term] = TextChange(change)
+	}
 	return r
 }
 
-func countDownload(d revisit.Download, counter Counter) (Counts, error) {
-	switch {
-	case d.Err != nil:
-		return nil, d.Err
-	case d.Response == nil: // not modified
-		return maps.Clone(d.Last.Counts), nil
-	case d.Response.Refused:
-		return nil, notText(d.Response.Header.Get("Content-Type"))
+// record returns what the next fetch needs of r, sharing none of its maps.
+func (r Result) record() revisit.Record {
+	if r.Err != nil {
+		return revisit.Record{Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1), Source: r.source}
 	}
-	return counter.CountPage(newPage(d.Response))
+	record := revisit.Record{Counts: maps.Clone(r.Counts), Source: r.source}
+	for term, excerpts := range r.Matches {
+		for _, e := range excerpts {
+			record.Matches = append(record.Matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
+		}
+	}
+	return record
 }
 
-// Changed returns, sorted, the terms or hosts whose count differs from Previous.
-// There are none if the fetch failed or is the site's first good one.
+// NextFailure returns the Result that follows r if its site now fails with err.
+// It is for a scheduler that gives up on a site without a fetch.
+func (r Result) NextFailure(err error) Result {
+	return newResult(revisit.Failure(r.URL, r.record(), err))
+}
+
+// Changed returns, sorted, the terms or hosts whose count differs from Previous,
+// and those in TextChanges. There are none if
+// the fetch failed or is the site's first good one.
 func (r Result) Changed() []string {
 	if r.Err != nil || r.Previous == nil {
 		return nil

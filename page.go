@@ -29,10 +29,12 @@ type Page struct {
 	Depth     int    // clicks from the start when it was fetched; the tree may find fewer
 	NoIndex   bool   // the page asks not to be indexed
 	Canonical string // the URL the page names as its own, if another
+
+	findings *pagetext.Findings // where a TermCounter notes its matches for a Result; may be nil
 }
 
 func newPage(resp *transport.Response) *Page {
-	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body}
+	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body, Rendered: resp.Rendered}
 }
 
 // Title returns the title of an HTML page, or "".

@@ -64,8 +64,8 @@ func TestTermCases(t *testing.T) {
 	}
 	var cases []struct {
 		Name, Encoding, Body, Term string
-		ContentType                string `json:"content_type"`
-		Want                       int
+		ContentType                string          `json:"content_type"`
+		Want                       json.RawMessage // a count, or "error"
 	}
 	if err := json.Unmarshal(data, &cases); err != nil {
 		t.Fatal(err)
@@ -81,8 +81,12 @@ func TestTermCases(t *testing.T) {
 				t.Fatal(err)
 			}
 			got, err := termCounter(t, urltrack.TermOptions{}, c.Term).CountPage(pageOfType(c.ContentType, body))
-			if err != nil || got[c.Term] != c.Want || len(got) != min(c.Want, 1) {
-				t.Errorf("got %v and error %v, want %d", got, err, c.Want)
+			outcome := fmt.Sprint(got[c.Term])
+			if err != nil {
+				outcome = `"error"`
+			}
+			if outcome != string(c.Want) || len(got) != min(got[c.Term], 1) {
+				t.Errorf("got %v and error %v, want %s", got, err, c.Want)
 			}
 		})
 	}
@@ -102,7 +106,6 @@ func TestTermsInPages(t *testing.T) {
 		{plain, "text/html", "<template>a</template><noscript>a</noscript>a", "a", 1},
 		{plain, "text/html", "<table><td>a<td>b</table>a<br>b<i>a</i>b", "ab", 1},
 		{plain, "text/html", "co&shy;op &ldquo;x&rdquo; &amp; y", `coop "x" & y`, 1},
-		{plain, "text/html", "", "a", 0},
 		{plain, "text/html", "<p>In stock</p>", "re:^in stock$", 1},
 		{plain, "text/plain", "OK\r\n", "re:^ok$", 1},
 		{plain, "text/plain", strings.Repeat("x", 2000) + "é", "é", 1},

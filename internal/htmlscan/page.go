@@ -97,16 +97,28 @@ func IsShell(body []byte, contentType string) bool {
 // IsShell reports whether an HTML page has a script and, but for its title and
 // a notice such as "Loading...", no visible text.
 func (s Source) IsShell() bool {
-	hasText := false
+	hasText, hasScript := s.contents()
+	return hasScript && !hasText
+}
+
+// HasText reports whether HTML has visible text, besides its title and any notice
+// such as "Loading...".
+func (s Source) HasText() bool {
+	hasText, _ := s.contents()
+	return hasText
+}
+
+// contents walks as far as the first block of real text.
+func (s Source) contents() (hasText, hasScript bool) {
 	t := textWalk{walker: s.walker()}
 	t.onBlock = func(block []byte, _ bool) {
 		if block = CollapseSpaces(block); len(block) > 0 && (len(block) > maxNotice || !waitingNotice.Match(block)) {
-			hasText, t.pos = true, len(t.src) // that settles it
+			hasText, t.pos = true, len(t.src)
 		}
 	}
 	t.run()
 	t.endBlockIn(0)
-	return t.sawScript && !hasText
+	return hasText, t.sawScript
 }
 
 const maxNotice = 200

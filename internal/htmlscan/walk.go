@@ -9,12 +9,13 @@ import (
 // A walker steps from tag to tag as an HTML tokenizer does, but copies nothing
 // and reads attributes only when asked.
 type walker struct {
-	src       []byte            // in UTF-8
-	charset   encoding.Encoding // the page's own, or nil for Unicode
-	pos       int
-	scripting bool // <noscript> holds raw text, as it does in a browser that runs scripts
-	xml       bool // <script/> is a whole element
-	notHTML   bool // no name means anything: all are plain XML elements
+	src           []byte            // in UTF-8
+	charset       encoding.Encoding // the page's own, or nil for Unicode
+	pos           int
+	scripting     bool // <noscript> holds raw text, as it does in a browser that runs scripts
+	xml           bool // <script/> is a whole element
+	notHTML       bool // no name means anything: all are plain XML elements
+	noShadowTrees bool // they are as inert as other templates
 
 	text        []byte // what stood before the current tag or comment
 	name        []byte // the current tag's, in lower case; empty for a comment
@@ -106,6 +107,11 @@ func (w *walker) readTag(start int, closing bool) {
 	}
 }
 
+func (w *walker) isShadowTree() bool {
+	mode := w.attr("shadowrootmode")
+	return !w.noShadowTrees && (equalFold(mode, "open") || equalFold(mode, "closed"))
+}
+
 func canHide(attribute []byte) bool {
 	return equalFold(attribute, "style") || equalFold(attribute, "hidden") || equalFold(attribute, "popover")
 }
@@ -121,7 +127,7 @@ func (w *walker) stepHTML(selfClosing bool) {
 	end := w.pos
 	switch string(w.name) {
 	case "template":
-		if mode := w.attr("shadowrootmode"); w.templates > 0 || !equalFold(mode, "open") && !equalFold(mode, "closed") {
+		if w.templates > 0 || !w.isShadowTree() {
 			w.templates++
 		}
 	case "svg", "math":

@@ -7,79 +7,94 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/weburl"
 )
 
 // A Pipeline takes each site through three stages, joined by bounded channels:
 // fetchers download, parsers count, and the caller's goroutine gathers. So it
-// holds at most Fetchers + 2*Parsers pages.
+// holds at most Fetchers + 2*Parsers pages, and fewer if they are large.
 type Pipeline struct {
 	Client            *transport.Client
+	Counter           Counter
 	Sites             []Site
-	Ledger            *Ledger
+	Last              map[string]Record // by Site.Name
 	Fetchers, Parsers int
-	OnProgress        func(done, total int) // may be nil
-	OnCounted         func(index int)       // may be nil
+
+	records []Record // by site: adapted from Last, and then as the fetch left them
+	budget  budget
 }
 
-// A Download is what came of fetching a site.
-type Download struct {
-	Site     string // its Name
-	Last     Record
-	Response *transport.Response // nil if Err is set, or the page has not changed
-	Version  Version             // of the page now
-	Err      error
-
-	index int // in Sites
-}
-
-// Run calls count, concurrently, with the index and download of every site. The
-// response is valid during that call. The only error is that of ctx.
-func (p *Pipeline) Run(ctx context.Context, count func(int, Download)) error {
-	defer p.Client.CloseIdle()
-	downloads, counted := make(chan Download, p.Parsers), make(chan int, p.Parsers)
+// Run fetches the sites and calls gather with the index and outcome of each, as
+// it comes. It returns their new records. The only error is that of ctx.
+func (p *Pipeline) Run(ctx context.Context, gather func(int, Outcome)) ([]Record, error) {
+	groups := p.prepare()
+	type counted struct {
+		site int
+		Outcome
+	}
+	pages, outcomes := make(chan *page, p.Parsers), make(chan counted, p.Parsers)
 	var taken atomic.Int64
 	next := func() int { return int(taken.Add(1) - 1) }
 
 	// Each stage drains its input even when cancelled, so no send blocks for good.
 	var stages errgroup.Group
-	stages.Go(stage(min(p.Fetchers, len(p.Sites)), downloads, func() error {
-		for i := next(); i < len(p.Sites) && ctx.Err() == nil; i = next() {
-			downloads <- p.download(ctx, i)
+	stages.Go(stage(min(p.Fetchers, len(groups)), pages, func() error {
+		for i := next(); i < len(groups) && ctx.Err() == nil; i = next() {
+			pages <- p.download(ctx, groups[i])
 		}
 		return ctx.Err()
 	}))
-	stages.Go(stage(p.Parsers, counted, func() error {
-		for d := range downloads {
-			if ctx.Err() == nil {
-				count(d.index, d)
-				counted <- d.index
+	stages.Go(stage(p.Parsers, outcomes, func() error {
+		for page := range pages {
+			for _, i := range page.sites {
+				if ctx.Err() == nil {
+					outcomes <- counted{i, page.outcome(p.Sites[i], p.records[i], &p.Counter)}
+				}
 			}
-			if d.Response != nil {
-				d.Response.Release()
-			}
+			page.release()
+			page.lease.end()
 		}
 		return ctx.Err()
 	}))
-	for done, more := 0, true; more; done++ {
-		if p.OnProgress != nil {
-			p.OnProgress(done, len(p.Sites))
-		}
-		var i int
-		if i, more = <-counted; more && p.OnCounted != nil {
-			p.OnCounted(i)
-		}
+	for c := range outcomes {
+		p.records[c.site] = c.Record
+		gather(c.site, c.Outcome)
 	}
-	return stages.Wait()
+	return p.records, stages.Wait()
 }
 
-func (p *Pipeline) download(ctx context.Context, i int) Download {
-	site := p.Sites[i]
-	d := Download{Site: site.Name, Last: p.Ledger.Sites[site.Name], index: i}
-	d.Version = d.Last.Version
-	if d.Response, d.Err = site.get(ctx, p.Client, d.Version); d.Response != nil {
-		d.Version = versionOf(d.Response, p.Ledger.counter)
+// prepare returns the groups of sites that share a request, in the order to fetch them.
+func (p *Pipeline) prepare() [][]int {
+	p.Counter.termSet = NewTermSet(p.Counter.Terms)
+	p.records = make([]Record, len(p.Sites))
+	for i := range p.Sites {
+		site := &p.Sites[i]
+		p.records[i] = p.Last[site.Name].adaptedTo(&p.Counter)
+		if !p.Client.Renders() {
+			site.url = weburl.WithoutFragment(site.url)
+		}
 	}
-	return d
+	groups := byPage(p.Sites)
+	if p.Fetchers > p.Client.PerHost {
+		alternateHosts(groups, p.Sites)
+	}
+	return groups
+}
+
+// download fetches the page that some sites share, unless all their counts still hold.
+func (p *Pipeline) download(ctx context.Context, sites []int) *page {
+	page, site := &page{sites: sites, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
+	if page.err = site.Err; page.err != nil {
+		return page
+	}
+	have := p.records[sites[0]].Version.Validators
+	for _, i := range sites {
+		if p.records[i].Version.Validators != have {
+			have = Validators{}
+		}
+	}
+	page.download = fetch(ctx, p.Client, transport.Request{URL: site.url, Accept: p.Counter.Accepts, Hold: page.lease.hold, Render: true}, have)
+	return page
 }
 
 // stage returns a task that runs n workers, and then closes their output.

@@ -14,20 +14,25 @@ import (
 // the normal form. Larger ones, such as \pL, hold their members' forms already.
 const maxSpelledClass = 512
 
-// compile returns the expression for text in the form f, which may be nil, and a
-// string that all its matches contain, which may be empty.
-func compile(expr string, f *form, wholeWord bool) (re *regexp.Regexp, required string, err error) {
+// An expression is a term that is a regular expression.
+type expression struct {
+	*regexp.Regexp
+	clue clue
+}
+
+// compile returns the expression for text in the form f, which may be nil.
+func compile(expr string, f *form, wholeWord bool) (*expression, error) {
 	flags := syntax.Perl
 	if f != nil {
 		// Before parsing, so that [é] is one character and [^”] stops at a quote.
 		expr = norm.NFC.String(strings.Map(straightQuote, expr))
-		if f.foldCase {
+		if flags |= syntax.DotNL; f.foldCase {
 			flags |= syntax.FoldCase
 		}
 	}
 	tree, err := syntax.Parse(expr, flags)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	lazy := false
 	walk(tree, func(node *syntax.Regexp) {
@@ -36,13 +41,14 @@ func compile(expr string, f *form, wholeWord bool) (re *regexp.Regexp, required 
 			f.respell(node)
 		}
 	})
-	if re, err = regexp.Compile(tree.String()); err != nil {
-		return nil, "", err
+	re, err := regexp.Compile(tree.String())
+	if err != nil {
+		return nil, err
 	}
 	if wholeWord && !lazy {
 		re.Longest() // or else cat|category would never find the second word
 	}
-	return re, requiredLiteral(tree), nil
+	return &expression{re, clueOf(tree)}, nil
 }
 
 // walk visits each node after those below it.
@@ -57,31 +63,96 @@ func walk(node *syntax.Regexp, visit func(*syntax.Regexp)) {
 func (f *form) respell(node *syntax.Regexp) {
 	switch node.Op {
 	case syntax.OpLiteral:
-		fold := node.Flags & syntax.FoldCase
-		*node = *literal(f.of(string(node.Rune)))
-		if !f.foldCase {
-			node.Flags = fold
+		var parts []*syntax.Regexp
+		for i, line := range lineEnd.Split(string(node.Rune), -1) {
+			if i > 0 { // a line end may be a space by now, or the end of a block
+				parts = append(parts, &syntax.Regexp{Op: syntax.OpCharClass, Rune: []rune{normalBreak, normalBreak, ' ', ' '}})
+			}
+			part := literal(f.of(line))
+			if !f.foldCase {
+				part.Flags = node.Flags & syntax.FoldCase
+			}
+			parts = append(parts, part)
 		}
+		*node = syntax.Regexp{Op: syntax.OpConcat, Sub: parts}
 	case syntax.OpCharClass:
-		var members []rune
-		for bounds := range slices.Chunk(node.Rune, 2) {
-			if len(members)+int(bounds[1]-bounds[0]) >= maxSpelledClass {
-				return
-			}
-			for r := bounds[0]; r <= bounds[1]; r++ {
-				members = append(members, r)
-			}
+		if members, ok := membersOf(node.Rune, maxSpelledClass); ok {
+			f.respellMembers(node, members)
+		} else if excluded, ok := membersOf(complement(node.Rune), maxSpelledClass); ok {
+			f.respellExcluded(node, excluded)
 		}
-		// Rune may point into the node, which is about to be replaced.
-		choices := []*syntax.Regexp{{Op: syntax.OpCharClass, Rune: slices.Clone(node.Rune)}}
-		for _, r := range members {
-			s := f.slow(string(r))
-			if first, size := utf8.DecodeRuneInString(s); size < len(s) || s != "" && !slices.Contains(members, first) {
-				choices = slices.Insert(choices, 0, literal(s))
-			}
-		}
-		*node = syntax.Regexp{Op: syntax.OpAlternate, Sub: choices}
 	}
+}
+
+var lineEnd = regexp.MustCompile(`\s*\n\s*`)
+
+// respellMembers adds to a class the forms of its members.
+func (f *form) respellMembers(node *syntax.Regexp, members []rune) {
+	var longer []*syntax.Regexp
+	var ranges []rune
+	for _, r := range members {
+		s := f.slow(string(r))
+		if first, size := utf8.DecodeRuneInString(s); size < len(s) {
+			longer = append(longer, literal(s))
+		} else if s != "" {
+			ranges = append(ranges, first)
+		}
+		if r == normalBreak || s == "" {
+			ranges = append(ranges, r)
+		}
+	}
+	*node = syntax.Regexp{Op: syntax.OpAlternate, Sub: append(longer, &syntax.Regexp{Op: syntax.OpCharClass, Rune: rangesOf(ranges)})}
+}
+
+// respellExcluded takes from a class such as [^，] the forms of what it excludes.
+func (f *form) respellExcluded(node *syntax.Regexp, excluded []rune) {
+	for _, r := range excluded {
+		if r == ' ' {
+			excluded = append(excluded, normalBreak)
+		} else if normal := f.single(r); r >= utf8.RuneSelf && normal != irregular {
+			excluded = append(excluded, normal)
+		}
+	}
+	node.Rune = complement(rangesOf(excluded))
+}
+
+// membersOf lists the characters in a class's ranges, unless there are over limit.
+func membersOf(ranges []rune, limit int) (members []rune, ok bool) {
+	for bounds := range slices.Chunk(ranges, 2) {
+		if len(members)+int(bounds[1]-bounds[0]) >= limit {
+			return nil, false
+		}
+		for r := bounds[0]; r <= bounds[1]; r++ {
+			members = append(members, r)
+		}
+	}
+	return members, true
+}
+
+func rangesOf(members []rune) (ranges []rune) {
+	slices.Sort(members)
+	for _, r := range members {
+		if last := len(ranges) - 1; last > 0 && r <= ranges[last]+1 {
+			ranges[last] = r
+		} else {
+			ranges = append(ranges, r, r)
+		}
+	}
+	return ranges
+}
+
+func complement(ranges []rune) (rest []rune) {
+	next := rune(0)
+	for bounds := range slices.Chunk(ranges, 2) {
+		if bounds[0] > next {
+			rest = append(rest, next, bounds[0]-1)
+		}
+		next = bounds[1] + 1
+	}
+	if next <= utf8.MaxRune {
+		rest = append(rest, next, utf8.MaxRune)
+	}
+	return rest
 }
 
 func literal(s string) *syntax.Regexp {
@@ -89,22 +160,4 @@ func literal(s string) *syntax.Regexp {
 		return &syntax.Regexp{Op: syntax.OpEmptyMatch}
 	}
 	return &syntax.Regexp{Op: syntax.OpLiteral, Rune: []rune(s)}
-}
-
-// requiredLiteral returns a string that every match of node contains.
-func requiredLiteral(node *syntax.Regexp) (longest string) {
-	switch node.Op {
-	case syntax.OpLiteral:
-		// U+FFFD also matches any invalid byte.
-		if node.Flags&syntax.FoldCase == 0 && !slices.Contains(node.Rune, utf8.RuneError) {
-			return string(node.Rune)
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, sub := range node.Sub {
-			if s := requiredLiteral(sub); len(s) > len(longest) {
-				longest = s
-			}
-		}
-	}
-	return longest
 }

@@ -1,0 +1,53 @@
+package pagetext
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/urltrack/urltrack/internal/termscan"
+)
+
+// Findings are what a count of terms learns besides the counts. They travel with
+// the page, so that they reach a fetcher through any wrapper of its counter, and
+// tell of the very text that was counted.
+type Findings struct {
+	// The fetcher sets these.
+	IsPart          bool // a selector chose the page's elements
+	UnnamedCharset  bool // the page that they are from is not UTF-8, and names no charset
+	WantsFirstRules bool
+
+	termscan.Found
+	// FirstRules, if wanted, are two counts between which lies that of the first release.
+	FirstRules [2]map[string]int
+
+	mu       sync.Mutex // a wrapper may run several counters at once
+	searches int
+}
+
+func (f *Findings) add(found termscan.Found, firstRules [2]map[string]int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.searches++; f.searches == 1 {
+		f.Found, f.FirstRules = found, firstRules
+		return
+	}
+	f.Matches, f.FirstRules = append(f.Matches, found.Matches...), [2]map[string]int{}
+	if f.Texts == nil {
+		f.Texts = found.Texts
+	} else {
+		maps.Copy(f.Texts, found.Texts)
+	}
+}
+
+// KeepOnly drops the terms that a wrapper left out of the counts.
+func (f *Findings) KeepOnly(counts map[string]int) {
+	term, isCounted := "", false
+	f.Matches = slices.DeleteFunc(f.Matches, func(m termscan.Match) bool {
+		if m.Term != term {
+			term, isCounted = m.Term, counts[m.Term] != 0
+		}
+		return !isCounted
+	})
+	maps.DeleteFunc(f.Texts, func(term string, _ termscan.TextSet) bool { return counts[term] == 0 })
+}

@@ -1,0 +1,135 @@
+package pagetext
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/unpack"
+)
+
+// maxUnpacked is what a document or a compressed file may unpack to.
+const maxUnpacked = 256 << 20
+
+// A reading gathers the text of a page.
+type reading struct {
+	raw            bool // markup and escapes are left as they are
+	text           []byte
+	unnamedCharset bool // some of it was taken for Windows-1252
+}
+
+func (r *reading) readPage(p Page) error {
+	if len(bytes.TrimSpace(p.Body)) == 0 {
+		return ErrEmpty
+	}
+	contentType := p.ContentType
+	if isDocument(p.Body, contentType) {
+		return r.readDocument(p.Body, contentType)
+	}
+	if !htmlscan.IsText(contentType) {
+		if contentType = sniff(p.Body, contentType); contentType == "" {
+			return NotText(p.ContentType)
+		}
+	}
+	source := r.readText(p.Body, contentType)
+	isFinal := r.raw || p.Rendered || p.Findings != nil && p.Findings.IsPart
+	if !isFinal && htmlscan.IsHTML(contentType) && !hasManyWords(r.text) && source.IsShell() {
+		return ErrNeedsScripts
+	}
+	return nil
+}
+
+// hasManyWords spares most pages the test for a shell.
+func hasManyWords(text []byte) bool {
+	n := 0
+	for range bytes.FieldsSeq(text) {
+		if n++; n == 100 {
+			return true
+		}
+	}
+	return false
+}
+
+// isDocument reports whether a body needs package unpack. Servers often call any
+// file text, so that type is believed only if the body looks like text.
+func isDocument(body []byte, contentType string) bool {
+	if htmlscan.IsText(contentType) && !strings.HasSuffix(htmlscan.MediaType(contentType), "/rtf") &&
+		strings.HasPrefix(http.DetectContentType(body), "text/") {
+		return false
+	}
+	return unpack.Format(body) != ""
+}
+
+// sniff returns the type of text whose label does not tell it, with that label's
+// parameters, or "" if it is not text.
+func sniff(body []byte, label string) string {
+	mediaType := htmlscan.MediaType(http.DetectContentType(body))
+	if !strings.HasPrefix(mediaType, "text/") {
+		return ""
+	}
+	firstLine, _, _ := bytes.Cut(body, []byte("\n"))
+	if start := bytes.TrimSpace(body); len(start) > 0 && (start[0] == '{' || start[0] == '[') && (json.Valid(firstLine) || json.Valid(body)) {
+		mediaType = "application/json"
+	}
+	_, parameters, _ := strings.Cut(label, ";")
+	return mediaType + ";" + parameters
+}
+
+// readText adds a body of a type of text.
+func (r *reading) readText(body []byte, contentType string) htmlscan.Source {
+	source := htmlscan.Read(body, contentType)
+	r.unnamedCharset = r.unnamedCharset || source.Unnamed
+	switch mediaType := htmlscan.MediaType(contentType); {
+	case r.raw:
+		r.text = append(r.text, source.Text...)
+	case source.IsFeed():
+		r.text = source.AppendXML(r.text)
+	case htmlscan.IsHTML(mediaType):
+		r.text = source.AppendText(r.text)
+	case strings.HasSuffix(mediaType, "json"):
+		r.text = source.AppendJSON(r.text)
+	case strings.HasSuffix(mediaType, "xml"):
+		r.text = source.AppendXML(r.text)
+	default:
+		r.text = append(r.text, source.Text...)
+	}
+	return source
+}
+
+// readDocument adds the text of a document, a compressed file or an archive.
+func (r *reading) readDocument(body []byte, contentType string) error {
+	var content bytes.Buffer
+	walker := unpack.Walker{MaxBytes: maxUnpacked, VisibleText: true}
+	err := walker.Walk(context.Background(), bytes.NewReader(body), func(s *unpack.Stream) error {
+		content.Reset()
+		if _, err := io.Copy(&content, s); err != nil {
+			return err
+		}
+		switch s.Kind {
+		case unpack.Text:
+			r.text = append(r.text, content.Bytes()...)
+		case unpack.HTML:
+			r.readText(content.Bytes(), "text/html; charset=utf-8")
+		case unpack.Raw:
+			if contentType := sniff(content.Bytes(), ""); contentType != "" {
+				r.readText(content.Bytes(), contentType)
+			}
+		case unpack.Links:
+		}
+		if strings.HasPrefix(s.Member, "page ") { // a sentence of a PDF goes on overleaf
+			r.text = append(r.text, ' ')
+		} else {
+			r.text = append(r.text, htmlscan.Break)
+		}
+		return nil
+	})
+	if err == nil && len(bytes.TrimSpace(r.text)) == 0 {
+		return fmt.Errorf("%w, and no text could be found in it", NotText(contentType))
+	}
+	return err
+}
