@@ -1,20 +1,22 @@
 package urltrack
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
+	"math"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/frontier"
 	"github.com/urltrack/urltrack/internal/site"
 	"github.com/urltrack/urltrack/internal/sitegraph"
-	"github.com/urltrack/urltrack/internal/transport"
 )
 
 // NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.
@@ -25,24 +27,24 @@ const StartPageOnly = -2
 
 // The values of PageNode.Truncated. Where several apply, the first is named.
 const (
-	TruncatedStopped   = "stopped"    // the context was cancelled, or OnPage failed
-	TruncatedDeadline  = "deadline"   // the context ran out of time
-	TruncatedRateLimit = "rate_limit" // the site went on refusing, or asked for a long wait
-	TruncatedMaxPages  = "max_pages"
-	TruncatedMemory    = "memory" // the site links too many URLs
-	TruncatedDepth     = "depth"
-	TruncatedURLLength = "url_length"
+	TruncatedStopped   = sitegraph.ByStop      // "stopped": the context was cancelled, or OnPage failed
+	TruncatedDeadline  = sitegraph.ByDeadline  // "deadline": the context ran out of time
+	TruncatedRateLimit = sitegraph.ByRateLimit // "rate_limit": the site went on refusing, or asked for a long wait
+	TruncatedMaxPages  = sitegraph.ByMaxPages  // "max_pages"
+	TruncatedMemory    = sitegraph.ByMemory    // "memory": the site links too many URLs
+	TruncatedDepth     = sitegraph.ByDepth     // "depth"
+	TruncatedURLLength = sitegraph.ByURLLength // "url_length"
 )
 
 // The keys of PageNode.Skipped.
 const (
-	SkippedNoFollow       = "nofollow"        // linked only from pages that say nofollow
-	SkippedRobots         = "robots"          // forbidden by robots.txt
-	SkippedRedirectedAway = "redirected_away" // redirects out of the scope
-	SkippedAction         = "action"          // might log out or change something, and the crawl has credentials
-	SkippedTrap           = "trap"            // one of an endless series of URLs
-	SkippedScripts        = "scripts"         // a page that is empty until its scripts run
-	SkippedUnverified     = "unverified"      // Check could not tell whether it is broken
+	SkippedNoFollow       = sitegraph.NoFollow       // "nofollow": linked only from pages that say nofollow
+	SkippedRobots         = sitegraph.Robots         // "robots": forbidden by robots.txt
+	SkippedRedirectedAway = sitegraph.RedirectedAway // "redirected_away": redirects out of the scope
+	SkippedAction         = sitegraph.Action         // "action": might log out or change something, and the crawl has credentials
+	SkippedTrap           = sitegraph.Trap           // "trap": one of an endless series of URLs
+	SkippedScripts        = sitegraph.Scripts        // "scripts": a page that is empty until its scripts run
+	SkippedUnverified     = sitegraph.Unverified     // "unverified": Check could not tell whether it is broken
 )
 
 // ErrDisallowed is Crawl's error, for [errors.Is], when robots.txt forbids the start URL.
@@ -51,8 +53,9 @@ var ErrDisallowed = site.ErrDisallowed
 // A Crawler follows a site's links depth first and returns its pages as a tree.
 //
 // It keeps to the origin that the start URL ends up at, and takes links to that
-// origin's "www." twin or other scheme for links to the origin itself. Fragments
-// and tracking parameters are dropped, and each URL is requested once.
+// origin's "www." twin or other scheme for links to the origin itself. Fragments,
+// session ids and tracking parameters are dropped, and each URL is requested once.
+// If it has credentials, it skips links that look like actions, such as logging out.
 //
 // The zero value is ready to use. A Crawler holds no state, so it may run any
 // number of crawls at once. Each has cookies of its own.
@@ -95,12 +98,15 @@ type Crawler struct {
 	// called as Follow is. The default is Follow.
 	Verify func(*url.URL) bool
 
+	// NoRender leaves scripts alone though Client.Render is set. By default they are then run.
+	NoRender bool
+
 	// Counter, if set, fills in the Counts of each HTML page. If it fails, its
-	// error becomes that page's and the crawl goes on.
+	// error becomes that page's, which is no broken link, and the crawl goes on.
 	Counter Counter
 
-	// OnPage, if set, is given each HTML page as it arrives. It is called
-	// concurrently, and must not keep the page. An error stops the crawl.
+	// OnPage, if set, is given each HTML page as it arrives, to keep if it likes.
+	// It is called concurrently. An error stops the crawl.
 	OnPage func(*Page) error
 
 	// OnProgress, if set, is told after each request how many URLs are done and
@@ -113,57 +119,40 @@ type Crawler struct {
 // cuts the crawl short, the tree is the same at any concurrency.
 //
 // If the start page fails or is forbidden, the tree is nil. If ctx ends later or
-// OnPage fails, Crawl returns the tree so far along with that error.
+// OnPage fails, Crawl returns the tree so far along with that error. A limit,
+// even the site's own rate limit, is no error: the root's Truncated names it.
 func (c *Crawler) Crawl(ctx context.Context, url string) (*PageNode, error) {
-	client := c.Client.transport()
-	defer client.CloseIdle()
-	pages, err := site.New(url, c.options(client))
+	options := c.options()
+	defer options.Client.CloseIdle()
+	steps, err := site.New(url, options)
 	if err != nil {
 		return nil, err
 	}
-	start, err := pages.Start(ctx)
+	start, err := steps.Start(ctx)
 	if start == nil {
 		return nil, err
 	}
 
-	limits := frontier.NewLimits(c.MaxDepth, c.MaxPages)
-	todo := frontier.New(start, limits)
+	todo := frontier.New(start, c.Limits(), c.OnProgress)
 	if err == nil {
-		err = fetchAll(ctx, pages, todo, client.PerHost)
+		err = fetchAll(ctx, steps, todo, options.Client.PerHost)
 	}
-	root := start[len(start)-1].URL
-	return sitegraph.Tree(todo.Graph(), root, limits.Depth, sitegraph.EndedBy(err),
-		func(n *sitegraph.Node[PageNode, Counts, BrokenLink]) *PageNode { return (*PageNode)(n) }), err
-}
-
-func init() {
-	site.OptionsOf = func(crawler any) site.Options {
-		c := crawler.(*Crawler)
-		return c.options(c.Client.transport())
+	if err == nil && c.Check {
+		err = checkAll(ctx, steps, todo, options.Client.PerHost)
 	}
-}
-
-func (c *Crawler) options(client *transport.Client) site.Options {
-	options := site.Options{Client: client, Subdomains: c.Subdomains, Follow: c.Follow, IgnoreRobots: c.IgnoreRobots}
-	if c.Counter != nil {
-		options.Count = func(resp *transport.Response) (map[string]int, error) { return c.Counter.CountPage(newPage(resp)) }
-	}
-	if c.OnPage != nil {
-		options.OnPage = func(resp *transport.Response) error { return c.OnPage(newPage(resp)) }
-	}
-	return options
+	return c.tree(todo.Graph(), start[len(start)-1].Key, cmp.Or(err, todo.RateLimited())), err
 }
 
 // fetchAll has workers fetch what the frontier hands out until it has no more.
-func fetchAll(ctx context.Context, pages *site.Site, todo *frontier.Frontier, workers int) error {
+func fetchAll(ctx context.Context, steps crawlstep.Site, todo *frontier.Frontier, workers int) error {
 	group, working := errgroup.WithContext(ctx)
 	for range workers {
 		group.Go(func() error {
 			defer todo.Stop()
 			for job, ok := todo.Next(); ok; job, ok = todo.Next() {
-				records, err := pages.Fetch(working, job.URL, todo.Claim)
-				todo.Done(job, records, pages.Visit().HasCookies)
-				if err != nil {
+				records, err := steps.Fetch(working, job, todo.Claim)
+				todo.Done(job, records, steps.HasCookies)
+				if todo.IsFatal(err) {
 					return err
 				}
 			}
@@ -171,6 +160,120 @@ func fetchAll(ctx context.Context, pages *site.Site, todo *frontier.Frontier, wo
 		})
 	}
 	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// checkAll verifies what the pages refer to. Each host has workers of its own,
+// so that a slow one holds up no other.
+func checkAll(ctx context.Context, steps crawlstep.Site, todo *frontier.Frontier, perHost int) error {
+	const hostsAtOnce = 64
+	var hosts errgroup.Group
+	hosts.SetLimit(hostsAtOnce)
+	for _, jobs := range todo.Checks() {
+		hosts.Go(func() error {
+			var workers errgroup.Group
+			workers.SetLimit(perHost)
+			for i := 0; i < len(jobs) && ctx.Err() == nil; i++ {
+				workers.Go(func() error {
+					records, err := steps.Fetch(ctx, jobs[i], nil)
+					if todo.Checked(records); todo.IsFatal(err) {
+						return err
+					}
+					return nil
+				})
+			}
+			return workers.Wait()
+		})
+	}
+	return cmp.Or(hosts.Wait(), ctx.Err())
+}
+
+// Steps returns the single steps of a crawl from a URL, for a program that keeps
+// the queue itself: see package [crawlstep]. It sends nothing yet.
+func (c *Crawler) Steps(url string) (crawlstep.Site, error) {
+	steps, err := site.New(url, c.options())
+	if err != nil {
+		return nil, err
+	}
+	return steps, nil
+}
+
+// Limits returns MaxDepth and MaxPages with their defaults applied.
+func (c *Crawler) Limits() crawlstep.Limits {
+	limits := crawlstep.Limits{Depth: cmp.Or(c.MaxDepth, 10), Pages: cmp.Or(c.MaxPages, 100_000)}
+	if c.MaxDepth == StartPageOnly {
+		limits.Depth = 0
+	} else if c.MaxDepth < 0 {
+		limits.Depth = math.MaxInt
+	}
+	if c.MaxPages < 0 {
+		limits.Pages = math.MaxInt
+	}
+	return limits
+}
+
+// BuildTree returns the tree for the records that Steps gave, in any order, and
+// the key of the root page. What is missing is put down to the error that ended
+// the crawl or, if that is nil, to MaxPages.
+func (c *Crawler) BuildTree(root string, records iter.Seq2[crawlstep.Record, error], ended error) (*PageNode, error) {
+	graph := sitegraph.New()
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		graph.Add(&record, math.MaxInt)
+	}
+	if tree := c.tree(graph, root, ended); tree != nil {
+		return tree, nil
+	}
+	return nil, fmt.Errorf("there is no record of the root page, %s", root)
+}
+
+func (c *Crawler) options() site.Options {
+	options := site.Options{
+		Client: c.Client.transport(), OwnsClient: c.Client == nil, Subdomains: c.Subdomains, NoParent: c.NoParent,
+		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, Follow: c.Follow, Verify: c.Verify,
+	}
+	if c.Counter != nil {
+		options.Count = func(p site.Page) (map[string]int, error) { return c.Counter.CountPage(crawledPage(p)) }
+	}
+	if c.OnPage != nil {
+		options.OnPage = func(p site.Page) error {
+			page := crawledPage(p)
+			page.Body = bytes.Clone(page.Body) // the original is reused
+			return c.OnPage(page)
+		}
+	}
+	return options
+}
+
+func crawledPage(p site.Page) *Page {
+	page := newPage(p.Response)
+	page.From, page.Depth, page.NoIndex, page.Canonical = p.Job.From, p.Job.Depth, p.Record.NoIndex, p.Record.Canonical
+	return page
+}
+
+// tree returns nil if the root has no record.
+func (c *Crawler) tree(graph *sitegraph.Graph, root string, ended error) *PageNode {
+	tree := graph.Tree(root, c.Limits(), ended)
+	if tree == nil {
+		return nil
+	}
+	nodes := make([]*PageNode, len(tree.Pages))
+	for i, p := range tree.Pages {
+		node := &PageNode{
+			URL: p.URL, Title: p.Title, Nodes: []*PageNode{}, Truncated: p.Truncated, Error: p.Error, Status: p.Status,
+			LinkedFrom: p.LinkedFrom, RedirectedFrom: p.RedirectedFrom, Orphan: p.Orphan, Asset: p.Asset,
+			Canonical: p.Canonical, NoIndex: p.NoIndex, Modified: p.Modified, Counts: p.Counts,
+		}
+		for _, link := range p.Broken {
+			node.Broken = append(node.Broken, BrokenLink(link))
+		}
+		if nodes[i] = node; i > 0 {
+			nodes[p.Parent].Nodes = append(nodes[p.Parent].Nodes, node)
+		}
+	}
+	nodes[0].Skipped, nodes[0].SkippedExample, nodes[0].Warnings, nodes[0].Checked = tree.Skipped, tree.SkippedExample, tree.Warnings, c.Check
+	return nodes[0]
 }
 
 // A PageNode is a page in the tree of a crawl. A plain page's JSON has only url,
@@ -189,7 +292,7 @@ type PageNode struct {
 	LinkedFrom []string     `json:"linkedFrom,omitempty"` // the pages and sitemaps that link a failed page
 	Broken     []BrokenLink `json:"broken,omitempty"`     // this page's, from Crawler.Check
 
-	RedirectedFrom []string  `json:"redirectedFrom,omitempty"` // the linked URLs that redirect here
+	RedirectedFrom []string  `json:"redirectedFrom,omitempty"` // the URLs that were found to redirect here
 	Orphan         bool      `json:"orphan,omitempty"`         // a sitemap lists the page, and no link leads to it
 	Asset          bool      `json:"asset,omitempty"`          // neither a page nor a document: a picture or an archive, say
 	Canonical      string    `json:"canonical,omitempty"`      // the URL the page names as its own, if another
@@ -214,7 +317,7 @@ type BrokenLink struct {
 
 // Failed reports whether the page could not be fetched, so that links to it are
 // broken. A page on which only the Counter failed has an Error, but has not failed.
-func (n *PageNode) Failed() bool { return n.Error != "" && !strings.HasPrefix(n.Error, "counting: ") }
+func (n *PageNode) Failed() bool { return sitegraph.IsFailure(n.Error) }
 
 // All yields n and every node below it, depth first.
 func (n *PageNode) All() iter.Seq[*PageNode] {

@@ -34,8 +34,9 @@ type Site interface {
 	// can claim the target, and returns a record for the job's key and one for each
 	// URL claimed. A request's failure goes in its record.
 	//
-	// An error ends the crawl. It is OnPage's, with records, or else that of ctx
-	// or claim, or urltrack.ErrRateLimited, and then the job is still to be done.
+	// The error is OnPage's, with records, or else that of ctx or claim, or
+	// urltrack.ErrRateLimited, and then the job is still to be done. Only after the
+	// last of these may the crawl go on with other jobs.
 	Fetch(ctx context.Context, job Job, claim Claim) ([]Record, error)
 
 	// Cookies returns the Cookie header that the site's answers have so far given

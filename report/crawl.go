@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -72,7 +73,8 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 	return out.Flush()
 }
 
-// CrawlText writes a crawl as a tree of titles and URLs, for a terminal.
+// CrawlText writes a crawl as a tree of titles and URLs, for a terminal. Below a
+// page stand its Broken links, each after a "!".
 func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 	out := bufio.NewWriter(w)
 	var rails []string // for each ancestor but the root, whether its line goes on down
@@ -93,6 +95,9 @@ func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 			line += "  [" + note + "]"
 		}
 		fmt.Fprint(out, printable(line), "\n")
+		for _, link := range s.Broken {
+			fmt.Fprint(out, strings.Join(rails[:min(s.depth, maxIndent)], ""), "! ", printable(link.Href+": "+link.Error), "\n")
+		}
 	}
 	return out.Flush()
 }
@@ -105,6 +110,12 @@ func notes(s step) (notes []string) {
 	if s.Error != "" {
 		notes = append(notes, s.Error)
 	}
+	if len(s.LinkedFrom) > 0 {
+		notes = append(notes, "linked from "+firstFew(s.LinkedFrom))
+	}
+	if s.Orphan {
+		notes = append(notes, "orphan")
+	}
 	if s.NoIndex {
 		notes = append(notes, "noindex")
 	}
@@ -114,10 +125,46 @@ func notes(s step) (notes []string) {
 	if s.Truncated != "" && (s.depth == 0 || len(s.Nodes) == 0) {
 		notes = append(notes, "truncated: "+s.Truncated)
 	}
+	for cause, count := range urltrack.Counts(s.Skipped).Sorted() {
+		notes = append(notes, fmt.Sprintf("skipped: %d %s", count, cause))
+	}
 	for name, count := range s.Counts.Sorted() {
 		notes = append(notes, fmt.Sprintf("%s: %d", name, count))
 	}
 	return notes
+}
+
+func firstFew(list []string) string {
+	const few = 3
+	if len(list) <= few {
+		return strings.Join(list, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(list[:few], ", "), len(list)-few)
+}
+
+// PageLines returns a function for Crawler.OnPage that writes each page as a line
+// of JSON: its url, title, from, depth and blocks, and noindex and canonical if set.
+func PageLines(w io.Writer) func(*urltrack.Page) error {
+	var mu sync.Mutex
+	return func(page *urltrack.Page) error {
+		line, err := json.Marshal(struct {
+			URL       string   `json:"url"`
+			Title     string   `json:"title"`
+			From      string   `json:"from"`
+			Depth     int      `json:"depth"`
+			NoIndex   bool     `json:"noindex,omitempty"`
+			Canonical string   `json:"canonical,omitempty"`
+			Blocks    []string `json:"blocks"`
+		}{page.URL, page.Title(), page.From, page.Depth, page.NoIndex, page.Canonical, append([]string{}, page.Blocks()...)})
+		if err != nil {
+			return err
+		}
+		text := escapeControls(string(line)) + "\n"
+		mu.Lock()
+		defer mu.Unlock()
+		_, err = io.WriteString(w, text)
+		return err
+	}
 }
 
 // escapeControls escapes the control characters that encoding/json lets through,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,13 +29,25 @@ const (
 
 const maxEntryMarkup = len("  <url><loc></loc><lastmod>2006-01-02T15:04:05Z</lastmod></url>\n")
 
-// ErrSitemapTooLarge is Sitemap's error for a site that needs [SitemapDir].
-var ErrSitemapTooLarge = errors.New("too many pages for one sitemap, which holds 50,000 URLs or 50 MB")
+// The reasons why no sitemap is written, for [errors.Is].
+var (
+	// ErrSitemapTooLarge is Sitemap's error for a site that needs [SitemapDir].
+	ErrSitemapTooLarge = errors.New("too many pages for one sitemap, which holds 50,000 URLs or 50 MB")
 
-// Sitemap writes a crawl as one sitemap.xml, or writes nothing and returns
-// [ErrSitemapTooLarge]. It lists the pages that are [InSitemap].
+	// ErrEmptySitemap means that no page is [InSitemap].
+	ErrEmptySitemap = errors.New("the sitemap would be empty")
+
+	// ErrIncompleteCrawl is SitemapDir's error when it keeps the sitemap that it finds.
+	ErrIncompleteCrawl = errors.New("the crawl is incomplete")
+)
+
+// Sitemap writes the pages that are [InSitemap] as one sitemap.xml. If there are
+// none, or too many, it writes nothing.
 func Sitemap(w io.Writer, root *urltrack.PageNode) error {
-	files := sitemaps(root)
+	files, err := sitemaps(root)
+	if err != nil {
+		return err
+	}
 	if len(files) > 1 {
 		return ErrSitemapTooLarge
 	}
@@ -44,11 +57,23 @@ func Sitemap(w io.Writer, root *urltrack.PageNode) error {
 // SitemapDir writes sitemap.xml in dir, which it creates if need be. For a site
 // too large for one file, that is an index of sitemap-1.xml, sitemap-2.xml and
 // so on, which are to be served from the top of the site.
+//
+// It does not replace a sitemap with that of a crawl which was stopped, ran out of
+// time, met a rate limit, or was kept from going past its start page.
 func SitemapDir(dir string, root *urltrack.PageNode) error {
+	if why := whyIncomplete(root); why != "" {
+		path := filepath.Join(dir, "sitemap.xml")
+		if _, err := os.Stat(path); err == nil {
+			return fmt.Errorf("%w (%s), so %s is left as it is", ErrIncompleteCrawl, why, path)
+		}
+	}
+	files, err := sitemaps(root)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	files := sitemaps(root)
 	if len(files) == 1 {
 		return files[0].save(dir, "sitemap.xml")
 	}
@@ -63,12 +88,44 @@ func SitemapDir(dir string, root *urltrack.PageNode) error {
 	return index.save(dir, "sitemap.xml")
 }
 
-// InSitemap reports whether the sitemap for root lists a page. It leaves out
-// failed, noindex and non-canonical pages and, as the protocol demands, other
-// hosts and URLs of 2,048 bytes or more.
+// whyIncomplete names what cut a crawl short that the user did not choose, or returns "".
+func whyIncomplete(root *urltrack.PageNode) string {
+	switch root.Truncated {
+	case urltrack.TruncatedStopped, urltrack.TruncatedDeadline, urltrack.TruncatedRateLimit:
+		return root.Truncated
+	}
+	for _, cause := range []string{urltrack.SkippedNoFollow, urltrack.SkippedRedirectedAway, urltrack.SkippedScripts} {
+		if len(root.Nodes) == 0 && root.Skipped[cause] > 0 {
+			return cause
+		}
+	}
+	return ""
+}
+
+// InSitemap reports whether the sitemap for root lists a page. It leaves out pages
+// that are gone or refused, assets, noindex and non-canonical pages and, as the
+// protocol demands, other hosts and URLs of 2,048 bytes or more. A page that failed
+// with a 5xx, a time-out or the like stays, as it may well be back soon.
 func InSitemap(root, page *urltrack.PageNode) bool {
-	return page.Error == "" && !page.NoIndex && page.Canonical == "" &&
-		len(strictURL(page.URL)) <= maxLocLength && weburl.Split(page.URL).Host == weburl.Split(root.URL).Host
+	wanted := !isGone(page) && !page.Asset && !page.NoIndex && page.Canonical == ""
+	return wanted && len(strictURL(page.URL)) <= maxLocLength && weburl.Split(page.URL).Host == weburl.Split(root.URL).Host
+}
+
+func isGone(page *urltrack.PageNode) bool {
+	if page.Status == 0 {
+		return strings.HasPrefix(page.Error, "redirect") // in a loop, or to nowhere
+	}
+	return page.Status < 500 && page.Status != http.StatusRequestTimeout && page.Status != http.StatusTooManyRequests
+}
+
+// whyEmpty explains a sitemap with no pages.
+func whyEmpty(root *urltrack.PageNode) error {
+	for page := range root.All() {
+		if host := weburl.Split(page.Canonical).Host; host != "" && host != weburl.Split(root.URL).Host {
+			return fmt.Errorf("%w, as the pages name canonical URLs on another host, %s; crawl that host, or build the site for this one", ErrEmptySitemap, printable(host))
+		}
+	}
+	return fmt.Errorf("%w, as every page is gone, noindex, not canonical or no document", ErrEmptySitemap)
 }
 
 // strictURL escapes what browsers allow in a URL but RFC 3986, and so the protocol, does not.
@@ -86,8 +143,8 @@ type sitemap struct {
 	pages                 []*urltrack.PageNode
 }
 
-// sitemaps shares the pages among as many files as they need, and at least one.
-func sitemaps(root *urltrack.PageNode) (files []sitemap) {
+// sitemaps shares the pages among as many files as they need.
+func sitemaps(root *urltrack.PageNode) (files []sitemap, err error) {
 	file, size := sitemap{element: "urlset", entryElement: "url"}, 0
 	for page := range root.All() {
 		if !InSitemap(root, page) {
@@ -98,7 +155,10 @@ func sitemaps(root *urltrack.PageNode) (files []sitemap) {
 		}
 		file.pages, size = append(file.pages, page), size+len(location(page))+maxEntryMarkup
 	}
-	return append(files, file)
+	if file.pages == nil {
+		return nil, whyEmpty(root)
+	}
+	return append(files, file), nil
 }
 
 func location(page *urltrack.PageNode) string { return html.EscapeString(strictURL(page.URL)) }

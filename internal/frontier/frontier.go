@@ -1,4 +1,5 @@
-// Package frontier decides, in memory, which page a crawl fetches next.
+// Package frontier decides, in memory, which page a crawl fetches next. It keeps
+// to the rules of package crawlstep.
 //
 // The search is depth first, yet a page's depth is its fewest clicks from the
 // root: each page's links are remembered, and when a shorter path turns up the
@@ -6,108 +7,90 @@
 package frontier
 
 import (
-	"cmp"
+	"errors"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/weburl"
 )
 
+// A site can link far more URLs than are ever fetched. They may fill
+// urlBytesPerPage for each page allowed, and for no fewer than minPages. Links
+// past the depth limit get half of that, so they cannot crowd out the rest.
 const (
-	defaultMaxDepth = 10
-	defaultMaxPages = 100_000
-
-	// EagerVariants is how many queries of one path are fetched in their turn.
-	// The rest wait, so that filters and calendars cannot use up the pages.
-	EagerVariants = 100
-
-	// A site can link far more URLs than are ever fetched. They may fill this
-	// many bytes for each page allowed, and no fewer than for the default. Links
-	// past the depth limit get half of that, so they cannot crowd out the rest.
 	urlBytesPerPage = 2 << 10
+	minPages        = 100_000
 )
 
-// Limits bound a crawl.
-type Limits struct{ Depth, Pages int }
-
-// NewLimits reads options for which 0 is the default and a negative value is no limit.
-func NewLimits(depth, pages int) Limits {
-	l := Limits{cmp.Or(depth, defaultMaxDepth), cmp.Or(pages, defaultMaxPages)}
-	if l.Depth < 0 {
-		l.Depth = math.MaxInt
-	}
-	if l.Pages < 0 {
-		l.Pages = math.MaxInt
-	}
-	return l
-}
-
-// Click returns the depth that a link adds.
-func (l Limits) Click() int {
-	if l.Depth >= l.Pages {
-		return 0 // depth cannot be the limit, so no shorter path is worth spreading
-	}
-	return 1
-}
-
-// A Frontier hands out the URLs of one crawl, each once. It is safe for concurrent use.
+// A Frontier hands out the jobs of one crawl, each once. It is safe for concurrent use.
 type Frontier struct {
-	limits   Limits
+	limits   crawlstep.Limits
 	urlBytes int
+	progress func(done, found int) // may be nil
 
 	mu       sync.Mutex
 	changed  sync.Cond
 	graph    *sitegraph.Graph
 	states   []state          // by ID
 	stack    [][]sitegraph.ID // for each page being expanded, its links not yet tried
-	waiting  []sitegraph.ID   // query variants that were put off
-	variants map[string]int   // by URL without its query
-	started  int
+	deferred []sitegraph.ID
+	families map[string]int // how many of each have been met
+	started  int            // pages
 	running  int
-	eager    int // running jobs that were not put off
+	eager    int // running jobs that were not deferred
 	stopped  bool
+
+	done, found int
+	rateLimited error
 }
 
 type state struct {
-	depth                              int
+	depth int32
+	from  sitegraph.ID
+
 	taken, expanded, deferred, retried bool
+	linked, recorded                   bool // for the progress, which counts a redirect and its target as one
 }
 
-const unreached = math.MaxInt
+const unreached = math.MaxInt32
 
 // New returns a Frontier that starts from the root page, whose record is the last.
-func New(records []sitegraph.Record, limits Limits) *Frontier {
-	pages := min(max(limits.Pages, defaultMaxPages), math.MaxInt/urlBytesPerPage)
-	f := &Frontier{limits: limits, urlBytes: pages * urlBytesPerPage, graph: sitegraph.New(), variants: map[string]int{}, started: 1}
+func New(records []crawlstep.Record, limits crawlstep.Limits, progress func(done, found int)) *Frontier {
+	pages := min(max(limits.Pages, minPages), math.MaxInt/urlBytesPerPage)
+	f := &Frontier{
+		limits: limits, urlBytes: pages * urlBytesPerPage, progress: progress,
+		graph: sitegraph.New(), families: map[string]int{}, started: 1, found: 1,
+	}
 	f.changed.L = &f.mu
-	f.state(f.graph.ID(records[len(records)-1].URL)).depth = 0
+	*f.state(f.graph.ID(records[len(records)-1].Key)) = state{linked: true}
 	f.add(records, f.urlBytes)
+	f.report()
 	return f
 }
 
-// A Job is a URL to fetch.
-type Job struct {
-	URL string
-	id  sitegraph.ID
-}
-
-// Next waits for a job, which is to be followed by Done. It reports false when
-// the crawl is finished, has reached its limit of pages, or was stopped.
-func (f *Frontier) Next() (Job, bool) {
+// Next waits for a page or sitemap to fetch, which is to be followed by Done. It
+// reports false when none is left, the limit of pages is reached, or after Stop.
+func (f *Frontier) Next() (crawlstep.Job, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for !f.stopped && f.started < f.limits.Pages {
 		if id, ok := f.pop(); ok {
-			f.states[id].taken = true
-			f.started++
+			s := &f.states[id]
+			s.taken = true
 			f.running++
-			if !f.states[id].deferred {
+			if f.graph.Kind(id) == crawlstep.Page {
+				f.started++
+			}
+			if !s.deferred {
 				f.eager++
 			}
 			f.changed.Signal() // there may be more
-			return Job{f.graph.URL(id), id}, true
+			_, from := crawlstep.SplitKey(f.graph.Key(s.from))
+			return crawlstep.Job{Key: f.graph.Key(id), From: from, Depth: int(s.depth)}, true
 		}
 		if f.running == 0 {
 			break
@@ -115,53 +98,69 @@ func (f *Frontier) Next() (Job, bool) {
 		f.changed.Wait()
 	}
 	f.changed.Broadcast()
-	return Job{}, false
+	return crawlstep.Job{}, false
 }
 
-// Claim takes the target of a redirect, and reports whether it was free.
-func (f *Frontier) Claim(url string) (bool, error) {
+// Claim is a crawlstep.Claim.
+func (f *Frontier) Claim(key string) (bool, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s := f.state(f.graph.ID(url))
+	s := f.state(f.graph.ID(key))
 	free := !s.taken
 	s.taken = true
 	return free, nil
 }
 
-// Done takes in the records that a job gave. Its caller goes on to Next, or stops the crawl.
-func (f *Frontier) Done(job Job, records []sitegraph.Record, haveCookies func() bool) {
+// Done takes in the records of a job from Next. Its caller goes on to Next, or stops the crawl.
+func (f *Frontier) Done(job crawlstep.Job, records []crawlstep.Record, haveCookies func() bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.running--
-	s, urlBytes := f.states[job.id], f.urlBytes
-	if !s.deferred {
+	id, urlBytes := f.graph.ID(job.Key), f.urlBytes
+	if !f.states[id].deferred {
 		f.eager--
 	}
-	if s.depth >= f.limits.Depth {
+	if int(f.states[id].depth) >= f.limits.Depth {
 		urlBytes /= 2
 	}
 	f.add(records, urlBytes)
-	if len(records) > 0 && haveCookies() { // asked only now, as the other job may just have been given one
-		f.retryIfLoop(job, records)
+	if haveCookies() { // asked only now, as the other job may just have been given one
+		f.retryCookieLoop(id, records)
 	}
+	f.report()
 }
 
-// retryIfLoop gives one more turn to a job whose redirect closes a loop with those
-// of other jobs. The site may only have wanted a cookie that one set and another lacked.
-func (f *Frontier) retryIfLoop(job Job, records []sitegraph.Record) {
-	last := records[len(records)-1]
-	if last.Redirect == "" || slices.ContainsFunc(records, func(r sitegraph.Record) bool { return r.URL == last.Redirect }) {
-		return // the job has reached a page, or been all the way round
-	}
-	loop := f.graph.Loop(job.id)
-	if loop == nil || slices.ContainsFunc(loop, func(id sitegraph.ID) bool { return f.states[id].retried }) {
+// retryCookieLoop gives one more turn to a job that closes a crawlstep.CookieLoop.
+func (f *Frontier) retryCookieLoop(job sitegraph.ID, records []crawlstep.Record) {
+	loop := crawlstep.CookieLoop(records, func(key string) string { return f.graph.Key(f.graph.Redirect(f.graph.ID(key))) })
+	if loop == nil || slices.ContainsFunc(loop, func(key string) bool { return f.states[f.graph.ID(key)].retried }) {
 		return
 	}
-	for _, id := range loop {
-		f.states[id] = state{depth: f.states[id].depth, retried: true}
+	for _, record := range records {
+		loop = append(loop, record.Key)
 	}
-	f.stack, f.started = append(f.stack, []sitegraph.ID{job.id}), f.started-1
+	for _, key := range loop {
+		s := &f.states[f.graph.ID(key)]
+		s.taken, s.expanded, s.deferred, s.retried = false, false, false, true
+	}
+	f.stack, f.started = append(f.stack, []sitegraph.ID{job}), f.started-1
 }
+
+// IsFatal reports whether a job's error ends the crawl. After a rate limit it goes
+// on, as other pages may still be had, and those that cannot fail at once.
+func (f *Frontier) IsFatal(err error) bool {
+	if !errors.Is(err, transport.ErrRateLimited) {
+		return err != nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.rateLimited = err
+	return false
+}
+
+// RateLimited returns the error of a job that a rate limit left undone, or nil.
+// It is for after the last job is done.
+func (f *Frontier) RateLimited() error { return f.rateLimited }
 
 // Stop makes Next report false from now on.
 func (f *Frontier) Stop() {
@@ -171,8 +170,44 @@ func (f *Frontier) Stop() {
 	f.changed.Broadcast()
 }
 
+// Checks returns the URLs that are left to verify, a list for each host. It is
+// for after the last job from Next is done. Each is to be followed by Checked.
+func (f *Frontier) Checks() (byHost [][]crawlstep.Job) {
+	lists := map[string]int{}
+	for id, kind := range f.graph.Uncrawled() {
+		if f.state(id).depth != unreached {
+			continue // a page that the limit of pages has cut off
+		}
+		url := f.graph.Key(id)
+		host := weburl.Split(url).Host
+		if _, ok := lists[host]; !ok {
+			lists[host], byHost = len(byHost), append(byHost, nil)
+		}
+		byHost[lists[host]] = append(byHost[lists[host]], crawlstep.Job{Key: kind.Key(url)})
+		f.found++
+	}
+	return byHost
+}
+
+// Checked takes in the records of a job from Checks.
+func (f *Frontier) Checked(records []crawlstep.Record) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i := range records {
+		f.graph.Add(&records[i], f.urlBytes)
+		f.done++
+	}
+	f.report()
+}
+
 // Graph returns what was learnt. It is for after the last job is done.
 func (f *Frontier) Graph() *sitegraph.Graph { return f.graph }
+
+func (f *Frontier) report() {
+	if f.progress != nil {
+		f.progress(f.done, f.found)
+	}
+}
 
 func (f *Frontier) state(id sitegraph.ID) *state {
 	for len(f.states) < f.graph.Len() {
@@ -181,12 +216,15 @@ func (f *Frontier) state(id sitegraph.ID) *state {
 	return &f.states[id]
 }
 
-func (f *Frontier) add(records []sitegraph.Record, urlBytes int) {
+func (f *Frontier) add(records []crawlstep.Record, urlBytes int) {
 	var reached []sitegraph.ID
-	for _, record := range records {
-		id := f.graph.Add(record, urlBytes)
+	for i := range records {
+		id := f.graph.Add(&records[i], urlBytes)
 		s := f.state(id)
-		if s.taken = true; s.depth != unreached {
+		if s.linked && !s.recorded {
+			f.done++
+		}
+		if s.taken, s.recorded = true, true; s.depth != unreached {
 			reached = append(reached, id)
 		}
 	}
@@ -197,33 +235,48 @@ func (f *Frontier) add(records []sitegraph.Record, urlBytes int) {
 // that is thereby within the limit for the first time.
 func (f *Frontier) spread(queue []sitegraph.ID) {
 	height := len(f.stack)
+	depthMatters := f.limits.DepthMatters() && f.limits.Depth < f.limits.Pages
 	for i := 0; i < len(queue); i++ {
-		from := &f.states[queue[i]]
-		next, click := f.graph.Next(queue[i])
-		depth := from.depth
-		if click {
-			depth += f.limits.Click()
-		}
-		if len(next) == 0 || depth > f.limits.Depth {
-			continue
-		}
-		if !from.expanded {
-			from.expanded = true
-			f.stack = append(f.stack, next)
-		}
+		at, kind := f.states[queue[i]], f.graph.Kind(queue[i])
+		next, byLinks := f.graph.Next(queue[i])
+		within := false
 		for _, id := range next {
-			if to := &f.states[id]; depth < to.depth {
-				if to.depth = depth; to.taken {
+			depth, from, ok := int(at.depth), at.from, true
+			if byLinks {
+				from = queue[i]
+				if depth, ok = f.limits.Step(kind, depth, f.graph.Kind(id)); !ok {
+					break // the links of one record share their fate
+				}
+				f.countLinked(id)
+			}
+			within = true
+			if to := &f.states[id]; depth < int(to.depth) {
+				if to.taken && (depthMatters || to.depth == unreached || f.graph.Kind(id) == crawlstep.Sitemap) {
 					queue = append(queue, id)
 				}
+				to.depth, to.from = int32(depth), from
 			}
+		}
+		if within && !at.expanded {
+			f.states[queue[i]].expanded = true
+			f.stack = append(f.stack, next)
 		}
 	}
 	slices.Reverse(f.stack[height:]) // the first found goes on top
 }
 
-// pop returns the next URL in depth-first order or, when nothing else is left
-// or can still turn up, a variant that was put off.
+func (f *Frontier) countLinked(id sitegraph.ID) {
+	if s := &f.states[id]; !s.linked {
+		s.linked = true
+		f.found++
+		if s.recorded {
+			f.done++
+		}
+	}
+}
+
+// pop returns the next key in depth-first order or, when nothing else is left
+// or can still turn up, one that was deferred.
 func (f *Frontier) pop() (sitegraph.ID, bool) {
 	for len(f.stack) > 0 {
 		top := len(f.stack) - 1
@@ -235,17 +288,17 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 		if s.taken || s.deferred {
 			continue
 		}
-		if path, _, isVariant := strings.Cut(f.graph.URL(id), "?"); isVariant {
-			if f.variants[path]++; f.variants[path] > EagerVariants {
-				s.deferred, f.waiting = true, append(f.waiting, id)
+		if family, eager := crawlstep.Family(f.graph.Key(id)); family != "" {
+			if f.families[family]++; f.families[family] > eager {
+				s.deferred, f.deferred = true, append(f.deferred, id)
 				continue
 			}
 		}
 		return id, true
 	}
-	for len(f.waiting) > 0 && f.eager == 0 {
-		id := f.waiting[0]
-		if f.waiting = f.waiting[1:]; !f.states[id].taken {
+	for len(f.deferred) > 0 && f.eager == 0 {
+		id := f.deferred[0]
+		if f.deferred = f.deferred[1:]; !f.states[id].taken {
 			return id, true
 		}
 	}

@@ -17,6 +17,19 @@ type Outline struct {
 	Canonical []byte   // the first <link rel=canonical>, or nil
 	Links     [][]byte // unresolved, in document order, with repeats
 	Metas     []Meta
+
+	// These are filled only if Want asks for them.
+	Actions   [][]byte // the links, kept out of Links, that are marked as not for robots or not for GET
+	Resources [][]byte // the URLs of pictures, scripts, style sheets and the like, unresolved
+	Anchors   [][]byte // what a fragment can name
+
+	Want Extras
+}
+
+// Extras are the parts of an Outline that cost time and are seldom needed.
+type Extras struct {
+	Actions   bool
+	Resources bool // and Anchors
 }
 
 // A Meta is a <meta name content> tag.
@@ -24,25 +37,24 @@ type Meta struct{ Name, Content []byte }
 
 // Scan fills o from a page, reusing its memory. A page that is not HTML leaves it empty.
 func (o *Outline) Scan(body []byte, contentType string) {
-	*o = Outline{Links: o.Links[:0], Metas: o.Metas[:0]}
+	*o = Outline{Links: o.Links[:0], Metas: o.Metas[:0], Actions: o.Actions[:0], Resources: o.Resources[:0], Anchors: o.Anchors[:0], Want: o.Want}
 	if !IsHTML(contentType) {
 		return
 	}
 	w := newWalker(body, contentType)
 	for titled := false; w.next(); {
-		if w.closing || w.templates > 0 {
+		if w.closing || w.templates > 0 || len(w.name) == 0 {
 			continue
 		}
+		if o.Want.Resources && len(w.attrs) > 0 {
+			o.addResources(w)
+		}
 		if string(w.name) == "a" {
-			href := w.attr("href")
-			if href == nil && w.isForeign {
-				href = w.attr("xlink:href")
-			}
-			o.addLink(href)
+			o.addHyperlink(w)
 		} else if !w.isForeign {
 			switch string(w.name) {
 			case "area":
-				o.addLink(w.attr("href"))
+				o.addHyperlink(w)
 			case "frame", "iframe":
 				o.addLink(w.attr("src"))
 			case "meta":
@@ -52,7 +64,7 @@ func (o *Outline) Scan(body []byte, contentType string) {
 					o.Base = w.attr("href")
 				}
 			case "link":
-				if o.Canonical == nil && slices.ContainsFunc(bytes.Fields(w.attr("rel")), isCanonical) {
+				if o.Canonical == nil && w.hasRel("canonical") {
 					o.Canonical = w.attr("href")
 				}
 			case "title":
@@ -63,17 +75,59 @@ func (o *Outline) Scan(body []byte, contentType string) {
 		}
 	}
 	if w.charset != nil {
-		for i, ref := range o.Links {
-			o.Links[i] = encodeQuery(ref, w.charset)
+		for _, refs := range [][][]byte{o.Links, o.Actions, o.Resources} {
+			for i, ref := range refs {
+				refs[i] = encodeQuery(ref, w.charset)
+			}
 		}
 		o.Canonical = encodeQuery(o.Canonical, w.charset)
 	}
 }
 
-func isCanonical(rel []byte) bool { return equalFold(rel, "canonical") }
+// hasRel reports whether the current tag's rel attribute has one of some words.
+func (w *walker) hasRel(words ...string) bool {
+	for rel := range bytes.FieldsSeq(w.attr("rel")) {
+		if slices.ContainsFunc(words, func(word string) bool { return equalFold(rel, word) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// href returns the current tag's, which in SVG has an older name too.
+func (w *walker) href() []byte {
+	href := w.attr("href")
+	if href == nil && w.isForeign {
+		return w.attr("xlink:href")
+	}
+	return href
+}
+
+func (o *Outline) addHyperlink(w *walker) {
+	if href := w.href(); href != nil && o.Want.Actions && w.isAction() {
+		o.Actions = append(o.Actions, href)
+	} else {
+		o.addLink(href)
+	}
+}
+
+// isAction reports whether the current link is marked as one that does something.
+func (w *walker) isAction() bool {
+	for _, name := range []string{"data-method", "data-turbo-method", "data-ajax-method"} {
+		if method := w.attr(name); method != nil && !equalFold(method, "get") {
+			return true
+		}
+	}
+	marks := []string{"data-confirm", "data-turbo-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete"}
+	return w.hasRel("nofollow") || slices.ContainsFunc(marks, func(name string) bool { return w.attr(name) != nil }) ||
+		bytes.Contains(w.attr("onclick"), []byte("confirm("))
+}
+
+// hiddenEmail is what Cloudflare puts in place of a mailto: link, for a script to undo.
+const hiddenEmail = "/cdn-cgi/l/email-protection"
 
 func (o *Outline) addLink(ref []byte) {
-	if ref != nil {
+	if ref != nil && !bytes.HasSuffix(ref[:indexFrom(ref, 0, '#')], []byte(hiddenEmail)) {
 		o.Links = append(o.Links, ref)
 	}
 }

@@ -24,8 +24,9 @@ const maxDelay = 24 * time.Hour
 // Rules are the part of a robots.txt that is meant for one crawler. The zero
 // value allows everything.
 type Rules struct {
-	Delay time.Duration // from Crawl-delay
-	rules []rule        // the most specific first
+	Delay    time.Duration // from Crawl-delay
+	Sitemaps []string      // as written; they are meant for all crawlers
+	rules    []rule        // the most specific first
 }
 
 type rule struct {
@@ -68,6 +69,7 @@ func Parse(file []byte, agent string) Rules {
 	var (
 		ours, general Rules
 		named         bool
+		sitemaps      []string
 		// Crawl-delay does not end a group's list of agents, but is meant only for those just above it.
 		group, delayFor     audience
 		sawRule, sawAnyLine bool
@@ -95,6 +97,8 @@ func Parse(file []byte, agent string) Rules {
 			if r := group.choose(&ours, &general); r != nil && value != "" {
 				r.add(key == "allow", value)
 			}
+		case "sitemap":
+			sitemaps = append(sitemaps, strings.Clone(value))
 		case "crawl-delay":
 			sawAnyLine = true
 			seconds, _ := strconv.ParseFloat(value, 64)
@@ -106,6 +110,7 @@ func Parse(file []byte, agent string) Rules {
 	if !named {
 		ours = general
 	}
+	ours.Sitemaps = sitemaps
 	slices.SortStableFunc(ours.rules, func(a, b rule) int { return cmp.Compare(b.rank(), a.rank()) })
 	return ours
 }

@@ -1,14 +1,16 @@
 package site
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"mime"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/robots"
 	"github.com/urltrack/urltrack/internal/sitegraph"
@@ -16,64 +18,35 @@ import (
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
-const (
-	maxTitleBytes  = 2048
-	maxCachedLinks = 1 << 14
-	maxKeyBytes    = 512
+const maxTitleBytes = 2048
 
-	// Scanning a page can take ten times its size, so a crawl does the huge ones in
-	// turn, and does not keep their scanners.
-	hugePageBytes = 4 << 20
-)
-
-// A scanner is the memory that reading one page leaves to the next.
-type scanner struct {
-	outline htmlscan.Outline
-	links   []string
-	key     []byte
-	cache   map[string]string // from a link and the base it depends on, to what admit made of it
-}
-
-func newScanner() *scanner { return &scanner{cache: map[string]string{}} }
-
-// read adds to records that of a page that answered, shows the page to the
-// hooks, and releases the answer.
-func (s *Site) read(ctx context.Context, records []sitegraph.Record, page string, resp *transport.Response) ([]sitegraph.Record, error) {
-	defer resp.Release()
-	record, err := s.scan(ctx, page, resp)
+// read adds to records that of a page that answered, and shows the page to the hooks.
+func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlstep.Job, resp *transport.Response) ([]crawlstep.Record, error) {
+	records = put(records, crawlstep.Record{Key: job.Key})
+	record := &records[len(records)-1]
+	err := s.withScanner(ctx, resp, func(sc *scanner) error { return s.describe(ctx, record, resp, sc) })
 	if err != nil {
 		return nil, err
 	}
-	resp.URL = page
-	if s.Count != nil && !resp.Refused {
-		if counts, err := s.Count(resp); err != nil {
-			record.Error = "counting: " + err.Error()
+	if resp.Refused {
+		return records, nil
+	}
+	resp.URL = job.Key
+	if s.Count != nil {
+		if counts, err := s.Count(Page{resp, job, record}); err != nil {
+			record.Error = sitegraph.CountingFailed + err.Error()
 		} else {
 			record.Counts = counts
 		}
 	}
-	if s.OnPage != nil && !resp.Refused {
-		err = s.OnPage(resp)
+	if s.OnPage != nil {
+		err = s.OnPage(Page{resp, job, record})
 	}
-	return put(records, record), err
+	return records, err
 }
 
-// scan records what a page says. It fails only if ctx ends.
-func (s *Site) scan(ctx context.Context, page string, resp *transport.Response) (sitegraph.Record, error) {
-	record := sitegraph.Record{URL: page}
-	var sc *scanner
-	if len(resp.Body) > hugePageBytes {
-		s.hugePage.Lock()
-		defer s.hugePage.Unlock()
-		if err := ctx.Err(); err != nil {
-			return record, err
-		}
-		sc = newScanner()
-	} else {
-		sc = s.scanners.Get().(*scanner)
-		defer s.scanners.Put(sc)
-	}
-	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
+// describe records what a scanned page says. It fails only if ctx ends.
+func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *transport.Response, sc *scanner) error {
 	base := weburl.Base(resp.URL, sc.outline.Base)
 	directives := s.directives(resp.Header, sc.outline.Metas)
 
@@ -81,17 +54,28 @@ func (s *Site) scan(ctx context.Context, page string, resp *transport.Response) 
 	if len(record.Title) > maxTitleBytes {
 		record.Title = strings.ToValidUTF8(record.Title[:maxTitleBytes], "") + "…"
 	}
+	record.Asset = resp.Refused && !isDocument(resp.Header.Get("Content-Type"), record.Key)
 	if modified := resp.Header.Get("Last-Modified"); modified != "" {
 		record.Modified, _ = http.ParseTime(modified) // a bad date is no date
 	}
-	if canonical := s.canonical(resp, base, sc.outline.Canonical); canonical != page {
+	if canonical := s.canonical(resp, base, sc.outline.Canonical); canonical != record.Key {
 		record.Canonical = canonical
 	}
-	var err error
-	if !directives.NoFollow || s.IgnoreRobots {
-		err = s.addLinks(ctx, &record, sc, base)
+	if s.Check && !resp.Refused {
+		sc.addAnchors(record, resp)
 	}
-	return record, err
+	if header := resp.Header["Refresh"]; header != nil {
+		refresh, _ := htmlscan.ParseRefresh([]byte(header[0]))
+		if next := weburl.Resolve(resp.URL, refresh.Target); refresh.Target != "" && next != "" {
+			sc.outline.Links = slices.Insert(sc.outline.Links, 0, []byte(next))
+		}
+	}
+	links := linkReader{Site: s, scanner: sc, record: record, base: base, noFollow: directives.NoFollow && !s.IgnoreRobots}
+	err := links.readAll(ctx)
+	if len(record.Links) == 0 && sc.isShell(resp) {
+		record.Cause = sitegraph.Scripts
+	}
+	return err
 }
 
 func (s *Site) directives(header http.Header, metas []htmlscan.Meta) (d robots.Directives) {
@@ -117,69 +101,29 @@ func (s *Site) canonical(resp *transport.Response, base string, tag []byte) stri
 	if !weburl.IsWeb(u) || len(u) > maxURLBytes {
 		return ""
 	}
-	return cmp.Or(s.scope.fold(u), clean(u))
+	return cmp.Or(s.scope.fold(u), s.scope.clean(u))
 }
 
-// tooLong stands in the cache for a link over maxURLBytes.
-const tooLong = " "
+// These are the types, and the endings of names, of the files besides HTML that
+// people read and search engines list.
+var (
+	documentType = regexp.MustCompile(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
+		`vnd\.(ms-(word|excel|powerpoint)|openxmlformats-officedocument|oasis\.opendocument).*)$`)
+	documentName = regexp.MustCompile(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
+	archiveName  = regexp.MustCompile(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm)$`)
+)
 
-// addLinks records the scanned links that the crawl may follow.
-func (s *Site) addLinks(ctx context.Context, record *sitegraph.Record, sc *scanner, base string) error {
-	rules, _ := s.robots(ctx, s.scope.root.String()) // if they cannot be had, Fetch says so
-	dir, previous := weburl.Dir(base), record.URL
-	sc.links = sc.links[:0]
-	for _, ref := range sc.outline.Links {
-		if base == record.URL && (len(ref) == 0 || ref[0] == '#') {
-			continue
-		}
-		sc.key = appendKey(sc.key[:0], base, dir, ref)
-		link, ok := sc.cache[string(sc.key)]
-		if !ok {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if len(sc.cache) == maxCachedLinks {
-				clear(sc.cache)
-			}
-			if link = s.admit(weburl.Resolve(base, string(ref)), rules); len(sc.key) <= maxKeyBytes {
-				sc.cache[string(sc.key)] = link
-			}
-		}
-		if link == tooLong {
-			record.Truncated = sitegraph.ByURLLength
-		} else if link != "" && link != previous {
-			sc.links, previous = append(sc.links, link), link
-		}
+// isDocument judges a file by its type or, if that says nothing, by its name.
+func isDocument(contentType, u string) bool {
+	if t := htmlscan.MediaType(contentType); t != "application/octet-stream" {
+		return documentType.MatchString(t)
 	}
-	record.Links = slices.Clone(sc.links)
-	return nil
+	return documentName.MatchString(path.Ext(weburl.Std(u).Path))
 }
 
-// appendKey appends all that the page at the end of a link depends on: the link
-// up to its fragment, and the base, or only its directory if that is enough.
-func appendKey(key []byte, base, dir string, ref []byte) []byte {
-	if hash := bytes.IndexByte(ref, '#'); hash >= 0 {
-		ref = ref[:hash+1]
-	}
-	colon := bytes.IndexByte(ref, ':')
-	if len(ref) > 0 && ref[0] > '#' && ref[0] != '?' && (colon < 0 || bytes.HasPrefix(ref[colon:], []byte("://"))) {
-		base = dir
-	}
-	return append(append(append(key, base...), '\n'), ref...)
-}
-
-// admit returns the page that a resolved link leads to, tooLong, or "" if the
-// crawl is to leave it alone. The rules are those of the root's origin.
-func (s *Site) admit(link string, rules robots.Rules) string {
-	page := s.scope.fold(link)
-	if page == "" || !s.follows(page) {
-		return ""
-	}
-	if len(page) > maxURLBytes {
-		return tooLong
-	}
-	if p := weburl.Split(page); p.Host == s.scope.root.Host && !rules.Allows(p.Target) {
-		return ""
-	}
-	return page
+// namedLikeAsset judges a URL that gave no answer to judge it by.
+func namedLikeAsset(u string) bool {
+	ext := path.Ext(weburl.Std(u).Path)
+	family, _, _ := strings.Cut(mime.TypeByExtension(ext), "/")
+	return archiveName.MatchString(ext) || slices.Contains([]string{"image", "audio", "video", "font"}, family)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/robots"
@@ -16,54 +17,81 @@ import (
 // robotsLifetime is the longest that RFC 9309 lets a copy be used.
 const robotsLifetime = 24 * time.Hour
 
-type robotsFile struct {
+// An origin is what a crawl knows of one scheme, host and port.
+type origin struct {
+	timeouts atomic.Int32 // of checks, since its last answer
+
 	mu      sync.Mutex
 	fetched time.Time
 	rules   robots.Rules
 	err     error
 }
 
-// robots returns the rules of a URL's origin, fetching them on first use.
+// A robotsError is the reason why a robots.txt cannot be had.
+type robotsError struct{ error }
+
+func (e robotsError) Unwrap() error { return e.error }
+
+func (s *Site) origin(u string) *origin {
+	name := u[:len(u)-len(weburl.Split(u).Target)]
+	entry, ok := s.origins.Load(name)
+	if !ok {
+		entry, _ = s.origins.LoadOrStore(name, new(origin))
+	}
+	return entry.(*origin)
+}
+
+func allows(rules robots.Rules, u string) bool {
+	return rules.Allows(weburl.WithoutFragment(weburl.Split(u).Target))
+}
+
+// robots returns the rules to obey for a URL.
 func (s *Site) robots(ctx context.Context, u string) (robots.Rules, error) {
 	if s.IgnoreRobots {
 		return robots.Rules{}, nil
 	}
-	origin := weburl.Split(u).Origin()
-	entry, ok := s.robotsByOrigin.Load(origin)
-	if !ok {
-		entry, _ = s.robotsByOrigin.LoadOrStore(origin, new(robotsFile))
-	}
-	file := entry.(*robotsFile)
-	file.mu.Lock()
-	defer file.mu.Unlock()
-	if time.Since(file.fetched) > robotsLifetime {
-		rules, err := s.fetchRobots(ctx, origin)
+	return s.robotsFile(ctx, u)
+}
+
+// robotsFile returns the robots.txt of a URL's origin, fetching it on first use.
+func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
+	o := s.origin(u)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.fetched) > robotsLifetime {
+		rules, err := s.fetchRobots(ctx, weburl.Split(u).Origin()+"/robots.txt")
 		if ctx.Err() != nil {
 			return rules, ctx.Err()
 		}
-		if err == nil || file.fetched.IsZero() { // an old copy serves while a new one cannot be had
-			file.rules, file.err = rules, err
+		if err == nil || o.fetched.IsZero() { // an old copy serves while a new one cannot be had
+			o.rules, o.err = rules, err
 		}
-		file.fetched = time.Now()
+		o.fetched = time.Now()
 	}
-	return file.rules, file.err
+	return o.rules, o.err
 }
 
-func (s *Site) fetchRobots(ctx context.Context, origin string) (robots.Rules, error) {
-	resp, err := s.visit.Get(ctx, transport.Request{URL: origin + "/robots.txt", Prefix: robots.MaxBytes})
-	status, answered := errors.AsType[*transport.StatusError](err)
+func (s *Site) fetchRobots(ctx context.Context, u string) (robots.Rules, error) {
+	outside := s.isOutside(u)
+	resp, err := s.visitFor(u).Get(ctx, transport.Request{URL: u, Prefix: robots.MaxBytes, NoWait: outside, Redirect: func(target string) (string, error) {
+		if s.isAction(target) || outside && !s.verifies(target) {
+			return "", transport.ErrRedirects
+		}
+		return target, nil
+	}})
+	status := transport.StatusOf(err)
 	switch {
-	case answered && status.Status < 500 && status.Status != http.StatusTooManyRequests, errors.Is(err, transport.ErrRedirects):
+	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, transport.ErrRedirects):
 		return robots.Rules{}, nil // there is no such file
-	case answered:
-		return robots.Rules{}, fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))
+	case status != 0:
+		return robots.Rules{}, robotsError{fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))}
 	case err != nil:
-		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))
+		return robots.Rules{}, robotsError{fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))}
 	}
 	defer resp.Release()
 	rules := robots.Parse(resp.Body, s.agent)
-	if rules.Delay > 0 {
-		s.Client.Logger.InfoContext(ctx, "robots.txt asks for a pause between requests", "site", origin, "pause", rules.Delay)
+	if rules.Delay > 0 && !outside && !s.IgnoreRobots {
+		s.Client.Logger.InfoContext(ctx, "robots.txt asks for a pause between requests", "site", weburl.Split(u).Origin(), "pause", rules.Delay)
 	}
 	return rules, nil
 }

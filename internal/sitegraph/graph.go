@@ -3,32 +3,14 @@
 package sitegraph
 
 import (
-	"slices"
+	"iter"
+	"strings"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/crawlstep"
 )
 
-// A Record is the outcome of requesting one URL: a redirect, a URL left out, a
-// failure or a page.
-type Record struct {
-	URL      string `json:"url"`
-	Redirect string `json:"redirect,omitempty"`
-	LeftOut  bool   `json:"leftOut,omitempty"` // forbidden by robots.txt, or a redirect that is not followed
-
-	Error  string `json:"error,omitempty"`
-	Status int    `json:"status,omitempty"` // of a failure
-
-	Title     string         `json:"title,omitempty"`
-	Links     []string       `json:"links,omitempty"`     // in scope and in document order; may repeat
-	Truncated string         `json:"truncated,omitempty"` // the limit that kept others out of Links
-	Canonical string         `json:"canonical,omitempty"` // if not URL
-	NoIndex   bool           `json:"noindex,omitempty"`
-	Modified  time.Time      `json:"modified,omitzero"`
-	Counts    map[string]int `json:"counts,omitempty"`
-}
-
-// An ID numbers the URLs of a Graph from 0, in the order they were first met.
+// An ID numbers the keys of a Graph from 1, in the order they were first met.
 type ID int32
 
 // A Graph is a set of records with the links between them. It is not safe for
@@ -36,102 +18,158 @@ type ID int32
 type Graph struct {
 	ids      map[string]ID
 	vertices []vertex
-	bytes    int // what the URLs take up
+	bytes    int // what the keys take up
+	skipped  skipSet
+	warnings []string
+	scratch  []byte
 }
 
+// A vertex is a sitemap, or a URL whether it is crawled or only verified.
 type vertex struct {
-	url      string
-	record   *Record // nil until requested; without its Links
-	links    []ID    // each once; for a redirect, its target
-	listedBy ID      // 1 + the last page whose links were seen to hold this one
+	key      string
+	facts    *Facts // from crawling it
+	verdict  *Facts // from verifying it
+	links    []ID   // each once; for a redirect, its target
+	listedBy ID     // the last page whose links were seen to hold this one
+
+	kind   crawlstep.Kind // Page or Sitemap
+	verify crawlstep.Kind // Inside or Outside, once something refers to it
 }
 
-// vertexBytes is about what a URL costs beyond its text.
+// Facts are what is kept of a record besides its links.
+type Facts struct {
+	Title, Error, Canonical string
+	Status                  int
+	Modified                time.Time
+	Counts                  map[string]int
+	NoIndex, Asset          bool
+
+	redirect, leftOut, isSitemap, hasAnchors bool
+	away                                     ID
+	cause, truncated                         string
+	refs                                     packedRefs
+	anchors                                  anchorSet
+}
+
+// CountingFailed starts the Error of a sound page on which the Counter failed.
+const CountingFailed = "counting: "
+
+// IsFailure reports whether an Error means that the page could not be fetched.
+func IsFailure(err string) bool { return err != "" && !strings.HasPrefix(err, CountingFailed) }
+
+// vertexBytes is about what a key costs beyond its text.
 const vertexBytes = 128
 
 // New returns an empty Graph.
-func New() *Graph { return &Graph{ids: map[string]ID{}} }
+func New() *Graph { return &Graph{ids: map[string]ID{}, vertices: make([]vertex, 1)} }
 
-// Len returns the number of URLs.
+// Len returns one more than the highest ID.
 func (g *Graph) Len() int { return len(g.vertices) }
 
-// URL returns the URL with an ID.
-func (g *Graph) URL(id ID) string { return g.vertices[id].url }
+// Key returns the key with an ID.
+func (g *Graph) Key(id ID) string { return g.vertices[id].key }
 
-// ID returns the ID of a URL, adding the URL if it is new.
-func (g *Graph) ID(url string) ID {
-	id, ok := g.ids[url]
+// Kind returns Page or Sitemap.
+func (g *Graph) Kind(id ID) crawlstep.Kind { return g.vertices[id].kind }
+
+// ID returns the ID of a page or sitemap, adding it if it is new.
+func (g *Graph) ID(key string) ID {
+	id, ok := g.ids[key]
 	if !ok {
 		id = ID(len(g.vertices))
-		g.ids[url] = id
-		g.vertices = append(g.vertices, vertex{url: url})
-		g.bytes += len(url) + vertexBytes
+		g.ids[key] = id
+		kind, _ := crawlstep.SplitKey(key)
+		g.vertices = append(g.vertices, vertex{key: key, kind: kind})
+		g.bytes += len(key) + vertexBytes
 	}
 	return id
 }
 
-// Add takes in a URL's one record. Once the graph's URLs fill maxBytes, links to
-// new ones are dropped, and the record says so.
-func (g *Graph) Add(r Record, maxBytes int) ID {
-	id := g.ID(r.URL)
-	links := make([]ID, 0, min(len(r.Links), 128))
+// idWithin is ID, but returns 0 for a new key once the keys fill maxBytes.
+func (g *Graph) idWithin(key string, maxBytes int) ID {
+	if g.bytes >= maxBytes {
+		return g.ids[key]
+	}
+	return g.ID(key)
+}
+
+// Add takes in a key's one record, and returns the ID of its page or sitemap. Once
+// the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
+func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
+	facts := &Facts{
+		Title: r.Title, Error: r.Error, Canonical: r.Canonical, Status: r.Status, Modified: r.Modified, Counts: r.Counts,
+		NoIndex: r.NoIndex, Asset: r.Asset, redirect: r.Redirect != "", leftOut: r.LeftOut, isSitemap: r.IsSitemap,
+		hasAnchors: r.HasAnchors, cause: r.Cause, truncated: r.Truncated, anchors: newAnchorSet(r.Anchors),
+	}
+	if kind, url := crawlstep.SplitKey(r.Key); kind == crawlstep.Inside || kind == crawlstep.Outside {
+		id := g.ID(url)
+		g.vertices[id].verdict = facts
+		return id
+	}
+
+	id := g.ID(r.Key)
+	links := make([]ID, 0, min(len(r.Links), 1024))
 	if r.Redirect != "" {
 		links = append(links, g.ID(r.Redirect))
 	}
-	for _, url := range r.Links {
-		if g.bytes >= maxBytes {
-			if _, known := g.ids[url]; !known {
-				r.Truncated = ByMemory
-				continue
-			}
-		}
-		if link := g.ID(url); g.vertices[link].listedBy != id+1 {
-			g.vertices[link].listedBy = id + 1
+	for _, key := range r.Links {
+		if link := g.idWithin(key, maxBytes); link == 0 {
+			facts.truncated = ByMemory
+		} else if g.vertices[link].listedBy != id {
+			g.vertices[link].listedBy = id
 			links = append(links, link)
 		}
 	}
-	r.Links = nil
-	g.vertices[id].record, g.vertices[id].links = &r, links
+	if r.Away != "" {
+		kind, url := crawlstep.SplitKey(r.Away)
+		facts.away = g.ID(url)
+		g.vertices[facts.away].verify = kind
+	}
+	g.addRefs(facts, r.Refs, maxBytes)
+	for _, skip := range r.Skipped {
+		g.skipped.add(skip.URL, skip.Cause)
+	}
+	if r.Warning != "" {
+		g.warnings = append(g.warnings, r.Warning)
+	}
+	g.vertices[id].facts, g.vertices[id].links = facts, links
 	return id
 }
 
-// Next returns where a URL leads, as far as is known, and whether that takes a
-// click: a page leads to its links, and a redirect to the end of its chain.
-func (g *Graph) Next(id ID) (next []ID, click bool) {
-	if !g.redirects(id) {
+// Next returns where a key leads, as far as is known, and whether by links: a
+// redirect leads to the end of its chain.
+func (g *Graph) Next(id ID) (next []ID, byLinks bool) {
+	if g.Redirect(id) == 0 {
 		return g.vertices[id].links, true
 	}
-	if end, ok := g.follow(id); ok {
+	if end, ok := crawlstep.ChainEnd(id, g.Redirect); ok {
 		return []ID{end}, false
 	}
 	return nil, false
 }
 
-// Loop returns the URLs that the redirects from id pass through, if they go round for ever.
-func (g *Graph) Loop(id ID) (way []ID) {
-	for ; g.redirects(id) && len(way) <= transport.MaxRedirects; id = g.vertices[id].links[0] {
-		if slices.Contains(way, id) {
-			return way
-		}
-		way = append(way, id)
+// Redirect returns the page that a page redirects to, or 0.
+func (g *Graph) Redirect(id ID) ID {
+	if v := &g.vertices[id]; v.facts != nil && v.facts.redirect {
+		return v.links[0]
 	}
-	return nil
+	return 0
 }
 
-func (g *Graph) redirects(id ID) bool {
-	r := g.vertices[id].record
-	return r != nil && r.Redirect != ""
+// end returns where the redirects from a page end, or the page itself if they do not.
+func (g *Graph) end(id ID) ID {
+	id, _ = crawlstep.ChainEnd(id, g.Redirect)
+	return id
 }
 
-// follow returns the end of the redirects from id. If there are too many, it
-// returns id and false.
-func (g *Graph) follow(id ID) (end ID, ok bool) {
-	end = id
-	for range transport.MaxRedirects + 1 {
-		if !g.redirects(end) {
-			return end, true
+// Uncrawled yields the URLs that pages refer to and that have no record as pages,
+// each with the kind of request that verifies it.
+func (g *Graph) Uncrawled() iter.Seq2[ID, crawlstep.Kind] {
+	return func(yield func(ID, crawlstep.Kind) bool) {
+		for id := range g.vertices {
+			if v := &g.vertices[id]; v.verify != crawlstep.Page && v.facts == nil && !yield(ID(id), v.verify) {
+				return
+			}
 		}
-		end = g.vertices[end].links[0]
 	}
-	return id, false
 }

@@ -1,0 +1,204 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/report"
+)
+
+// CrawlFlags are the flags that the crawl commands share. Their fields are ready
+// once Parse has returned.
+type CrawlFlags struct {
+	URL     string           // as typed; "" if none was given
+	Crawler urltrack.Crawler // with a Client that logs to slog's default
+	Output  report.CrawlOutput
+
+	set              *flag.FlagSet
+	ownFormats       []string
+	include, exclude patterns
+	headers          []string
+	allowPrivate     bool
+}
+
+// NewCrawlFlags defines the flags in a set, to which a command may add its own. It
+// may also name formats that it handles itself.
+func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
+	client := &urltrack.Client{Logger: slog.Default()}
+	f := &CrawlFlags{Crawler: urltrack.Crawler{Client: client}, set: set, ownFormats: ownFormats}
+	c := &f.Crawler
+	set.IntVar(&c.MaxDepth, "depth", 10, "most clicks from the start: 0 is the start page alone, -1 is no limit")
+	set.IntVar(&c.MaxPages, "max-pages", 100_000, "most pages to request; -1 is no limit")
+	set.IntVar(&client.PerHost, "per-host", 8, "most requests at a time to a host")
+	set.DurationVar(&client.Delay, "delay", 0, "least time between requests to a host, such as 500ms")
+	set.Func("include", "follow only URLs that match this `regexp`; may be repeated", f.include.add)
+	set.Func("exclude", "neither follow nor check URLs that match this `regexp`; may be repeated", f.exclude.add)
+	set.BoolVar(&c.Subdomains, "subdomains", false, "crawl the hosts under the start's too")
+	set.BoolVar(&c.NoParent, "no-parent", false, "keep below the start's folder")
+	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
+	set.BoolVar(&c.Check, "check", false, "verify every link, picture, script, style sheet and fragment; exit 3 if one is broken")
+	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
+		f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
+		return nil
+	})
+	set.StringVar(&client.UserAgent, "user-agent", "", "User-Agent `header` (default names urltrack)")
+	set.BoolVar(&c.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
+	set.BoolVar(&f.allowPrivate, "allow-private", false, "let any host have a private address")
+	formats := strings.Join(append([]string{"json, tree, sitemap, html, links, pages"}, ownFormats...), ", ")
+	set.StringVar(&f.Output.Format, "format", "", "one of "+formats+" (default json; links with -check)")
+	set.StringVar(&f.Output.Dir, "o", "", "write to files in `DIR`, not to standard output")
+	return f
+}
+
+// Parse reads a command's arguments, in which flags may follow the URL. Its error
+// is the user's mistake. Without a URL, the Client trusts no host unless
+// -allow-private is given, as URLs will then come from strangers.
+func (f *CrawlFlags) Parse(args []string) error {
+	var urls []string
+	for {
+		if err := f.set.Parse(args); err != nil {
+			return err
+		}
+		if f.set.NArg() == 0 {
+			break
+		}
+		urls, args = append(urls, f.set.Arg(0)), f.set.Args()[1:]
+	}
+	c := &f.Crawler
+	switch {
+	case len(urls) > 1:
+		return fmt.Errorf("give one URL, not %d", len(urls))
+	case c.MaxDepth < urltrack.NoLimit:
+		return errors.New("-depth must be 0 or more, or -1 for no limit")
+	case c.MaxPages < urltrack.NoLimit || c.MaxPages == 0:
+		return errors.New("-max-pages must be 1 or more, or -1 for no limit")
+	case c.Client.PerHost < 1 || c.Client.Delay < 0:
+		return errors.New("-per-host must be 1 or more, and -delay cannot be negative")
+	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil):
+		return errors.New("each of -o and -header needs a URL to crawl")
+	}
+	if c.MaxDepth == 0 {
+		c.MaxDepth = urltrack.StartPageOnly
+	}
+	if f.Scope() != "" {
+		c.Verify = func(u *url.URL) bool { return !f.exclude.match(u) }
+		c.Follow = func(u *url.URL) bool { return (f.include == nil || f.include.match(u)) && !f.exclude.match(u) }
+	}
+	if f.allowPrivate {
+		c.Client.Reach = urltrack.ReachAny
+	} else if len(urls) == 0 {
+		c.Client.Reach = urltrack.ReachPublic
+	}
+	if err := f.chooseFormat(len(urls) == 1); err != nil || len(urls) == 0 {
+		return err
+	}
+	f.URL = urls[0]
+	return f.setHeaders()
+}
+
+func (f *CrawlFlags) chooseFormat(hasURL bool) error {
+	switch format := &f.Output.Format; {
+	case *format == "" && f.Crawler.Check && hasURL:
+		*format = "links"
+	case *format == "":
+		*format = "json"
+	case !slices.Contains(f.ownFormats, *format):
+		return report.CheckCrawlFormat(*format)
+	}
+	return nil
+}
+
+// Scope describes -include and -exclude, which as functions in a Crawler cannot
+// be compared. It is "" without them.
+func (f *CrawlFlags) Scope() string {
+	if f.include == nil && f.exclude == nil {
+		return ""
+	}
+	return fmt.Sprintf("include %q exclude %q", f.include, f.exclude)
+}
+
+// setHeaders gives the headers to the host and port of the URL.
+func (f *CrawlFlags) setHeaders() error {
+	start, err := weburl.Parse(f.URL)
+	if err != nil || f.headers == nil {
+		return err
+	}
+	header := http.Header{}
+	for _, value := range f.headers {
+		if file, ok := strings.CutPrefix(value, "@"); ok {
+			err = readHeaders(header, file)
+		} else if !addHeader(header, value) {
+			err = errors.New(`-header must be "Name: value" or @FILE`)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if u := weburl.Std(start); u.Port() != "" {
+		f.Crawler.Client.Header = map[string]http.Header{u.Host: header}
+	} else {
+		f.Crawler.Client.Header = map[string]http.Header{u.Host + ":80": header, u.Host + ":443": header}
+	}
+	return nil
+}
+
+// readHeaders adds those in a file. Its errors do not show them.
+func readHeaders(header http.Header, file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("-header: %w", err)
+	}
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // decoders replace bad input, and do not fail
+	if len(bytes.TrimSpace(text)) == 0 {
+		return fmt.Errorf("-header: %s is empty", file)
+	}
+	for i, line := range lineEnd.Split(string(text), -1) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !addHeader(header, line) {
+			return fmt.Errorf(`-header: %s:%d is not "Name: value"`, file, i+1)
+		}
+	}
+	return nil
+}
+
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
+func addHeader(header http.Header, line string) (valid bool) {
+	name, value, ok := strings.Cut(line, ":")
+	name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
+	if earlier := header.Get(name); name == "Cookie" && earlier != "" { // servers read only one
+		header.Set(name, earlier+"; "+value)
+	} else {
+		header.Add(name, value)
+	}
+	return ok && httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+}
+
+// patterns holds the values of a flag that may be repeated.
+type patterns []*regexp.Regexp
+
+func (p *patterns) add(pattern string) error {
+	re, err := regexp.Compile(pattern)
+	if err == nil {
+		*p = append(*p, re)
+	}
+	return err
+}
+
+func (p patterns) match(u *url.URL) bool {
+	return len(p) > 0 && slices.ContainsFunc(p, func(re *regexp.Regexp) bool { return re.MatchString(u.String()) })
+}

@@ -1,0 +1,255 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/trap"
+	"github.com/urltrack/urltrack/internal/weburl"
+)
+
+const (
+	maxCachedLinks = 1 << 14
+	maxKeyBytes    = 512
+	maxHrefBytes   = 4096 // of one that is kept for the report
+
+	// Scanning a page can take ten times its size, so a crawl does the huge ones in
+	// turn, and does not keep their scanners.
+	hugePageBytes = 4 << 20
+)
+
+// A scanner is the memory that reading one page leaves to the next.
+type scanner struct {
+	outline htmlscan.Outline
+	pages   int                // how many it has read
+	cache   map[string]*cached // by a link and the base it depends on
+	key     []byte
+	links   []string
+	refs    []crawlstep.Ref
+	hrefs   map[string]bool // those of refs
+	anchors map[string]bool
+}
+
+type cached struct {
+	target
+	listedOn int // the last page that has it among its links or skipped links
+}
+
+// withScanner scans an answer, and calls read with the result.
+func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read func(*scanner) error) error {
+	var sc *scanner
+	huge := len(resp.Body) > hugePageBytes
+	if huge {
+		s.hugePage.Lock()
+		defer s.hugePage.Unlock()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	} else {
+		select {
+		case sc = <-s.scanners:
+		default:
+		}
+	}
+	if sc == nil {
+		sc = &scanner{cache: map[string]*cached{}}
+		sc.outline.Want = htmlscan.Extras{Actions: s.loggedIn, Resources: s.Check}
+	}
+	sc.pages++
+	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
+	err := read(sc)
+	if !huge {
+		select {
+		case s.scanners <- sc:
+		default:
+		}
+	}
+	return err
+}
+
+// isShell reports whether the scanned page is empty until its scripts have run.
+func (sc *scanner) isShell(resp *transport.Response) bool {
+	const mostLinks = 4 // such as "skip to content"; it spares other pages a second reading
+	return len(sc.outline.Links) <= mostLinks && !resp.Refused && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
+}
+
+// addAnchors records what a fragment can name on the scanned page, if that is known.
+func (sc *scanner) addAnchors(record *crawlstep.Record, resp *transport.Response) {
+	record.HasAnchors = !sc.isShell(resp)
+	all := string(bytes.Join(sc.outline.Anchors, nil)) // one allocation for them all
+	record.Anchors = make([]string, len(sc.outline.Anchors))
+	for i, anchor := range sc.outline.Anchors {
+		record.Anchors[i], all = all[:len(anchor)], all[len(anchor):]
+	}
+}
+
+// A linkReader sorts the links of a scanned page into its record.
+type linkReader struct {
+	*Site
+	*scanner
+	record   *crawlstep.Record
+	base     string
+	noFollow bool
+
+	dir string // of base
+}
+
+// The roles that a URL has on a page.
+type role int
+
+const (
+	link role = iota
+	action
+	resource
+)
+
+func (r *linkReader) readAll(ctx context.Context) error {
+	r.dir, r.links, r.refs = weburl.Dir(r.base), r.links[:0], r.refs[:0]
+	if r.Check {
+		r.hrefs, r.anchors = emptied(r.hrefs), emptied(r.anchors)
+	}
+	for i, hrefs := range [...][][]byte{link: r.outline.Links, action: r.outline.Actions, resource: r.outline.Resources} {
+		for _, href := range hrefs {
+			if err := r.read(ctx, href, role(i)); err != nil {
+				return err
+			}
+		}
+	}
+	r.skipEndless()
+	r.record.Links, r.record.Refs = slices.Clone(r.links), slices.Clone(r.refs)
+	return nil
+}
+
+// emptied returns an empty set, reusing a small one. Clearing a large one for every page would be slow.
+func emptied(set map[string]bool) map[string]bool {
+	if set == nil || len(set) > 1024 {
+		return map[string]bool{}
+	}
+	clear(set)
+	return set
+}
+
+func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
+	if r.base == r.record.Key && !r.scope.routes && (len(href) == 0 || href[0] == '#') {
+		if r.Check && !r.hasOwnAnchor(href) {
+			r.addRef(href, r.record.Key, crawlstep.Page)
+		}
+		return nil
+	}
+	if !r.Check && r.scope.plainlyOutside(href) {
+		return nil
+	}
+	to, err := r.resolve(ctx, href)
+	if err != nil {
+		return err
+	}
+	cause := to.cause
+	switch {
+	case role == action && to.kind == crawlstep.Inside:
+		cause = sitegraph.Action
+	case role == link && r.noFollow && to.page != "":
+		cause = sitegraph.NoFollow
+	}
+	follow := cause == "" && role == link && to.page != ""
+	if first := to.listedOn != r.pages; first && follow {
+		to.listedOn, r.links = r.pages, append(r.links, to.page)
+	} else if first && cause != "" {
+		to.listedOn, r.record.Skipped = r.pages, append(r.record.Skipped, crawlstep.Skip{URL: to.url, Cause: cause})
+	}
+	switch {
+	case to.tooLong:
+		r.record.Truncated = sitegraph.ByURLLength
+	case !r.Check || cause != "":
+	case to.invalid && isMalformed(href):
+		r.addRef(href, "", crawlstep.Page)
+	case follow && to.verify == to.page:
+		r.addRef(href, to.page, crawlstep.Page)
+	case to.verify != "":
+		r.addRef(href, to.verify, to.kind)
+	}
+	return nil
+}
+
+// hasOwnAnchor reports whether a link within the page is sound.
+func (r *linkReader) hasOwnAnchor(href []byte) bool {
+	if len(r.anchors) == 0 {
+		for _, anchor := range r.record.Anchors {
+			r.anchors[anchor] = true
+		}
+	}
+	return len(href) == 0 || r.anchors[string(href[1:])]
+}
+
+// isMalformed reports whether an href that could not be resolved was meant for
+// the web. One such as "data:" may only be too long.
+func isMalformed(href []byte) bool {
+	scheme, _, _ := bytes.Cut(bytes.TrimSpace(href[:min(len(href), 32)]), []byte(":"))
+	return !slices.Contains([]string{"data", "javascript", "mailto", "tel", "blob"}, strings.ToLower(string(scheme)))
+}
+
+func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {
+	if href = href[:min(len(href), maxHrefBytes)]; !r.hrefs[string(href)] {
+		ref := crawlstep.Ref{Href: string(href), URL: url, Kind: kind}
+		r.hrefs[ref.Href], r.refs = true, append(r.refs, ref)
+	}
+}
+
+// resolve classifies a link, which most often another page has had too.
+func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) {
+	if hash := bytes.IndexByte(href, '#'); hash >= 0 && !r.scope.routes {
+		href = href[:hash]
+		if hash == 0 || href[hash-1] <= ' ' { // here the "#" bears on the rest
+			href = href[:hash+1]
+		}
+	}
+	r.key = append(append(append(r.key[:0], r.partOfBaseFor(href)...), '\n'), href...)
+	if to, ok := r.cache[string(r.key)]; ok {
+		return to, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	to := &cached{target: r.classify(ctx, weburl.Resolve(r.base, string(href)))}
+	if len(r.key) <= maxKeyBytes {
+		if len(r.cache) == maxCachedLinks {
+			clear(r.cache)
+		}
+		r.cache[string(r.key)] = to
+	}
+	return to, nil
+}
+
+// partOfBaseFor returns as much of the base as the meaning of a link depends on.
+func (r *linkReader) partOfBaseFor(href []byte) string {
+	colon := bytes.IndexByte(href, ':')
+	hasHost := colon > 0 && bytes.HasPrefix(href[colon:], []byte("://"))
+	switch {
+	case len(href) == 0 || href[0] <= '#' || href[0] == '?' || !weburl.IsWeb(r.base):
+		return r.base
+	case href[0] == '/':
+		return r.base[:len(r.base)-len(weburl.Split(r.base).Target)]
+	case colon < 0 || hasHost:
+		return r.dir
+	}
+	return r.base
+}
+
+// skipEndless takes out the links that loop beyond doubt.
+func (r *linkReader) skipEndless() {
+	endless := trap.Endless(weburl.Dir(r.record.Key), r.links)
+	if endless == nil {
+		return
+	}
+	r.links = slices.DeleteFunc(r.links, func(link string) bool { return endless[link] })
+	r.refs = slices.DeleteFunc(r.refs, func(ref crawlstep.Ref) bool { return endless[ref.URL] })
+	for _, link := range slices.Sorted(maps.Keys(endless)) {
+		r.record.Skipped = append(r.record.Skipped, crawlstep.Skip{URL: link, Cause: sitegraph.Trap})
+	}
+}

@@ -1,0 +1,126 @@
+// Package sitemap reads the files of the sitemaps.org protocol: XML lists and
+// indexes, plain text, and RSS or Atom feeds, each perhaps compressed with gzip.
+package sitemap
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/net/html/charset"
+)
+
+// The protocol's limits for one file.
+const (
+	MaxURLs  = 50_000
+	MaxBytes = 50 << 20
+)
+
+const maxNesting = 64
+
+// ErrNotSitemap is Parse's error for some other kind of file.
+var ErrNotSitemap = errors.New("it is not a sitemap")
+
+// A File is what a sitemap lists.
+type File struct {
+	URLs    []string // as written
+	IsIndex bool     // they are sitemaps, not pages
+	IsCut   bool     // there were more than MaxURLs
+}
+
+// Parse reads a sitemap. A damaged one gives no URLs.
+func Parse(body []byte) (File, error) {
+	if bytes.HasPrefix(body, []byte("\x1f\x8b")) {
+		unzip, err := gzip.NewReader(bytes.NewReader(body))
+		if err == nil {
+			body, err = io.ReadAll(io.LimitReader(unzip, MaxBytes+1))
+		}
+		if err != nil {
+			return File{}, fmt.Errorf("it is damaged: %w", err)
+		}
+	}
+	if len(body) > MaxBytes {
+		return File{}, errors.New("it is over the protocol's limit of 50 MB")
+	}
+	body = bytes.TrimLeft(body, "\uFEFF \t\r\n")
+	if bytes.HasPrefix(body, []byte("<")) {
+		return parseXML(body)
+	}
+	if len(body) < len("http") || !bytes.EqualFold(body[:len("http")], []byte("http")) {
+		return File{}, ErrNotSitemap
+	}
+	var file File
+	for line := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		file.add(string(line))
+	}
+	return file, nil
+}
+
+func (f *File) add(url string) {
+	if url = strings.TrimSpace(url); url == "" {
+		return
+	}
+	if f.IsCut = len(f.URLs) == MaxURLs; !f.IsCut {
+		f.URLs = append(f.URLs, url)
+	}
+}
+
+// A format names the element of an entry, and the one in that which holds its URL.
+type format struct{ entry, url string }
+
+var formats = map[string]format{ // by root element
+	"urlset": {"url", "loc"}, "sitemapindex": {"sitemap", "loc"}, "rss": {"item", "link"}, "feed": {"entry", "link"},
+}
+
+func parseXML(body []byte) (file File, err error) {
+	decoder := xml.NewDecoder(bytes.NewReader(body))
+	decoder.Strict = false // many leave "&" unescaped
+	decoder.CharsetReader = charset.NewReaderLabel
+	var open []xml.Name
+	var f format
+	for {
+		token, err := decoder.Token()
+		if err != nil && open == nil {
+			return File{}, ErrNotSitemap
+		} else if err != nil {
+			return File{}, fmt.Errorf("it is damaged: %w", err)
+		}
+		switch t := token.(type) {
+		case xml.StartElement:
+			if open == nil {
+				if f, file.IsIndex = formats[t.Name.Local], t.Name.Local == "sitemapindex"; f.entry == "" {
+					return File{}, ErrNotSitemap
+				}
+			} else if parent := open[len(open)-1]; parent.Local == f.entry && t.Name == (xml.Name{Space: parent.Space, Local: f.url}) {
+				if err := file.addElement(decoder, t); err != nil {
+					return File{}, fmt.Errorf("it is damaged: %w", err)
+				}
+				continue
+			}
+			if open = append(open, t.Name); len(open) > maxNesting {
+				return File{}, ErrNotSitemap
+			}
+		case xml.EndElement:
+			if open = open[:len(open)-1]; len(open) == 0 {
+				return file, nil
+			}
+		}
+	}
+}
+
+func (f *File) addElement(decoder *xml.Decoder, start xml.StartElement) error {
+	var link struct {
+		Text string `xml:",chardata"`
+		Href string `xml:"href,attr"` // in Atom
+		Rel  string `xml:"rel,attr"`
+	}
+	err := decoder.DecodeElement(&link, &start)
+	if link.Rel == "" || link.Rel == "alternate" {
+		f.add(link.Href + link.Text)
+	}
+	return err
+}

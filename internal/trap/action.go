@@ -1,0 +1,58 @@
+package trap
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+)
+
+const verbs = `delete|del|destroy|remove|trash|untrash|purge|erase|discard|revoke|reset|cancel|unsubscribe|` +
+	`deactivate|disable|ban|spam|approve|unapprove|reject|revert|rollback|unpublish|unwatch|unfollow|upvote|downvote`
+
+var (
+	// "logout.php", "Special:UserLogout" and "sign_out", but not "blog-outline".
+	logout = regexp.MustCompile(`(?i)(?:^|[^a-z]|user|do)(?:log|sign)[-_ ]?(?:out|off)(?:[^a-z]|$)|(?-i:[a-z](?:Log|Sign)(?:[Oo]ut|[Oo]ff))`)
+
+	// A verb with at most one other word: "delete", "delete_post" or "userDelete",
+	// but neither "deleted" nor "how-to-delete-files".
+	command = regexp.MustCompile(`^(?:(?i:(?:[a-z]+[-_.:])?(?:` + verbs + `)|(?:` + verbs + `)[-_.][a-z]+)|(?i:` + verbs + `)[A-Z][a-z]+|[A-Za-z][a-z]+(?:Delete|Remove))$`)
+
+	// Sites add one-time tokens to exactly those links that change something.
+	tokenName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sesskey|sectok|token$`)
+	pageToken = regexp.MustCompile(`(?i)page|next|continuation|cursor`)
+
+	verbParam = regexp.MustCompile(`(?i)^(?:_?(?:action|method)\d?|act|do|op|cmd|command|task|mode)$`)
+	verbFirst = regexp.MustCompile(`(?i)^(?:` + verbs + `)`) // as in "action=deletecomment"
+)
+
+// IsAction reports whether a request for a path and query might log the user
+// out or change something. It errs on the side of yes.
+func IsAction(target string) bool {
+	folders, query, _ := strings.Cut(target, "?")
+	for name := range strings.SplitSeq(folders, "/") {
+		name = unescape(name)
+		if isCommand(name) || isCommand(strings.TrimSuffix(name, path.Ext(name))) {
+			return true
+		}
+	}
+	for param := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
+		name, value, _ := strings.Cut(param, "=")
+		name, value = unescape(name), unescape(value)
+		isToken := tokenName.MatchString(name) && !pageToken.MatchString(name)
+		namesVerb := verbParam.MatchString(name) && (verbFirst.MatchString(value) || isCommand(value))
+		if isToken || namesVerb || isCommand(name) || logout.MatchString(value) || strings.Contains(value, "/") && IsAction(value) {
+			return true
+		}
+	}
+	return false
+}
+
+func isCommand(word string) bool { return command.MatchString(word) || logout.MatchString(word) }
+
+func unescape(s string) string {
+	if plain, err := url.QueryUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}
