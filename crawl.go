@@ -233,6 +233,7 @@ func (c *Crawler) options() site.Options {
 		Client: c.Client.transport(), OwnsClient: c.Client == nil, Subdomains: c.Subdomains, NoParent: c.NoParent,
 		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, Follow: c.Follow, Verify: c.Verify,
 	}
+	options.Render = options.Client.Renders() && !c.NoRender
 	if c.Counter != nil {
 		options.Count = func(p site.Page) (map[string]int, error) { return c.Counter.CountPage(crawledPage(p)) }
 	}

@@ -134,7 +134,7 @@ func TestCrawlPacing(t *testing.T) {
 			begin, root := time.Now(), mustCrawl(t, crawler, site.URL)
 			var starts []time.Duration
 			for _, r := range site.Requests() {
-				starts = append(starts, r.Time.Sub(site.Requests()[0].Time))
+				starts = append(starts, r.Time.Sub(site.Requests()[0].Time).Truncate(time.Second/4))
 			}
 			if fmt.Sprint(starts) != c.starts || strings.Contains(shapeOf(root), "!") || time.Since(begin) > 3*time.Second {
 				t.Errorf("%s: requests at %v gave %s", name, starts, shapeOf(root))

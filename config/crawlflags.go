@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/render"
 	"github.com/urltrack/urltrack/report"
 )
 
@@ -29,11 +31,11 @@ type CrawlFlags struct {
 	Crawler urltrack.Crawler // with a Client that logs to slog's default
 	Output  report.CrawlOutput
 
-	set              *flag.FlagSet
-	ownFormats       []string
-	include, exclude patterns
-	headers          []string
-	allowPrivate     bool
+	set                  *flag.FlagSet
+	ownFormats           []string
+	include, exclude     patterns
+	headers              []string
+	allowPrivate, render bool
 }
 
 // NewCrawlFlags defines the flags in a set, to which a command may add its own. It
@@ -59,6 +61,7 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.StringVar(&client.UserAgent, "user-agent", "", "User-Agent `header` (default names urltrack)")
 	set.BoolVar(&c.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
 	set.BoolVar(&f.allowPrivate, "allow-private", false, "let any host have a private address")
+	set.BoolVar(&f.render, "render", false, "run each page's scripts in Chromium, for sites that scripts build")
 	formats := strings.Join(append([]string{"json, tree, sitemap, html, links, pages"}, ownFormats...), ", ")
 	set.StringVar(&f.Output.Format, "format", "", "one of "+formats+" (default json; links with -check)")
 	set.StringVar(&f.Output.Dir, "o", "", "write to files in `DIR`, not to standard output")
@@ -121,6 +124,28 @@ func (f *CrawlFlags) chooseFormat(hasURL bool) error {
 		return report.CheckCrawlFormat(*format)
 	}
 	return nil
+}
+
+// StartBrowser gives the Client a browser if -render was given. It fails if there
+// is no Chromium. The caller calls stop when it has done crawling.
+func (f *CrawlFlags) StartBrowser(ctx context.Context) (stop func(), err error) {
+	if !f.render {
+		return func() {}, nil
+	}
+	browser := &render.Browser{Skip: f.excludesOutside}
+	if err := browser.Start(ctx); err != nil {
+		return nil, err
+	}
+	f.Crawler.Client.Render = browser
+	return func() { browser.Close() }, nil
+}
+
+// excludesOutside reports whether -exclude matches a URL on another host than the
+// start's. The site's own scripts and data are loaded regardless, as pages need them.
+func (f *CrawlFlags) excludesOutside(link string) bool {
+	start, _ := weburl.Parse(f.URL) // if there is none, every host is another
+	u, err := url.Parse(link)
+	return err == nil && !weburl.Twins(u.Host, weburl.Split(start).Host) && f.exclude.match(u)
 }
 
 // Scope describes -include and -exclude, which as functions in a Crawler cannot

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/plaintext"
 )
 
 // maxIndent is the depth from which pages are indented no further, so that the
@@ -94,9 +95,9 @@ func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 		for _, note := range notes(s) {
 			line += "  [" + note + "]"
 		}
-		fmt.Fprint(out, printable(line), "\n")
+		fmt.Fprint(out, plaintext.Printable(line), "\n")
 		for _, link := range s.Broken {
-			fmt.Fprint(out, strings.Join(rails[:min(s.depth, maxIndent)], ""), "! ", printable(link.Href+": "+link.Error), "\n")
+			fmt.Fprint(out, strings.Join(rails[:min(s.depth, maxIndent)], ""), "! ", plaintext.Printable(link.Href+": "+link.Error), "\n")
 		}
 	}
 	return out.Flush()

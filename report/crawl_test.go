@@ -53,7 +53,7 @@ func ExampleCrawlText() {
 	// Bakery  https://example.com/
 	// ├── Bread  https://example.com/bread
 	// │   └── Rye  https://example.com/rye?a&b
-	// └── https://example.com/cakes  [HTTP 404 Not Found]
+	// └── https://example.com/cakes  [HTTP 404 Not Found]  [linked from https://example.com/]
 }
 
 func ExampleSitemap() {

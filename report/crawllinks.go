@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/plaintext"
 )
 
 // BrokenLinks yields each broken link of a crawl, with the URL of the page or
@@ -40,7 +41,7 @@ func BrokenLinks(root *urltrack.PageNode) iter.Seq2[string, urltrack.BrokenLink]
 func CrawlLinks(w io.Writer, root *urltrack.PageNode) error {
 	out := bufio.NewWriter(w)
 	for page, link := range BrokenLinks(root) {
-		fmt.Fprint(out, printable(page+": "+link.Href+": "+link.Error), "\n")
+		fmt.Fprint(out, plaintext.Printable(page+": "+link.Href+": "+link.Error), "\n")
 	}
 	return out.Flush()
 }

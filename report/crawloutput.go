@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/atomicfile"
+	"github.com/urltrack/urltrack/internal/plaintext"
 )
 
 // ErrBrokenLinks is CrawlOutput's error, for [errors.Is], when Crawler.Check has found any.
@@ -109,11 +108,7 @@ func (o CrawlOutput) write(root *urltrack.PageNode) error {
 	case o.Format == "sitemap":
 		return SitemapDir(o.Dir, root)
 	}
-	var file bytes.Buffer
-	if err := write(&file, root); err != nil {
-		return err
-	}
-	return maybe.WriteFile(o.path(), file.Bytes(), 0o666)
+	return atomicfile.Write(o.path(), func(w io.Writer) error { return write(w, root) })
 }
 
 // A pageStream is where the format "pages" goes while the crawl runs. A file gets
@@ -163,7 +158,7 @@ var limitRemedies = map[string]string{
 // describe says what the crawl, and the format, leave out.
 func (o CrawlOutput) describe(root *urltrack.PageNode) {
 	for _, warning := range root.Warnings {
-		o.Log.Print(printable(warning))
+		o.Log.Print(plaintext.Printable(warning))
 	}
 	if root.Truncated != "" {
 		o.Log.Printf("truncated (%s): some links were not followed%s", root.Truncated, limitRemedies[root.Truncated])
@@ -177,7 +172,7 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, skipCauses[cause].remedy))
 	}
 	if skipped != nil {
-		o.Log.Print("skipped ", printable(strings.Join(skipped, "; ")))
+		o.Log.Print("skipped ", plaintext.Printable(strings.Join(skipped, "; ")))
 	}
 	pages, failed, listed := 0, 0, 0
 	for page := range root.All() {
@@ -241,6 +236,6 @@ func CrawlExit(logger *log.Logger, err error) int {
 	case errors.Is(err, ErrSitemapTooLarge):
 		remedy = "; -o DIR writes several with an index"
 	}
-	logger.Print(printable(err.Error()), remedy)
+	logger.Print(plaintext.Printable(err.Error()), remedy)
 	return status
 }

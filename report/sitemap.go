@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -14,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/atomicfile"
+	"github.com/urltrack/urltrack/internal/plaintext"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
@@ -122,7 +121,7 @@ func isGone(page *urltrack.PageNode) bool {
 func whyEmpty(root *urltrack.PageNode) error {
 	for page := range root.All() {
 		if host := weburl.Split(page.Canonical).Host; host != "" && host != weburl.Split(root.URL).Host {
-			return fmt.Errorf("%w, as the pages name canonical URLs on another host, %s; crawl that host, or build the site for this one", ErrEmptySitemap, printable(host))
+			return fmt.Errorf("%w, as the pages name canonical URLs on another host, %s; crawl that host, or build the site for this one", ErrEmptySitemap, plaintext.Printable(host))
 		}
 	}
 	return fmt.Errorf("%w, as every page is gone, noindex, not canonical or no document", ErrEmptySitemap)
@@ -178,7 +177,5 @@ func (s sitemap) write(w io.Writer) error {
 }
 
 func (s sitemap) save(dir, name string) error {
-	var file bytes.Buffer
-	_ = s.write(&file) // a Buffer does not fail
-	return maybe.WriteFile(filepath.Join(dir, name), file.Bytes(), 0o666)
+	return atomicfile.Write(filepath.Join(dir, name), s.write)
 }

@@ -62,12 +62,17 @@ func misuse(why string) {
 }
 
 func run(ctx context.Context, flags *config.CrawlFlags, deadline time.Duration, addr string) error {
+	stopBrowser, err := flags.StartBrowser(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopBrowser()
 	if flags.URL != "" {
 		return flags.Output.Run(&flags.Crawler, func() (*urltrack.PageNode, error) { return crawl(ctx, flags.Crawler, flags.URL, deadline) })
 	}
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
-		return fmt.Errorf("%w; name another address with -addr", err)
+		return fmt.Errorf("%w; choose another address with -addr", err)
 	}
 	log.Printf("serving on http://%s", listener.Addr())
 	api := &crawlapi.Handler{Crawler: flags.Crawler, Deadline: deadline, Format: flags.Output.Format, MaxHeap: crawlapi.LimitMemory()}
@@ -81,10 +86,10 @@ func crawl(ctx context.Context, crawler urltrack.Crawler, url string, deadline t
 		ctx, cancel = context.WithTimeout(ctx, deadline)
 		defer cancel()
 	}
-	show, wipe := report.CrawlProgress(os.Stderr)
-	defer wipe()
+	bar := report.Progress{Label: "crawling"}
+	defer bar.Clear()
 	if crawler.OnPage == nil { // or the bar would be drawn among the pages
-		crawler.OnProgress = show
+		crawler.OnProgress = bar.Show
 	}
 	root, err := crawler.Crawl(ctx, url)
 	switch timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded); {

@@ -19,7 +19,7 @@ func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep
 	gap, allowed, err := c.permit(ctx)
 	if allowed {
 		redirect := func(target string) (string, error) { return c.redirect(ctx, target) }
-		resp, err = s.visit.Get(ctx, s.forPage(transport.Request{URL: job.Key, Gap: gap, Accept: htmlscan.IsHTML, Redirect: redirect}))
+		resp, err = s.visit.Get(ctx, transport.Request{URL: job.Key, Gap: gap, Render: s.Render, Accept: htmlscan.IsHTML, Redirect: redirect})
 	}
 	switch {
 	case ctx.Err() != nil:

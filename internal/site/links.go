@@ -77,7 +77,7 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 // isShell reports whether the scanned page is empty until its scripts have run.
 func (sc *scanner) isShell(resp *transport.Response) bool {
 	const mostLinks = 4 // such as "skip to content"; it spares other pages a second reading
-	return len(sc.outline.Links) <= mostLinks && !resp.Refused && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
+	return len(sc.outline.Links) <= mostLinks && !resp.Refused && !resp.Rendered && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
 }
 
 // addAnchors records what a fragment can name on the scanned page, if that is known.

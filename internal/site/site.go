@@ -112,13 +112,13 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 	} else if err != nil {
 		return nil, &url.Error{Op: "Get", URL: start, Err: err}
 	}
-	request := transport.Request{URL: start, Redirect: admit, Accept: func(contentType string) bool {
+	request := transport.Request{URL: start, Render: s.Render, Redirect: admit, Accept: func(contentType string) bool {
 		return htmlscan.IsHTML(contentType) || mayBeSitemap(chain[len(chain)-1], contentType)
 	}}
 	if namedLikeSitemap(start) {
 		request.Prefix = sitemap.MaxBytes + 1
 	}
-	resp, err := s.visit.Get(ctx, s.forPage(request))
+	resp, err := s.visit.Get(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -140,11 +140,6 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 		s.addSitemaps(ctx, &records[len(records)-1])
 	}
 	return records, err
-}
-
-// forPage completes the request for a page.
-func (s *Site) forPage(request transport.Request) transport.Request {
-	return request
 }
 
 // Fetch implements crawlstep.Site.

@@ -61,7 +61,7 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 		request.Accept, request.Prefix = func(string) bool { return false }, 1 // one without a type is not put to Accept
 	} else {
 		request.Accept = func(contentType string) bool { return !c.outside && htmlscan.IsHTML(contentType) }
-		request = s.forPage(request)
+		request.Render = s.Render
 	}
 	resp, err := s.visitFor(u).Get(ctx, request)
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -2,36 +2,12 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
-	"os"
 	"sync"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/urltrack/urltrack"
 )
-
-// CrawlProgress returns a function for Crawler.OnProgress that draws a bar on a
-// terminal, and one that wipes it. If the file is no terminal, they do nothing.
-func CrawlProgress(terminal *os.File) (show func(done, found int), wipe func()) {
-	if !term.IsTerminal(int(terminal.Fd())) {
-		return func(int, int) {}, func() {}
-	}
-	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(terminal), progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString("URLs"), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
-	var drawn time.Time
-	show = func(done, found int) {
-		if time.Since(drawn) > 100*time.Millisecond {
-			drawn = time.Now()
-			bar.Describe(fmt.Sprintf("crawling: %d of %d found so far", done, found))
-			_ = bar.Set(done) // a terminal that has gone is no reason to stop
-		}
-	}
-	return show, func() { _ = bar.Close() }
-}
 
 // A crawlLoad measures how many requests a crawl keeps under way to each host.
 type crawlLoad struct {
