@@ -2,7 +2,6 @@ package urltrack
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/urltrack/urltrack/internal/extract"
 	"github.com/urltrack/urltrack/internal/hostscan"
 	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/ranking"
 	"github.com/urltrack/urltrack/internal/unpack"
 )
 
@@ -42,44 +43,52 @@ func (c Counts) Domain(name string) int {
 }
 
 // Sorted yields the names and their counts, highest first, then by name.
-func (c Counts) Sorted() iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		type row struct {
-			name  string
-			count int
-		}
-		rows := make([]row, 0, len(c))
-		for name, count := range c {
-			rows = append(rows, row{name, count})
-		}
-		slices.SortFunc(rows, func(a, b row) int {
-			if a.count != b.count {
-				return cmp.Compare(b.count, a.count)
-			}
-			return cmp.Compare(a.name, b.name)
-		})
-		for _, r := range rows {
-			if !yield(r.name, r.count) {
-				return
-			}
-		}
-	}
-}
+func (c Counts) Sorted() iter.Seq2[string, int] { return ranking.Sorted(c) }
 
 // ErrUnreadable marks content that cannot be read, however often it is tried:
 // it is encrypted, damaged, in an unsupported format, or past a limit.
 // A [Watcher] does not retry a file whose handler returns an error that wraps it.
 var ErrUnreadable = errors.New("unreadable content")
 
+// An UnreadableError says what could not be read, and why. It matches [ErrUnreadable].
+// If several members are unreadable, their errors are joined, as by [errors.Join].
+type UnreadableError struct {
+	Member string // as in [Match]; "" for the input as a whole
+	Cause  Cause
+	Err    error // the details
+}
+
+func (e *UnreadableError) Error() string {
+	if e.Member == "" {
+		return fmt.Sprintf("%v: %v", ErrUnreadable, e.Err)
+	}
+	return fmt.Sprintf("%v: member %q: %v", ErrUnreadable, e.Member, e.Err)
+}
+
+// Unwrap returns [ErrUnreadable] and Err.
+func (e *UnreadableError) Unwrap() []error { return []error{ErrUnreadable, e.Err} }
+
+// A Cause is a reason why content cannot be read.
+type Cause string
+
+// The causes of an [UnreadableError].
+const (
+	Encrypted   Cause = "encrypted"
+	Damaged     Cause = "damaged"
+	Unsupported Cause = "unsupported"
+	PastLimit   Cause = "past a limit"
+)
+
 // A HostExtractor finds the URLs in any stream and counts their hosts.
 //
-// It knows a format by its content. It reads text of any line length, UTF-16
-// and UTF-32 with a byte-order mark, gzip, bzip2, zip, tar, mail, Office and
-// OpenDocument files and PDF, and scans other binary data as it is.
+// It knows a format by its content. It reads text of any line length, compressed
+// files, archives, mail, web archives, Office and OpenDocument files, RTF and PDF,
+// and scans other binary data as it is.
 //
-// A host is given in lower case, without user, port or trailing dot.
-// International names are punycode, and IPv6 addresses have no brackets.
-// Templates such as https://api.${ZONE} and pieces of hosts do not count.
+// A host is the one that a browser would reach, in lower case, without user,
+// port or trailing dot. International names are punycode, and IPv6 addresses
+// have no brackets. A defanged URL, such as hxxp://bad[.]example, counts under its
+// real host. Templates such as https://api.${ZONE} and pieces of hosts do not count.
 //
 // The zero value is ready to use, by any number of goroutines at once.
 type HostExtractor struct {
@@ -87,10 +96,11 @@ type HostExtractor struct {
 	Schemes []string
 
 	// Bare also counts host names that have no scheme, as proxy and DNS logs write them.
+	// They need a real top-level domain. File names and e-mail addresses do not count.
 	Bare bool
 
-	// MaxBytes is what one input may unpack to, over all its members. The
-	// default is 1 GiB, or 200 times the input's size if that is more.
+	// MaxBytes is what one input may unpack to, over all its members. The default is
+	// 1 GiB, or 200 times the input's size if that is more. Plain text has no limit.
 	MaxBytes int64
 }
 
@@ -120,21 +130,14 @@ func (e HostExtractor) Count(r io.Reader) (Counts, error) {
 	return e.CountContext(context.Background(), r)
 }
 
-// CountContext is like Count, but stops with the context's error once that is done.
+// CountContext is like Count, but stops with the context's error once that is
+// done. It cannot interrupt a call of r.Read.
+//
+// If r is an [io.ReaderAt] and an [io.Seeker], as a file is, archives are read
+// in place, and a large plain file is counted on several cores.
 func (e HostExtractor) CountContext(ctx context.Context, r io.Reader) (Counts, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	scanner, err := hostscan.New(e.Schemes)
-	if err != nil {
-		return nil, err
-	}
-	tally := hostscan.NewTally(scanner)
-	err = markUnreadable(unpack.Walk(r, tally.Add))
-	if err != nil && !errors.Is(err, ErrUnreadable) || errors.Is(err, hostscan.ErrTooManyHosts) {
-		return nil, err
-	}
-	return tally.Counts(), err
+	counts, err := e.extractor().Count(ctx, r)
+	return counts, markUnreadable(err)
 }
 
 // CountPage counts the hosts in the page's source, which makes e a [Counter].
@@ -146,33 +149,70 @@ func (e HostExtractor) CountPage(p *Page) (Counts, error) {
 	return e.Count(bytes.NewReader(source))
 }
 
-// URLs yields each URL that Count would count, in order, unescaped, with its
-// host in normal form and cut at 8 KiB. An error comes last, with an empty URL.
+// A Match is one URL, and where it was found.
+type Match struct {
+	// URL is unescaped, has its host in normal form, and is cut at 8 KiB.
+	// That of a bare name has no scheme.
+	URL  string
+	Host string
+
+	Member   string // "message 3/logs.zip/app.log", "page 2"; "" in a plain file
+	Line     int    // in plain text, from 1; otherwise 0
+	Defanged bool   // written so as not to be requested; URL is the real one
+}
+
+// Matches yields each URL that Count would count, in order. An error comes
+// last, with an empty Match, after all that could be read.
+func (e HostExtractor) Matches(ctx context.Context, r io.Reader) iter.Seq2[Match, error] {
+	return func(yield func(Match, error) bool) {
+		err := e.extractor().Matches(ctx, r, extract.WithLines, func(m extract.Match) bool {
+			return yield(Match{m.URL, m.Host, m.Member, m.Line, m.Defanged}, nil)
+		})
+		if err != nil {
+			yield(Match{}, markUnreadable(err))
+		}
+	}
+}
+
+// URLs yields the URL of each [Match] that is not defanged, and so may be
+// requested. An error comes last, with an empty URL.
 func (e HostExtractor) URLs(r io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		scanner, err := hostscan.New(e.Schemes)
-		if err != nil {
-			yield("", err)
-			return
-		}
-		errEnough := errors.New("the caller has enough")
-		err = unpack.Walk(r, func(text io.Reader) error {
-			return scanner.URLs(text, func(url string) error {
-				if !yield(url, nil) {
-					return errEnough
-				}
-				return nil
-			})
+		err := e.extractor().Matches(context.Background(), r, extract.WithoutLines, func(m extract.Match) bool {
+			return m.Defanged || yield(m.URL, nil)
 		})
-		if err != nil && !errors.Is(err, errEnough) {
+		if err != nil {
 			yield("", markUnreadable(err))
 		}
 	}
 }
 
-func markUnreadable(err error) error {
-	if _, ok := errors.AsType[*unpack.Error](err); ok || errors.Is(err, hostscan.ErrTooManyHosts) {
-		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+func (e HostExtractor) extractor() extract.Extractor {
+	return extract.Extractor{
+		Scan:   hostscan.Options{Schemes: e.Schemes, Bare: e.Bare},
+		Unpack: unpack.Walker{MaxBytes: max(e.MaxBytes, 0)},
 	}
-	return err
+}
+
+// markUnreadable turns the errors of unreadable content in err into public ones.
+func markUnreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, hostscan.ErrTooManyHosts) {
+		return &UnreadableError{Cause: PastLimit, Err: err}
+	}
+	problem, ok := errors.AsType[*unpack.Error](err)
+	if !ok {
+		return err
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return &UnreadableError{problem.Member, Cause(problem.Cause.String()), problem.Err}
+	}
+	var marked []error
+	for _, err := range joined.Unwrap() {
+		marked = append(marked, markUnreadable(err))
+	}
+	return errors.Join(marked...)
 }

@@ -33,25 +33,46 @@ func (set *charSet) span(text []byte) int {
 	return len(text)
 }
 
+// spanBack returns the length of the longest suffix of text that is all in the set.
+func (set *charSet) spanBack(text []byte) int {
+	n := 0
+	for n < len(text) && set[text[len(text)-1-n]] {
+		n++
+	}
+	return n
+}
+
+// trimEnd returns text without its longest suffix that is all in the set.
+func (set *charSet) trimEnd(text []byte) []byte { return text[:len(text)-set.spanBack(text)] }
+
+// ends reports whether the last byte of text is in the set.
+func (set *charSet) ends(text []byte) bool { return len(text) > 0 && set[text[len(text)-1]] }
+
 // starts reports whether the first byte of text is in the set.
 func (set *charSet) starts(text []byte) bool { return len(text) > 0 && set[text[0]] }
 
 const (
 	digitChars        = "0123456789"
-	alphanumericChars = digitChars + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	lowerCaseChars    = "abcdefghijklmnopqrstuvwxyz"
+	upperCaseChars    = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alphanumericChars = digitChars + lowerCaseChars + upperCaseChars
 	joinerChars       = ".-_"
 	softHyphen        = '\u00ad'
 )
 
 var (
 	digits       = setOf(digitChars)
+	lowerCase    = setOf(lowerCaseChars)
+	upperCase    = setOf(upperCaseChars)
 	hexDigits    = setOf(digitChars + "abcdefABCDEF")
 	alphanumeric = setOf(alphanumericChars)
 	joiners      = setOf(joinerChars)
 	hostChars    = setOf(alphanumericChars + joinerChars)
 	userChars    = setOf(alphanumericChars + "-._~%:+=!$*")
+	// wideUserChars also has what may as well part a URL from the next field or from prose.
+	wideUserChars = setOf(alphanumericChars + "-._~%:+=!$*,;&").withNonASCII()
 	// plainEnds end a host whatever comes after them.
-	plainEnds = setOf("/ \t\r\n\x00\"'`>)]},;?|")
+	plainEnds = setOf("/ \t\r\n\"'`>)]},;?|")
 )
 
 func lower(c byte) byte {
@@ -65,6 +86,13 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }
 
+func hasSuffix(text []byte, suffix string) bool {
+	return len(text) >= len(suffix) && string(text[len(text)-len(suffix):]) == suffix
+}
+
+func firstBytes(text []byte, n int) []byte { return text[:min(len(text), n)] }
+func lastBytes(text []byte, n int) []byte  { return text[max(len(text)-n, 0):] }
+
 func oneOf(r rune, chars string) bool { return strings.ContainsRune(chars, r) }
 
 // isWordRune reports whether r is a letter, digit or accent of any script.
@@ -72,8 +100,13 @@ func isWordRune(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r >= 0 && alphanumeric[r]
 	}
-	return unicode.IsLetter(r) || unicode.IsDigit(r) ||
+	return isCommonLetter(r) || unicode.IsLetter(r) || unicode.IsDigit(r) ||
 		unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r)
+}
+
+// isCommonLetter knows the letters of a few widely used scripts, faster than Unicode's tables.
+func isCommonLetter(r rune) bool {
+	return 'ø' <= r && r <= 'ɏ' || 'Ѐ' <= r && r <= 'ҁ' || '\u4e00' <= r && r <= '\u9fff' || '\uac00' <= r && r <= '\ud7a3'
 }
 
 // isUnspaced reports whether r is of a script whose prose runs on after a URL with no space.

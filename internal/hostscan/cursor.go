@@ -4,98 +4,125 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"strings"
 )
 
-// A cursor jumps to the places where a scheme may end: at a colon, or at the
-// percent sign of an encoded one.
+// A cursor jumps from one place that is worth a look to the next.
 type cursor struct {
-	find func(text []byte, from int) int // returns len(text) if there is no such place
-	at   int
+	mark byte // the byte that it stops at, or anchor
+	at   int  // the length of the text if there is no more such place
 }
 
-// marksAreRare reports whether jumping to every colon and percent sign, which
-// bytes.IndexByte does fastest, is likely to beat the search for an anchor.
-func marksAreRare(text []byte) bool {
-	const sampleSize, breakEvenGap = 8 << 10, 128
-	sample := text[:min(len(text), sampleSize)]
-	return bytes.Count(sample, []byte(":"))+bytes.Count(sample, []byte("%")) < len(sample)/breakEvenGap
-}
+// anchor is the mark of a cursor that stops only at the colon or percent sign after
+// "http" or "hxxp". Those letters are far rarer than a colon in logs and JSON.
+const anchor = 0
 
-// A mark is a byte that may follow a scheme.
-type mark byte
-
-func (m mark) next(text []byte, from int) int {
-	if i := bytes.IndexByte(text[from:], byte(m)); i >= 0 {
-		return from + i
+// placeCursors returns the cursors that suit buf[from:], each at its first place.
+func (s *Scanner) placeCursors(buf []byte, from int) []cursor {
+	s.cursors = s.cursors[:0]
+	if s.webOnly && anchorIsBest(buf, from) {
+		c := cursor{mark: anchor}
+		for c.advance(buf, max(from-maxSchemeGap, 0)); c.at < from; {
+			c.advance(buf, c.at+1)
+		}
+		s.cursors = append(s.cursors, c)
+	} else {
+		s.addCursors(":%", buf, from) // a wrapped link's colon is percent-encoded
 	}
-	return len(text)
-}
-
-// An anchor is a pair of letters to search for: the last two of a
-// scheme, before any final s. One anchor, "tp", serves http and https in all
-// their escaped forms, and is far rarer than a colon in logs and JSON.
-type anchor [2]byte
-
-func anchorOf(scheme string) anchor {
-	if len(scheme) > len(anchor{}) {
-		scheme = strings.TrimSuffix(scheme, "s")
+	if s.stream.Kind == HTML {
+		s.addCursors("=", buf, from)
 	}
-	return anchor{scheme[len(scheme)-2], scheme[len(scheme)-1]}
+	if s.options.Bare {
+		s.addCursors(".])", buf, from) // the brackets close a defanged "dot"
+	}
+	return s.cursors
 }
 
-// next returns the first place from from on where a colon or a percent
-// sign follows the anchor and perhaps an s, or len(text).
-func (a anchor) next(text []byte, from int) int {
-	for i := max(from-len("tps"), 0); ; i++ {
-		i += a.index(text[i:])
-		at := i + len(a)
+func (s *Scanner) addCursors(marks string, buf []byte, from int) {
+	for i := range len(marks) {
+		c := cursor{mark: marks[i]}
+		c.advance(buf, from)
+		s.cursors = append(s.cursors, c)
+	}
+}
+
+// anchorIsBest reports whether the search for the anchor is likely to beat jumping to every
+// colon and percent sign, which bytes.IndexByte does fastest. It cannot see UTF-16, which has NULs.
+func anchorIsBest(buf []byte, from int) bool {
+	const sampleSize, breakEvenGap, tooShortToMatter = 4 << 10, 128, 256
+	sample := firstBytes(buf[from:], sampleSize)
+	return len(sample) > tooShortToMatter &&
+		bytes.Count(sample, []byte(":"))+bytes.Count(sample, []byte("%")) >= len(sample)/breakEvenGap &&
+		bytes.IndexByte(buf[max(from-1, 0):], 0) < 0
+}
+
+// advance moves the cursor to its first place in text[from:].
+func (c *cursor) advance(text []byte, from int) {
+	if c.mark == anchor {
+		c.at = nextAnchored(text, from)
+	} else if i := bytes.IndexByte(text[from:], c.mark); i >= 0 {
+		c.at = from + i
+	} else {
+		c.at = len(text)
+	}
+}
+
+var disguiseStarts = setOf(openingBrackets + "\\\x1b")
+
+// nextAnchored returns the colon or percent sign that follows the first web scheme in text[from:], or len(text).
+func nextAnchored(text []byte, from int) int {
+	for i := from; ; i++ {
+		i += indexAnchor(text[i:])
+		at := i + len("http")
 		if at < len(text) && lower(text[at]) == 's' {
 			at++
 		}
-		if at >= len(text) {
+		switch {
+		case at >= len(text):
 			return len(text)
-		}
-		if at >= from && (text[at] == ':' || text[at] == '%') {
+		case lower(text[i+len("htt")]) != 'p':
+		case text[at] == ':' || text[at] == '%':
 			return at
+		case disguiseStarts[text[at]]:
+			if gap := bytes.IndexAny(firstBytes(text[at:], maxSchemeGap), ":%"); gap >= 0 {
+				return at + gap
+			}
 		}
 	}
 }
 
-// index returns the first place where the anchor may be, in either case, or len(text).
-// It compares eight places in each word, ignoring two bits of every byte.
-func (a anchor) index(text []byte) int {
+// indexAnchor returns the first place where an h may stand before a doubled letter, in either
+// case, or len(text). It compares eight places in each word, ignoring two bits of every byte.
+func indexAnchor(text []byte) int {
 	const (
-		eachByte = 0x0101010101010101
 		compared = 0x5f
 		step     = 64
 	)
-	first, second := uint64(a[0])*eachByte, uint64(a[1])*eachByte
-	mask, carry := opaque[0], opaque[1]
-	// The top bit of a byte of the result is clear where the pair starts.
+	mask, carry, h := opaque[0], opaque[1], opaque[2]
+	// The top bit of a byte of the result is clear where the three start.
 	misses := func(b []byte) uint64 {
-		return ((binary.LittleEndian.Uint64(b)^first)|(binary.LittleEndian.Uint64(b[1:])^second))&mask + carry
+		le := binary.LittleEndian
+		return ((le.Uint64(b)^h)|(le.Uint64(b[1:])^le.Uint64(b[2:])))&mask + carry
 	}
 	i := 0
-	for ; i+step < len(text); i += step {
-		b := (*[step + 1]byte)(text[i:])
+	for ; i+step+2 <= len(text); i += step {
+		b := (*[step + 2]byte)(text[i:])
 		if misses(b[0:])&misses(b[8:])&misses(b[16:])&misses(b[24:])&
 			misses(b[32:])&misses(b[40:])&misses(b[48:])&misses(b[56:])|carry != ^uint64(0) {
 			break
 		}
 	}
-	for ; i+8 < len(text); i += 8 {
+	for ; i+8+2 <= len(text); i += 8 {
 		if hits := ^(misses(text[i:]) | carry); hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8
 		}
 	}
-	for ; i+1 < len(text); i++ {
-		if ((text[i]^a[0])|(text[i+1]^a[1]))&compared == 0 {
+	for ; i+2 < len(text); i++ {
+		if ((text[i]^'h')|(text[i+1]^text[i+2]))&compared == 0 {
 			return i
 		}
 	}
 	return len(text)
 }
 
-// opaque holds two constants of index. As variables they stay in registers.
-var opaque = [2]uint64{0x5f5f5f5f5f5f5f5f, 0x7f7f7f7f7f7f7f7f}
+// opaque holds the constants of indexAnchor. As variables they stay in registers.
+var opaque = [3]uint64{0x5f5f5f5f5f5f5f5f, 0x7f7f7f7f7f7f7f7f, 'h' * 0x0101010101010101}

@@ -62,11 +62,9 @@ func classifyEnd(name, rest []byte) ending {
 			return falseEnd
 		}
 		return doubtfulEnd
-	case r == '\\' && joinsOn(rest[size:]), isDefangedDot(rest):
-		return falseEnd
 	case isPercentEscape(rest), r == '…', (r == '·' || unicode.Is(unicode.Cf, r)) && hostChars.starts(rest[size:]),
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
-		r < ' ' && r != '\x1b' && !unicode.IsSpace(r) && r != 0, // binary data, whose last byte may have looked like a letter
+		r < ' ' && r != '\x1b' && !unicode.IsSpace(r), // binary data, whose last byte may have looked like a letter
 		r == ':' && startsPassword(rest):
 		return doubtfulEnd
 	}
@@ -78,18 +76,6 @@ func isNotASCII(r rune) bool { return r >= utf8.RuneSelf }
 // joinsOn reports whether text goes on like the rest of a name: ".example".
 func joinsOn(text []byte) bool { return joiners.starts(text) && alphanumeric.starts(text[1:]) }
 
-func isDefangedDot(text []byte) bool {
-	if !oneOf(rune(text[0]), "[({") {
-		return false
-	}
-	for _, dot := range []string{".", "dot", "DOT"} {
-		if hasPrefix(text[1:], dot) && len(text) > 1+len(dot) && oneOf(rune(text[1+len(dot)]), "])}") {
-			return true
-		}
-	}
-	return false
-}
-
 var passwordChars = setOf(alphanumericChars + "-._~%:+=!$*#&^?(){}[]")
 
 // startsPassword reports whether ":text" leads to an @, so that the name before it was a user's.
@@ -98,9 +84,9 @@ func startsPassword(text []byte) bool {
 }
 
 var (
-	variableChars  = setOf(alphanumericChars + "_")
-	bracketedWords = setOf(alphanumericChars + "_-.:=|$%#!{[( ")
-	closers        = setOf("}])>")
+	variableChars   = setOf(alphanumericChars + "_")
+	bracketedWords  = setOf(alphanumericChars + "_-.:=|$%#!{[( ")
+	placeholderEnds = setOf("}])>")
 )
 
 // placeholderLength returns the length of the wildcard or template variable that starts text, or 0.
@@ -138,7 +124,7 @@ func placeholderLength(text []byte) int {
 		return 0
 	}
 	n := size + bracketedWords.span(inside)
-	return n + closers.span(text[n:])
+	return n + placeholderEnds.span(text[n:])
 }
 
 var angledChars = setOf(alphanumericChars + "_-. ")

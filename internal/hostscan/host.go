@@ -13,55 +13,92 @@ const (
 	maxTyped = 4 * maxName
 )
 
-// An authority is the part of a URL between "://" and the port or path.
-// Its slices are valid until the next parse.
-type authority struct {
-	user []byte // with its @
-	host []byte // in normal form
-	rest []byte // the text after the host
-}
-
-// A hostParser reads authorities, reusing its memory.
+// A hostParser reads authorities, the part of a URL between "://" and the path, reusing its memory.
 type hostParser struct {
-	schemes  schemeList
-	typed    []byte
-	punycode map[string][]byte // because IDNA costs a hundred times a lookup
+	schemes   schemeList
+	typed     []byte // the name being read, decoded
+	escaped   bool   // it was written with backslashes
+	authority []byte // of a value, decoded
+
+	// These save repeating work that costs a hundred times a lookup.
+	parsed     int // spellings that were not remembered
+	spellings  map[string]*spelling
+	punycode   map[string][]byte
+	valueHosts map[string][]byte
+	tlds       map[string]bool
 }
 
-// parse reads the authority that starts the candidate, if it holds a whole and valid host.
-func (p *hostParser) parse(c candidate) (a authority, ok bool) {
-	user := userLength(c.text)
-	a.user = c.text[:user]
-	if hasPrefix(c.text[user:], "[") {
-		a.host, a.rest, ok = p.parseIPv6(c.text[user:])
-		return a, ok
+// parse reads the authority that starts the candidate, and reports whether it holds a whole and valid host.
+func (p *hostParser) parse(c *candidate) bool {
+	if parsePlain(c) {
+		return true
 	}
+	if c.findValue() {
+		return p.parseValue(c)
+	}
+	return p.parseRemembered(c)
+}
 
-	a.rest = p.readName(c.text[user:])
-	if len(p.typed) > maxTyped || c.cut && len(a.rest) == 0 {
-		return a, false
+// parseText reads an authority in running text, where nothing but its own form says where it ends.
+func (p *hostParser) parseText(c *candidate, text []byte) bool {
+	user := userLength(text)
+	c.user, text = text[:user], text[user:]
+	if !hasPrefix(text, "[") {
+		return p.parseName(c, text)
+	}
+	host, rest, ok := p.parseIPv6(text)
+	c.host = host
+	c.setRest(rest)
+	return ok
+}
+
+func (p *hostParser) parseName(c *candidate, text []byte) bool {
+	rest := p.readName(c, text)
+	if len(p.typed) > maxTyped || c.edge == cutOff && len(rest) == 0 {
+		return false
 	}
 	name := bytes.TrimRight(p.typed, joinerChars)
 	joined := len(name) < len(p.typed)
-	end := classifyEnd(p.typed, a.rest)
-	if n := p.gluedTextAt(name, a.rest); n < len(name) {
-		name, a.rest, end = bytes.TrimRight(name[:n], joinerChars), nil, doubtfulEnd
+	end := classifyEnd(p.typed, rest)
+	if p.escaped && joined && patternStarts.starts(rest) {
+		return false // a regular expression goes on
+	}
+	if n := p.gluedTextAt(name, rest); n < len(name) {
+		name, rest, end = bytes.TrimRight(name[:n], joinerChars), nil, doubtfulEnd
 	}
 	if !isASCII(name) {
 		if before, proseEnd, found := p.cutProse(name); found {
-			name, a.rest, end = before, nil, proseEnd
+			name, rest, end = before, nil, proseEnd
 		}
 		name = p.toASCII(name)
 	}
-	a.host = name
+	c.host = name
+	c.setRest(rest)
+	next, _ := decodeText(rest)
+	delimited := next == '/' || len(c.port) > 0
 	switch {
 	case !validName(name):
-		return a, false
+		return false
 	case bytes.IndexByte(name, '.') < 0 && string(name) != "localhost":
-		next, _ := decodeText(a.rest)
-		return a, end == clearEnd && !joined && (next == '/' || portLength(a.rest) > 0)
+		return end == clearEnd && !joined && delimited
+	case (c.binary || p.escaped) && !delimited:
+		end = max(end, doubtfulEnd)
 	}
-	return a, end.admits(name)
+	return end.admits(name)
+}
+
+var patternStarts = setOf(`([\`)
+
+// setRest takes the port from the text after the host.
+func (c *candidate) setRest(text []byte) {
+	n := portLength(text)
+	c.port, c.rest = text[:n], text[n:]
+	if colon := defangedLength(text, ":"); colon > 0 {
+		if port := append([]byte(":"), firstBytes(text[colon:], len(":65535"))...); portLength(port) > 0 {
+			c.port, c.defanged = port[:portLength(port)], true
+			c.rest = text[colon+len(c.port)-1:]
+		}
+	}
 }
 
 // gluedTextAt returns where an ellipsis, a dash or the next URL starts in name, or len(name).
@@ -74,16 +111,32 @@ func (p *hostParser) gluedTextAt(name, rest []byte) int {
 		return len(name) - len(last) + i
 	}
 	if hasPrefix(rest, ":/") {
-		return len(name) - len(p.schemes.ending(name))
+		if next := p.schemes.ending(name); next != nil {
+			return len(name) - len(next.written)
+		}
 	}
 	return len(name)
 }
 
 // userLength returns the length of the user part that starts text, up to its last @.
-func userLength(text []byte) (length int) {
-	text = text[:min(len(text), maxUser)]
+// One with a comma or the like may be two fields instead, a URL and an e-mail
+// address, so it counts only if a path or a port follows its host.
+func userLength(text []byte) int {
+	text = firstBytes(text, maxUser)
+	if n := spanUser(text, &wideUserChars); n > 0 {
+		after := text[n+typedChars.span(text[n:]):]
+		if next, _ := decodeText(after); next == '/' || portLength(after) > 0 {
+			return n
+		}
+	}
+	return spanUser(text, &userChars)
+}
+
+var typedChars = setOf(alphanumericChars + joinerChars + "%[]").withNonASCII()
+
+func spanUser(text []byte, chars *charSet) (length int) {
 	for {
-		n := length + userChars.span(text[length:])
+		n := length + chars.span(text[length:])
 		if !hasPrefix(text[n:], "@") {
 			return length
 		}
@@ -119,40 +172,53 @@ func (p *hostParser) parseIPv6(text []byte) (host, rest []byte, ok bool) {
 }
 
 // readName decodes the characters of a name into p.typed and returns the text after them.
-func (p *hostParser) readName(text []byte) (rest []byte) {
-	p.typed = p.typed[:0]
+func (p *hostParser) readName(c *candidate, text []byte) (rest []byte) {
+	p.typed, p.escaped = p.typed[:0], false
+	// Prose may follow a colour code with no space, so the name may have ended at one.
+	wholeAtColour := 0
 	for len(p.typed) <= maxTyped {
-		n := hostChars.span(text[:min(len(text), maxTyped+1)])
-		for _, c := range text[:n] {
-			p.typed = append(p.typed, lower(c))
+		n := hostChars.span(firstBytes(text, maxTyped+1))
+		for _, char := range text[:n] {
+			p.typed = append(p.typed, lower(char))
 		}
-		if text = text[n:]; plainEnds.starts(text) {
+		text = text[n:]
+		if n = defangedDotLength(text); n > 0 {
+			p.typed, c.defanged = append(p.typed, '.'), true
+		} else if plainEnds.starts(text) {
+			break
+		} else if n = colourLength(text); n > 0 {
+			if len(p.typed) > wholeAtColour && p.complete() {
+				wholeAtColour = len(p.typed)
+			}
+		} else if n = backslashLength(text, len(p.typed) == 0 || joiners.ends(p.typed)); n > 0 {
+			p.escaped = true
+		} else if n = p.readRune(text); n == 0 {
 			break
 		}
-		switch r, size := decodeHost(text); {
-		case r == softHyphen:
-			text = text[size:]
-		case r == '<' && wordBreakLength(text) > 0:
-			text = text[wordBreakLength(text):]
-		case r < utf8.RuneSelf && (isWordRune(r) || oneOf(r, joinerChars)):
-			p.typed, text = append(p.typed, lower(byte(r))), text[size:]
-		case isWordRune(r) && (!isUnspaced(r) || !p.complete()):
-			p.typed, text = utf8.AppendRune(p.typed, r), text[size:]
-		default:
-			return text
-		}
+		text = text[n:]
+	}
+	if wholeAtColour > 0 && !hasPrefix(text, "/") && !endsLikeAHost(bytes.TrimRight(p.typed, joinerChars)) {
+		p.typed = p.typed[:wholeAtColour]
+		return []byte(" ")
 	}
 	return text
 }
 
-// wordBreakLength returns the length of the <wbr> that starts text, or 0. Webmail puts it in long URLs.
-func wordBreakLength(text []byte) int {
-	for _, tag := range [...]string{"<wbr>", "<wbr/>", "<wbr />"} {
-		if hasPrefix(text, tag) {
-			return len(tag)
-		}
+// readRune adds the first character of text to p.typed if it belongs to the name, and returns its length or 0.
+func (p *hostParser) readRune(text []byte) int {
+	r, size := decodeHost(text)
+	switch {
+	case r == softHyphen:
+	case r == '<':
+		return wordBreakLength(text)
+	case r < utf8.RuneSelf && (isWordRune(r) || oneOf(r, joinerChars)):
+		p.typed = append(p.typed, lower(byte(r)))
+	case isWordRune(r) && (!isUnspaced(r) || !p.complete()):
+		p.typed = utf8.AppendRune(p.typed, r)
+	default:
+		return 0
 	}
-	return 0
+	return size
 }
 
 // complete reports whether the name read so far stops in ASCII and could well be all of it.
@@ -176,16 +242,21 @@ func (p *hostParser) cutProse(name []byte) (before []byte, end ending, found boo
 
 // toASCII returns name as punycode, or nil if IDNA forbids it.
 func (p *hostParser) toASCII(name []byte) []byte {
-	const maxRemembered = 8192
 	ascii, known := p.punycode[string(name)]
 	if !known {
-		if p.punycode == nil || len(p.punycode) == maxRemembered {
-			p.punycode = map[string][]byte{}
-		}
 		if s, err := browserIDNA.ToASCII(string(name)); err == nil {
 			ascii = []byte(strings.TrimRight(s, joinerChars))
 		}
-		p.punycode[string(name)] = ascii
+		remember(&p.punycode, name, ascii)
 	}
 	return ascii
+}
+
+// remember adds to a cache, which starts afresh when it is full.
+func remember[V any](cache *map[string]V, key []byte, value V) {
+	const capacity = 8192
+	if *cache == nil || len(*cache) == capacity {
+		*cache = map[string]V{}
+	}
+	(*cache)[string(key)] = value
 }

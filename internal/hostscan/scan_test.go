@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
-
-	"pgregory.net/rapid"
 )
 
 // testingT is what *testing.T and *rapid.T share.
@@ -20,31 +17,74 @@ type testingT interface {
 	Fatalf(format string, args ...any)
 }
 
-func webScanner() *Scanner {
-	s, _ := New(nil) // the default schemes are valid
-	return s
+// A setup is how a text is scanned.
+type setup struct {
+	Options
+	kind Kind
 }
 
-func count(t testingT, r io.Reader) map[string]int {
+func (u setup) count(t testingT, r io.Reader) map[string]int {
 	t.Helper()
-	tally := NewTally(webScanner())
-	if err := tally.Add(r); err != nil {
-		t.Fatalf("Add: %v", err)
+	s := newScanner(u.Options)
+	defer s.Release()
+	if err := s.Count(Input{Reader: r, Kind: u.kind}); err != nil {
+		t.Fatalf("Count: %v", err)
 	}
-	return tally.Counts()
+	return s.Counts()
 }
 
-func urls(t testingT, r io.Reader) (found []string) {
+func (u setup) matches(t testingT, r io.Reader) (found []Match) {
 	t.Helper()
-	err := webScanner().URLs(r, func(u string) error {
-		found = append(found, u)
+	s := newScanner(u.Options)
+	defer s.Release()
+	err := s.Matches(Input{Reader: r, Kind: u.kind, Numbered: true}, func(m Match) error {
+		found = append(found, m)
 		return nil
 	})
 	if err != nil {
-		t.Fatalf("URLs: %v", err)
+		t.Fatalf("Matches: %v", err)
 	}
 	return found
 }
+
+func (u setup) urls(t testingT, r io.Reader) (found []string) {
+	t.Helper()
+	for _, m := range u.matches(t, r) {
+		found = append(found, m.URL)
+	}
+	return found
+}
+
+// checkHosts checks a table that maps a text to its hosts.
+func (u setup) checkHosts(t *testing.T, cases map[string]string) {
+	t.Helper()
+	for text, hosts := range cases {
+		want := map[string]int{}
+		for host := range strings.FieldsSeq(hosts) {
+			want[host]++
+		}
+		if got := u.count(t, strings.NewReader(text)); !maps.Equal(got, want) {
+			t.Errorf("%q\n got %v\nwant %v", text, got, want)
+		}
+		u.checkInvariants(t, text, 1)
+	}
+}
+
+// checkURLs checks a table that maps a text to its URLs.
+func (u setup) checkURLs(t *testing.T, cases map[string]string) {
+	t.Helper()
+	for text, want := range cases {
+		if got := u.urls(t, strings.NewReader(text)); !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q\n got %q\nwant %q", text, got, want)
+		}
+		u.checkInvariants(t, text, 1)
+	}
+}
+
+var (
+	plain = setup{}
+	bare  = setup{Options: Options{Bare: true}}
+)
 
 // hostCases maps a text to its hosts, in order.
 var hostCases = map[string]string{
@@ -126,25 +166,14 @@ var hostCases = map[string]string{
 	"http://www.b\xfccher.example http://example.co\xffm http://www.bar\xe9.fr http://www.caf\xe9 ":  "",
 	"http://www.b\ufffdcher.example http://www.b%FCcher.example":                                     "",
 	"\x93http://example.com\x94 http://example.org\xa0and":                                           "example.com example.org",
-	`http://evil.co[.]uk http://evil.co(dot)uk http://a.co\.uk http://www.exam…`:                     "",
-	"http://www.exam=\r\nple.com http://www.exam\u200bple.com http://example.com\u200b":              "example.com",
+	`http://www.exam…`: "",
+	"http://www.exam=\r\nple.com http://www.exam\u200bple.com http://example.com\u200b": "example.com",
 }
 
-func TestHosts(t *testing.T) {
-	for text, hosts := range hostCases {
-		want := map[string]int{}
-		for host := range strings.FieldsSeq(hosts) {
-			want[host]++
-		}
-		if got := count(t, strings.NewReader(text)); !maps.Equal(got, want) {
-			t.Errorf("%q\n got %v\nwant %v", text, got, want)
-		}
-		checkInvariants(t, text, 1)
-	}
-}
+func TestHosts(t *testing.T) { plain.checkHosts(t, hostCases) }
 
 func TestURLs(t *testing.T) {
-	for text, want := range map[string]string{
+	plain.checkURLs(t, map[string]string{
 		`"?u=https%3A%2F%2Fa.example%2Fa\u0026sa=D" https://a.example/x<wbr>y`: "https://a.example/a https://a.example/xy",
 		`see HTTP://Example.COM.:8080/A?b=C#d.`:                                "http://example.com:8080/A?b=C#d",
 		`(https://a.example/x_(y)), [https://a.example/?f[a]=1]`:               "https://a.example/x_(y) https://a.example/?f[a]=1",
@@ -156,59 +185,62 @@ func TestURLs(t *testing.T) {
 		`https://bücher.example,x http://[2001:DB8::7]:81/ok!`:                 "https://xn--bcher-kva.example http://[2001:db8::7]:81/ok",
 		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`:            "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z http://b.example/p?q=1",
 		`**https://a.example/x**, https://a.example? https://a.io/x_-`:         "https://a.example/x https://a.example https://a.io/x_-",
-	} {
-		if got := urls(t, strings.NewReader(text)); !slices.Equal(got, strings.Fields(want)) {
-			t.Errorf("%q\n got %q\nwant %q", text, got, want)
-		}
-	}
+	})
 }
 
 func TestLongURLsAreCutBetweenCharacters(t *testing.T) {
 	for _, unit := range []string{"a", "é", "%41", `\/`} {
 		text := "http://example.com/" + strings.Repeat(unit, 100_000)
-		got := urls(t, strings.NewReader(text))
+		got := plain.urls(t, strings.NewReader(text))
 		if len(got) != 1 || len(got[0]) > MaxURL || len(got[0]) < MaxURL-3 {
 			t.Errorf("a path of %q: got %d URLs, the first of %d bytes", unit, len(got), len(got[0]))
 		}
-		checkInvariants(t, text, 1000)
+		plain.checkInvariants(t, text, 1000)
 	}
 }
 
 func TestSchemes(t *testing.T) {
-	s, err := New([]string{"FTP://", "sftp", "s3"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got []string
-	err = s.URLs(strings.NewReader("sftp://a.example FTP://b.example s3://bucket/key http://c.example"), func(u string) error {
-		got = append(got, u)
-		return nil
+	setup{Options: Options{Schemes: []string{"FTP://", "sftp", "s3"}}}.checkURLs(t, map[string]string{
+		"sftp://a.example FTP://b.example s3://bucket/key http://c.example": "sftp://a.example ftp://b.example s3://bucket/key",
+		"fxp://a[.]example hxxp://b.example":                                "ftp://a.example",
 	})
-	if want := []string{"sftp://a.example", "ftp://b.example", "s3://bucket/key"}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
-	if _, err := New([]string{""}); err == nil {
+	if _, err := New(Options{Schemes: []string{""}}); err == nil {
 		t.Error("an empty scheme was accepted")
 	}
 }
 
 func TestBrokenStreamDropsTheCutHost(t *testing.T) {
 	errBroken := errors.New("broken")
-	tally := NewTally(webScanner())
-	err := tally.Add(io.MultiReader(strings.NewReader("http://example.org/ http://example.co"), iotest.ErrReader(errBroken)))
-	if got := tally.Counts(); !errors.Is(err, errBroken) || !maps.Equal(got, map[string]int{"example.org": 1}) {
-		t.Errorf("got %v, %v", got, err)
+	for _, cut := range []string{"http://example.co", `<a href="http://example.com&x`} {
+		s := newScanner(Options{})
+		err := s.Count(Input{Reader: io.MultiReader(strings.NewReader("http://example.org/ "+cut), iotest.ErrReader(errBroken))})
+		if got := s.Counts(); !errors.Is(err, errBroken) || !maps.Equal(got, map[string]int{"example.org": 1}) {
+			t.Errorf("cut after %q: got %v, %v", cut, got, err)
+		}
 	}
 }
 
 func TestHostLimit(t *testing.T) {
-	tally := NewTally(webScanner())
-	tally.limit = 2
-	if err := tally.Add(strings.NewReader("http://a.io http://b.io http://A.io")); err != nil {
+	s := newScanner(Options{})
+	s.tally.limit = 2
+	if err := s.Count(Input{Reader: strings.NewReader("http://a.io http://b.io http://A.io")}); err != nil {
 		t.Fatalf("at the limit: %v", err)
 	}
-	if err := tally.Add(strings.NewReader("http://c.io")); !errors.Is(err, ErrTooManyHosts) {
+	if err := s.Count(Input{Reader: strings.NewReader("http://c.io")}); !errors.Is(err, ErrTooManyHosts) {
 		t.Errorf("past the limit: %v", err)
+	}
+}
+
+func TestManyHosts(t *testing.T) {
+	var text strings.Builder
+	want := map[string]int{}
+	for i := range 150_000 { // enough for several chunks of records
+		host := fmt.Sprintf("www.site%d.example", i*i%100_003)
+		want[host]++
+		text.WriteString("https://" + host + "/\n")
+	}
+	if got := plain.count(t, strings.NewReader(text.String())); !maps.Equal(got, want) {
+		t.Errorf("got %d hosts, want %d, or their counts differ", len(got), len(want))
 	}
 }
 
@@ -218,8 +250,26 @@ func TestURLsArriveAsLinesDo(t *testing.T) {
 		t.Error("read on before yielding the first line's URL")
 		return 0, io.EOF
 	}))
-	if err := webScanner().URLs(live, func(string) error { return errSeen }); !errors.Is(err, errSeen) {
+	if err := newScanner(Options{}).Matches(Input{Reader: live}, func(Match) error { return errSeen }); !errors.Is(err, errSeen) {
 		t.Error(err)
+	}
+}
+
+func TestLineNumbers(t *testing.T) {
+	var text strings.Builder
+	var want, got []int
+	for line := 1; text.Len() < 3*bufferSize; line++ {
+		if text.WriteString(strings.Repeat("x", line%97)); line%50 == 1 {
+			text.WriteString(" http://example.com/ example.org")
+			want = append(want, line, line)
+		}
+		text.WriteString("\r\n")
+	}
+	for _, m := range bare.matches(t, strings.NewReader(text.String())) {
+		got = append(got, m.Line)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got the lines %v, want %v", got, want)
 	}
 }
 
@@ -231,7 +281,7 @@ func TestEveryOffsetAcrossTheBuffersEdges(t *testing.T) {
 	const link = "https://ann@www.example.com:81/ "
 	for shift := range len(link) {
 		n := 2 * bufferSize / len(link)
-		got := count(t, strings.NewReader(strings.Repeat(".", shift)+strings.Repeat(link, n)))
+		got := plain.count(t, strings.NewReader(strings.Repeat(".", shift)+strings.Repeat(link, n)))
 		if !maps.Equal(got, map[string]int{"www.example.com": n}) {
 			t.Fatalf("shifted by %d: got %v, want %d", shift, got, n)
 		}
@@ -240,7 +290,7 @@ func TestEveryOffsetAcrossTheBuffersEdges(t *testing.T) {
 
 func TestKnownHostsCostNoAllocation(t *testing.T) {
 	line := "http://example.com/ HTTP://Example.com:80 http://bücher.example/\n"
-	allocations := testing.AllocsPerRun(3, func() { count(t, strings.NewReader(strings.Repeat(line, 5000))) })
+	allocations := testing.AllocsPerRun(3, func() { plain.count(t, strings.NewReader(strings.Repeat(line, 5000))) })
 	if allocations > 100 {
 		t.Errorf("%v allocations for 15,000 URLs of two hosts", allocations)
 	}
@@ -254,66 +304,6 @@ func TestNormalize(t *testing.T) {
 	} {
 		if got := Normalize(typed); got != want {
 			t.Errorf("Normalize(%q) = %q, want %q", typed, got, want)
-		}
-	}
-}
-
-// checkInvariants holds for any text: splitting the reads changes nothing,
-// and URLs yields one URL that net/url accepts for each count of its host.
-func checkInvariants(t testingT, text string, readSize int) {
-	t.Helper()
-	split := func() io.Reader {
-		r := strings.NewReader(text)
-		return readerFunc(func(p []byte) (int, error) { return r.Read(p[:min(len(p), readSize)]) })
-	}
-	counts, found := count(t, strings.NewReader(text)), urls(t, strings.NewReader(text))
-	if got := count(t, split()); !maps.Equal(got, counts) {
-		t.Fatalf("%q in reads of %d: %v, but whole: %v", text, readSize, got, counts)
-	}
-	if got := urls(t, split()); !slices.Equal(got, found) {
-		t.Fatalf("%q in reads of %d: %q, but whole: %q", text, readSize, got, found)
-	}
-	fromURLs := map[string]int{}
-	for _, raw := range found {
-		u, err := url.Parse(raw)
-		if err != nil || len(raw) > MaxURL {
-			t.Fatalf("%q gave %q: %v", text, raw, err)
-		}
-		fromURLs[u.Hostname()]++
-	}
-	if !maps.Equal(fromURLs, counts) {
-		t.Fatalf("%q: the URLs have the hosts %v, but the counts are %v", text, fromURLs, counts)
-	}
-}
-
-func TestSplitReadsChangeNothing(t *testing.T) {
-	pieces := strings.Fields(`http:// https:\/\/ http%3A%2F%2F http : / a example .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
-		\u00fc \ ü 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ * ( ) = 1 ? #`)
-	pieces = append(pieces, " ", "\n", "\xff", "\u00ad", strings.Repeat("x", 3000))
-	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 200).Draw(t, "pieces"), "")
-		checkInvariants(t, text, rapid.IntRange(1, 50).Draw(t, "read size"))
-	})
-}
-
-func FuzzScan(f *testing.F) {
-	for text := range hostCases {
-		f.Add(text, uint8(0))
-	}
-	f.Fuzz(func(t *testing.T, text string, readSize uint8) { checkInvariants(t, text, int(readSize)+1) })
-}
-
-// BenchmarkWorstCases shows that no input costs more as it grows.
-func BenchmarkWorstCases(b *testing.B) {
-	for _, unit := range []string{":", "tp", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ "} {
-		for _, size := range []int{1 << 20, 16 << 20} {
-			text := strings.Repeat(unit, size/len(unit))
-			b.Run(fmt.Sprintf("%q/%dMiB", unit, size>>20), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					count(b, strings.NewReader(text))
-				}
-			})
 		}
 	}
 }

@@ -1,81 +1,61 @@
 package hostscan
 
-import (
-	"errors"
-	"io"
-)
+import "errors"
 
-// MaxHosts is the most distinct hosts that a Tally holds.
+// MaxHosts is the most distinct hosts that a Scanner counts.
 const MaxHosts = 10_000_000
 
 // ErrTooManyHosts reports input with more than MaxHosts distinct hosts.
 var ErrTooManyHosts = errors.New("more than 10 million distinct hosts; split the input")
 
-// A Tally counts the hosts in any number of streams.
-type Tally struct {
-	scanner *Scanner
-	limit   int
-	counts  []int
-	// The maps lead into counts, because a lookup, unlike an update, does not copy its key.
-	hosts     map[string]int
-	spellings map[string]int // authorities as written, with the byte that ends them
+// A tally is a scanner's counts.
+type tally struct {
+	table
+	limit int
+	found func(*candidate) error // the method count, bound once
 }
 
-// NewTally returns an empty tally of the URLs that s finds.
-func NewTally(s *Scanner) *Tally {
-	return &Tally{scanner: s, limit: MaxHosts, hosts: map[string]int{}, spellings: map[string]int{}}
+// Count adds the hosts in the input to the counts. If it fails, those before the failure stay counted.
+func (s *Scanner) Count(in Input) error {
+	s.stream = stream{Input: Input{Reader: in.Reader, Kind: in.Kind}, found: s.tally.found}
+	return s.scan()
 }
 
-// Add counts the hosts in r. If r fails, those before the failure stay counted.
-func (t *Tally) Add(r io.Reader) error { return t.scanner.scan(r, t.count) }
-
-func (t *Tally) count(c candidate) error {
-	// Most URLs start as an earlier one did, which leaves nothing to decode or check.
-	spelling := spellingOf(c.text)
-	if i, known := t.spellings[string(spelling)]; known {
-		t.counts[i]++
-		return nil
-	}
-	a, ok := t.scanner.parser.parse(c)
-	if !ok {
-		return nil
-	}
-	i, known := t.hosts[string(a.host)]
-	switch {
-	case known:
-		t.counts[i]++
-		if spelling != nil && len(t.spellings) < maxSpellings {
-			t.spellings[string(spelling)] = i
+// CountIf is like Count, for the hosts that keep accepts. It is asked once for each URL.
+func (s *Scanner) CountIf(in Input, keep func(host []byte) bool) error {
+	s.stream = stream{Input: Input{Reader: in.Reader, Kind: in.Kind}, found: func(c *candidate) error {
+		if !keep(c.host) {
+			return nil
 		}
-	case len(t.counts) == t.limit:
+		return s.tally.count(c)
+	}}
+	return s.scan()
+}
+
+func (t *tally) count(c *candidate) error {
+	if c.spelling == nil {
+		t.add(t.find(c.host), 1)
+		return t.checkLimit()
+	}
+	if c.spelling.record == 0 {
+		c.spelling.record = t.find(c.host)
+	}
+	t.add(c.spelling.record, 1)
+	return t.checkLimit()
+}
+
+func (t *tally) checkLimit() error {
+	if t.names > t.limit {
 		return ErrTooManyHosts
-	default:
-		t.hosts[string(a.host)], t.counts = len(t.counts), append(t.counts, 1)
 	}
 	return nil
 }
 
-const maxSpellings = 1 << 15
-
-var (
-	spellingChars = setOf(alphanumericChars + joinerChars + ":").withNonASCII()
-	// No rule looks past one of spellingEnds that follows spellingChars.
-	spellingEnds = setOf("/ \t\r\n\x00\"'>,;")
-)
-
-// spellingOf returns the start of text if that alone decides the host, and otherwise nil.
-func spellingOf(text []byte) []byte {
-	const longest = 96
-	if n := spellingChars.span(text[:min(len(text), longest)]); spellingEnds.starts(text[n:]) {
-		return text[:n+1]
+// Counts returns how often each host has been counted.
+func (s *Scanner) Counts() map[string]int {
+	counts := make(map[string]int, s.tally.names)
+	for host, n := range s.tally.all() {
+		counts[string(host)] = n
 	}
-	return nil
-}
-
-// Counts returns how often each host was found. It is the tally's last use.
-func (t *Tally) Counts() map[string]int {
-	for host, i := range t.hosts {
-		t.hosts[host] = t.counts[i]
-	}
-	return t.hosts
+	return counts
 }

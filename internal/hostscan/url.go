@@ -2,7 +2,6 @@ package hostscan
 
 import (
 	"bytes"
-	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,39 +10,72 @@ import (
 // MaxURL is the length in bytes at which a URL is cut.
 const MaxURL = 8 << 10
 
-// URLs calls found with each URL in r that a Tally would count, until found fails.
-func (s *Scanner) URLs(r io.Reader, found func(url string) error) error {
-	var url []byte
-	return s.scan(r, func(c candidate) error {
-		a, ok := s.parser.parse(c)
-		if !ok {
-			return nil
-		}
-		if c.wrapped != nil {
-			c.text, _ = cutSeparator(s.unwrap(c.wrapped, wholeURL))
-			a, _ = s.parser.parse(c)
-		}
-		url = append(append(url[:0], c.scheme...), "://"...)
-		url = appendAuthority(url, a)
-		url = appendPath(url, a.rest[portLength(a.rest):])
-		return found(string(url))
-	})
+// A Match is one URL.
+type Match struct {
+	URL, Host string
+	Line      int // 0 unless the input is Numbered
+	Defanged  bool
 }
 
-func appendAuthority(url []byte, a authority) []byte {
-	if len(url)+3*len(a.user)+maxName+len("[]:65535") <= MaxURL {
-		for i, c := range a.user {
-			if url = append(url, c); c == '%' && !isPercentEscape(a.user[i:]) {
-				url = append(url, "25"...)
+// Matches calls found with each URL in the input that Count would count, until found fails.
+func (s *Scanner) Matches(in Input, found func(Match) error) error {
+	s.stream = stream{Input: in, wholeURLs: true, found: func(c *candidate) error {
+		url := string(s.url)
+		m := Match{URL: url, Host: url[c.hostStart:c.hostEnd], Defanged: c.defanged}
+		if in.Numbered {
+			m.Line = s.stream.lineAt(c.at)
+		}
+		return found(m)
+	}}
+	return s.scan()
+}
+
+// buildURL writes the whole URL of a parsed candidate to s.url.
+func (s *Scanner) buildURL(c *candidate) {
+	url := s.url[:0]
+	if c.scheme != "" {
+		url = append(append(url, c.scheme...), "://"...)
+	}
+	url = c.appendAuthority(url)
+	if c.wrapped != nil { // only its authority has been decoded
+		restAt := len(s.unwrapped) - len(c.rest)
+		if whole := s.unwrap(c.wrapped, wholeURL); len(c.rest) > 0 && restAt+len(c.rest) <= len(whole) {
+			c.rest = whole[restAt:]
+		}
+	}
+	if path, ok := c.valuePath(); ok {
+		s.url = c.appendValuePath(url, path)
+	} else {
+		s.url = c.appendPath(url)
+	}
+}
+
+func (c *candidate) appendAuthority(url []byte) []byte {
+	if len(url)+3*len(c.user)+maxName+len("[]:65535") <= MaxURL {
+		for i, char := range c.user {
+			if plainUserChars[char] || isPercentEscape(c.user[i:]) {
+				url = append(url, char)
+			} else {
+				url = appendEscaped(url, char)
 			}
 		}
 	}
-	if bytes.IndexByte(a.host, ':') >= 0 {
-		url = append(append(append(url, '['), a.host...), ']')
-	} else {
-		url = append(url, a.host...)
+	isIPv6 := bytes.IndexByte(c.host, ':') >= 0
+	if isIPv6 {
+		url = append(url, '[')
 	}
-	return append(url, a.rest[:portLength(a.rest)]...)
+	c.hostStart, c.hostEnd = len(url), len(url)+len(c.host)
+	if url = append(url, c.host...); isIPv6 {
+		url = append(url, ']')
+	}
+	return append(url, c.port...)
+}
+
+var plainUserChars = setOf(alphanumericChars + "-._~:+=!$*,;&@")
+
+func appendEscaped(url []byte, c byte) []byte {
+	const hex = "0123456789ABCDEF"
+	return append(url, '%', hex[c>>4], hex[c&15])
 }
 
 const (
@@ -54,22 +86,32 @@ const (
 
 var plainPathChars = setOf(alphanumericChars + "-._~/?#=+,;:!$*@^")
 
-// appendPath appends the path, query and fragment that start text, if any do.
-func appendPath(url, text []byte) []byte {
+// appendPath appends the path, query and fragment that follow the authority in running text, if any do.
+func (c *candidate) appendPath(url []byte) []byte {
+	text := skipColours(c.rest)
+	if hasSuffix(c.before, proofpointV3) {
+		text, _, _ = bytes.Cut(firstBytes(text, MaxURL), []byte(proofpointV3End))
+	}
 	if r, _ := decodeText(text); !oneOf(r, "/?#") {
 		return url
 	}
 	start := len(url)
 	var open [len(openingBrackets)]int
 	for {
-		n := plainPathChars.span(text[:min(len(text), MaxURL-len(url))])
+		n := plainPathLength(firstBytes(text, MaxURL-len(url)))
 		url, text = append(url, text[:n]...), text[n:]
 
-		if n := wordBreakLength(text); n > 0 {
+		if pathEnds.starts(text) {
+			break
+		}
+		r, size := decodeText(text)
+		if n := markupLength(text, r); n > 0 {
 			text = text[n:]
 			continue
 		}
-		r, size := decodeText(text)
+		if n := defangedDotLength(text); n > 0 {
+			r, size, c.defanged = '.', n, true
+		}
 		if i := strings.IndexRune(openingBrackets, r); i >= 0 {
 			open[i]++
 		} else if i := strings.IndexRune(closingBrackets, r); i >= 0 {
@@ -94,6 +136,28 @@ func appendPath(url, text []byte) []byte {
 		url, text = longer, text[size:]
 	}
 	return url[:start+len(bytes.TrimRight(url[start:], closingPunctuation))]
+}
+
+var pathEnds = setOf(" \t\r\n\"'>")
+
+// plainPathLength returns the length of the start of text that stands for itself in a path.
+func plainPathLength(text []byte) (n int) {
+	for {
+		n += plainPathChars.span(text[n:])
+		r, size := utf8.DecodeRune(text[n:])
+		if !isCommonLetter(r) {
+			return n
+		}
+		n += size
+	}
+}
+
+// markupLength returns the length of the markup that starts text, whose first character is r, or 0.
+func markupLength(text []byte, r rune) int {
+	if r != '<' && r != '\\' && r != escape {
+		return 0
+	}
+	return max(wordBreakLength(text), colourLength(text), backslashLength(text, false))
 }
 
 func endsURL(r rune) bool {

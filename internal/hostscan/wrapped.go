@@ -67,14 +67,26 @@ func isEscapedSlash(text []byte) bool {
 	return r == '/'
 }
 
+func (s *Scanner) unwrap(text []byte, need extent) []byte {
+	s.unwrapped = appendUnwrapped(s.unwrapped[:0], text, wrapDepth(text), need)
+	return s.unwrapped
+}
+
+// Proofpoint's newer form puts the link between these, and may drop one of its slashes.
+const proofpointV3, proofpointV3End = "/v3/__", "__;"
+
 // proofpointLink returns the wrapped link that follows the host of Proofpoint's mail filter, or nil.
 // That filter writes - for the percent sign and _ for the slash.
-func proofpointLink(text []byte) []byte {
+func proofpointLink(c *candidate) []byte {
 	const wrapper = "urldefense.proofpoint.com/v2/url?u="
-	if !hasPrefix(text, wrapper) {
+	if c.wrapped != nil || !hasPrefix(c.text, wrapper) {
 		return nil
 	}
-	text = text[len(wrapper):]
-	link := text[:min(hostChars.span(text)+1, len(text))] // with the byte that ends it
+	text := c.text[len(wrapper):]
+	n := hostChars.span(text)
+	if n == len(text) && c.edge == cutOff {
+		n = bytes.LastIndexByte(text, '_') // or a piece of its host might pass for the whole
+	}
+	link := firstBytes(text, n+1) // with the byte that ends it
 	return bytes.ReplaceAll(bytes.ReplaceAll(link, []byte("-"), []byte("%")), []byte("_"), []byte("/"))
 }

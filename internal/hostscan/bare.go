@@ -1,0 +1,112 @@
+package hostscan
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// examineBare reports the name with no scheme whose first dot is, or closes with, buf[at], if there is one.
+func (s *Scanner) examineBare(at int) error {
+	st := &s.stream
+	if st.base+int64(at) < st.covered {
+		return nil
+	}
+	text, edge := st.window(at)
+	before := lastBytes(st.buf[:at], lookbehind)
+	labelEnd := firstLabelEnd(before, text)
+	start := labelStart(before[:labelEnd])
+	if start == labelEnd {
+		return nil
+	}
+	first := at - len(before) + start
+	text, before = st.buf[first:at+len(text)], trimColours(before[:start])
+	offset := st.base + int64(first)
+
+	// Most dots are in numbers, prose and programs, which the last label gives away.
+	n := hostChars.span(text)
+	if isWhole := n == len(text) || !nameGoesOn[text[n]] && defangedDotLength(text[n:]) == 0; isWhole {
+		if !s.parser.isTLD(lastLabel(joiners.trimEnd(text[:n]))) && !isDotted(text[:n]) {
+			st.covered, st.coverDefanged = offset+int64(n), false
+			return nil
+		}
+	}
+	c := s.begin(at, edge)
+	c.text = text
+	ok := s.parser.parseName(c, text)
+	if c.rest != nil && len(c.rest) < len(text) {
+		n = max(n, len(text)-len(c.rest))
+	}
+	st.covered, st.coverDefanged = offset+int64(n), false
+	name := bareName{host: c.host, written: joiners.trimEnd(text[:max(n-len(c.port), 0)]), before: before, port: c.port, after: firstLine(text[n:]), defanged: c.defanged}
+	if !ok || !name.isHost(&s.parser) {
+		return nil
+	}
+	if hasPrefix(c.rest, "/") {
+		s.cover(c)
+	}
+	if st.wholeURLs {
+		s.buildURL(c)
+	}
+	return st.found(c)
+}
+
+// nameGoesOn has the bytes after which readName may find more of a name.
+var nameGoesOn = setOf("\\\x1b&%<").withNonASCII()
+
+// isDotted reports whether an ellipsis ends the name in text before its last label.
+func isDotted(text []byte) bool { return bytes.Contains(text, []byte("..")) }
+
+// firstLabelEnd returns the length of before without the start of the dot, perhaps defanged,
+// whose mark starts text. It returns 0 if no dot is there, or if no more of a name follows.
+func firstLabelEnd(before, text []byte) int {
+	if text[0] != '.' {
+		if !bytes.EqualFold(lastBytes(before, len("dot")), []byte("dot")) {
+			return 0
+		}
+		before = before[:len(before)-len("dot")]
+	} else if !openers.ends(before) {
+		if !alphanumeric.starts(text[1:]) && !nameGoesOn.starts(text[1:]) {
+			return 0
+		}
+		return len(before)
+	}
+	if !openers.ends(before) {
+		return 0
+	}
+	before = bytes.TrimSuffix(before[:len(before)-1], []byte(`\`))
+	return len(bytes.TrimSuffix(before, []byte(" ")))
+}
+
+// labelStart returns where the label that ends text starts.
+func labelStart(text []byte) int {
+	start := len(text)
+	for {
+		text = trimColours(text)
+		r, size := utf8.DecodeLastRune(text)
+		if r != '-' && r != '_' && (!isWordRune(r) || isUnspaced(r)) {
+			return start
+		}
+		text = text[:len(text)-size]
+		start = len(text)
+	}
+}
+
+// firstLine returns the start of text, up to a line end.
+func firstLine(text []byte) []byte {
+	const enough = 80
+	line, _, _ := bytes.Cut(firstBytes(text, enough), []byte("\n"))
+	return line
+}
+
+// isTLD is isTopLevelDomain with a memory, for a label in any case.
+func (p *hostParser) isTLD(label []byte) bool {
+	if len(label) < 2 || len(label) > maxLabel || digits[label[0]] {
+		return false
+	}
+	isTLD, known := p.tlds[string(label)]
+	if !known {
+		isTLD = isTopLevelDomain(string(bytes.ToLower(label)))
+		remember(&p.tlds, label, isTLD)
+	}
+	return isTLD
+}
