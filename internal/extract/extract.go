@@ -29,7 +29,7 @@ func (e Extractor) Count(ctx context.Context, r io.Reader) (map[string]int, erro
 		if forms.enter(s.Alternatives) {
 			return scanner.CountIf(inputOf(s), func(host []byte) bool { return forms.add(string(host)) })
 		}
-		if file := s.Section(); file != nil && file.Size() >= hostscan.SplitSize {
+		if file := s.Section(); file != nil && scanner.CanSplit(file.Size()) {
 			return scanner.CountSplit(ctx, file)
 		}
 		return scanner.Count(inputOf(s))

@@ -74,7 +74,7 @@ func TestSplitReadsChangeNothing(t *testing.T) {
 
 func TestSeveralCoresCountAsOneDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		u, unit := rapid.SampledFrom([]setup{plain, bare}).Draw(t, "setup"), randomText().Draw(t, "text")+"."
+		u, unit := plain, randomText().Draw(t, "text")+"."
 		text := strings.Repeat(unit, 1+3*overlap/len(unit))
 		s := newScanner(u.Options)
 		defer s.Release()

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// SplitSize is the size from which a file is worth counting on several cores.
-	SplitSize   = 4 * segmentSize
 	segmentSize = 8 << 20
 	maxWorkers  = 8 // more would wait for memory
 	// maxHelperHosts is when a helper leaves the rest to the others, as merging
@@ -20,6 +18,10 @@ const (
 	// overlap is enough text on either side of a segment for every rule to see what it would in one pass.
 	overlap = lookahead + lookbehind
 )
+
+// CanSplit reports whether a file of some size is worth counting with CountSplit. With bare
+// names it cannot be: whether one lies inside a URL may depend on text any distance before it.
+func (s *Scanner) CanSplit(size int64) bool { return size >= 4*segmentSize && !s.options.Bare }
 
 // CountSplit is like Count for a Raw input, which it shares among the processor's cores.
 func (s *Scanner) CountSplit(ctx context.Context, file *io.SectionReader) error {
