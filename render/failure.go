@@ -43,8 +43,10 @@ func (l *load) noteRefusal(event *network.EventLoadingFailed) {
 	var err error
 	if event.CorsErrorStatus != nil {
 		err = fmt.Errorf("the browser refused it by the rules of CORS (%s)", event.CorsErrorStatus.CorsError)
-	} else if event.BlockedReason != "" && event.BlockedReason != network.BlockedReasonInspector {
+	} else if event.BlockedReason != "" {
 		err = fmt.Errorf("the browser blocked it (%s)", event.BlockedReason)
+	} else if !event.Canceled {
+		err = fmt.Errorf("the browser gave it up (%s)", event.ErrorText)
 	}
 	for _, r := range slices.Backward(l.requests) {
 		if r.id == event.RequestID {

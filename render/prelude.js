@@ -1,9 +1,9 @@
 // This runs in each document before the page's own scripts.
 (() => {
   if (window === top && location.protocol !== "about:") {
-    // These two outlast a page, and cannot be wiped from outside it.
+    // These outlast a page in its process, where a wipe from outside may come too late.
     window.name = "";
-    try { sessionStorage.clear(); } catch {}
+    try { sessionStorage.clear(); localStorage.clear(); } catch {}
   }
 
   // A mailto: or the like would start another program.
@@ -71,6 +71,10 @@
       observe.call(probe, document.documentElement);
     });
   }
+
+  // The text in a closed shadow tree could not be read.
+  const attachShadow = Element.prototype.attachShadow;
+  Element.prototype.attachShadow = function (options) { return attachShadow.call(this, {...options, mode: "open"}); };
 
   // These would have no network. Without them, a page does the work itself.
   delete window.SharedWorker;

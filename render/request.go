@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -131,10 +132,12 @@ func (l *load) servePage(id fetch.RequestID) {
 	if header == nil {
 		header = http.Header{}
 	}
-	// The browser must read the bytes as they are read without it.
-	contentType := header.Get("Content-Type")
-	body := htmlscan.Decode(l.page.Body, contentType)
-	header.Set("Content-Type", cmp.Or(htmlscan.MediaType(contentType), "text/html")+"; charset=utf-8")
+	// As without rendering, a page that names no type or charset is HTML in UTF-8, if it can be.
+	contentType, body := cmp.Or(header.Get("Content-Type"), "text/html"), l.page.Body
+	if !strings.Contains(strings.ToLower(contentType+string(body[:min(len(body), 1024)])), "charset") && utf8.Valid(body) {
+		contentType += "; charset=utf-8"
+	}
+	header.Set("Content-Type", contentType)
 	header.Del("Content-Disposition")
 	header.Add("Content-Security-Policy", "frame-src http: https: blob: data:") // a mailto: would start another program
 	if err := l.fulfill(id, http.StatusOK, header, body); err != nil {

@@ -35,14 +35,18 @@
     return inline && style.display !== "contents" && name !== "button" && !spaced() ? "inline" : "";
   }
 
-  function startTag(element, name, shown, overruled) {
+  // startTag leaves off whatever would hide an element that is shown.
+  function startTag(element, name, shown, visible, overruled) {
     let tag = "<" + name, style = "";
+    const isField = element instanceof HTMLInputElement && element.type !== "hidden";
+    if (isField && visible && element.value) tag += ` value="${escape(element.value)}"`;
     for (let {name: key, value} of attributes(element)) {
       if (key === "style" && shown) {
-        style = value.replace(/(^|;)\s*display\s*:[^;]*/gi, "$1");
+        style = value.replace(/(^|;)\s*(display|visibility)\s*:[^;]*/gi, "$1");
         continue;
       }
-      if (key === "hidden" && shown || /["'<>\/=\s]/.test(key)) continue;
+      if ((key === "hidden" || key === "popover") && shown || key === "value" && isField) continue;
+      if (/["'<>\/=\s]/.test(key)) continue;
       // docsify writes the anchor of a heading as a query, which would make a page of each.
       if (key === "href" && isDocsify) value = value.replace(/^(#\/[^?#]*)\?id=([^&]*)$/, "$1#$2");
       tag += ` ${key}="${escape(value)}"`;
@@ -55,6 +59,7 @@
   function writeText(text, style) {
     if (style?.textTransform === "uppercase") text = text.toUpperCase();
     if (style?.textTransform === "lowercase") text = text.toLowerCase();
+    if (style?.textTransform === "capitalize") text = text.replace(/(?<![\p{L}\p{N}'’])\p{L}/gu, letter => letter.toUpperCase());
     if (style && /\S/.test(text)) {
       words = true;
       waiting ||= /^\W*(loading|please wait)\b.{0,20}(\.\.\.|…)\s*$|^\W*(loading|please wait)\W*$/i.test(text);
@@ -81,18 +86,19 @@
     if (name === "meta" && (node.hasAttribute("charset") || /^content-type$/i.test(node.httpEquiv))) continue;
     const style = parentShown ? getComputedStyle(node) : null;
     const shown = parentShown && style.display !== "none";
+    const visible = shown && style.visibility === "visible";
     const plain = !isHTML || empty.has(name) || name === "html" || name === "body";
-    out.push(startTag(node, name, shown, shown && !plain ? display(name, style) : ""));
+    out.push(startTag(node, name, shown, visible, shown && !plain ? display(name, style) : ""));
     if (isHTML && empty.has(name)) continue;
     stack.push(`</${name}>`);
-    if (shown && Element.prototype.getAttribute.call(node, "aria-busy") === "true") waiting = true;
+    if (visible && Element.prototype.getAttribute.call(node, "aria-busy") === "true") waiting = true;
 
     if (raw.has(name)) {
       if (isHTML) out.push(node.textContent.replace(/<(?=\/script|\/style|!--)/gi, "\\u003c"));
     } else if (name === "title") {
       writeText(node.textContent);
     } else if (name === "textarea") {
-      if (shown && style.visibility === "visible") writeText(node.value, style);
+      if (visible) writeText(node.value, style);
     } else if (!childless.has(name)) {
       // What a closed <details> holds is a click away, and counts as it does without rendering.
       const inside = shown && (style.contentVisibility !== "hidden" || node.hidden === "until-found");

@@ -125,9 +125,11 @@ func (t *tab) wipe() error {
 	origin := t.origin
 	t.origin = ""
 	return errors.Join(
+		call(ctx, t, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}), // it would store more as it leaves
 		call(ctx, t, page.Navigate, page.NavigateParams{URL: "about:blank"}),
 		call(ctx, t, page.ResetNavigationHistory, cdp.Empty{}),
 		call(ctx, t, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,file_systems"}),
 		call(ctx, t, network.ClearBrowserCookies, cdp.Empty{}),
+		call(ctx, t, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{}),
 	)
 }

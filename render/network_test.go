@@ -1,0 +1,283 @@
+package render_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/testbrowser"
+	"github.com/urltrack/urltrack/render"
+)
+
+// A tripwire counts the TCP connections and UDP packets that reach one port.
+type tripwire struct {
+	addr string
+	hits atomic.Int64
+}
+
+func newTripwire(t *testing.T, ip string) *tripwire {
+	for range 10 {
+		tcp, err := net.Listen("tcp", ip+":0")
+		if err != nil {
+			t.Skipf("skipped: %v", err)
+		}
+		t.Cleanup(func() { tcp.Close() })
+		w := &tripwire{addr: tcp.Addr().String()}
+		udp, err := net.ListenPacket("udp", w.addr)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { udp.Close() })
+		go func() {
+			for conn, err := tcp.Accept(); err == nil; conn, err = tcp.Accept() {
+				w.hits.Add(1)
+				conn.Close()
+			}
+		}()
+		go func() {
+			for packet := make([]byte, 2048); ; w.hits.Add(1) {
+				if _, _, err := udp.ReadFrom(packet); err != nil {
+					return
+				}
+			}
+		}()
+		return w
+	}
+	t.Fatal("no port is free for both TCP and UDP")
+	return nil
+}
+
+// waysOut are scripts that try to reach ADDR. Those marked as sure get through at
+// once in an ordinary Chromium, which shows that the tripwire would catch them.
+var waysOut = []struct {
+	name, script string
+	sure         bool
+}{
+	{"fetch", `fetch("http://ADDR/")`, true},
+	{"keepalive", `fetch("http://ADDR/", {keepalive: true, mode: "no-cors", method: "POST"})`, true},
+	{"redirect", `fetch("/redirect?to=http://ADDR/")`, true},
+	{"XHR", `const x = new XMLHttpRequest(); x.open("GET", "http://ADDR/"); x.send()`, true},
+	{"event stream", `new EventSource("http://ADDR/")`, true},
+	{"beacon", `navigator.sendBeacon("http://ADDR/", "x")`, true},
+	{"beacon on leaving", `onpagehide = () => navigator.sendBeacon("http://ADDR/", "x")`, false},
+	{"WebSocket", `new WebSocket("ws://ADDR/")`, true},
+	{"WebTransport", `new WebTransport("https://ADDR/")`, true},
+	{"WebRTC STUN", `rtc({urls: "stun:ADDR"})`, false},
+	{"WebRTC TURN", `rtc({urls: "turn:ADDR?transport=tcp", username: "a", credential: "b"})`, true},
+	{"WebRTC TURN over UDP", `rtc({urls: "turn:ADDR", username: "a", credential: "b"})`, true},
+	{"WebRTC peer", `const c = rtc({urls: "stun:ADDR"}), peer = new RTCPeerConnection();
+		c.createOffer().then(offer => peer.setRemoteDescription(offer)).then(() => peer.createAnswer()).then(answer => c.setRemoteDescription(answer))
+			.then(() => c.addIceCandidate({sdpMLineIndex: 0, candidate: "candidate:1 1 udp 1 " + "ADDR".replace(":", " ") + " typ host"}))`, true},
+	{"worker", `new Worker(blob('fetch("http://ADDR/")'))`, true},
+	{"worker's WebSocket", `new Worker(blob('new WebSocket("ws://ADDR/")'))`, true},
+	{"worker's import", `new Worker(blob('importScripts("http://ADDR/")'))`, true},
+	{"shared worker", `new SharedWorker(blob('fetch("http://ADDR/")'))`, true},
+	{"service worker", `navigator.serviceWorker.register("/worker.js?ADDR")`, true},
+	{"script", `add('<script src="http://ADDR/"><\/script>')`, true},
+	{"module", `import("http://ADDR/")`, true},
+	{"style sheet", `add('<link rel=stylesheet href="http://ADDR/">')`, true},
+	{"font", `add('<style>@font-face { font-family: f; src: url(http://ADDR/) }</style><p style="font-family: f">a')`, true},
+	{"picture", `add('<img src="http://ADDR/">')`, true},
+	{"video", `add('<video autoplay src="http://ADDR/"></video>')`, true},
+	{"object", `add('<object data="http://ADDR/"></object>')`, true},
+	{"frame", `add('<iframe src="http://ADDR/"></iframe>')`, true},
+	{"sandboxed frame", `add('<iframe sandbox=allow-scripts srcdoc="<script>fetch(&quot;http://ADDR/&quot;)<\/script>"></iframe>')`, true},
+	{"pop-up", `open("http://ADDR/")`, true},
+	{"link to a new tab", `add('<a id=out target=_blank href="http://ADDR/">a</a>'); out.click()`, false},
+	{"prefetch", `add('<link rel=prefetch href="http://ADDR/">')`, true},
+	{"preload", `add('<link rel=preload as=script href="http://ADDR/">')`, true},
+	{"preconnect", `add('<link rel=preconnect href="http://ADDR/">')`, false},
+	{"speculation rules", `add('<script type=speculationrules>{"prefetch": [{"urls": ["http://ADDR/"]}], "prerender": [{"urls": ["http://ADDR/a"]}]}<\/script>')`, false},
+	{"download", `add('<a id=file download href="/redirect?to=http://ADDR/">a</a>'); file.click()`, false},
+	{"form", `add('<form id=form method=post action="http://ADDR/"></form>'); form.submit()`, false},
+	{"navigation", `location = "http://ADDR/"`, false},
+}
+
+func serveWaysOut(t *testing.T, script string) *site {
+	s := serve(t, files{"/": app(`
+		const add = html => document.body.append(document.createRange().createContextualFragment(html));
+		const blob = script => URL.createObjectURL(new Blob([script], {type: "text/javascript"}));
+		const rtc = server => { const c = new RTCPeerConnection({iceServers: [server]}); (window.kept ??= []).push(c); c.createDataChannel(""); c.setLocalDescription(); return c };
+		show("jazz"); fetch("/slow");` + script)})
+	s.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) }) // real time for the tries
+	s.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
+	s.HandleFunc("/worker.js", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		fmt.Fprintf(w, `fetch("http://%s/")`, r.URL.RawQuery)
+	})
+	return s
+}
+
+// withLoopbackWebRTC returns a Chromium whose WebRTC uses the loopback interface as it would any other.
+func withLoopbackWebRTC(t *testing.T) string {
+	if runtime.GOOS == "windows" {
+		t.Skip("skipped: needs a shell")
+	}
+	path := filepath.Join(t.TempDir(), "chromium")
+	script := fmt.Sprintf("#!/bin/sh\nexec %q --allow-loopback-in-peer-connection --use-fake-ui-for-media-stream \"$@\"\n", testbrowser.Path(t))
+	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestBrowserHasNoNetworkOfItsOwn(t *testing.T) {
+	client := newClient(t, &render.Browser{Path: withLoopbackWebRTC(t), Tabs: 8, Timeout: time.Minute})
+	wires := make([]*tripwire, len(waysOut))
+	var pages sync.WaitGroup
+	for i, way := range waysOut {
+		wires[i] = newTripwire(t, "127.0.0.2")
+		s := serveWaysOut(t, strings.ReplaceAll(way.script, "ADDR", wires[i].addr))
+		pages.Go(func() {
+			_, err := client.Get(t.Context(), s.URL)
+			if s.count("/slow") == 0 && way.name != "navigation" && way.name != "form" {
+				t.Errorf("%s: the script did not run: %v", way.name, err)
+			}
+		})
+	}
+	pages.Wait()
+	for i, way := range waysOut {
+		if n := wires[i].hits.Load(); n > 0 {
+			t.Errorf("%s reached 127.0.0.2 %d times", way.name, n)
+		}
+	}
+}
+
+func TestWaysOutWorkInAnOrdinaryBrowser(t *testing.T) {
+	ctx := testbrowser.New(t, chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2"),
+		chromedp.ExecPath(withLoopbackWebRTC(t)), chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns"))
+	wires := map[string]*tripwire{}
+	var script strings.Builder
+	for _, way := range waysOut {
+		if way.sure {
+			wires[way.name] = newTripwire(t, "127.0.0.2")
+			fmt.Fprintf(&script, "{ %s }\n", strings.ReplaceAll(way.script, "ADDR", wires[way.name].addr))
+		}
+	}
+	if _, err := chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf("location = %q", serveWaysOut(t, script.String()).URL))); err != nil {
+		t.Fatal(err)
+	}
+	deadline := time.Now().Add(20 * time.Second)
+	for name, wire := range wires {
+		for wire.hits.Load() == 0 && time.Now().Before(deadline) {
+			time.Sleep(20 * time.Millisecond)
+		}
+		if wire.hits.Load() == 0 {
+			t.Errorf("%s did not get through, so its test proves nothing", name)
+		}
+	}
+}
+
+func TestAddressRuleFailsThePage(t *testing.T) {
+	wire := newTripwire(t, "127.0.0.2")
+	s := serve(t, files{"/": app(`show("Menu"); load("http://` + wire.addr + `/data")`)})
+	wantError(t, newClient(t, nil), s.URL, urltrack.ErrPrivateAddress, "data request http://"+wire.addr+"/data")
+}
+
+func TestNoLocalFileAndNoDownload(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	secret := filepath.Join(home, "secret.js")
+	if err := os.WriteFile(secret, []byte(`show("secret")`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	url := "file://" + filepath.ToSlash(secret)
+	s := serve(t, files{"/": app(`show("jazz"); fetch("/slow"); load("`+url+`"); location = "`+url+`";
+		Object.assign(document.createElement("a"), {download: "saved.txt", href: "data:,saved"}).click()`) +
+		`<script src="` + url + `"></script><iframe src="` + url + `"></iframe>`})
+	s.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(500 * time.Millisecond) })
+	wantText(t, newClient(t, new(render.Browser)), s.URL, "jazz")
+	if saved, _ := filepath.Glob(filepath.Join(home, "Downloads", "*")); saved != nil {
+		t.Errorf("saved %v", saved)
+	}
+}
+
+func TestWhatAddsNoTextIsNotRequested(t *testing.T) {
+	s := serve(t, files{"/": `<link rel=icon href=/icon><link rel=prefetch href=/next><link rel=manifest href=/manifest>
+		<link rel=preload as=image href=/preload><link rel=preload as=font crossorigin href=/font>
+		<style>@font-face { font-family: f; src: url(/font) } p { font-family: f; background: url(/background) }</style>
+		<p>jazz</p><img src=/picture><video autoplay src=/video poster=/poster></video><iframe src=/frame></iframe>
+		<script src=/analytics.js></script><script>navigator.sendBeacon("/beacon"); fetch("/slow")</script>`})
+	s.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(300 * time.Millisecond) })
+	wantText(t, newClient(t, &render.Browser{Skip: func(url string) bool { return strings.Contains(url, "analytics") }}), s.URL, "jazz")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if got := fmt.Sprint(s.hits); got != "map[/:1 /slow:1]" {
+		t.Errorf("requests: %s", got)
+	}
+}
+
+func TestRequestsCarryTheClientsHeadersAndCookies(t *testing.T) {
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Access-Control-Allow-Headers", "*")
+		user, _, _ := r.BasicAuth()
+		fmt.Fprintf(w, "[%s|%s|%s|%s|%s]", r.UserAgent(), r.Header.Get("X-Key"), user, r.Header.Get("X-App"), r.Header.Get("Cookie"))
+	}
+	other := serve(t, nil)
+	other.HandleFunc("/echo", echo)
+	s := serve(t, files{"/app": app(`show(document.cookie); document.cookie = "own=3";
+		const asked = {headers: {"X-App": "app"}};
+		load("/echo", asked).then(() => load("` + strings.Replace(other.URL, "127.0.0.1", "localhost", 1) + `/echo", asked))`)})
+	s.HandleFunc("/echo", echo)
+	s.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Set-Cookie"] = []string{"session=1; HttpOnly", "csrf=2"}
+		http.Redirect(w, r, "/app", http.StatusFound)
+	})
+	client := newClient(t, nil)
+	client.UserAgent, client.Reach = "bot", urltrack.ReachAny
+	client.Header = map[string]http.Header{"127.0.0.1": {"X-Key": {"key"}}}
+	wantText(t, client, strings.Replace(s.URL, "//", "//ann:secret@", 1)+"/login", "csrf=2 [bot|key|ann|app|session=1; csrf=2; own=3] [bot|||app|]")
+}
+
+func TestLimitsForEachHostHold(t *testing.T) {
+	s := serve(t, files{"/": app(`Promise.all([1, 2, 3, 4, 5, 6].map(n => fetch("/data?" + n))).then(() => show("jazz")); show("Menu")`)})
+	var open atomic.Int64
+	s.HandleFunc("/data", func(http.ResponseWriter, *http.Request) {
+		if n := open.Add(1); n > 2 {
+			t.Errorf("%d requests at a time", n)
+		}
+		time.Sleep(30 * time.Millisecond)
+		open.Add(-1)
+	})
+	client := newClient(t, nil)
+	client.PerHost = 2
+	wantText(t, client, s.URL, "Menu jazz")
+
+	// Waiting for a turn is not waiting for a long poll.
+	client = newClient(t, &render.Browser{LongPoll: time.Second})
+	client.Delay = 400 * time.Millisecond
+	start := time.Now()
+	wantText(t, client, s.URL, "Menu jazz")
+	if took := time.Since(start); took < 6*client.Delay {
+		t.Errorf("7 requests took only %v", took)
+	}
+}
+
+func TestHTTPS(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			w.Header().Set("Set-Cookie", "__Host-a=1; Path=/; Secure")
+			io.WriteString(w, app(`show(isSecureContext + " " + document.cookie); load("/data")`))
+		} else {
+			io.WriteString(w, "jazz")
+		}
+	}))
+	defer server.Close()
+	client := newClient(t, nil)
+	client.Transport = server.Client().Transport.(*http.Transport)
+	wantText(t, client, server.URL, "true __Host-a=1 jazz")
+}
