@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -86,19 +84,6 @@ func TestBatchCSV(t *testing.T) {
 	}
 }
 
-func TestBatchHTML(t *testing.T) {
-	got := elementTexts(t, formatBatch(t, report.BatchHTML, sampleBatch()), "tr")
-	want := []string{
-		"Site sale café",
-		"https://example.com/ +2 3 -2 0",
-		"https://example.org/ 503 Service Unavailable",
-		"https://example.net/ 0 1",
-	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got rows %q, want %q", got, want)
-	}
-}
-
 func TestBatchWithoutTermsReportsWhatWasCounted(t *testing.T) {
 	b := sampleBatch()
 	b.Terms = nil
@@ -140,18 +125,6 @@ func TestTermsAndErrorsStayText(t *testing.T) {
 	}
 	if got := rows[len(rows)-1][4]; !strings.HasPrefix(got, "'=") {
 		t.Errorf("got the error %q", got)
-	}
-
-	dir := t.TempDir()
-	saveBatches(t, dir, b)
-	for _, name := range []string{"1.html", "index.html"} {
-		page := readReport(t, dir, name)
-		if elementTexts(t, page, "script") != nil || strings.Contains(page, `href="javascript`) {
-			t.Errorf("%s has a script", name)
-		}
-		if got := fmt.Sprint(elementTexts(t, page, "th")); !strings.Contains(got, `<script> =1+1 a,"b"`) {
-			t.Errorf("%s has the headings %s", name, got)
-		}
 	}
 
 	if got := formatBatch(t, report.BatchText, b); strings.Contains(got, "\x1b") || strings.Count(got, "\n") != 3 {

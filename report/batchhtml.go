@@ -1,226 +1,175 @@
 package report
 
 import (
-	"cmp"
 	_ "embed"
 	"fmt"
-	"html"
 	"html/template"
 	"io"
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/webpage"
 )
 
-// The cells of a report number the sites times the terms, so they are written
-// here and not in the templates, which are slow over each.
-
 const (
-	// A large table is cut into parts of about this many cells, so that a browser
-	// lays out only those in view.
-	cellsPerTable = 2500
-	// A dashboard with more counts than this starts with its sites folded and
-	// those with news first, and leaves out the terms that a site has never had.
-	maxOpenCounts = 1000
-	// dashboardMark is in every dashboard, before the number of its batch.
-	dashboardMark = `<meta name="generator" content="urltrack dashboard `
+	// A table has at most this many terms, so that all its columns are in view,
+	// and this many sites, so that a browser lays out only the tables in view.
+	termsPerTable, sitesPerTable = 10, 250
+	// A report with more counts than this is large. It starts with its sites folded,
+	// and has matched text only for the counts that changed.
+	maxUnfoldedCounts = 1000
 )
 
 var (
 	//go:embed batch.html
-	batchTemplates string
+	batchSource string
 	//go:embed batch.css
 	batchStyle string
+	//go:embed dashboard.js
+	dashboardScript string
 )
 
-var batchPages = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":      func() template.CSS { return template.CSS(style + batchStyle) },
-		"difference": difference,
-		"plural": func(n int, noun string) string {
-			if n == 1 {
-				return noun
-			}
-			return noun + "s"
-		},
-	}).Parse(batchTemplates))
-})
+var batchTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(batchSource, batchStyle, dashboardScript) })
 
-// BatchHTML writes a self-contained page with a table of sites and terms, the
-// change of each count since the last good one, and the failures.
+// BatchHTML writes a self-contained page with the sites that are down or have
+// recovered, every change, a table of the counts, and the text that matched.
 func BatchHTML(w io.Writer, b urltrack.Batch) error { return writeBatchPage(w, b, false) }
 
-// batchView is what the batch's page and the dashboard both show.
+// A batchView is what a batch's page and the dashboard both show.
 type batchView struct {
-	Summary  summary
-	Terms    []string
-	Failures []urltrack.Result
-	Changes  []change
+	Summary summary
+	Terms   []string
+	Large   bool
+	Down    template.HTML
+
+	batch   urltrack.Batch
+	changes []change
+	outages []outage
 }
 
-func viewOf(b urltrack.Batch) batchView {
-	v := batchView{Terms: termsAt(b, b.Results...)}
-	v.Summary, v.Changes = summarize(b)
-	for _, r := range b.Results {
-		if r.Err != nil {
-			if r.DownSince.IsZero() {
-				r.DownSince = r.Time
-			}
-			v.Failures = append(v.Failures, r)
+// viewOf makes the view of b, in which link gives a site's name.
+func viewOf(b urltrack.Batch, link func(site string) string) batchView {
+	v := batchView{Terms: termsAt(b, b.Results...), batch: b}
+	v.Summary, v.changes, v.outages = eventsOf(b)
+	v.Large = len(b.Results)*len(v.Terms) > maxUnfoldedCounts
+	down := slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return r.Err == nil })
+	v.Down = eventList("more site", down, func(r urltrack.Result) string {
+		since := r.DownSince
+		if since.IsZero() {
+			since = r.Time
 		}
-	}
+		return "<span>" + link(r.URL) + " " + failure(r.Err.Error()) + "</span> <span class=muted>since " + timeElement(since) + "</span>"
+	})
 	return v
 }
 
-// A row is a site and its part of a table.
-type row struct {
-	urltrack.Result
-	Cells template.HTML
-}
-
-// A matrix is a table of some of the sites.
-type matrix struct {
-	Head    template.HTML
-	Columns int
-	Rows    []row
+type batchPage struct {
+	batchView
+	InFolder           bool
+	Recovered, Changes template.HTML
 }
 
 func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
-	v := viewOf(b)
-	rowsEach := max(25, cellsPerTable/max(1, len(v.Terms)))
-	if len(b.Terms) == 0 && len(b.Results) > rowsEach {
-		rowsEach = 1 // many sites have few hosts in common
+	p := batchPage{batchView: viewOf(b, siteLink), InFolder: inFolder}
+	recovered := slices.DeleteFunc(p.outages, func(o outage) bool { return !o.Ended })
+	p.Recovered = eventList("more site", recovered, func(o outage) string { return o.html(siteLink(o.Site)) })
+	p.Changes = eventList("more change", p.changes, func(c change) string { return c.html(siteLink(c.Site)) })
+	return batchTemplates().ExecuteTemplate(w, "batch", p)
+}
+
+// Tables yields the counts, a table at a time.
+func (p batchPage) Tables() iter.Seq[template.HTML] {
+	b := p.batch
+	together := max(1, len(b.Results))
+	if len(b.Terms) == 0 && p.Large {
+		together = 1 // many sites have few hosts in common
 	}
-	tables := func(yield func(matrix) bool) {
-		for results := range slices.Chunk(b.Results, rowsEach) {
-			if !yield(matrixOf(results, termsAt(b, results...))) {
-				return
+	return func(yield func(template.HTML) bool) {
+		for results := range slices.Chunk(b.Results, together) {
+			terms, names := termsAt(b, results...), make([]string, len(results))
+			for i, r := range results {
+				names[i] = siteLink(r.URL) + redirection(r)
+			}
+			for first := 0; first < max(1, len(terms)); first += termsPerTable {
+				columns := terms[first:min(first+termsPerTable, len(terms))]
+				for top := 0; top < len(results); top += sitesPerTable {
+					rows := span{top, min(top+sitesPerTable, len(results))}
+					caption := partOf("sites", rows, len(results)) + partOf("terms", span{first, first + len(columns)}, len(terms))
+					if !yield(countTable(caption, columns, results[rows.from:rows.to], names[top:])) {
+						return
+					}
+				}
 			}
 		}
 	}
-	return batchPages().ExecuteTemplate(w, "batch", struct {
-		batchView
-		InFolder bool
-		Tables   iter.Seq[matrix]
-	}{v, inFolder, tables})
 }
 
-func matrixOf(results []urltrack.Result, terms []string) matrix {
-	var head []byte
-	for _, term := range terms {
-		head = append(append(head, "<th><div>"...), html.EscapeString(term)+"</div>"...)
-	}
-	m := matrix{Head: template.HTML(head), Columns: len(terms)}
-	for _, r := range results {
-		m.Rows = append(m.Rows, row{r, countCells(r, terms)})
-	}
-	return m
-}
-
-func countCells(r urltrack.Result, terms []string) template.HTML {
-	if r.Err != nil {
+// partOf says which of the sites or terms a table has, unless it has them all.
+func partOf(what string, part span, all int) string {
+	if part.to-part.from == all {
 		return ""
 	}
-	var cells []byte
+	return fmt.Sprintf(" <small>%s %d to %d of %d</small>", what, part.from+1, part.to, all)
+}
+
+func countTable(caption string, terms []string, results []urltrack.Result, names []string) template.HTML {
+	t := fmt.Appendf(nil, `<table class="matrix rows" style="--columns:%d;--rows:%d"><thead><tr><th>Site%s`, max(1, len(terms)), len(results), caption)
 	for _, term := range terms {
-		cells = appendCount(cells, r, term)
+		t = append(append(t, " <th>"...), htmlText(term)...)
 	}
-	return template.HTML(cells)
-}
-
-// appendCount appends the cell of a count and its change.
-func appendCount(dst []byte, r urltrack.Result, term string) []byte {
-	n := r.Counts[term]
-	switch {
-	case r.Err != nil:
-		return append(dst, "<td class=muted>–"...)
-	case r.Previous != nil && n != r.Previous[term]:
-		return fmt.Appendf(dst, "<td>%s <b>%d</b>", difference(r.Previous[term], n), n)
-	case n == 0:
-		return append(dst, "<td class=muted>0"...)
-	}
-	return strconv.AppendInt(append(dst, "<td>"...), int64(n), 10)
-}
-
-func difference(from, to int) template.HTML {
-	class := "rise"
-	if to < from {
-		class = "fall"
-	}
-	return template.HTML(fmt.Sprintf("<small class=%s>%+d</small>", class, to-from))
-}
-
-// A card is a site on the dashboard.
-type card struct {
-	row
-	Changes int
-	Omitted int // terms that it has never had
-}
-
-func (h *history) writeDashboard(w io.Writer) error {
-	v := viewOf(h.Last)
-	v.Changes = h.Changes
-	open := len(h.Last.Results)*len(v.Terms) <= maxOpenCounts
-	results := h.Last.Results
-	if !open {
-		results = newsFirst(results)
-	}
-	cards := func(yield func(card) bool) {
-		for _, r := range results {
-			if !yield(h.card(r, termsAt(h.Last, r), open)) {
-				return
+	t = append(t, "<tbody>"...)
+	for i, r := range results {
+		t = append(append(t, "\n<tr><th>"...), names[i]...)
+		if r.Err != nil {
+			t = fmt.Appendf(t, "<td class=failed colspan=%d>%s", max(1, len(terms)), failure(r.Err.Error()))
+			continue
+		}
+		for _, term := range terms {
+			if r.Counts[term] == 0 && !hasChanged(r, term) {
+				t = append(t, "<td class=muted>0"...)
+			} else {
+				t = appendCount(append(t, "<td>"...), r, term)
 			}
 		}
 	}
-	newestFirst := slices.Clone(h.Batches)
-	slices.Reverse(newestFirst)
-	return batchPages().ExecuteTemplate(w, "dashboard", struct {
-		batchView
-		Open    bool
-		Cards   iter.Seq[card]
-		Batches []summary
-	}{v, open, cards, newestFirst})
+	return template.HTML(append(t, "</table>"...))
 }
 
-// newsFirst puts the sites that are down or have changed before the others.
-func newsFirst(results []urltrack.Result) []urltrack.Result {
-	var news, others []urltrack.Result
-	for _, r := range results {
-		if r.Err != nil || len(r.Changed()) > 0 {
-			news = append(news, r)
-		} else {
-			others = append(others, r)
-		}
+// Matches returns the text that matched, by site. A large batch has none.
+func (p batchPage) Matches() template.HTML {
+	if p.Large {
+		return ""
 	}
-	return append(news, others...)
-}
-
-func (h *history) card(r urltrack.Result, terms []string, everyTerm bool) card {
-	site := h.Sites[r.URL]
-	chartStart := fmt.Sprintf(`<td><svg viewBox="0 0 %d %d" preserveAspectRatio=none><path d="`, len(h.Batches), chartHeight)
-	chartEnd := `"/></svg>`
-	if outages := h.spans(markFailed, site.Marks); outages != nil {
-		chartEnd = `"/><path class=outage d="` + string(h.appendSteps(nil, nil, outages)) + chartEnd
-	}
-	c := card{Changes: len(r.Changed())}
-	var cells []byte
-	counted := map[marks][]span{} // most terms have the same marks
-	for _, term := range terms {
-		if !everyTerm && site.Counts[term] == nil {
-			c.Omitted++
+	var list strings.Builder
+	for _, r := range p.batch.Results {
+		if len(r.Matches) == 0 {
 			continue
 		}
-		listed := cmp.Or(h.Terms[term], site.Marks) // hosts are not listed, and always looked for
-		if _, ok := counted[listed]; !ok {
-			counted[listed] = h.spans(markCounted, site.Marks, listed)
+		list.WriteString(openBranch(len(p.batch.Results) <= unfoldedItems, htmlText(r.URL)))
+		for _, term := range termsAt(p.batch, r) {
+			for _, match := range r.Matches[term] {
+				list.WriteString("<li><b>" + htmlText(term) + "</b> " + quotation(match) + "\n")
+			}
 		}
-		cells = append(append(append(cells, "<tr><th>"...), html.EscapeString(term)...), chartStart...)
-		cells = append(h.appendSteps(cells, site.Counts[term], counted[listed]), chartEnd...)
-		cells = appendCount(cells, r, term)
+		list.WriteString(closeBranch)
 	}
-	c.row = row{r, template.HTML(cells)}
-	return c
+	return template.HTML(list.String())
+}
+
+// hasChanged reports whether term is among those of r.Changed.
+func hasChanged(r urltrack.Result, term string) bool {
+	_, textChanged := r.TextChanges[term]
+	return r.Err == nil && r.Previous != nil && (textChanged || r.Counts[term] != r.Previous[term])
+}
+
+// appendCount appends a good count, and how it has changed.
+func appendCount(dst []byte, r urltrack.Result, term string) []byte {
+	if hasChanged(r, term) {
+		return fmt.Appendf(dst, "%s <b>%d</b>", difference(r.Previous[term], r.Counts[term]), r.Counts[term])
+	}
+	return strconv.AppendInt(dst, int64(r.Counts[term]), 10)
 }

@@ -4,115 +4,167 @@ import (
 	"bufio"
 	"cmp"
 	_ "embed"
-	"fmt"
-	"html"
 	"html/template"
 	"io"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/plaintext"
+	"github.com/urltrack/urltrack/internal/webpage"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
-//go:embed crawl.html
-var crawlPageSource string
+var (
+	//go:embed crawl.html
+	crawlSource string
+	//go:embed crawl.css
+	crawlStyle string
+)
 
-var crawlPage = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"plain": printable, "style": func() template.CSS { return template.CSS(style) }}
-	return template.Must(template.New("").Funcs(funcs).Parse(crawlPageSource))
-})
+var crawlTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(crawlSource, crawlStyle, "") })
 
-// CrawlHTML writes a crawl as one self-contained page that needs no script: a
-// collapsible tree, and the broken links, each with the pages that link it.
-func CrawlHTML(w io.Writer, root *urltrack.PageNode) error {
-	summary := struct {
-		*urltrack.PageNode
-		Pages, Depth int
-		Broken       []*urltrack.PageNode
-	}{PageNode: root}
-	for s := range walk(root) {
-		summary.Pages++
-		summary.Depth = max(summary.Depth, s.depth)
-		if s.Error != "" {
-			summary.Broken = append(summary.Broken, s.PageNode)
-		}
-	}
-	// The lists are written directly: templates are slow over so many rows.
-	out := bufio.NewWriter(w)
-	if err := crawlPage().ExecuteTemplate(out, "top", summary); err != nil {
+// CrawlHTML writes a crawl as one self-contained page: what was left out and why,
+// each broken link with the pages that hold it, the orphans, and the tree.
+// The page can be read without its script, which adds a filter.
+func CrawlHTML(w io.Writer, root *urltrack.PageNode) error { return CrawlPage{}.Write(w, root) }
+
+// A CrawlPage is the page of [CrawlHTML], for a program that shows it as its own.
+type CrawlPage struct {
+	// Header is put above the report, as it is. The page lets no script in it run.
+	Header template.HTML
+
+	// Remedies are the sentences that tell the reader what to do about a value of
+	// Truncated or a key of Skipped; the key "check" says how to have every link
+	// checked. If it is nil, they name the crawler command's flags.
+	Remedies map[string]string
+}
+
+// Write writes the page for a crawl.
+func (p CrawlPage) Write(w io.Writer, root *urltrack.PageNode) error {
+	v, out := p.view(root), bufio.NewWriterSize(w, 32<<10)
+	if err := crawlTemplates().ExecuteTemplate(out, "top", v); err != nil {
 		return err
 	}
-	writePageList(out, root, summary.Pages)
-	if err := crawlPage().ExecuteTemplate(out, "middle", summary); err != nil {
+	v.writeBroken(out, root)
+	if err := crawlTemplates().ExecuteTemplate(out, "middle", v); err != nil {
 		return err
 	}
-	for _, page := range summary.Broken {
-		writeBrokenLink(out, page)
-	}
-	if err := crawlPage().ExecuteTemplate(out, "bottom", nil); err != nil {
+	v.writeTree(out, root)
+	if err := crawlTemplates().ExecuteTemplate(out, "bottom", nil); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-// smallTree is the number of pages up to which every branch starts open.
-const smallTree = 60
+// limitReasons say what each value of Truncated means.
+var limitReasons = map[string]string{
+	urltrack.TruncatedStopped:   "It was stopped before its end.",
+	urltrack.TruncatedDeadline:  "It ran out of time.",
+	urltrack.TruncatedRateLimit: "The site went on refusing requests, or asked for a long wait.",
+	urltrack.TruncatedMaxPages:  "It reached its limit of pages.",
+	urltrack.TruncatedMemory:    "It had more URLs to remember than its memory allows.",
+	urltrack.TruncatedDepth:     "Some links lie deeper than it was allowed to go.",
+	urltrack.TruncatedURLLength: "Some links are too long to follow.",
+}
 
-func writePageList(out io.Writer, root *urltrack.PageNode, pages int) {
-	origin := weburl.Split(root.URL).Origin()
+var flagRemedies = map[string]string{
+	"check":                     "Crawl with -check to verify those too.",
+	urltrack.TruncatedDeadline:  "Raise -deadline.",
+	urltrack.TruncatedRateLimit: "Try again later, or with a -delay.",
+	urltrack.TruncatedMaxPages:  "Raise -max-pages, or lift it with -max-pages -1.",
+	urltrack.TruncatedMemory:    "Raise -max-pages, or narrow the crawl with -exclude.",
+	urltrack.TruncatedDepth:     "Raise -depth, or lift it with -depth -1.",
+}
+
+func (p CrawlPage) remedy(cause string) string {
+	if p.Remedies != nil {
+		return p.Remedies[cause]
+	}
+	return cmp.Or(flagRemedies[cause], webpage.Sentence(skipCauses[cause].remedy))
+}
+
+// An omission is something that a crawl left out, in words.
+type omission struct {
+	Cause, What, Remedy string
+	Count               int
+	Example             string
+}
+
+// A crawlView is what the page shows.
+type crawlView struct {
+	Header, Link template.HTML
+	URL, Title   string
+	Pages, Depth int // without the pages that failed
+	Checked      bool
+	CheckRemedy  string
+	Incomplete   *omission
+	Warnings     []string
+	Skipped      []omission
+	SkippedTotal int
+	Broken       []*brokenTarget
+	BrokenPlaces int
+	Orphans      []*urltrack.PageNode
+
+	origin string
+}
+
+func (p CrawlPage) view(root *urltrack.PageNode) *crawlView {
+	v := &crawlView{
+		Header: p.Header, Link: template.HTML(anchor(root.URL, root.URL)),
+		URL: plaintext.Printable(root.URL), Title: plaintext.Printable(cmp.Or(root.Title, root.URL)),
+		Checked: root.Checked, CheckRemedy: p.remedy("check"),
+		origin: weburl.Split(root.URL).Origin(),
+	}
+	v.Broken, v.BrokenPlaces = brokenTargets(root)
+	if root.Truncated != "" {
+		v.Incomplete = &omission{What: limitReasons[root.Truncated], Remedy: p.remedy(root.Truncated)}
+	}
+	for _, warning := range root.Warnings {
+		v.Warnings = append(v.Warnings, plaintext.Printable(warning))
+	}
+	for _, cause := range slices.Sorted(maps.Keys(root.Skipped)) {
+		v.Skipped = append(v.Skipped, omission{
+			What: plaintext.Printable(webpage.Sentence(SkippedReason(cause))), Remedy: p.remedy(cause),
+			Cause: plaintext.Printable(cause), Count: root.Skipped[cause], Example: plaintext.Printable(root.SkippedExample[cause]),
+		})
+		v.SkippedTotal += root.Skipped[cause]
+	}
 	for s := range walk(root) {
-		label := []string{anchor(s.URL, cmp.Or(s.Title, s.URL))}
-		if s.Title != "" {
-			label = append(label, styled("url", strings.TrimPrefix(s.URL, origin)))
+		if s.Failed() {
+			continue
 		}
-		for _, note := range notes(s) {
-			if note == s.Error {
-				label = append(label, styled("note bad", note))
-			} else {
-				label = append(label, styled("note", note))
-			}
+		v.Pages, v.Depth = v.Pages+1, max(v.Depth, s.depth)
+		if s.Orphan {
+			v.Orphans = append(v.Orphans, s.PageNode)
 		}
-		// Browsers nest only so deep, so the deepest pages form one flat list.
-		if len(s.Nodes) == 0 || s.depth >= maxIndent {
-			fmt.Fprint(out, "<li>", strings.Join(label, " "), "</li>\n")
-		} else {
-			fmt.Fprint(out, details(s.depth == 0 || pages <= smallTree, append(label, styled("note", strconv.Itoa(len(s.Nodes))))...))
-		}
-		fmt.Fprint(out, strings.Repeat(endDetails, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
 	}
+	return v
 }
 
-func writeBrokenLink(out io.Writer, page *urltrack.PageNode) {
-	links := len(page.LinkedFrom)
-	fmt.Fprint(out, details(links <= 3, anchor(page.URL, page.URL), styled("note bad", page.Error), styled("url", fmt.Sprint("linked from ", links))))
-	for _, from := range page.LinkedFrom {
-		fmt.Fprint(out, "<li>", anchor(from, from), "</li>\n")
+// short returns a URL of the crawled site without its origin.
+func (v *crawlView) short(url string) string {
+	if path, ok := strings.CutPrefix(url, v.origin); ok && strings.HasPrefix(path, "/") {
+		return path
 	}
-	fmt.Fprint(out, endDetails)
+	return url
 }
 
-// details opens an item that holds a collapsible list, which endDetails closes.
-func details(open bool, summary ...string) string {
-	tag := "<details>"
-	if open {
-		tag = "<details open>"
+// name returns a page's title as a link, and its path.
+func (v *crawlView) name(url, title string) string {
+	if title == "" {
+		return anchor(url, v.short(url))
 	}
-	return "<li>" + tag + "<summary>" + strings.Join(summary, " ") + "</summary><ul>\n"
+	return anchor(url, title) + " " + styled("path", v.short(url))
 }
 
-const endDetails = "</ul></details></li>\n"
-
-func styled(class, text string) string {
-	return `<span class="` + class + `">` + htmlText(text) + "</span>"
+// OrphanList returns the orphans as a list.
+func (v *crawlView) OrphanList() template.HTML {
+	var list strings.Builder
+	writeList(&list, "list", "more orphan", len(v.Orphans), func(i int) {
+		list.WriteString("<li>" + v.name(v.Orphans[i].URL, v.Orphans[i].Title) + "\n")
+	})
+	return template.HTML(list.String())
 }
-
-func anchor(url, text string) string {
-	if !weburl.IsWeb(url) {
-		return htmlText(text)
-	}
-	return `<a href="` + htmlText(url) + `">` + htmlText(text) + "</a>"
-}
-
-func htmlText(s string) string { return html.EscapeString(printable(s)) }

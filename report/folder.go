@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -210,11 +211,37 @@ func (f *Folder) publish() error {
 			}
 		}
 	}
-	err := f.write(dashboardFile, f.history.writeDashboard)
+	files, err := f.batchFiles()
+	if err != nil {
+		return err
+	}
+	err = f.write(dashboardFile, func(w io.Writer) error { return f.history.writeDashboard(w, files, f.Period) })
 	if err == nil {
 		f.unwritten = nil
 	}
 	return err
+}
+
+// batchFiles looks which reports there are, as the user may have deleted any.
+func (f *Folder) batchFiles() (files batchFiles, err error) {
+	dir, err := os.Open(f.dir)
+	if err != nil {
+		return files, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		switch n := batchOf(name); {
+		case n <= 0:
+		case strings.HasSuffix(name, ".html"):
+			files.html = append(files.html, n)
+		default:
+			files.csv = append(files.csv, n)
+		}
+	}
+	slices.Sort(files.html)
+	slices.Sort(files.csv)
+	return files, err
 }
 
 // writeReports writes those of a batch's files that are missing.

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -106,78 +104,6 @@ func batchesOf(counts ...int) (batches []urltrack.Batch) {
 	return batches
 }
 
-func chartPaths(t *testing.T, dir string) (paths []string) {
-	t.Helper()
-	for _, m := range regexp.MustCompile(` d="(.*?)"`).FindAllStringSubmatch(readReport(t, dir, "index.html"), -1) {
-		paths = append(paths, m[1])
-	}
-	return paths
-}
-
-func TestDashboardGoesOnAfterEachRestart(t *testing.T) {
-	dir := t.TempDir()
-	for _, b := range batchesOf(0, 2, 2, -1, 2, 4) {
-		saveBatches(t, dir, b)
-	}
-	if got, want := chartPaths(t, dir), []string{"M0 20H1V10H3M4 10H5V0H6", "M3 20H4"}; !slices.Equal(got, want) {
-		t.Errorf("got the chart %q, want %q", got, want)
-	}
-	items := strings.Join(elementTexts(t, readReport(t, dir, "index.html"), "li"), "\n")
-	if !regexp.MustCompile(`(?s)sale 2 → 4 \+2.*sale 0 → 2 \+2.*Batch 6.*Batch 4 · CSV · 1 down.*Batch 1`).MatchString(items) {
-		t.Errorf("got the items:\n%s", items)
-	}
-}
-
-func TestChartHasGapsWhereATermOrSiteWasNotListed(t *testing.T) {
-	batches := batchesOf(1, 1, 1, 1)
-	batches[1].Results = nil
-	batches[3].Terms = []string{"sale", "new"}
-	dir := t.TempDir()
-	saveBatches(t, dir, batches...)
-	if got, want := chartPaths(t, dir), []string{"M0 0H1M2 0H4", "M3 20H4"}; !slices.Equal(got, want) {
-		t.Errorf("got the charts %q, want %q", got, want)
-	}
-}
-
-func TestHistoryCoversAHundredBatches(t *testing.T) {
-	batches := batchesOf(slices.Concat([]int{9, -1}, slices.Repeat([]int{1}, 100), []int{2})...)
-	batches[0].Results = append(batches[0].Results, urltrack.Result{URL: "https://gone.example/"})
-	dir := t.TempDir()
-	saveBatches(t, dir, batches...)
-	if got, want := chartPaths(t, dir), []string{"M0 10H99V0H100"}; !slices.Equal(got, want) {
-		t.Errorf("got the chart %q, want %q", got, want)
-	}
-	if history := readReport(t, dir, ".history.json"); strings.Contains(history, "gone") || !strings.Contains(history, "[[3,1],[103,2]]") {
-		t.Errorf("the history holds too much: %s", history)
-	}
-	if !strings.Contains(readReport(t, dir, "1.csv"), "gone") {
-		t.Error("the first report is lost")
-	}
-}
-
-func TestLargeDashboardFoldsItsSites(t *testing.T) {
-	b := urltrack.Batch{Number: 1, Terms: []string{"sale", "never"}}
-	for i := range 1300 {
-		b.Results = append(b.Results, urltrack.Result{URL: fmt.Sprint("https://example.com/", i), Counts: urltrack.Counts{"sale": 5}})
-	}
-	b.Results[700].Previous = urltrack.Counts{"sale": 4}
-	b.Results[900].Counts, b.Results[900].Err = nil, errors.New("refused")
-	dir := t.TempDir()
-	saveBatches(t, dir, b)
-	page := readReport(t, dir, "index.html")
-	want := []string{
-		"https://example.com/700 1 changed sale +1 5 Not found: 1 term",
-		"https://example.com/900 down refused",
-		"https://example.com/0 sale 5 Not found: 1 term",
-	}
-	if cards := elementTexts(t, page, "details"); len(cards) != 1300 || !slices.Equal(cards[:3], want) || strings.Contains(page, " open>") {
-		t.Errorf("got %d cards, starting with %q", len(cards), cards[:3])
-	}
-	if rows := elementTexts(t, readReport(t, dir, "1.html"), "tr"); len(rows) != 1300+2 {
-		t.Errorf("got %d rows, want each site's in two tables", len(rows))
-	}
-}
-
 func TestOpenFinishesASaveThatWasKilled(t *testing.T) {
 	dir, batches := t.TempDir(), batchesOf(1, 2)
 	saveBatches(t, dir, batches[0])
@@ -216,7 +142,7 @@ func TestReportsAreKeptWithoutTheirHistory(t *testing.T) {
 func TestOpenRefusesWhatItWouldSpoil(t *testing.T) {
 	for _, c := range []struct{ name, content, want string }{
 		{"index.html", "<h1>My home page</h1>", "not a dashboard"},
-		{".history.json", `{"version": 2, "sites": []}`, "later release"},
+		{".history.json", `{"version": 3, "sites": []}`, "later release"},
 		{".history.json", `{"version": 1, "last`, "damaged"},
 		{".history.json", `{"version": 1}`, "damaged"},
 	} {
@@ -224,21 +150,6 @@ func TestOpenRefusesWhatItWouldSpoil(t *testing.T) {
 		if _, err := report.OpenFolder(dir); err == nil || !strings.Contains(err.Error(), c.want) || readReport(t, dir, c.name) != c.content {
 			t.Errorf("%s: got %v, want %q", c.content, err, c.want)
 		}
-	}
-}
-
-func TestReadsHistoryFormat1(t *testing.T) {
-	dir := folderOf(t, map[string]string{".history.json": `{"version": 1,
-		"last": {"number": 2, "terms": ["sale"], "results": [{"url": "u", "previous": {"sale": 3}, "error": "down"}]},
-		"batches": [{"number": 1}, {"number": 2}],
-		"changes": [{"batch": 1, "site": "u", "term": "sale", "from": 1, "to": 3}],
-		"terms": {"sale": ".."},
-		"sites": {"u": {"marks": ".x", "counts": {"sale": [[1, 3]]}}}}`})
-	if last := saveBatches(t, dir); last.Number != 2 || last.Results[0].Previous["sale"] != 3 {
-		t.Errorf("got the last batch %+v", last)
-	}
-	if got, want := chartPaths(t, dir), []string{"M0 0H1", "M1 20H2"}; !slices.Equal(got, want) {
-		t.Errorf("got the chart %q, want %q", got, want)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	historyVersion = 1
+	historyVersion = 2
 	// window is how many batches the history covers.
 	window = 100
 )
@@ -22,6 +22,7 @@ type history struct {
 	Last    urltrack.Batch          `json:"last"`
 	Batches []summary               `json:"batches"` // oldest first
 	Changes []change                `json:"changes"` // newest first
+	Outages []outage                `json:"outages"` // newest first
 	Terms   map[string]marks        `json:"terms"`
 	Sites   map[string]*siteHistory `json:"sites"`
 }
@@ -86,24 +87,26 @@ func newHistory() history {
 	return history{Version: historyVersion, Terms: map[string]marks{}, Sites: map[string]*siteHistory{}}
 }
 
-// check reports whether a history that was read has all its parts.
+// check reports whether a history that was read has all its parts, and brings
+// one of an earlier format up to date.
 func (h *history) check() error {
-	complete := h.Version == historyVersion && len(h.Batches) > 0 && h.Terms != nil
+	complete := h.Version >= 1 && len(h.Batches) > 0 && h.Terms != nil
 	for _, r := range h.Last.Results {
 		complete = complete && h.Sites[r.URL] != nil
 	}
 	if !complete || h.Sites == nil || slices.Contains(slices.Collect(maps.Values(h.Sites)), nil) {
 		return errors.New("parts are missing")
 	}
+	h.upgrade()
 	return nil
 }
 
 // add records b, and forgets what has left the window.
 func (h *history) add(b urltrack.Batch) {
-	s, changes := summarize(b)
+	s, changes, outages := eventsOf(b)
 	h.Last = b
 	h.Batches = append(h.Batches[max(0, len(h.Batches)+1-window):], s)
-	h.Changes = slices.Concat(changes, h.Changes[:min(len(h.Changes), maxChanges-len(changes))])
+	h.Changes, h.Outages = latest(changes, h.Changes), latest(outages, h.Outages)
 
 	for term, m := range h.Terms {
 		h.Terms[term] = m.next()
