@@ -3,112 +3,161 @@ package crawlapi
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
-	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/report"
 )
 
+const (
+	htmlType  = "text/html; charset=utf-8"
+	textType  = "text/plain; charset=utf-8"
+	linesType = "application/x-ndjson"
+
+	truncatedHeader = "Crawl-Truncated"
+	loweredHeader   = "Crawl-Lowered"
+)
+
+// A format is a way to write a finished crawl.
+type format struct {
+	write             func(io.Writer, *urltrack.PageNode) error
+	contentType, file string
+}
+
+// formats lacks "pages", which is written as the crawl goes.
+var formats = map[string]format{
+	"json":    {report.CrawlJSON, "application/json", "crawl.json"},
+	"tree":    {report.CrawlText, textType, "crawl.txt"},
+	"links":   {report.CrawlLinks, textType, "links.txt"},
+	"sitemap": {report.Sitemap, "application/xml", "sitemap.xml"},
+	"html":    {report.CrawlHTML, htmlType, "crawl.html"},
+}
+
 func (h *Handler) serveAPI(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet {
 		w.Header().Set("Allow", http.MethodGet)
-		fail(w, http.StatusMethodNotAllowed, errors.New("use GET"))
-		return
+		problem{Status: http.StatusMethodNotAllowed, What: "Use GET."}.writeJSON(w)
+	} else if err := h.answer(w, r); err != nil {
+		problemOf(err).writeJSON(w)
 	}
-	j, start, err := h.parse(r.URL.RawQuery)
+}
+
+// answer runs the crawl that r asks for. If it fails, it has written nothing.
+func (h *Handler) answer(w http.ResponseWriter, r *http.Request) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		fail(w, http.StatusBadRequest, err)
-		return
+		return badRequest("The query is malformed: "+err.Error()+".", "Percent-encode the value of url.")
 	}
-	if !h.slots.TryAcquire(1) {
-		w.Header().Set("Retry-After", "5")
-		fail(w, http.StatusTooManyRequests, fmt.Errorf("%d crawls are running already; try again shortly", cmp.Or(h.MaxCrawls, 8)))
-		return
+	j, err := h.parse(query)
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(query.Get("format"), h.Format, "json")
+	f, known := formats[name]
+	if !known && name != "pages" {
+		return badRequest(fmt.Sprintf("The format cannot be %q.", name), "Give json, tree, links, pages, sitemap or html.")
+	}
+	if err := h.admit(); err != nil {
+		return err
 	}
 	defer h.slots.Release(1)
 
-	root, err := j.runWithin(r.Context(), cmp.Or(h.MaxHeap, heapShare()), start)
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // only a test's writer has none
-	if err != nil {
-		fail(w, statusFor(err), explain(err))
-		return
+	var lowered []string
+	for _, l := range j.lowered {
+		lowered = append(lowered, fmt.Sprint(l.name, "=", l.allowed))
 	}
-	w.Header().Set("Content-Type", formats[j.format].contentType)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if lowered != nil {
+		w.Header().Set(loweredHeader, strings.Join(lowered, ", "))
+	}
+	allowTimeToWrite(w, h.deadline()) // in place of the server's own, which may be shorter than a crawl
+	if name == "pages" {
+		return h.streamPages(r.Context(), w, j)
+	}
+	root, err := h.crawl(r.Context(), j)
+	if err != nil {
+		return err
+	}
+	if name == "html" {
+		f.write = report.CrawlPage{Header: loweredNotice(j, apiFields), Remedies: h.remedies(j, apiFields)}.Write
+	}
+	return f.send(w, root)
+}
+
+// send answers with a crawl. If it fails, it has written nothing.
+func (f format) send(w http.ResponseWriter, root *urltrack.PageNode) error {
+	allowTimeToWrite(w, 0)
+	w.Header().Set("Content-Type", f.contentType)
 	if root.Truncated != "" {
-		w.Header().Set("Crawl-Truncated", root.Truncated) // a sitemap has no place to say it
+		w.Header().Set(truncatedHeader, root.Truncated) // a sitemap has no place to say it
 	}
-	// Any other error means that the caller has gone.
-	if err := formats[j.format].write(w, root); errors.Is(err, report.ErrSitemapTooLarge) {
-		fail(w, http.StatusBadRequest, fmt.Errorf("%w; lower max_pages", err))
+	if p, refused := refusedSitemap(f.write(w, root)); refused {
+		return p
 	}
+	return nil
 }
 
-// parse reads a request's parameters, and holds them to the server's limits.
-func (h *Handler) parse(rawQuery string) (j job, start string, err error) {
-	query, err := url.ParseQuery(rawQuery)
+// allowTimeToWrite gives the caller writeTimeout to take an answer that is ready
+// after wait. A negative wait has no end.
+func allowTimeToWrite(w http.ResponseWriter, wait time.Duration) {
+	var deadline time.Time
+	if wait >= 0 {
+		deadline = time.Now().Add(wait + writeTimeout)
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(deadline) // not every writer has one
+}
+
+// streamPages answers with a line for each page as it arrives. What cut the crawl
+// short is known only afterwards, so it goes in a trailer.
+func (h *Handler) streamPages(ctx context.Context, w http.ResponseWriter, j job) error {
+	w.Header().Set("Content-Type", linesType)
+	w.Header().Set("Trailer", truncatedHeader)
+	out := &stream{w: w, deadline: h.deadline()}
+	writeLine := report.PageLines(out)
+	j.crawler.OnPage = func(page *urltrack.Page) error {
+		if h.model.OnPage != nil {
+			if err := h.model.OnPage(page); err != nil {
+				return err
+			}
+		}
+		return writeLine(page)
+	}
+	root, err := h.crawl(ctx, j)
+	if err != nil && !out.begun {
+		w.Header().Del("Trailer")
+		return err
+	}
+	if !out.begun {
+		w.WriteHeader(http.StatusOK)
+	}
 	if err != nil {
-		return j, "", fmt.Errorf("malformed query: %w", err)
+		w.Header().Set(truncatedHeader, urltrack.TruncatedStopped)
+	} else if root.Truncated != "" {
+		w.Header().Set(truncatedHeader, root.Truncated)
 	}
-	if start = query.Get("url"); start == "" {
-		return j, "", errors.New("the url parameter is missing")
-	}
-	j = job{crawler: h.model, depth: h.model.MaxDepth, maxPages: h.model.MaxPages, deadline: cmp.Or(h.Deadline, time.Minute), format: cmp.Or(h.Format, "json")}
-	j.format = cmp.Or(query.Get("format"), j.format)
-	j.depth, err = capped(query, "depth", j.depth)
-	if err == nil {
-		j.maxPages, err = capped(query, "max_pages", j.maxPages)
-	}
-	return j, start, cmp.Or(err, j.check())
+	return nil
 }
 
-func capped(query url.Values, name string, most int) (int, error) {
-	if query.Get(name) == "" {
-		return most, nil
-	}
-	n, err := strconv.Atoi(query.Get(name))
-	if err != nil {
-		return 0, fmt.Errorf("%s must be a whole number, not %q", name, query.Get(name))
-	}
-	if most != urltrack.NoLimit && (n == urltrack.NoLimit || n > most) {
-		return most, nil
-	}
-	return n, nil
+// A stream sends each write to the caller at once.
+type stream struct {
+	mu       sync.Mutex
+	w        http.ResponseWriter
+	deadline time.Duration // of the crawl
+	begun    bool
 }
 
-func statusFor(err error) int {
-	switch {
-	case errors.Is(err, urltrack.ErrInvalidURL):
-		return http.StatusBadRequest
-	case errors.Is(err, urltrack.ErrPrivateAddress), errors.Is(err, urltrack.ErrDisallowed):
-		return http.StatusForbidden
-	case errors.Is(err, errMemory), errors.Is(err, context.Canceled): // the latter at shutdown
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusBadGateway
-}
-
-func fail(w http.ResponseWriter, status int, err error) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(map[string]string{"error": err.Error()}) // fails only if the caller has gone
-}
-
-// explain adds to an error the flag that would get past it.
-func explain(err error) error {
-	switch {
-	case errors.Is(err, urltrack.ErrPrivateAddress):
-		return fmt.Errorf("%w; -allow-private permits it", err)
-	case errors.Is(err, urltrack.ErrDisallowed):
-		return fmt.Errorf("%w; if the site is yours, use -ignore-robots", err)
-	case errors.Is(err, report.ErrSitemapTooLarge):
-		return fmt.Errorf("%w; the command's -o DIR writes several with an index", err)
-	}
-	return err
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.begun = true
+	allowTimeToWrite(s.w, 0)
+	defer allowTimeToWrite(s.w, s.deadline) // the next line may be long in coming
+	n, err := s.w.Write(p)
+	_ = http.NewResponseController(s.w).Flush() // a writer that cannot flush still delivers in the end
+	return n, err
 }

@@ -5,7 +5,6 @@ package crawlapi
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"net"
 	"net/http"
@@ -25,9 +24,6 @@ const (
 	shutdownGrace = 5 * time.Second
 )
 
-//go:embed form.html
-var form []byte
-
 // A Handler answers crawl requests within its limits. It serves the API at any
 // path that ends in /api/v1/crawler and the form at any that ends in a slash, so
 // it may be mounted under a prefix, with or without [http.StripPrefix].
@@ -36,7 +32,8 @@ var form []byte
 // The zero value is ready to use. Do not change or copy it after first use.
 type Handler struct {
 	// Crawler is the model for every crawl. Its MaxDepth and MaxPages are what a
-	// request gets by default, and the most that it may ask for.
+	// request gets by default, and the most that it may ask for. Its Check,
+	// Sitemaps, NoParent and NoRender are defaults that a request may change.
 	//
 	// Without a Client, all crawls share one that refuses private addresses. Give
 	// your own [urltrack.ReachPublic] too, unless you trust every caller.
@@ -56,9 +53,15 @@ type Handler struct {
 	// The default is 60% of the runtime's memory limit, if it has one: see [LimitMemory].
 	MaxHeap uint64
 
+	// KeepPages bounds the results that the form keeps for reloads, bookmarks and
+	// downloads: past this many pages and broken links, the oldest are forgotten.
+	// Each result counts as 1,000 at least. The default is 250,000.
+	KeepPages int
+
 	once  sync.Once
 	model urltrack.Crawler // Crawler, with its defaults filled in
 	slots *semaphore.Weighted
+	runs  runs
 }
 
 func (h *Handler) init() {
@@ -66,8 +69,17 @@ func (h *Handler) init() {
 	h.model.Client = cmp.Or(h.model.Client, &urltrack.Client{Reach: urltrack.ReachPublic})
 	h.model.MaxDepth = cmp.Or(h.model.MaxDepth, 10)
 	h.model.MaxPages = cmp.Or(h.model.MaxPages, 100_000)
-	h.slots = semaphore.NewWeighted(int64(cmp.Or(h.MaxCrawls, 8)))
+	h.slots = semaphore.NewWeighted(int64(h.maxCrawls()))
+	h.runs.budget = cmp.Or(h.KeepPages, 250_000)
 }
+
+func (h *Handler) maxCrawls() int { return cmp.Or(h.MaxCrawls, 8) }
+
+func (h *Handler) deadline() time.Duration { return cmp.Or(h.Deadline, time.Minute) }
+
+// Close stops the form's crawls, which outlive their requests, and waits for them.
+// The API's crawls end with their requests.
+func (h *Handler) Close() { h.runs.stopAll() }
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -77,9 +89,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(path, "/"+apiPath):
 		h.serveAPI(w, r)
 	case strings.HasSuffix(path, "/"):
-		_, _ = w.Write(form)
+		h.serveForm(w, r)
 	default:
-		fail(w, http.StatusNotFound, errors.New("not found; try GET /api/v1/crawler?url=URL"))
+		problem{Status: http.StatusNotFound, What: "This address is not found.", Next: "Try GET /api/v1/crawler?url=URL."}.writeJSON(w)
 	}
 }
 
@@ -89,6 +101,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 	crawls, stopCrawls := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopCrawls()
+	defer h.Close()
 	server := &http.Server{
 		Handler:           h,
 		BaseContext:       func(net.Listener) context.Context { return crawls },

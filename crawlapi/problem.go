@@ -1,0 +1,149 @@
+package crawlapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/report"
+)
+
+// Why the server ended a crawl.
+var (
+	errMemory   = errors.New("the server is short of memory")
+	errDeadline = errors.New("the deadline has passed")
+	errStopped  = errors.New("stopped from the form")
+)
+
+// A problem is a failure in plain words: what happened, and what to do next.
+type problem struct {
+	Status     int
+	What, Next string
+	Instead    string // a URL that is likely to work
+	cause      error
+}
+
+func (p problem) Error() string { return strings.TrimSpace(p.What + " " + p.Next) }
+
+// problemOf returns the problem that err is.
+func problemOf(err error) problem {
+	if p, ok := errors.AsType[problem](err); ok {
+		return p
+	}
+	return problem{Status: http.StatusInternalServerError, What: webpage.Sentence(err.Error())}
+}
+
+func badRequest(what, next string) problem {
+	return problem{Status: http.StatusBadRequest, What: what, Next: next}
+}
+
+func tooBusy(crawls int) problem {
+	return problem{Status: http.StatusTooManyRequests, What: "The server is busy with " + webpage.Count(crawls, "crawl") + " already.", Next: "Try again shortly."}
+}
+
+func (p problem) writeHeader(w http.ResponseWriter) {
+	if p.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "5")
+	}
+	w.WriteHeader(p.Status)
+}
+
+func (p problem) writeJSON(w http.ResponseWriter) {
+	body := struct {
+		Error string `json:"error"`
+		Cause string `json:"cause,omitempty"`
+	}{Error: p.Error()}
+	if p.cause != nil {
+		body.Cause = p.cause.Error()
+	}
+	w.Header().Set("Content-Type", "application/json")
+	p.writeHeader(w)
+	_ = json.NewEncoder(w).Encode(body) // fails only if the caller has gone
+}
+
+const (
+	checkAddress = "Check the address, and that the site is running."
+	tryLater     = "Check that the site opens in a browser, or try again later."
+	mendTrust    = "Mend the certificate, or crawl the site over http if it offers that."
+)
+
+var nextSteps = map[webpage.Failure]string{
+	webpage.Refused:            checkAddress,
+	webpage.NoSuchHost:         "Check the spelling of the address.",
+	webpage.LookupFailed:       "Check the spelling of the address, or try again later.",
+	webpage.Unreachable:        checkAddress,
+	webpage.TimedOut:           tryLater,
+	webpage.HungUp:             tryLater,
+	webpage.NotHTTPS:           "Put http:// in front of the address.",
+	webpage.NotHTTP:            "Check the address and its port.",
+	webpage.CertificateExpired: mendTrust,
+	webpage.CertificateName:    "Check the address, or mend the certificate.",
+	webpage.CertificateUnknown: "Have the machine that crawls trust its issuer, or crawl the site over http if it offers that.",
+}
+
+// explain puts into words why a crawl has no start page.
+func (h *Handler) explain(j job, err error) problem {
+	start := weburl.Split(j.url)
+	p := problem{Status: http.StatusBadGateway, cause: err}
+	status, answered := errors.AsType[*urltrack.StatusError](err)
+	switch failure := webpage.Recognize(err.Error()); {
+	case errors.Is(err, errMemory):
+		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The server is short of memory.", "Try again shortly."
+	case errors.Is(err, errStopped), errors.Is(err, context.Canceled): // the latter at shutdown
+		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The crawl was stopped before the start page arrived.", "Start it again when you are ready."
+	case errors.Is(err, errDeadline):
+		p.What, p.Next = fmt.Sprintf("The start page did not arrive within the deadline of %v.", h.deadline()), tryLater
+	case errors.Is(err, urltrack.ErrInvalidURL):
+		p.Status, p.What, p.Next = http.StatusBadRequest, webpage.Sentence(err.Error()), "Check the address."
+	case errors.Is(err, urltrack.ErrPrivateAddress):
+		p.Status, p.What = http.StatusForbidden, start.Host+" is or leads to a private address, which this server does not crawl."
+		p.Next = "If the server is yours, -allow-private permits it."
+	case errors.Is(err, urltrack.ErrDisallowed):
+		p.Status, p.What = http.StatusForbidden, "The site's robots.txt forbids crawling that page."
+		p.Next = "If the site is yours, allow it there, or start the server with -ignore-robots."
+	case errors.Is(err, urltrack.ErrRateLimited):
+		p.What, p.Next = start.Host+" is refusing requests for now.", "Try again later."
+	case answered:
+		p.What, p.Next = explainStatus(status.Status, strings.Contains(err.Error(), "robots.txt gives"))
+	case failure != "":
+		p.What, p.Next = fmt.Sprintf("%s (%s).", failure, start.Host), nextSteps[failure]
+		assumedHTTPS := !strings.Contains(j.typed, "://")
+		if failure == webpage.NotHTTPS || failure == webpage.Refused && assumedHTTPS {
+			p.Instead = "http" + strings.TrimPrefix(j.url, start.Scheme)
+		}
+	default:
+		p.What, p.Next = "The start page could not be crawled: "+webpage.Cause(err.Error())+".", "Check the address, and that it opens in a browser."
+	}
+	return p
+}
+
+func explainStatus(status int, ofRobots bool) (what, next string) {
+	answer := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+	switch {
+	case ofRobots:
+		return "The site answers " + answer + " for its robots.txt, and nothing may be crawled without that.", tryLater
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return "The site refuses the start page (" + answer + ").", "It may need a sign-in, or turn crawlers away. Start from a page that is open to all."
+	case status < http.StatusInternalServerError:
+		return "The site has no page at that address (" + answer + ").", "Check the address, or start from the site's home page."
+	}
+	return "The site failed to give the start page (" + answer + ").", tryLater
+}
+
+// refusedSitemap returns the problem if err is why a sitemap was not begun. Any other
+// error in writing a result means that the caller has gone.
+func refusedSitemap(err error) (problem, bool) {
+	switch {
+	case errors.Is(err, report.ErrSitemapTooLarge):
+		return badRequest(webpage.Sentence(err.Error()), "Lower max_pages, or use the crawler command, whose -o DIR writes several with an index."), true
+	case errors.Is(err, report.ErrEmptySitemap):
+		return problem{Status: http.StatusUnprocessableEntity, What: webpage.Sentence(err.Error()), Next: "The other formats show each page."}, true
+	}
+	return problem{}, false
+}
