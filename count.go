@@ -143,6 +143,9 @@ func (e HostExtractor) CountContext(ctx context.Context, r io.Reader) (Counts, e
 // CountPage counts the hosts in the page's source, which makes e a [Counter].
 func (e HostExtractor) CountPage(p *Page) (Counts, error) {
 	source := p.Body
+	if len(source) == 0 {
+		return nil, ErrEmpty
+	}
 	if strings.HasPrefix(http.DetectContentType(source), "text/") { // an archive has no charset, whatever its label
 		source = htmlscan.Decode(source, p.contentType())
 	}

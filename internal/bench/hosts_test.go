@@ -3,6 +3,8 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -99,6 +101,83 @@ func BenchmarkExtractor(b *testing.B) {
 			b.ReportMetric(size/1e6/peerTime.Seconds(), "xurls-MB/s")
 			b.ReportMetric(float64(len(valid)), "xurls-hosts")
 			b.ReportMetric(float64(found), "of-them-found")
+		})
+	}
+}
+
+// BenchmarkShortLine times Count on one line of a log.
+func BenchmarkShortLine(b *testing.B) {
+	const line, calls = "GET https://www.example.com/a/b?c=1 200 5120\n", 200_000
+	r := strings.NewReader(line)
+	count := func() {
+		r.Reset(line)
+		must(urltrack.HostExtractor{}.Count(r))
+	}
+	took := fastest(5, func() {
+		for range calls {
+			count()
+		}
+	})
+	b.ReportMetric(float64(took.Nanoseconds())/calls, "ns/line")
+	b.ReportMetric(testing.AllocsPerRun(100, count), "allocs/line")
+}
+
+// BenchmarkCores times Count on one large file, on all cores and on one, in wall time.
+func BenchmarkCores(b *testing.B) {
+	const size = 400 << 20
+	for _, c := range corpora {
+		if c.name != "access-log" && c.name != "go-source" {
+			continue
+		}
+		b.Run(c.name, func(b *testing.B) {
+			name := filepath.Join(b.TempDir(), "input")
+			if err := os.WriteFile(name, c.text(b, size), 0o666); err != nil {
+				b.Fatal(err)
+			}
+			var split, whole urltrack.Counts
+			count := func(counts *urltrack.Counts, as func(*os.File) io.Reader) time.Duration {
+				return fastest(5, func() {
+					file := must(os.Open(name))
+					defer file.Close()
+					*counts = must(urltrack.HostExtractor{}.Count(as(file)))
+				})
+			}
+			all := count(&split, func(f *os.File) io.Reader { return f })
+			one := count(&whole, func(f *os.File) io.Reader { return struct{ io.Reader }{f} })
+			if !maps.Equal(split, whole) {
+				b.Error("the counts differ")
+			}
+			b.ReportMetric(size/1e6/all.Seconds(), "MB/s")
+			b.ReportMetric(one.Seconds()/all.Seconds(), "x-one-core")
+		})
+	}
+}
+
+var dnsLog = corpus{"dns-log", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "Jan  2 09:14:%02d dnsmasq[811]: query[A] cdn.site%d.%s from 192.0.2.%d\n", i%60, i*i%5003, i%3 ? "com" : "de", i%250}'`}
+
+// BenchmarkURLsCommand times the urls command beside rg -o, which has none of its rules, in CPU time.
+func BenchmarkURLsCommand(b *testing.B) {
+	const size = 100 << 20
+	need(b, "rg")
+	urls := example(b, "urls")
+	for _, job := range []struct {
+		corpus
+		flag, pattern string
+	}{
+		{corpora[0], "-bare=false", `https?://[^\s"'<>]+`},
+		{corpora[5], "-bare=false", `https?://[^\s"'<>]+`},
+		{dnsLog, "-bare", `\b([a-z0-9-]+\.)+[a-z]{2,}\b`},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			file := filepath.Join(b.TempDir(), "input")
+			if err := os.WriteFile(file, job.text(b, size), 0o666); err != nil {
+				b.Fatal(err)
+			}
+			best := race(3,
+				func() cost { return run(b, urls, job.flag, file) },
+				func() cost { return run(b, "rg", "-aoNi", "--no-unicode", job.pattern, file) })
+			b.ReportMetric(size/1e6/best[0].cpu.Seconds(), "MB/s")
+			b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer")
 		})
 	}
 }

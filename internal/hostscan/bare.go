@@ -25,19 +25,25 @@ func (s *Scanner) examineBare(at int) error {
 	// Most dots are in numbers, prose and programs, which the last label gives away.
 	n := hostChars.span(text)
 	if isWhole := n == len(text) || !nameGoesOn[text[n]] && defangedDotLength(text[n:]) == 0; isWhole {
-		if !s.parser.isTLD(lastLabel(joiners.trimEnd(text[:n]))) && !isDotted(text[:n]) {
+		if s.parser.classOf(lastLabel(joiners.trimEnd(text[:n]))) == noTLD && !isDotted(text[:n]) {
 			st.covered, st.coverDefanged = offset+int64(n), false
 			return nil
 		}
 	}
 	c := s.begin(at, edge)
 	c.text = text
-	ok := s.parser.parseName(c, text)
-	if c.rest != nil && len(c.rest) < len(text) {
-		n = max(n, len(text)-len(c.rest))
+	ok := n > 0 && plainNameLength(text) == n && endsPlainly(text[n:])
+	if ok {
+		c.host, c.rest = text[:n], text[n:]
+	} else {
+		ok = s.parser.parseName(c, text)
+		n = len(text) - s.parser.unread
 	}
 	st.covered, st.coverDefanged = offset+int64(n), false
-	name := bareName{host: c.host, written: joiners.trimEnd(text[:max(n-len(c.port), 0)]), before: before, port: c.port, after: firstLine(text[n:]), defanged: c.defanged}
+	name := bareName{
+		host: c.host, port: c.port, defanged: c.defanged,
+		before: before, written: joiners.trimEnd(text[:n]), after: firstLine(text[n+portLength(text[n:]):]),
+	}
 	if !ok || !name.isHost(&s.parser) {
 		return nil
 	}
@@ -77,10 +83,15 @@ func firstLabelEnd(before, text []byte) int {
 	return len(bytes.TrimSuffix(before, []byte(" ")))
 }
 
+// labelGoesBack has the bytes that may be part of a colour code or of a letter.
+var labelGoesBack = setOf("[;").withNonASCII()
+
 // labelStart returns where the label that ends text starts.
 func labelStart(text []byte) int {
-	start := len(text)
-	for {
+	if before := hostChars.trimEnd(text); !labelGoesBack.ends(before) {
+		return len(before)
+	}
+	for start := len(text); ; {
 		text = trimColours(text)
 		r, size := utf8.DecodeLastRune(text)
 		if r != '-' && r != '_' && (!isWordRune(r) || isUnspaced(r)) {
@@ -96,17 +107,4 @@ func firstLine(text []byte) []byte {
 	const enough = 80
 	line, _, _ := bytes.Cut(firstBytes(text, enough), []byte("\n"))
 	return line
-}
-
-// isTLD is isTopLevelDomain with a memory, for a label in any case.
-func (p *hostParser) isTLD(label []byte) bool {
-	if len(label) < 2 || len(label) > maxLabel || digits[label[0]] {
-		return false
-	}
-	isTLD, known := p.tlds[string(label)]
-	if !known {
-		isTLD = isTopLevelDomain(string(bytes.ToLower(label)))
-		remember(&p.tlds, label, isTLD)
-	}
-	return isTLD
 }

@@ -24,12 +24,13 @@ type bareName struct {
 type tldClass int
 
 const (
-	wordTLD      tldClass = iota // a word, and so perhaps a field's name: .name, .data, .id
-	commonTLD                    // little else: .com
-	popularTLD                   // more often a host's than not: .de, .io, .xyz
-	extensionTLD                 // both a country's and a kind of file's: .pl, .rs
-	fileTLD                      // nearly always a kind of file's: .py, .zip
-	reservedTLD                  // not a real one: .local, .test
+	noTLD        tldClass = iota
+	wordTLD               // a word, and so perhaps a field's name: .name, .data, .id
+	commonTLD             // little else: .com
+	popularTLD            // more often a host's than not: .de, .io, .xyz
+	extensionTLD          // both a country's and a kind of file's: .pl, .rs
+	fileTLD               // nearly always a kind of file's: .py, .zip
+	reservedTLD           // not a real one: .local, .test
 )
 
 var tldClasses = sync.OnceValue(func() map[string]tldClass {
@@ -38,9 +39,9 @@ var tldClasses = sync.OnceValue(func() map[string]tldClass {
 		commonTLD: "com org net edu gov mil arpa onion",
 		popularTLD: "app dev biz xyz online site shop store club cloud tech live pro vip icu buzz cfd sbs cyou " +
 			"blog news mobi asia website fun goog aws ninja wiki social digital agency",
-		wordTLD:      "id in is it to at as by do no my me re st ms tv ts fd sb sc sg ss sr sv tc td tf tg tl tm tn tt va mp pn np gp bb bs ad cl",
-		extensionTLD: "pl rs cc ai ml pm ps so am ac mk la sy pf mo tf",
-		fileTLD:      "py md sh zip mov java cab map",
+		wordTLD:      "id is it to as by do no my me re st ms tv ts fd sb sc sg ss sr sv tc td tg tl tm tn tt va mp pn np gp bb bs ad cl",
+		extensionTLD: "pl rs cc ai ml pm ps in at am ac mk la sy pf mo tf",
+		fileTLD:      "py md sh so zip mov java cab map",
 		reservedTLD:  "example test invalid localhost local internal",
 	} {
 		for tld := range strings.FieldsSeq(tlds) {
@@ -50,11 +51,27 @@ var tldClasses = sync.OnceValue(func() map[string]tldClass {
 	return classes
 })
 
-func classOf(tld []byte) tldClass {
-	if class, listed := tldClasses()[string(tld)]; listed {
+// classOf returns the class of a name's last label, in any case.
+func (p *hostParser) classOf(label []byte) tldClass {
+	if len(label) < 2 || len(label) > maxLabel || digits[label[0]] {
+		return noTLD
+	}
+	class, known := p.tlds[string(label)]
+	if !known {
+		class = classify(string(bytes.ToLower(label)))
+		remember(&p.tlds, label, class)
+	}
+	return class
+}
+
+func classify(tld string) tldClass {
+	if class, listed := tldClasses()[tld]; listed {
 		return class
 	}
-	if len(tld) == 2 || hasPrefix(tld, "xn--") {
+	if !isTopLevelDomain(tld) {
+		return noTLD
+	}
+	if len(tld) == 2 || strings.HasPrefix(tld, "xn--") {
 		return popularTLD
 	}
 	return wordTLD
@@ -62,42 +79,60 @@ func classOf(tld []byte) tldClass {
 
 func (b *bareName) isHost(p *hostParser) bool {
 	tld := lastLabel(b.host)
+	class := p.classOf(tld)
 	switch {
 	case b.isPartOfSomething() || len(tld) == len(b.host):
 		return false
 	case endsInNumber(b.host):
 		return b.defanged // or it may be a version, and in a log it is the client
-	case !p.isTLD(tld):
+	case class == noTLD:
 		return false
 	case b.defanged:
 		return true
 	}
-	class, labels := classOf(tld), bytes.Count(b.host, []byte("."))+1
+	labels := bytes.Count(b.host, []byte(".")) + 1
+	site := lastLabel(b.host[:len(b.host)-len(tld)-1])
 	switch {
-	case class == reservedTLD:
+	case class == reservedTLD, bytes.IndexByte(site, '_') >= 0: // no registry allows that
 		return false
-	case hasPrefix(b.host, "www.") && labels > 2, b.hasWebPort(), b.isInDNSRecord(), b.followsLogWord() && class != fileTLD:
+	case hasPrefix(b.host, "www.") && labels > 2, b.hasWebPort(class), b.isInDNSRecord():
 		return true
-	case class == fileTLD, b.isCode(), b.hasMixedCase(class, labels):
+	case class == fileTLD:
+		return false
+	case b.isCode():
+		return false
+	case b.followsLogWord():
+		return true
+	case b.hasMixedCase(class, labels), b.isMaskedAddress():
 		return false
 	case class == commonTLD:
-		return len(b.host) > len("xx.net") || string(tld) != "net"
-	case hasListedSuffix(b.host):
+		return string(tld) != "net" || len(b.host) > len("xx.net") && !b.isOperand() || b.isField()
+	case class == popularTLD && (len(site) > 2 && !b.isOperand() || hasPrefix(b.after, "/") && alphanumeric.starts(b.after[1:])):
 		return true
-	case bytes.IndexByte(b.host, '_') >= 0 && b.host[0] != '_':
-		return false
-	case class == extensionTLD:
-		return labels > 2 && b.isField()
-	case class == popularTLD:
-		site := lastLabel(b.host[:len(b.host)-len(tld)-1])
-		return len(site) > 2 && !b.isOperand() || b.isField() || hasPrefix(b.after, "/") && alphanumeric.starts(b.after[1:])
+	case class == extensionTLD && b.isField() && (b.isColumn() || labels > 2 && len(site) > 2):
+		return true
+	case class != extensionTLD && b.isField():
+		return true
 	}
-	return b.isField() && (labels > 2 || len(tld) == 2 || len(b.host)-len(tld) > len("name."))
+	return labels > 2 && len(tld) == 2 && hasListedSuffix(b.host)
 }
 
+// isMaskedAddress reports whether the name ends an e-mail address whose @ was
+// replaced to keep it from spammers: "<ann example.com>", "(ann at example.com)".
+func (b *bareName) isMaskedAddress() bool {
+	if hasPrefix(b.after, ">") && (b.follows(" ") || bytes.Contains(b.host, []byte("-at-"))) || b.follows("(at) ") || b.follows("[at] ") {
+		return true
+	}
+	user := b.before[:max(len(b.before)-len(" at "), 0)]
+	return (b.follows(" at ") || b.follows(" AT ")) && hasSuffix(localChars.trimEnd(user), "(") && hasPrefix(b.after, ")")
+}
+
+func (b *bareName) follows(text string) bool { return hasSuffix(b.before, text) }
+
 var (
-	tokenChars = setOf(`@\.$%#~+^`)
-	localChars = setOf(alphanumericChars + "._+-=%")
+	defangedJoins = []string{"[@]", "[at]", "[.]", "(.)"}
+	tokenChars    = setOf(`@/\.$%#~+^`)
+	localChars    = setOf(alphanumericChars + "._+-=%")
 )
 
 // isPartOfSomething reports whether the name is in an e-mail address, a path, a call, a variable or a URL of another scheme.
@@ -106,17 +141,16 @@ func (b *bareName) isPartOfSomething() bool {
 		return hasSuffix(before, ":") || hasSuffix(before, "/") || alphanumeric.ends(before)
 	}
 	after := b.after[localChars.span(b.after):]
-	return tokenChars.ends(b.before) || hasSuffix(b.before, "/") || hasSuffix(b.before, "[@]") || hasSuffix(b.before, "[at]") ||
-		joiners.starts(b.written) && b.written[0] != '_' ||
-		hasPrefix(after, "@") || defangedLength(after, "@") > 0 || defangedLength(after, "at") > 0 ||
-		hasPrefix(b.after, "(") || hasPrefix(b.after, "://")
+	startsInside := tokenChars.ends(b.before) || hasPrefix(b.written, "-") || closers.ends(b.before) && slices.ContainsFunc(defangedJoins, b.follows)
+	isUser := hasPrefix(after, "@") || openers.starts(after) && max(defangedLength(after, "@"), defangedLength(after, "at")) > 0
+	return startsInside || isUser || hasPrefix(b.after, "(") || hasPrefix(b.after, "://")
 }
 
 // hasWebPort tells a port from a line number, as in "main.py:42".
-func (b *bareName) hasWebPort() bool {
+func (b *bareName) hasWebPort(class tldClass) bool {
 	switch string(b.port) {
 	case ":443", ":80":
-		return classOf(lastLabel(b.host)) < extensionTLD || b.followsLogWord()
+		return class < extensionTLD || b.followsLogWord()
 	case ":8080", ":8443":
 		return true
 	}
@@ -135,11 +169,14 @@ var (
 func (b *bareName) followsLogWord() bool {
 	labelled := logSeparators.trimEnd(b.before)
 	gap := b.before[len(labelled):]
-	if len(gap) == 0 || len(gap) > len(`": "`) || b.isCode() || hasSuffix(gap, "= ") || hasPrefix(b.after, ",") && !hasSuffix(gap, "=") {
+	if len(gap) == 0 || len(gap) > len(`": "`) || hasSuffix(gap, "= ") || hasPrefix(b.after, ",") && !hasSuffix(gap, "=") {
 		return false
 	}
-	word := bytes.ToLower(lastBytes(labelled, logWordChars.spanBack(lastBytes(labelled, maxLabel))))
-	return slices.Contains(logWords, string(word)) || hasSuffix(labelled, "0.0.0.0")
+	word := lastBytes(labelled, hostChars.spanBack(labelled))
+	if bytes.Count(word, []byte(".")) == 3 && digits.ends(word) {
+		return isAddress(word) // the client in a log, or the start of a line in a hosts file
+	}
+	return slices.ContainsFunc(logWords, func(w string) bool { return len(w) == len(word) && bytes.EqualFold(word, []byte(w)) })
 }
 
 var recordFields = setOf(" \t" + digitChars)
@@ -161,32 +198,38 @@ func (b *bareName) isCode() bool {
 	if hasPrefix(b.after, "[") || hasPrefix(b.after, "{") || hasPrefix(b.after, "++") || hasSuffix(b.before, "&") || hasSuffix(b.before, "!") {
 		return true
 	}
-	operator, _, _ := bytes.Cut(bytes.TrimLeft(b.after, " "), []byte(" "))
-	return slices.Contains([]string{"=", ":=", "==", "!=", "+=", "-=", "|=", "&&", "||", ">=", "<="}, string(operator))
+	operator := b.after[spaces.span(b.after):]
+	operator = operator[:operatorChars.span(operator)]
+	return len(operator) > 0 && hasPrefix(b.after, " ") && slices.Contains([]string{"=", ":=", "==", "!=", "+=", "-=", "|=", "&&", "||", ">=", "<=", "<-"}, string(operator))
 }
 
 // isOperand reports whether the name stands where a program has a value.
 func (b *bareName) isOperand() bool {
-	before := bytes.TrimSuffix(b.before, []byte(" "))
-	inCall := hasSuffix(b.before, "(") && alphanumeric.ends(b.before[:len(b.before)-1])
-	return inCall || hasSuffix(before, "return") || hasSuffix(before, "range") || hasPrefix(b.after, " {") ||
-		len(before) < len(b.before) && operatorEnds.ends(before) && !hasSuffix(before, " -") && spaces.ends(operatorEnds.trimEnd(before)) && len(bytes.TrimSpace(lastLine(before))) > 2
+	isArgument := b.follows("(") && alphanumeric.ends(b.before[:len(b.before)-1])
+	isElement := (b.follows(": ") || b.follows(", ")) && (hasPrefix(b.after, ",") || hasPrefix(b.after, "}"))
+	if isArgument || isElement && bytes.ContainsAny(lastLine(b.before), "\t{(") || hasPrefix(b.after, " {") {
+		return true
+	}
+	statement, spaced := bytes.CutSuffix(lastLine(b.before), []byte(" "))
+	left := operatorEnds.trimEnd(statement)
+	afterOperator := len(left) < len(statement) && hasSuffix(left, " ") && len(bytes.TrimSpace(left)) > 0
+	return spaced && (afterOperator || hasSuffix(statement, "return") || hasSuffix(statement, "range"))
 }
 
-var operatorEnds = setOf("=!<>+*&|:")
+var operatorChars, operatorEnds = setOf("=!<>+-&|:"), setOf("=!<>+*&:")
 
 func lastLine(text []byte) []byte { return text[bytes.LastIndexByte(text, '\n')+1:] }
 
 // hasMixedCase reports whether the name is written as identifiers and sentences are: "http.Post", "ASP.NET", "done.It".
 // Name servers mix the case of every label on purpose.
 func (b *bareName) hasMixedCase(class tldClass, labels int) bool {
-	if !bytes.ContainsAny(b.written, upperCaseChars) {
+	if !upperCase.any(b.written) {
 		return false
 	}
 	if class != commonTLD {
 		return true
 	}
-	return labels == 2 && bytes.ContainsAny(lastLabel(b.written), upperCaseChars) && (hasSuffix(b.host, ".net") || bytes.ContainsAny(b.written, lowerCaseChars))
+	return labels == 2 && upperCase.any(lastLabel(b.written)) && (hasSuffix(b.host, ".net") || lowerCase.any(b.written))
 }
 
 // isField reports whether the name is a whole line, or a whole field of a table or of JSON.
@@ -198,6 +241,11 @@ func (b *bareName) isField() bool {
 	startsField := len(before) == 0 || hasSuffix(before, ",") || hasSuffix(before, "\t") && len(bytes.TrimSpace(before)) > 0
 	endsField := len(after) == 0 || after[0] == '\t' || after[0] == ',' && !hasPrefix(after, ", ")
 	return startsField && endsField
+}
+
+// isColumn reports whether a field has others on both sides, as in a log and not in a list of files.
+func (b *bareName) isColumn() bool {
+	return b.follows("\t") && hasPrefix(b.after, "\t") || b.follows(",") && hasPrefix(b.after, ",")
 }
 
 // hasListedSuffix reports whether host lies under a public suffix of several labels, such as "co.id".

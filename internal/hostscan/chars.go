@@ -1,6 +1,7 @@
 package hostscan
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -40,6 +41,11 @@ func (set *charSet) spanBack(text []byte) int {
 		n++
 	}
 	return n
+}
+
+// any reports whether a byte of text is in the set.
+func (set *charSet) any(text []byte) bool {
+	return slices.ContainsFunc(text, func(c byte) bool { return set[c] })
 }
 
 // trimEnd returns text without its longest suffix that is all in the set.

@@ -113,7 +113,13 @@ func defangedLength(text []byte, word string) int {
 
 // defangedDotLength returns the length of the "[.]", "(dot)" or " [.] " that starts text, or 0.
 func defangedDotLength(text []byte) int {
-	inner, spaced := bytes.CutPrefix(text, []byte(" "))
+	inner, spaced := text, hasPrefix(text, " ")
+	if spaced {
+		inner = text[1:]
+	}
+	if !disguiseStarts.starts(inner) {
+		return 0
+	}
 	n := max(defangedLength(inner, "."), defangedLength(inner, "dot"))
 	switch {
 	case n == 0 || !spaced:

@@ -18,6 +18,7 @@ type hostParser struct {
 	schemes   schemeList
 	typed     []byte // the name being read, decoded
 	escaped   bool   // it was written with backslashes
+	unread    int    // how much text was left after it
 	authority []byte // of a value, decoded
 
 	// These save repeating work that costs a hundred times a lookup.
@@ -25,7 +26,7 @@ type hostParser struct {
 	spellings  map[string]*spelling
 	punycode   map[string][]byte
 	valueHosts map[string][]byte
-	tlds       map[string]bool
+	tlds       map[string]tldClass
 }
 
 // parse reads the authority that starts the candidate, and reports whether it holds a whole and valid host.
@@ -57,14 +58,14 @@ func (p *hostParser) parseName(c *candidate, text []byte) bool {
 	if len(p.typed) > maxTyped || c.edge == cutOff && len(rest) == 0 {
 		return false
 	}
-	name := bytes.TrimRight(p.typed, joinerChars)
+	name := joiners.trimEnd(p.typed)
 	joined := len(name) < len(p.typed)
 	end := classifyEnd(p.typed, rest)
 	if p.escaped && joined && patternStarts.starts(rest) {
 		return false // a regular expression goes on
 	}
 	if n := p.gluedTextAt(name, rest); n < len(name) {
-		name, rest, end = bytes.TrimRight(name[:n], joinerChars), nil, doubtfulEnd
+		name, rest, end = joiners.trimEnd(name[:n]), nil, doubtfulEnd
 	}
 	if !isASCII(name) {
 		if before, proseEnd, found := p.cutProse(name); found {
@@ -197,7 +198,8 @@ func (p *hostParser) readName(c *candidate, text []byte) (rest []byte) {
 		}
 		text = text[n:]
 	}
-	if wholeAtColour > 0 && !hasPrefix(text, "/") && !endsLikeAHost(bytes.TrimRight(p.typed, joinerChars)) {
+	p.unread = len(text)
+	if wholeAtColour > 0 && !hasPrefix(text, "/") && !endsLikeAHost(joiners.trimEnd(p.typed)) {
 		p.typed = p.typed[:wholeAtColour]
 		return []byte(" ")
 	}
@@ -234,9 +236,9 @@ func (p *hostParser) cutProse(name []byte) (before []byte, end ending, found boo
 		case i < 0, i == 0 && (start == 0 || isTopLevelDomain(string(p.toASCII(name[start:])))):
 			return name, end, found
 		case i > 0:
-			return bytes.TrimRight(name[:start+i], joinerChars), end, true
+			return joiners.trimEnd(name[:start+i]), end, true
 		}
-		name, end, found = bytes.TrimRight(name[:start], joinerChars), doubtfulEnd, true
+		name, end, found = joiners.trimEnd(name[:start]), doubtfulEnd, true
 	}
 }
 

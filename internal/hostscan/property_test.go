@@ -3,6 +3,7 @@ package hostscan
 import (
 	"context"
 	"fmt"
+	"html"
 	"io"
 	"maps"
 	"net/url"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/urltrack/urltrack/internal/weburl"
 )
 
 // checkInvariants holds for any text: splitting the reads changes nothing, nor does
@@ -116,4 +119,22 @@ func BenchmarkWorstCases(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestLinksLeadWhereABrowserWould(t *testing.T) {
+	pieces := strings.Fields(`bank.example.com evil.net EVIL.NET . . / \ @ @ : :81 , ; & ? # %2e %41 - _ x ü 。 ∕ 中国 ' ( 192.0.2.7 0x7f`)
+	pieces = append(pieces, " ", "\t", "\n", "\u200b", "\u00ad")
+	rapid.Check(t, func(t *rapid.T) {
+		link := rapid.SampledFrom([]string{"https://", "https://", "HTTP:", `https:\\`, "http:/"}).Draw(t, "start") +
+			strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "pieces"), "")
+		host, _, _ := strings.Cut(weburl.Split(weburl.Resolve("", link)).Host, ":")
+		if host = strings.TrimSuffix(host, "."); !validName([]byte(host)) || !endsLikeAHost([]byte(host)) {
+			return
+		}
+		for _, u := range []setup{plain, {kind: HTML}} {
+			if got := u.count(t, strings.NewReader(`<a href="`+html.EscapeString(link)+`">`)); !maps.Equal(got, map[string]int{host: 1}) {
+				t.Fatalf("%q leads to %s, but got %v", link, host, got)
+			}
+		}
+	})
 }

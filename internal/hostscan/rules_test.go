@@ -139,6 +139,7 @@ var bareCases = map[string]string{
 	"info: 192.0.2.1 example.sh. A IN\n12:00 IP a > b: 7+ A? wWw.ExAmPle.CoM. (33)":     "example.sh www.example.com",
 	"1.5\tCk\t192.0.2.1\t53\tudp\tt.me\t1\n{\"query\":\"login.example.id\",\"type\":1}": "t.me login.example.id",
 	"example.de\r\nt.co\r\nshop.example.co.id\r\n0.0.0.0 ads.example.link\r\nbücher.de": "example.de t.co shop.example.co.id ads.example.link xn--bcher-kva.de",
+	"09:00:00 192.0.2.1 onet.pl A NOERROR\ngo.dev":                                      "onet.pl go.dev",
 	"CONNECT docs.rs:443 host=example.ai <script src=\"//cdn.example.com/a.js\">":       "docs.rs example.ai cdn.example.com",
 	"www.\x1b[01;31m\x1b[Kexample\x1b[m\x1b[K.com \x1b[1mexample\x1b[0m.org":            "www.example.com example.org",
 	"evil[dot]zip bad(.)example evil [.] com example.com/a/b.org":                       "evil.zip bad.example evil.com example.com",
@@ -151,6 +152,7 @@ var bareCases = map[string]string{
 	"john.name@example.com ann.co+x@example.org ann[@]example[.]com *.example.com":      "",
 	"main.py:443 lib.rs:12 libc.so.6 configure.ac Makefile.in /etc/example.com a.local": "",
 	"\treturn user.name\n\tc.net = f.data[0]\n\tlog.info(x) http.Post ASP.NET done.It":  "",
+	"Ann <ann example.com> (ann at example.org) make_vms.com config.h.in":               "",
 	"192.0.2.7 1.2.3.4 e.g. i.e. 3.14":                                                  "",
 }
 

@@ -79,12 +79,14 @@ func appendEscaped(url []byte, c byte) []byte {
 }
 
 const (
-	openingBrackets    = "([{"
-	closingBrackets    = ")]}"
-	closingPunctuation = ".,;:!?*" + openingBrackets
+	openingBrackets = "([{"
+	closingBrackets = ")]}"
 )
 
-var plainPathChars = setOf(alphanumericChars + "-._~/?#=+,;:!$*@^")
+var (
+	plainPathChars     = setOf(alphanumericChars + "-._~/?#=+,;:!$*@^")
+	closingPunctuation = setOf(".,;:!?*" + openingBrackets)
+)
 
 // appendPath appends the path, query and fragment that follow the authority in running text, if any do.
 func (c *candidate) appendPath(url []byte) []byte {
@@ -135,7 +137,7 @@ func (c *candidate) appendPath(url []byte) []byte {
 		}
 		url, text = longer, text[size:]
 	}
-	return url[:start+len(bytes.TrimRight(url[start:], closingPunctuation))]
+	return url[:start+len(closingPunctuation.trimEnd(url[start:]))]
 }
 
 var pathEnds = setOf(" \t\r\n\"'>")
