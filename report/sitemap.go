@@ -112,7 +112,7 @@ func InSitemap(root, page *urltrack.PageNode) bool {
 
 func isGone(page *urltrack.PageNode) bool {
 	if page.Status == 0 {
-		return strings.HasPrefix(page.Error, "redirect") // in a loop, or to nowhere
+		return strings.HasPrefix(page.Error, "redirect") || strings.HasPrefix(page.Error, "HTTP 4") // in a loop, to nowhere, or with its status in words alone
 	}
 	return page.Status < 500 && page.Status != http.StatusRequestTimeout && page.Status != http.StatusTooManyRequests
 }

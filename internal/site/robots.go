@@ -27,11 +27,6 @@ type origin struct {
 	err     error
 }
 
-// A robotsError is the reason why a robots.txt cannot be had.
-type robotsError struct{ error }
-
-func (e robotsError) Unwrap() error { return e.error }
-
 func (s *Site) origin(u string) *origin {
 	name := u[:len(u)-len(weburl.Split(u).Target)]
 	entry, ok := s.origins.Load(name)
@@ -84,9 +79,9 @@ func (s *Site) fetchRobots(ctx context.Context, u string) (robots.Rules, error) 
 	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, transport.ErrRedirects):
 		return robots.Rules{}, nil // there is no such file
 	case status != 0:
-		return robots.Rules{}, robotsError{fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))}
+		return robots.Rules{}, fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))
 	case err != nil:
-		return robots.Rules{}, robotsError{fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))}
+		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))
 	}
 	defer resp.Release()
 	rules := robots.Parse(resp.Body, s.agent)

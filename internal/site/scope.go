@@ -65,23 +65,13 @@ func (s *scope) clean(u string) string {
 	p := weburl.Split(u)
 	target := trap.WithoutSession(weburl.Clean(p.Target))
 	if s.routes {
-		target += cleanRoute(weburl.Route(u))
+		target += weburl.Route(u)
 	}
 	if p.User == "" && strings.HasPrefix(p.Target, target) {
 		return u[:len(u)-len(p.Target)+len(target)]
 	}
 	return p.Origin() + target
 }
-
-// cleanRoute drops the "?id=heading" by which docsify names an anchor.
-func cleanRoute(route string) string {
-	if path, anchor, ok := strings.Cut(route, "?id="); ok && !strings.Contains(anchor, "&") && !isNumber(anchor) {
-		return weburl.Route(path)
-	}
-	return route
-}
-
-func isNumber(s string) bool { return strings.Trim(s, "0123456789") == "" }
 
 // plainlyOutside reports whether a link as written is to another site. It is
 // quicker than resolving the link, and errs on the side of no.
