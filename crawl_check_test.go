@@ -65,7 +65,7 @@ func TestCheck(t *testing.T) {
 		spared  string // part of a URL that gets no request
 	}{
 		"what a page loads": {
-			pages: web.Pages{"/ok.png": picture, "/a,b.png": picture, "/": web.HTML(`<img src=a.png srcset="ok.png 1x, b.png 2x,a,b.png 3x"><img src="">
+			pages: web.Pages{"/ok.png": picture, "/a,b.png": picture, "/": web.HTML(`Text<img src=a.png srcset="ok.png 1x, b.png 2x,a,b.png 3x"><img src="">
 				<picture><source srcset="c.png, ok.png 2x"></picture><script src=d.js></script><link rel=stylesheet href=e.css><link rel="shortcut icon" href=f.ico>
 				<video src=g.mp4 poster=h.png><track src=i.vtt></video><audio src=j.mp3></audio><object data=k.svg></object><input type=image src=l.png>
 				<svg><use xlink:href="m.svg#icon"/></svg><img src="data:image/png;base64,` + strings.Repeat("A ", 20_000) + `">

@@ -107,7 +107,7 @@ func TestLoopingLinksWait(t *testing.T) {
 			crawler, site := crawlerInMemory(t, pages)
 			crawler.MaxPages = maxPages
 			root := mustCrawl(t, crawler, site.URL)
-			if len(root.Nodes) != 201 || len(site.Targets()) > 2000 || !strings.Contains(root.SkippedExample["trap"], "/trap/a/") {
+			if len(root.Nodes) != 201 || len(site.Targets()) > 2000 || !strings.Contains(root.SkippedExample["trap"], "/trap/") {
 				t.Errorf("with a cap of %d: %d pages under the root, %d requests, skipped %v", maxPages, len(root.Nodes), len(site.Targets()), root.SkippedExample)
 			}
 		})

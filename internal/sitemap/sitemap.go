@@ -12,6 +12,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // The protocol's limits for one file.
@@ -46,7 +48,8 @@ func Parse(body []byte) (File, error) {
 	if len(body) > MaxBytes {
 		return File{}, errors.New("it is over the protocol's limit of 50 MB")
 	}
-	body = bytes.TrimLeft(body, "\uFEFF \t\r\n")
+	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body) // decoders replace bad input, and do not fail
+	body = bytes.TrimSpace(body)
 	if bytes.HasPrefix(body, []byte("<")) {
 		return parseXML(body)
 	}
@@ -79,7 +82,12 @@ var formats = map[string]format{ // by root element
 func parseXML(body []byte) (file File, err error) {
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	decoder.Strict = false // many leave "&" unescaped
-	decoder.CharsetReader = charset.NewReaderLabel
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		if strings.EqualFold(label, "utf-16") { // decoded by its byte-order mark
+			return input, nil
+		}
+		return charset.NewReaderLabel(label, input)
+	}
 	var open []xml.Name
 	var f format
 	for {
