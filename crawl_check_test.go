@@ -69,7 +69,7 @@ func TestCheck(t *testing.T) {
 				<picture><source srcset="c.png, ok.png 2x"></picture><script src=d.js></script><link rel=stylesheet href=e.css><link rel="shortcut icon" href=f.ico>
 				<video src=g.mp4 poster=h.png><track src=i.vtt></video><audio src=j.mp3></audio><object data=k.svg></object><input type=image src=l.png>
 				<svg><use xlink:href="m.svg#icon"/></svg><img src="data:image/png;base64,` + strings.Repeat("A ", 20_000) + `">
-				<link rel=preconnect href=//no.test><link rel=dns-prefetch href=//no.test><template><img src=//no.test/a></template>`)},
+				<link rev=made href=//no.test><link rel=preconnect href=//no.test><link rel=dns-prefetch href=//no.test><template><img src=//no.test/a></template>`)},
 			broken: "b.png a.png c.png d.js e.css f.ico g.mp4 h.png i.vtt j.mp3 k.svg l.png m.svg#icon", spared: "no.test",
 		},
 		"fragments": {

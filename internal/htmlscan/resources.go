@@ -27,8 +27,8 @@ func (o *Outline) addResources(w *walker) {
 	case "image", "use":
 		ref = w.href()
 	case "link":
-		// The first two name only a host, and the others take only POST.
-		if !w.hasRel("preconnect", "dns-prefetch", "pingback", "webmention") {
+		// Nothing follows one without a rel. Of these, two name only a host, and two take only POST.
+		if w.attr("rel") != nil && !w.hasRel("preconnect", "dns-prefetch", "pingback", "webmention") {
 			ref = w.attr("href")
 			o.addSrcset(w.attr("imagesrcset"))
 		}
