@@ -3,8 +3,12 @@ package cluster_test
 import (
 	"database/sql"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -15,10 +19,16 @@ import (
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/cluster/internal/testsite"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	testdb.Programs, _ = os.MkdirTemp("", "programs")
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {
+		os.RemoveAll(testdb.Programs)
+		os.Exit(status)
+	}))
+}
 
 func open(t *testing.T, dsn string) *cluster.DB {
 	t.Helper()
@@ -30,19 +40,27 @@ func open(t *testing.T, dsn string) *cluster.DB {
 	return db
 }
 
-func execute(t *testing.T, dsn, statements string) {
+// connect opens the database as another program would.
+func connect(t *testing.T, dsn string) *sql.DB {
 	t.Helper()
-	driver := "sqlite"
-	if strings.HasPrefix(dsn, "postgres:") {
-		driver = "pgx"
+	driver := "pgx"
+	if !strings.HasPrefix(dsn, "postgres:") {
+		driver, dsn = "sqlite", dsn+"?_pragma=busy_timeout(30000)"
 	}
 	db, err := sql.Open(driver, dsn)
-	if err == nil {
-		defer db.Close()
-		_, err = db.Exec(statements)
-	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func execute(t *testing.T, dsn, statements string) {
+	t.Helper()
+	db := connect(t, dsn)
+	defer db.Close()
+	if _, err := db.Exec(statements); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -66,26 +84,67 @@ func TestMigration(t *testing.T) {
 	})
 }
 
-// The dump holds a batch, and a crawl whose worker was killed as it requested /b.
-func TestVersion1StaysReadable(t *testing.T) {
-	dump, err := os.ReadFile("testdata/version1.sql")
-	if err != nil {
-		t.Fatal(err)
+// Each dump holds a crawl from / whose worker was killed as it requested /b and was
+// redirected from /old to /new, with a cookie and some deferred queries; a crawl from
+// /n/0 that a cap of 3 cut; and a schedule whose second batch is half done.
+func TestVersion1IsMigrated(t *testing.T) {
+	const url = "http://127.0.0.1:18765"
+	members := func(w http.ResponseWriter, r *http.Request) {
+		if len(r.Cookies()) > 0 {
+			web.Links()(w, r)
+		}
 	}
-	file := testdb.File(t)
-	execute(t, file, string(dump))
-	site, transport := web.InMemory(t, web.Pages{"/b": web.Links("c"), "/c": web.Links(), "/news": web.HTML("jazz jazz")})
-	db, client := open(t, file), &urltrack.Client{Transport: transport}
+	pages := web.Pages{
+		"/":  web.With("Set-Cookie", "member=1", web.Links(append([]string{"a", "old", "b"}, numbered("p?", 105)...)...)),
+		"/a": web.Links("c"), "/old": web.Redirect("new"), "/new": members, "/b": members, "*": web.Links(),
+	}
+	for n := range 7 {
+		pages[fmt.Sprint("/n/", n)] = web.Links(fmt.Sprint(2*n+1), fmt.Sprint(2*n+2))
+		pages[fmt.Sprint("/s/", n)] = web.HTML("jazz jazz")
+	}
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		dump, err := os.ReadFile("testdata/version1-" + path.Base(t.Name()) + ".sql")
+		if err != nil {
+			t.Fatal(err)
+		}
+		execute(t, dsn, string(dump))
+		db := open(t, dsn)
+		for _, c := range []struct {
+			start              string
+			maxPages, requests int
+		}{{"/", 0, 109}, {"/n/0", 3, 0}, {"/n/0", 0, 12}} {
+			site := web.Serve(t, pages)
+			rules := urltrack.Crawler{Client: &urltrack.Client{Transport: site.Transport()}, MaxPages: c.maxPages}
+			got, err := (&cluster.Crawler{DB: db, Crawler: rules}).Crawl(t.Context(), url+c.start)
+			if err != nil || len(site.Targets()) != c.requests {
+				t.Fatalf("%+v gave %v after requests for %s", c, err, site.Targets())
+			}
+			if want, _ := rules.Crawl(t.Context(), url+c.start); c.maxPages == 0 && asJSON(got) != asJSON(want) || len(paths(got)) != len(paths(want)) {
+				t.Errorf("%+v:\n got %s\nwant %s", c, asJSON(got), asJSON(want))
+			}
+		}
 
-	c := cluster.Crawler{DB: db, Crawler: urltrack.Crawler{Client: client}}
-	root, err := c.Crawl(t.Context(), site.URL)
-	if got := strings.Join(paths(root), " "); err != nil || got != "/ /a /b /c" || strings.Join(site.Targets(), " ") != "/b /c" {
-		t.Errorf("the crawl gave %s, %v after requests for %s", got, err, site.Targets())
-	}
-	f := &cluster.Fetcher{DB: db, Client: client, Sites: []string{site.URL + "/news"}, Terms: []string{"jazz"}, Period: time.Millisecond}
-	if b := runBatches(t, f, 1)[0]; b.Number != 2 || b.Results[0].Previous["jazz"] != 1 || b.Results[0].Counts["jazz"] != 2 {
-		t.Errorf("the next batch is %+v", b)
-	}
+		site := web.Serve(t, pages)
+		f := &cluster.Fetcher{
+			DB: db, Name: "conf", Client: &urltrack.Client{Transport: site.Transport()},
+			Sites: numbered(url+"/s/", 6), Terms: []string{"jazz"}, Period: time.Millisecond,
+		}
+		runBatches(t, f, 2)
+		var got []string
+		for b, err := range f.Batches(t.Context(), time.Time{}) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			var counts string
+			for _, r := range b.Results {
+				counts += fmt.Sprint(r.Previous["jazz"], ">", r.Counts["jazz"], " ")
+			}
+			got = append(got, counts)
+		}
+		if want := []string{"0>1 0>1 0>1 0>1 0>1 0>1 ", "1>1 1>1 1>1 1>2 1>2 1>2 ", "1>2 1>2 1>2 2>2 2>2 2>2 "}; !slices.Equal(got, want) {
+			t.Errorf("the batches are %q, want %q", got, want)
+		}
+	})
 }
 
 func TestOpenNamesTheCauseAndNoPassword(t *testing.T) {

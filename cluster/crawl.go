@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/crawldb"
 	"github.com/urltrack/urltrack/cluster/internal/store"
-	"github.com/urltrack/urltrack/internal/frontier"
-	"github.com/urltrack/urltrack/internal/sitegraph"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/crawlstep"
 )
 
 // ErrNoCrawl is Tree's error, for [errors.Is], when no page of the crawl is stored.
@@ -22,9 +20,10 @@ var ErrNoCrawl = crawldb.ErrGone
 // A Crawler is a [urltrack.Crawler] whose crawls are kept in a database. It gives
 // the same tree, though it requests the pages breadth first.
 //
-// A crawl is known by its start URL, MaxDepth, MaxPages, Subdomains, IgnoreRobots,
-// the Counter's terms and Name. Workers that agree on those share it. Any
-// difference makes another crawl, which leaves the first as it was.
+// A crawl is known by its start URL, its limits and scope, Check, Sitemaps, whether
+// it renders, the Counter's terms and Name. Workers that agree on those share it.
+// With a higher MaxPages, a crawl that is unfinished or has reached its cap goes on.
+// Any other difference makes another crawl, which leaves the first as it was.
 //
 // A Crawler holds no state, and is safe for concurrent use.
 type Crawler struct {
@@ -39,12 +38,12 @@ type Crawler struct {
 	// Follow or a Counter's options. The default is "".
 	Name string
 
-	// Fetchers is how many pages this worker has in hand at a time, while
+	// Fetchers is how many pages this worker fetches at a time, while
 	// Client.PerHost limits the requests of all workers together. The default is 24.
 	Fetchers int
 
 	// OnProgress, if set, is called before any request and then as the crawl moves
-	// on, never concurrently.
+	// on, never concurrently. So is the embedded Crawler's.
 	OnProgress func(Status)
 
 	// Logger hears of the database going away (Warn), and of workers that have died
@@ -59,16 +58,21 @@ type Status struct {
 	Finished    time.Time // zero until then
 }
 
-// Crawl is Work and then Tree. If ctx ends or OnPage fails once the start page
-// is saved, it returns the tree so far along with that error.
+// Crawl is Work and then Tree. If ctx ends or OnPage fails once the start page is
+// saved, it returns the tree so far along with that error. If the site's rate
+// limit ends the work, that is no error: the root's Truncated names it.
 func (c *Crawler) Crawl(ctx context.Context, url string) (*urltrack.PageNode, error) {
 	for {
-		if err := c.Work(ctx, url); err != nil {
-			root, _ := c.treeSoFar(ctx, url, sitegraph.EndedBy(err)) // err says more than why there is none
+		crawl, err := c.work(ctx, url)
+		if err != nil {
+			root := c.treeSoFar(ctx, crawl, err)
+			if root != nil && errors.Is(err, urltrack.ErrRateLimited) {
+				err = nil
+			}
 			return root, err
 		}
-		root, err := c.Tree(ctx, url)
-		if startedOver := errors.Is(err, ErrNoCrawl) || err == nil && root.Truncated == sitegraph.ByStop; !startedOver {
+		root, err := c.tree(ctx, crawl, context.Canceled)
+		if startedOver := errors.Is(err, ErrNoCrawl) || err == nil && root.Truncated == urltrack.TruncatedStopped; !startedOver {
 			return root, err
 		}
 	}
@@ -78,17 +82,23 @@ func (c *Crawler) Crawl(ctx context.Context, url string) (*urltrack.PageNode, er
 // Its memory does not grow with the crawl. On a finished crawl it does nothing.
 //
 // If the start page fails or is forbidden, that is the error, and nothing is kept.
+// After any other, such as [urltrack.ErrRateLimited], the crawl can go on.
 func (c *Crawler) Work(ctx context.Context, url string) error {
+	_, err := c.work(ctx, url)
+	return err
+}
+
+func (c *Crawler) work(ctx context.Context, url string) (*crawldb.Crawl, error) {
 	for {
-		crawl, start, err := c.stored(url)
+		crawl, err := c.stored(url)
 		if err == nil {
-			err = crawl.Begin(ctx, start)
+			err = crawl.Begin(ctx)
 		}
-		if err == nil {
-			err = c.workOn(ctx, crawl, url)
+		if err != nil {
+			return nil, err
 		}
-		if !errors.Is(err, crawldb.ErrGone) {
-			return err
+		if err := c.workOn(ctx, crawl, url); !errors.Is(err, crawldb.ErrGone) {
+			return crawl, err
 		}
 		crawl.DB.Logger.InfoContext(ctx, "another worker has removed the crawl, so it starts over")
 	}
@@ -97,17 +107,17 @@ func (c *Crawler) Work(ctx context.Context, url string) error {
 // Tree returns the pages stored so far, all in memory, and makes no request.
 // The tree of an unfinished crawl is Truncated as "stopped".
 func (c *Crawler) Tree(ctx context.Context, url string) (*urltrack.PageNode, error) {
-	crawl, state, err := c.find(ctx, url)
+	crawl, err := c.find(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	return buildTree(ctx, crawl, state, sitegraph.ByStop)
+	return c.tree(ctx, crawl, context.Canceled)
 }
 
 // Forget removes the crawl, if there is one, so that Work starts over. So do any
 // workers that are still on it.
 func (c *Crawler) Forget(ctx context.Context, url string) error {
-	crawl, _, err := c.find(ctx, url)
+	crawl, err := c.find(ctx, url)
 	if errors.Is(err, ErrNoCrawl) {
 		return nil
 	} else if err != nil {
@@ -116,64 +126,63 @@ func (c *Crawler) Forget(ctx context.Context, url string) error {
 	return crawl.Remove(ctx)
 }
 
-// treeSoFar is Tree for a ctx that may have ended. It does not wait long for an absent database.
-func (c *Crawler) treeSoFar(ctx context.Context, url, stoppedBy string) (*urltrack.PageNode, error) {
+// treeSoFar is Tree for a ctx that may have ended. It does not wait long for an
+// absent database, and returns nil if there is no tree.
+func (c *Crawler) treeSoFar(ctx context.Context, crawl *crawldb.Crawl, ended error) *urltrack.PageNode {
+	if crawl == nil {
+		return nil
+	}
 	ctx = context.WithoutCancel(ctx)
 	briefly, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	crawl, state, err := c.find(briefly, url)
+	state, err := crawl.State(briefly)
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	reading, cancel := context.WithTimeout(ctx, 10*time.Second+time.Duration(state.Done)*time.Millisecond)
 	defer cancel()
-	return buildTree(reading, crawl, state, stoppedBy)
+	root, _ := c.tree(reading, crawl, ended) // ended says more than why there is none
+	return root
 }
 
-func buildTree(ctx context.Context, crawl *crawldb.Crawl, state crawldb.State, stoppedBy string) (*urltrack.PageNode, error) {
-	if state.Root == "" {
-		return nil, ErrNoCrawl
-	}
-	graph, err := crawl.Graph(ctx)
+// tree builds the tree. What an unfinished crawl lacks is put down to ended.
+func (c *Crawler) tree(ctx context.Context, crawl *crawldb.Crawl, ended error) (*urltrack.PageNode, error) {
+	state, err := crawl.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if state.Finished != 0 {
-		stoppedBy = sitegraph.EndedBy(nil)
+	if state.Root == "" {
+		return nil, ErrNoCrawl
 	}
-	type node = sitegraph.Node[urltrack.PageNode, urltrack.Counts]
-	return sitegraph.Tree(graph, state.Root, crawl.Limits.Depth, stoppedBy, func(n *node) *urltrack.PageNode { return (*urltrack.PageNode)(n) }), nil
+	if state.Finished != 0 {
+		ended = nil
+	}
+	return c.BuildTree(state.Root, crawl.Records(ctx), ended)
 }
 
-func (c *Crawler) find(ctx context.Context, url string) (crawl *crawldb.Crawl, state crawldb.State, err error) {
-	if crawl, _, err = c.stored(url); err == nil {
+func (c *Crawler) find(ctx context.Context, url string) (crawl *crawldb.Crawl, err error) {
+	if crawl, err = c.stored(url); err == nil {
 		err = crawl.Find(ctx)
 	}
-	if err == nil {
-		state, err = crawl.State(ctx)
-	}
-	return crawl, state, err
+	return crawl, err
 }
 
-// stored returns a handle on the crawl from a URL, and that URL as it may be stored.
-func (c *Crawler) stored(url string) (crawl *crawldb.Crawl, start string, err error) {
+// stored returns a handle on the crawl from a URL.
+func (c *Crawler) stored(url string) (*crawldb.Crawl, error) {
 	if err := checkWorker(c.DB, c.Fetchers); err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	if url, err = weburl.Parse(url); err != nil {
-		return nil, "", err
+	start, user, err := crawlstep.ParseStart(url) // another user may be shown other pages
+	if err != nil {
+		return nil, err
 	}
-	start = weburl.Redact(url)
-	user, _, _ := strings.Cut(weburl.Split(url).User, ":") // another may be shown other pages
-	limits := frontier.NewLimits(c.MaxDepth, c.MaxPages)
-	settings := fmt.Sprint(limits.Depth, limits.Pages, c.Subdomains, c.IgnoreRobots, c.Counter != nil)
-	identity := store.Key(append([]string{c.Name, start, user, settings}, termsOf(c.Counter)...)...)
-	return &crawldb.Crawl{DB: c.DB.store.Logging(c.Logger), Identity: identity, Limits: limits}, start, nil
-}
-
-func termsOf(counter urltrack.Counter) []string {
-	if counter, ok := counter.(interface{ Terms() []string }); ok {
-		return counter.Terms()
+	limits, renders := c.Limits(), c.Client != nil && c.Client.Render != nil && !c.NoRender
+	identity := func(maxPages int) string {
+		settings := fmt.Sprint(limits.Depth, maxPages, c.Subdomains, c.IgnoreRobots, c.Counter != nil)
+		if more := []bool{c.NoParent, c.Check, c.Sitemaps, renders}; slices.Contains(more, true) { // version 1 had none of these
+			settings += fmt.Sprint(more)
+		}
+		return store.Key(append([]string{c.Name, start, user, settings}, termsOf(c.Counter)...)...)
 	}
-	return nil
+	return &crawldb.Crawl{DB: c.DB.store.Logging(c.Logger), Start: start, Limits: limits, Check: c.Check, Identity: identity}, nil
 }

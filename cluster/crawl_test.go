@@ -2,30 +2,30 @@ package cluster_test
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
-	web "github.com/urltrack/urltrack/internal/testweb"
-	"github.com/urltrack/urltrack/internal/weburl"
+	web "github.com/urltrack/urltrack/cluster/internal/testsite"
 )
 
 func paths(root *urltrack.PageNode) (all []string) {
 	for page := range root.All() {
-		all = append(all, weburl.Split(page.URL).Target)
+		all = append(all, "/"+strings.SplitN(page.URL, "/", 4)[3])
 	}
 	return all
 }
@@ -91,6 +91,7 @@ func randomSite(random *rand.Rand) example {
 
 func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 	leaf := web.Links()
+	outside := web.Serve(t, web.Pages{"/sound": leaf, "/private": web.Status(http.StatusForbidden)})
 	examples := map[string]example{
 		"a shorter path turns up late": {urltrack.Crawler{MaxDepth: 4}, web.Pages{
 			"/": web.Links("a", "slow"), "/a": web.Links("b"), "/b": web.Links("moved"), "/slow": web.After(300*time.Millisecond, web.Links("moved")),
@@ -98,7 +99,7 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 		}},
 		"redirects": {pages: web.Pages{
 			"/": web.Redirect("home"), "/home": web.Links("/", "old", "new", "loop", "away", "endless"), "/old": web.Redirect("new"), "/new": leaf,
-			"/loop": web.Redirect("pool"), "/pool": web.Redirect("loop"), "/away": web.Redirect("http://127.0.0.2:1/"),
+			"/loop": web.Redirect("pool"), "/pool": web.Redirect("loop"), "/away": web.Redirect(outside.URL),
 			"*": func(w http.ResponseWriter, r *http.Request) { web.Redirect(r.URL.Path+"s")(w, r) },
 		}},
 		"what is recorded": {urltrack.Crawler{Counter: oddCounter{}}, web.Pages{
@@ -119,6 +120,24 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 			"/": web.Links(append(numbered("p?", 150), "a")...), "/a": web.Links("b"), "*": leaf,
 		}},
 	}
+	sitemap := func(w http.ResponseWriter, r *http.Request) {
+		web.File("application/xml", strings.ReplaceAll(`<urlset><url><loc>@a</loc></url><url><loc>@orphan</loc></url><url><loc>@lost</loc></url></urlset>`, "@", "http://"+r.Host+"/"))(w, r)
+	}
+	maps.Copy(examples, map[string]example{
+		"no clicks": {urltrack.Crawler{MaxDepth: urltrack.StartPageOnly}, web.Pages{"/": web.Links("a")}},
+		"skipped links": {pages: web.Pages{
+			"/": web.Links("no", "shy", "away"), "/robots.txt": web.HTML("User-agent: *\nDisallow: /no"), "/away": web.Redirect(outside.URL),
+			"/shy": web.HTML(`<meta name=robots content=nofollow><a href=x>x</a>`),
+		}},
+		"the link check": {urltrack.Crawler{Check: true, MaxDepth: 2, Client: &urltrack.Client{Reach: urltrack.ReachAny}}, web.Pages{
+			"/":  web.HTML(`<img src=gone.png><img src=here.png><a href=a#top>a</a><a href=a#lost>a</a><a href=old>old</a><a href=out>out</a><link rel=stylesheet href=a>`),
+			"/a": web.Links("b", outside.URL+"/sound", outside.URL+"/gone", outside.URL+"/private"), "/b": web.Links("beyond", "missing", outside.URL+"/gone"),
+			"/here.png": web.File("image/png", "png"), "/old": web.Redirect("gone"), "/out": web.Redirect(outside.URL + "/moved"), "/beyond": leaf,
+		}},
+		"sitemaps": {urltrack.Crawler{Sitemaps: true}, web.Pages{
+			"/": web.Links("x"), "/x": web.Links("a"), "/sitemap.xml": sitemap, "/a": leaf, "/orphan": web.Links("child"), "/child": leaf,
+		}},
+	})
 	for seed := range uint64(6) {
 		examples[fmt.Sprint("random site ", seed)] = randomSite(rand.New(rand.NewPCG(seed, 0)))
 	}
@@ -203,118 +222,34 @@ func TestHostLimitsHoldAcrossWorkers(t *testing.T) {
 	})
 }
 
-func TestStopAndGoOn(t *testing.T) {
-	testdb.Each(t, func(t *testing.T, dsn string) {
-		ctx, stop := context.WithCancel(t.Context())
-		hang := func(_ http.ResponseWriter, r *http.Request) { stop(); <-r.Context().Done() }
-		members := func(w http.ResponseWriter, r *http.Request) {
-			if len(r.Cookies()) > 0 {
-				web.Links("c")(w, r)
-			}
-		}
-		// The second run is sent elsewhere, and must still answer for the first's claim.
-		site := web.Serve(t, web.Pages{
-			"/": web.With("Set-Cookie", "member=1", web.Links("a")), "/a": web.InTurn(web.Redirect("first"), web.Redirect("b")),
-			"/first": web.InTurn(hang, web.Links()), "/b": members, "/c": web.Links("first"),
-		})
-		var last cluster.Status
-		c := cluster.Crawler{DB: open(t, dsn), OnProgress: func(s cluster.Status) { last = s }}
-		if root, err := c.Crawl(ctx, site.URL); !errors.Is(err, context.Canceled) || root == nil || root.Truncated != "stopped" {
-			t.Fatalf("stopping gave %s, %v", asJSON(root), err)
-		}
-		for _, run := range []string{"going on", "a finished crawl"} {
-			root, err := c.Crawl(t.Context(), site.URL)
-			if got := strings.Join(paths(root), " "); err != nil || got != "/ /b /c /first" || root.Truncated != "" {
-				t.Fatalf("%s gave %s, %v", run, asJSON(root), err)
-			}
-			if len(site.Targets()) != 7 || last.Finished.Before(last.Started) || last.Done != last.Total {
-				t.Errorf("after %s: requests %s, status %+v", run, site.Targets(), last)
-			}
-		}
-		if err := c.Forget(t.Context(), site.URL); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := c.Tree(t.Context(), site.URL); !errors.Is(err, cluster.ErrNoCrawl) {
-			t.Errorf("a forgotten crawl gave %v", err)
-		}
-	})
-}
-
-func TestWorkersStartOverAfterForget(t *testing.T) {
-	testdb.Each(t, func(t *testing.T, dsn string) {
-		c := cluster.Crawler{DB: open(t, dsn)}
-		forget := func(_ http.ResponseWriter, r *http.Request) {
-			if err := c.Forget(t.Context(), "http://"+r.Host); err != nil {
-				t.Error(err)
-			}
-		}
-		site := web.Serve(t, web.Pages{"/": web.InTurn(web.Links("old"), web.Links("new")), "/old": forget, "/new": web.Links()})
-		if root, err := c.Crawl(t.Context(), site.URL); err != nil || strings.Join(paths(root), " ") != "/ /new" {
-			t.Errorf("got %s, %v", asJSON(root), err)
-		}
-	})
-}
-
-func TestForgetBeforeTheTreeIsRead(t *testing.T) {
-	site := web.Serve(t, web.Pages{"/": web.InTurn(web.Links("old"), web.Links("new")), "*": web.Links()})
+func TestOnPageKnowsTheWay(t *testing.T) {
+	site := web.Serve(t, web.Pages{"/": web.Links("a"), "/a": web.Links("old"), "/old": web.Redirect("b"), "/b": web.Links()})
+	var seen []string
 	c := cluster.Crawler{DB: open(t, testdb.File(t))}
-	forget := sync.OnceValue(func() error { return c.Forget(t.Context(), site.URL) })
-	c.OnProgress = func(s cluster.Status) {
-		if !s.Finished.IsZero() && forget() != nil {
-			t.Error(forget())
-		}
-	}
-	if root, err := c.Crawl(t.Context(), site.URL); err != nil || strings.Join(paths(root), " ") != "/ /new" {
-		t.Errorf("got %s, %v", asJSON(root), err)
-	}
-}
-
-// An outage can cut off the answer in which a worker is given a job.
-func TestJobLostOnItsWay(t *testing.T) {
-	file := testdb.File(t)
-	lose := func(http.ResponseWriter, *http.Request) {
-		execute(t, file+"?_pragma=busy_timeout(30000)",
-			`UPDATE river_job SET state = 'running', attempted_by = jsonb_array((SELECT id FROM urltrack_workers))`)
-	}
-	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": lose, "/b": web.Links()})
-	c := cluster.Crawler{DB: open(t, file), Fetchers: 1}
-	if err := c.Work(t.Context(), site.URL); err != nil || strings.Join(site.Targets(), " ") != "/ /a /b" {
-		t.Errorf("got %v after requests for %s", err, site.Targets())
-	}
-}
-
-func TestFailuresLoseNothing(t *testing.T) {
-	var robotsDown atomic.Bool
-	site := web.Serve(t, web.Pages{
-		"/": web.InTurn(web.Status(http.StatusNotFound), web.Links("a")), "/a": web.Links(),
-		"/robots.txt": func(w http.ResponseWriter, _ *http.Request) {
-			if robotsDown.Load() {
-				w.WriteHeader(http.StatusInternalServerError)
-			}
-		},
-	})
-	c := cluster.Crawler{DB: open(t, testdb.File(t))}
-	fails := func(want string) {
-		t.Helper()
-		if err := c.Work(t.Context(), site.URL); err == nil || !strings.Contains(err.Error(), want) {
-			t.Fatalf("got %v, want %q", err, want)
-		}
-	}
-	fails("404")
 	c.OnPage = func(p *urltrack.Page) error {
-		if p.Title() == "/a" {
-			return errors.New("disk full")
-		}
+		seen = append(seen, strings.ReplaceAll(fmt.Sprint(p.From, ">", p.URL, ":", p.Depth), site.URL, ""))
 		return nil
 	}
-	fails("disk full")
-	c.OnPage = func(*urltrack.Page) error { panic("a bug") }
-	fails("panic: a bug")
-	c.OnPage = nil
-	robotsDown.Store(true)
-	fails("robots.txt")
-	robotsDown.Store(false)
-	if root, err := c.Crawl(t.Context(), site.URL); err != nil || len(root.Nodes) != 1 || root.Nodes[0].Title != "/a" {
-		t.Errorf("got %s, %v", asJSON(root), err)
+	if err := c.Work(t.Context(), site.URL); err != nil || strings.Join(seen, " ") != ">/:0 />/a:1 /a>/b:2" {
+		t.Errorf("OnPage saw %s, %v", seen, err)
 	}
+}
+
+// The site takes a request each 20 ms, with room for a burst, and refuses the rest.
+func TestRateLimitSlowsAllWorkers(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		limit := rate.NewLimiter(50, 10)
+		site := web.Serve(t, web.Pages{"/": web.Links(numbered("p", 150)...), "*": func(w http.ResponseWriter, r *http.Request) {
+			if limit.Allow() {
+				web.Links()(w, r)
+			} else {
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+		}})
+		root := together(t, cluster.Crawler{DB: open(t, dsn)}, site.URL)
+		refused := len(site.Targets()) - 151
+		if t.Log(refused, "refused"); len(root.Nodes) != 150 || strings.Contains(asJSON(root), "error") || refused > 75 {
+			t.Errorf("%d requests were refused, and the tree is %s", refused, asJSON(root))
+		}
+	})
 }

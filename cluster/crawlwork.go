@@ -9,136 +9,135 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/urltrack/urltrack/cluster/internal/crawldb"
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
-	"github.com/urltrack/urltrack/internal/site"
-	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/crawlstep"
 )
 
 // maxRootBytes is about what PostgreSQL can index. Links are held to less by the site's rules.
 const maxRootBytes = 2600
 
+// errFinished ends a worker whose crawl is finished.
+var errFinished = errors.New("the crawl is finished")
+
+// A startError is the start page's.
+type startError struct{ error }
+
 // A crawlRun is one worker's part in a crawl.
 type crawlRun struct {
-	crawl    *crawldb.Crawl
-	site     *site.Site
-	progress func(Status)
-	shown    Status
+	*Crawler
+	crawl *crawldb.Crawl
+	site  crawlstep.Site
+	shown Status
 
-	mu       sync.Mutex // held while the site is given its root
-	root     string
-	jar      string // that of the job for which cookies were last taken over
-	startErr error
+	mu      sync.Mutex // held while the site is given its root
+	root    string
+	cookies string // the crawl's, as last taken over
 }
 
-func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) error {
-	options := site.OptionsOf(&c.Crawler)
-	defer options.Client.CloseIdle()
-	pages, err := site.New(url, options)
-	if err != nil {
+func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) (err error) {
+	w, rules, run := worker.New[crawldb.Outcome](crawl.DB), c.Crawler, &crawlRun{Crawler: c, crawl: crawl}
+	rules.Client = limitedBy(w.Gate, c.Client)
+	defer rules.Client.CloseIdleConnections()
+	if run.site, err = rules.Steps(url); err != nil {
 		return err
 	}
-	run := &crawlRun{crawl: crawl, site: pages, progress: c.OnProgress}
-	if finished, err := run.look(ctx); finished || err != nil {
-		return err
+	defer run.site.Close()
+	if err = run.showProgress(ctx); err == nil {
+		w.Queue, w.Source, w.Prepare, w.Slots, w.Poll = crawl.Queue(), crawl, run.prepare, cmp.Or(c.Fetchers, 24), 5*time.Millisecond
+		err = w.Run(ctx, run.watch)
 	}
-	w := worker.Worker[crawldb.Job, crawldb.Outcome]{
-		DB: crawl.DB, Queue: crawl.Queue(), Jobs: cmp.Or(c.Fetchers, 24), Poll: 5 * time.Millisecond, Work: run.work, Save: crawl.Save,
-	}
-	err = w.Run(ctx, run.watch)
-	if run.startErr != nil && ctx.Err() == nil {
+	if start, failed := errors.AsType[startError](err); failed {
 		if state, err := crawl.State(ctx); err == nil && state.Root == "" { // no other worker did better
-			return errors.Join(run.startErr, crawl.Remove(ctx))
+			return errors.Join(start.error, crawl.Remove(ctx))
+		}
+		return start.error
+	} else if errors.Is(err, errFinished) {
+		return nil
+	}
+	return err
+}
+
+// watch runs until the crawl is finished.
+func (r *crawlRun) watch(ctx context.Context) (err error) {
+	for err == nil {
+		if err = store.Sleep(ctx, 25*time.Millisecond, nil); err == nil {
+			err = r.showProgress(ctx)
 		}
 	}
 	return err
 }
 
-// watch returns when the crawl is finished.
-func (r *crawlRun) watch(ctx context.Context) error {
-	for {
-		if err := sleep(ctx, 25*time.Millisecond); err != nil {
-			return err
-		}
-		if finished, err := r.look(ctx); finished || err != nil {
-			return err
-		}
-	}
-}
-
-// look passes on the crawl's progress.
-func (r *crawlRun) look(ctx context.Context) (finished bool, err error) {
+// showProgress calls the hooks if the status has changed, and returns errFinished at the end.
+func (r *crawlRun) showProgress(ctx context.Context) error {
 	state, err := r.crawl.State(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
-	status := Status{state.Done, state.Queued, store.Time(state.Started), store.Time(state.Finished)}
-	if r.progress != nil && status != r.shown {
-		r.shown = status
-		r.progress(status)
+	status := Status{state.Done, max(state.Done, min(state.Found, state.MaxPages)), store.Time(state.Started), store.Time(state.Finished)}
+	if state.Finished != 0 {
+		status.Total, err = state.Done, errFinished
 	}
-	return state.Finished != 0, nil
+	if r.OnProgress != nil && status != r.shown {
+		r.OnProgress(status)
+	}
+	if inner := r.Crawler.Crawler.OnProgress; inner != nil && status != r.shown {
+		inner(status.Done, status.Total)
+	}
+	r.shown = status
+	return err
 }
 
-func (r *crawlRun) work(ctx context.Context, job *river.Job[crawldb.Job]) (crawldb.Outcome, error) {
-	if job.Args.URL == "" {
-		return r.start(ctx, job.ID)
+// prepare readies the site for a job, with the root and the cookies that other workers were given.
+func (r *crawlRun) prepare(ctx context.Context, _ []worker.Task) (worker.Runner[crawldb.Outcome], error) {
+	state, err := r.crawl.State(ctx)
+	if err != nil || state.Root == "" {
+		return r.start, err
 	}
-	root, err := r.join(ctx, job.Args.Jar)
-	if err != nil {
-		return crawldb.Outcome{}, err
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if state.Cookies != r.cookies {
+		r.site.AdoptCookies(state.Root, state.Cookies)
 	}
-	records, err := r.site.Fetch(ctx, job.Args.URL, func(url string) (bool, error) {
-		if slices.Contains(job.Args.Loop, url) {
-			return true, nil
+	if r.root == "" {
+		if err := r.site.Join(ctx, state.Root); err != nil {
+			return nil, err
 		}
-		return r.crawl.Claim(ctx, job.ID, url)
-	})
-	return crawldb.Outcome{Job: job.ID, Records: records, Cookies: r.site.Visit().Cookies(root), Retried: job.Args.Loop != nil}, err
+	}
+	r.root, r.cookies = state.Root, state.Cookies
+	return func(ctx context.Context, task worker.Task, failure error) (o crawldb.Outcome, err error) {
+		o = crawldb.Outcome{Task: task, Full: state.Found >= state.MaxPages}
+		switch {
+		case task.Stage == crawldb.StageSpread || task.Target == "": // there is nothing to request, or no longer
+		case failure != nil:
+			o.Records = []crawlstep.Record{{Key: task.Target, Error: failure.Error()}}
+		default:
+			claim := func(key string) (bool, error) { return r.crawl.Claim(ctx, &o, key) }
+			o.Records, err = r.site.Fetch(ctx, crawlstep.Job{Key: task.Target, From: task.Detail, Depth: task.Place}, claim)
+			o.Cookies = r.site.Cookies(state.Root)
+		}
+		return o, err
+	}, nil
 }
 
 // start requests the start page.
-func (r *crawlRun) start(ctx context.Context, job int64) (crawldb.Outcome, error) {
+func (r *crawlRun) start(ctx context.Context, task worker.Task, err error) (crawldb.Outcome, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.root != "" { // another worker has completed this job
-		return crawldb.Outcome{}, nil
+	o := crawldb.Outcome{Task: task}
+	if r.root != "" { // another worker has done this task
+		return o, nil
 	}
-	records, err := r.site.Start(ctx)
-	if err == nil && slices.ContainsFunc(records, func(r sitegraph.Record) bool { return len(r.URL) > maxRootBytes }) {
+	if err == nil {
+		o.Records, err = r.site.Start(ctx)
+	}
+	if err == nil && slices.ContainsFunc(o.Records, func(r crawlstep.Record) bool { return len(r.Key) > maxRootBytes }) {
 		err = fmt.Errorf("the start URL, or one that it redirects to, is over %d bytes long", maxRootBytes)
 	}
 	if err != nil {
-		if ctx.Err() == nil {
-			r.startErr = err
-		}
-		return crawldb.Outcome{}, err
+		return o, startError{err}
 	}
-	root := records[len(records)-1].URL
-	return crawldb.Outcome{Job: job, Records: records, Root: root, Cookies: r.site.Visit().Cookies(root)}, nil
-}
-
-// join readies the site for a page after the start, with the cookies that other
-// workers were given, and returns the root.
-func (r *crawlRun) join(ctx context.Context, jar string) (string, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.root != "" && jar == r.jar {
-		return r.root, nil
-	}
-	state, err := r.crawl.State(ctx)
-	if err != nil {
-		return "", err
-	}
-	r.site.Visit().AdoptCookies(state.Root, state.Cookies)
-	if r.root == "" {
-		if err := r.site.Join(ctx, state.Root); err != nil {
-			return "", err
-		}
-	}
-	r.root, r.jar = state.Root, jar
-	return r.root, nil
+	o.Cookies = r.site.Cookies(o.Records[len(o.Records)-1].Key)
+	return o, nil
 }

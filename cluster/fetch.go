@@ -11,6 +11,7 @@ import (
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/batchdb"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
+	"github.com/urltrack/urltrack/notify"
 )
 
 // A Fetcher is a worker on a schedule that is kept in a database. Together, the
@@ -46,11 +47,17 @@ type Fetcher struct {
 	// Period is the time between the starts of batches. The default is 3 minutes.
 	Period time.Duration
 
-	// Fetchers is how many sites this worker has in hand at a time. The default is 8.
+	// Fetchers is how many sites this worker fetches at a time. The default is 8.
 	Fetchers int
 
 	// Keep is how many finished batches the database keeps. The default is 100.
 	Keep int
+
+	// Senders each get the events of every batch, as from a [notify.Notifier]. One
+	// worker alone sends, of those that have a sender of that name. What is unsent
+	// is kept in the database. DownAfter is the Notifier's too.
+	Senders   map[string]notify.Sender
+	DownAfter int
 
 	// Before, if set, is called before this worker begins or joins a batch, never
 	// concurrently. It may change Sites, Terms and Options. Its error ends Run.
@@ -59,15 +66,16 @@ type Fetcher struct {
 	// OnProgress, if set, is called as all workers move through a batch, never concurrently.
 	OnProgress func(done, total int)
 
-	// Logger hears of skipped starts and of the database going away (Warn), and of
-	// a wait for the first batch and workers that have died (Info). By default
-	// nothing is logged.
+	// Logger hears of skipped starts, unsent notices and the database going away
+	// (Warn), and of a wait for the first batch and workers that have died (Info).
+	// By default nothing is logged.
 	Logger *slog.Logger
 }
 
 // Run works on the schedule until ctx ends or handle fails. Every worker is handed
 // each batch that is finished while it runs, whoever fetched the sites. Calls to
 // handle are in order and never concurrent. A Result's Err keeps only its text.
+// If handle ends the run, unsent notices get a few seconds more.
 //
 // A batch that was cut short is taken up again. The next is due a Period after the
 // last, also across restarts, and starts that fall within a batch are skipped.
@@ -76,21 +84,21 @@ func (f *Fetcher) Run(ctx context.Context, handle func(context.Context, urltrack
 	if err != nil {
 		return err
 	}
-	state, err := schedule.State(ctx)
+	w := worker.New[batchdb.Outcome](schedule.DB)
+	run := &fetchRun{Fetcher: f, schedule: schedule, client: limitedBy(w.Gate, f.Client), period: cmp.Or(f.Period, 3*time.Minute), wake: w.Wake}
+	defer run.client.CloseIdleConnections()
+	first, err := schedule.State(ctx, batchdb.State{})
 	if err != nil {
 		return err
 	}
-	run := &fetchRun{Fetcher: f, schedule: schedule, client: cmp.Or(f.Client, new(urltrack.Client)), period: cmp.Or(f.Period, 3*time.Minute)}
-	handled := state.Number
-	if state.Finished.IsZero() {
-		handled = max(0, handled-1)
-	} else if wait := run.due(state).Sub(state.Now); wait > time.Second {
-		schedule.DB.Logger.InfoContext(ctx, "waiting for the next batch", "batch", state.Number+1, "wait", wait.Round(time.Second))
+	loops := []func(context.Context) error{func(ctx context.Context) error { return run.watch(ctx, first, handle) }}
+	for name, sender := range f.Senders {
+		loops = append(loops, func(ctx context.Context) error {
+			return notify.Deliver(ctx, schedule.Outbox(name, w.ID), sender, f.Logger)
+		})
 	}
-	w := worker.Worker[batchdb.Job, batchdb.Outcome]{
-		DB: schedule.DB, Queue: schedule.Queue(), Jobs: cmp.Or(f.Fetchers, 8), Poll: 50 * time.Millisecond, Work: run.work, Save: schedule.Save,
-	}
-	return w.Run(ctx, func(ctx context.Context) error { return run.watch(ctx, handled, handle) })
+	w.Queue, w.Source, w.Prepare, w.Slots, w.Poll = schedule.Queue(), schedule, run.prepare, cmp.Or(f.Fetchers, 8), 20*time.Millisecond
+	return w.Run(ctx, loops...)
 }
 
 // Batches yields the finished batches that started after since, oldest first.

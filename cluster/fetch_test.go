@@ -7,14 +7,17 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/cluster/internal/testsite"
+	"github.com/urltrack/urltrack/notify"
 )
 
 var errEnough = errors.New("enough")
@@ -89,11 +92,11 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 		{[]string{"/same", "/changing", "/flaky", "/same", "/leaves"}, []string{"jazz"}},
 		{[]string{"/same", "/changing", "/flaky"}, []string{"jazz"}},
 		{[]string{"/flaky", "/changing", "/same"}, []string{"jazz", "blues"}},
-		{[]string{"/same", "/flaky", "/leaves"}, []string{"jazz", "blues"}},
+		{[]string{"/same", "/flaky", "/leaves", "/parts | #stock"}, []string{"jazz", "blues"}},
 	}
 	serve := func(t *testing.T) (*web.Site, *urltrack.Client) {
 		down := web.Status(http.StatusInternalServerError)
-		site, transport := web.InMemory(t, web.Pages{
+		site := web.Serve(t, web.Pages{
 			"/same": func(w http.ResponseWriter, r *http.Request) {
 				if r.Header.Get("If-None-Match") == "" {
 					web.With("ETag", `"1"`, web.HTML("jazz blues"))(w, r)
@@ -102,21 +105,22 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 				}
 			},
 			"/changing": web.InTurn(web.HTML("jazz"), web.HTML("jazz jazz blues")),
+			"/parts":    web.HTML("jazz <p id=stock>only blues tonight</p>"),
 			"/leaves":   web.InTurn(web.HTML("jazz"), web.HTML("blues")),
 			"/flaky":    web.InTurn(web.HTML("jazz"), down, down, web.HTML("blues")),
 		})
-		return site, &urltrack.Client{Transport: transport}
+		return site, &urltrack.Client{Transport: site.Transport()}
 	}
 	urls := func(round int) (urls []string) {
 		for _, path := range rounds[round%len(rounds)].sites {
-			urls = append(urls, "http://site.test"+path)
+			urls = append(urls, "http://127.0.0.1"+path)
 		}
 		return urls
 	}
 	describe := func(site *web.Site, batches []urltrack.Batch) (lines []string) {
 		for _, b := range batches {
 			for _, r := range b.Results {
-				lines = append(lines, fmt.Sprintln(b.Number, b.Terms, r.URL, r.Counts, r.Previous, r.Changed(), r.Err, r.DownSince.IsZero()))
+				lines = append(lines, fmt.Sprintln(b.Number, b.Terms, r.URL, r.Counts, r.Previous, r.Changed(), r.Err, r.DownSince.IsZero(), r.Failures, r.Matches, r.Status, r.FinalURL))
 			}
 		}
 		for _, r := range site.Requests() {
@@ -172,9 +176,9 @@ func TestOddSitesStopNoWorker(t *testing.T) {
 		host += rand.Text() + "."
 	}
 	testdb.Each(t, func(t *testing.T, dsn string) {
-		site, transport := web.InMemory(t, web.Pages{"*": web.HTML("jazz")})
+		site := web.Serve(t, web.Pages{"*": web.HTML("jazz")})
 		f := &cluster.Fetcher{
-			DB: open(t, dsn), Client: &urltrack.Client{Transport: transport}, Terms: []string{"jazz"},
+			DB: open(t, dsn), Client: &urltrack.Client{Transport: site.Transport(), Reach: urltrack.ReachAny}, Terms: []string{"jazz"},
 			Sites: []string{"no\x00 site\xff", site.URL + "/\x00\xff", "http://" + host + "test"},
 		}
 		if r := runBatches(t, f, 1)[0].Results; r[0].Err == nil || r[1].Counts["jazz"] != 1 || r[2].Counts["jazz"] != 1 {
@@ -185,7 +189,7 @@ func TestOddSitesStopNoWorker(t *testing.T) {
 
 func TestBatchCutShortKeepsItsTerms(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
-	hang := func(_ http.ResponseWriter, r *http.Request) { stop(); <-r.Context().Done() }
+	hang := web.Hang(stop)
 	site := web.Serve(t, web.Pages{"/a": web.HTML("jazz"), "/b": web.InTurn(hang, web.HTML("jazz blues"))})
 	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + "/a", site.URL + "/b"}, Fetchers: 1}
 	for _, bad := range [][]string{nil, {"re:("}} {
@@ -200,6 +204,100 @@ func TestBatchCutShortKeepsItsTerms(t *testing.T) {
 	f.Sites, f.Terms = nil, []string{"blues"}
 	b := runBatches(t, f, 1)[0]
 	if got := fmt.Sprint(b.Number, b.Terms, b.Results[1].Counts, site.Targets()); got != "1 [jazz] map[jazz:1] [/a /b /b]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestCustomCounterKeepsConnectionsAndValidators(t *testing.T) {
+	site := web.Serve(t, web.Pages{"*": web.With("ETag", `"1"`, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("If-None-Match") == "" {
+			web.HTML("jazz")(w, r)
+		} else {
+			w.WriteHeader(http.StatusNotModified)
+		}
+	})})
+	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: numbered(site.URL+"/", 100), Counter: oddCounter{}, Period: time.Millisecond, Fetchers: 2}
+	batches := runBatches(t, f, 2)
+	if n := site.Connections.Load(); n > 4 {
+		t.Errorf("two batches opened %d connections", n)
+	}
+	for _, b := range []urltrack.Batch{batches[1], runBatches(t, f, 1)[0]} { // the last is by another worker
+		for _, r := range b.Results {
+			if r.Status != http.StatusNotModified || r.Counts["\x00\u2028"] != 4 {
+				t.Fatalf("batch %d has %+v", b.Number, r)
+			}
+		}
+	}
+}
+
+// A mailbox is a notify.Sender.
+type mailbox struct {
+	mu   sync.Mutex
+	down bool
+	sent []string // a line for each message
+}
+
+func (m *mailbox) Send(_ context.Context, events []notify.Event) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.down {
+		return errors.New("down")
+	}
+	var line string
+	for _, e := range events {
+		line += fmt.Sprint(e.Batch, ":", e.Kind, " ")
+	}
+	m.sent = append(m.sent, line)
+	return nil
+}
+
+func (m *mailbox) all() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return strings.Join(m.sent, "")
+}
+
+func TestNoticesAreSentOnceAndInOrder(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		gone := web.Status(http.StatusNotFound)
+		site := web.Serve(t, web.Pages{"/": web.InTurn(web.HTML("$499"), web.HTML("$299"), gone, gone, gone, web.HTML("$299"))})
+		db, box := open(t, dsn), &mailbox{down: true}
+		var latest atomic.Int64
+		work := func(workers int, until func() bool) {
+			ctx, stop := context.WithCancel(t.Context())
+			var running sync.WaitGroup
+			for range workers {
+				running.Go(func() {
+					f := cluster.Fetcher{DB: db, Sites: []string{site.URL}, Terms: []string{`re:\$\d+`}, Period: 200 * time.Millisecond,
+						Senders: map[string]notify.Sender{"box": box}, DownAfter: 3}
+					if err := f.Run(ctx, func(_ context.Context, b urltrack.Batch) error {
+						if latest.Store(int64(b.Number)); b.Number == 2 && workers == 1 {
+							stop()
+						}
+						return nil
+					}); !errors.Is(err, context.Canceled) {
+						t.Error(err)
+					}
+				})
+			}
+			testdb.Await(t, "the batches", until)
+			stop()
+			running.Wait()
+		}
+		work(1, func() bool { return latest.Load() >= 2 })
+		box.down = false
+		work(3, func() bool { return latest.Load() >= 8 && strings.Contains(box.all(), "recovered") })
+		if got := box.all(); got != "1:found 2:changed 5:down 6:recovered " {
+			t.Errorf("sent %q", box.sent)
+		}
+	})
+}
+
+func TestTwoSelectorsShareARequest(t *testing.T) {
+	site := web.Serve(t, web.Pages{"*": web.HTML("<h1>jazz</h1><p>jazz jazz</p>")})
+	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + " | h1", site.URL + "/other", site.URL + " | p"}, Terms: []string{"jazz"}, Period: time.Millisecond}
+	r := runBatches(t, f, 2)[1].Results
+	if got := fmt.Sprint(r[0].Counts, r[1].Counts, r[2].Counts, r[2].Previous, len(site.Targets())); got != "map[jazz:1] map[jazz:3] map[jazz:2] map[jazz:2] 4" {
 		t.Errorf("got %s", got)
 	}
 }

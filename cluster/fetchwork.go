@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/batchdb"
-	"github.com/urltrack/urltrack/internal/revisit"
+	"github.com/urltrack/urltrack/cluster/internal/store"
+	"github.com/urltrack/urltrack/cluster/internal/worker"
+	"github.com/urltrack/urltrack/notify"
 )
 
 // A fetchRun is one worker's part in a schedule.
@@ -22,63 +23,109 @@ type fetchRun struct {
 	schedule batchdb.Schedule
 	client   *urltrack.Client
 	period   time.Duration
+	wake     func()
 
-	mu    sync.Mutex
-	lists lists
-	plans map[int]*plan // by batch
+	mu      sync.Mutex
+	lists   lists
+	batch   batchdb.State    // the last that this worker had a job in
+	counter urltrack.Counter // for that batch
 }
 
 // lists are this worker's own, as Before left them for one batch.
 type lists struct {
-	batch int
-	names []string
-	typed map[string]string // by name, and so with any password
-	terms batchdb.Terms
+	batch    int
+	pages    [][]batchdb.Site         // the sites, grouped by the request that they share
+	sites    map[string]urltrack.Site // by stored name
+	settings batchdb.Settings
 }
 
-// A plan is how one batch counts.
-type plan struct {
-	terms   []string
-	counter func() (urltrack.Counter, error)
-}
-
-// watch begins each batch when it is due, and hands over those that are finished.
-func (r *fetchRun) watch(ctx context.Context, handled int, handle func(context.Context, urltrack.Batch) error) error {
-	for shown := (batchdb.State{}); ; {
-		state, err := r.schedule.State(ctx)
+// watch takes the schedule's batches one at a time: it begins each when it is due,
+// waits until it is finished, and hands it over.
+func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(context.Context, urltrack.Batch) error) (err error) {
+	handled := state.Number
+	if state.UnderWay() {
+		handled--
+	} else if wait := r.untilDue(state); wait > time.Second {
+		r.schedule.DB.Logger.InfoContext(ctx, "waiting for the next batch", "batch", state.Number+1, "wait", wait.Round(time.Second))
+	}
+	for {
+		if state, err = r.awaitStart(ctx, state, handled+1); err != nil {
+			return err
+		}
+		if state, err = r.awaitFinish(ctx, state, handled+1); err != nil {
+			return err
+		}
+		b, err := r.schedule.Next(ctx, handled, time.Time{})
 		if err != nil {
 			return err
 		}
-		if r.OnProgress != nil && state.Number > handled && (state.Number != shown.Number || state.Done != shown.Done) {
-			shown = state
-			r.OnProgress(state.Done, state.Sites)
+		if handled = max(b.Number, handled+1); b.Number == 0 { // it was removed meanwhile
+			continue
 		}
-		underWay := state.Number > 0 && state.Finished.IsZero()
-		switch wait := r.due(state).Sub(state.Now); {
-		case handled < state.Number-1 || handled < state.Number && !underWay:
-			var b urltrack.Batch
-			if b, err = r.schedule.Next(ctx, handled, time.Time{}); err == nil && b.Number > 0 {
-				handled, err = b.Number, handle(ctx, b)
-			}
-		case underWay:
-			err = sleep(ctx, 25*time.Millisecond)
-		case wait > 0:
-			err = sleep(ctx, min(wait, time.Second))
-		default:
+		if err := handle(ctx, b); err != nil {
+			r.awaitNotices(ctx)
+			return err
+		}
+	}
+}
+
+// awaitStart returns once a batch has been begun, by this worker or another. The
+// wait is measured here, so that setting the database's clock cannot prolong it.
+func (r *fetchRun) awaitStart(ctx context.Context, state batchdb.State, number int) (batchdb.State, error) {
+	for deadline := time.Now().Add(r.period); ; {
+		var err error
+		if state, err = r.schedule.State(ctx, state); err != nil || state.Number >= number {
+			return state, err
+		}
+		if wait := min(r.untilDue(state), time.Until(deadline)); wait > 0 {
+			err = store.Sleep(ctx, min(wait, time.Second), nil)
+		} else {
 			err = r.begin(ctx, state)
 		}
 		if err != nil {
-			return err
+			return state, err
+		}
+	}
+}
+
+// awaitFinish shows a batch's progress until it is finished.
+func (r *fetchRun) awaitFinish(ctx context.Context, state batchdb.State, number int) (_ batchdb.State, err error) {
+	for shown := -1; err == nil && state.Number == number; {
+		if r.OnProgress != nil && state.Done != shown {
+			shown = state.Done
+			r.OnProgress(state.Done, state.Sites)
+		}
+		if !state.UnderWay() {
+			break
+		}
+		if err = store.Sleep(ctx, 25*time.Millisecond, nil); err == nil {
+			state, err = r.schedule.State(ctx, state)
+		}
+	}
+	return state, err
+}
+
+// awaitNotices gives the events that are unsent a little time to go out.
+func (r *fetchRun) awaitNotices(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*notify.MaxWait)
+	defer cancel()
+	for name := range r.Senders {
+		for unsent := true; unsent && store.Sleep(ctx, 25*time.Millisecond, nil) == nil; {
+			unsent, _, _ = r.schedule.Outbox(name, "").Peek(ctx) // whatever fails, they are kept
 		}
 	}
 }
 
 // due returns the first start, at a fixed rate, that does not fall within the last batch.
 func (r *fetchRun) due(last batchdb.State) time.Time {
-	if last.Finished.IsZero() {
+	if last.Number == 0 {
 		return last.Now
 	}
 	return last.Due.Add(max(0, last.Finished.Sub(last.Due)-1).Truncate(r.period) + r.period)
+}
+
+func (r *fetchRun) untilDue(last batchdb.State) time.Duration {
+	return min(r.due(last).Sub(last.Now), r.period)
 }
 
 // begin begins the batch after last, unless another worker is quicker.
@@ -87,51 +134,54 @@ func (r *fetchRun) begin(ctx context.Context, last batchdb.State) error {
 	if skipped := int(due.Sub(last.Due)/r.period) - 1; skipped > 0 {
 		r.schedule.DB.Logger.WarnContext(ctx, "a batch outlasted the period", "batch", last.Number, "period", r.period, "skipped", skipped)
 	}
-	if last.Now.Sub(due) > time.Second { // no worker was about, so the schedule begins anew
-		due = time.Time{}
-	}
-	own, err := r.listsFor(ctx, last.Number+1)
-	if err != nil {
-		return err
-	}
-	if _, err := r.counter(own.terms); err != nil { // before it can stop every worker
-		return err
-	}
-	return r.schedule.Begin(ctx, last.Number+1, due, own.names, own.terms, cmp.Or(r.Keep, 100))
-}
-
-// listsFor calls Before, once for each batch, and reads the lists.
-func (r *fetchRun) listsFor(ctx context.Context, batch int) (lists, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if err := r.readLists(ctx, last.Number+1); err != nil {
+		return err
+	}
+	if _, err := r.counterFor(r.lists.settings); err != nil { // before it can stop every worker
+		return err
+	}
+	defer r.wake()
+	return r.schedule.Begin(ctx, last.Number+1, due, r.lists.pages, r.lists.settings, cmp.Or(r.Keep, 100))
+}
+
+// readLists calls Before, once for each batch, and reads the lists. The caller holds mu.
+func (r *fetchRun) readLists(ctx context.Context, batch int) error {
 	if batch <= r.lists.batch {
-		return r.lists, nil
+		return nil
 	}
 	if r.Before != nil {
 		if err := r.Before(ctx); err != nil {
-			return lists{}, err
+			return err
 		}
 	}
-	sites := revisit.Sites(r.Sites)
-	r.plans, r.lists = map[int]*plan{}, lists{batch: batch, typed: map[string]string{}, terms: batchdb.Terms{
-		List: slices.Clone(r.Terms), CaseSensitive: r.Options.CaseSensitive, WholeWord: r.Options.WholeWord, RawHTML: r.Options.RawHTML,
+	l := lists{batch: batch, sites: map[string]urltrack.Site{}, settings: batchdb.Settings{
+		Terms: slices.Clone(r.Terms), CaseSensitive: r.Options.CaseSensitive, WholeWord: r.Options.WholeWord, RawHTML: r.Options.RawHTML,
+		Senders: slices.Sorted(maps.Keys(r.Senders)), DownAfter: r.DownAfter,
 	}}
 	if len(r.Terms) == 0 {
-		r.lists.terms = batchdb.Terms{List: termsOf(r.Counter), ByCounter: true}
+		l.settings.Terms, l.settings.ByCounter = termsOf(r.Counter), true
 	}
-	for i, typed := range revisit.AsTyped(sites) {
-		name := storable(sites[i].Name)
-		r.lists.names, r.lists.typed[name] = append(r.lists.names, name), typed
+	pageAt := map[string]int{}
+	for _, site := range urltrack.ParseSites(r.Sites) {
+		name := strings.ReplaceAll(string([]rune(site.Name)), "\x00", "%00") // PostgreSQL takes neither NUL nor invalid UTF-8
+		if _, listed := l.sites[name]; listed {
+			continue
+		}
+		if _, listed := pageAt[site.Page]; !listed {
+			pageAt[site.Page], l.pages = len(l.pages), append(l.pages, nil)
+		}
+		l.pages[pageAt[site.Page]] = append(l.pages[pageAt[site.Page]], batchdb.Site{Name: name, Place: len(l.sites)})
+		l.sites[name] = site
 	}
-	return r.lists, nil
+	r.lists = l
+	return nil
 }
 
-// storable returns a site's name without what a job cannot hold: NUL and invalid UTF-8.
-func storable(name string) string { return strings.ReplaceAll(string([]rune(name)), "\x00", "%00") }
-
-func (r *fetchRun) counter(terms batchdb.Terms) (urltrack.Counter, error) {
-	if !terms.ByCounter {
-		return urltrack.NewTermCounter(terms.List, urltrack.TermOptions{CaseSensitive: terms.CaseSensitive, WholeWord: terms.WholeWord, RawHTML: terms.RawHTML})
+func (r *fetchRun) counterFor(s batchdb.Settings) (urltrack.Counter, error) {
+	if !s.ByCounter {
+		return urltrack.NewTermCounter(s.Terms, urltrack.TermOptions{CaseSensitive: s.CaseSensitive, WholeWord: s.WholeWord, RawHTML: s.RawHTML})
 	}
 	if r.Counter == nil {
 		return nil, errors.New("the Fetcher has neither Terms nor a Counter")
@@ -139,46 +189,44 @@ func (r *fetchRun) counter(terms batchdb.Terms) (urltrack.Counter, error) {
 	return r.Counter, nil
 }
 
-// planOf returns the plan of a stored batch.
-func (r *fetchRun) planOf(ctx context.Context, batch int) (*plan, error) {
+// prepare reads what a job's sites need: their batch's counter, and their last results.
+func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Runner[batchdb.Outcome], error) {
+	last, err := r.schedule.Last(ctx, tasks)
+	if err != nil {
+		return nil, err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.plans[batch] == nil {
-		terms, err := r.schedule.Terms(ctx, batch)
-		if err != nil {
-			return nil, err
+	batch, err := r.schedule.State(ctx, r.batch)
+	if err == nil {
+		err = r.readLists(ctx, batch.Number)
+	}
+	if err == nil && batch.Number != r.batch.Number {
+		r.counter, err = r.counterFor(batch.Settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.batch = batch
+	counter, own := r.counter, r.lists.sites
+	return func(ctx context.Context, task worker.Task, failure error) (o batchdb.Outcome, err error) {
+		o = batchdb.Outcome{Sites: batchdb.SitesOf(task), State: batch}
+		var typed []string
+		var before urltrack.Batch
+		for _, site := range o.Sites {
+			typed = append(typed, cmp.Or(own[site.Name].Typed, site.Name)) // with any password
+			result := urltrack.Result{URL: site.Name}
+			if b, fetched := last[site.Name]; fetched {
+				result = b.Results[0]
+				before = urltrack.Batch{Number: b.Number, Terms: b.Terms, Results: append(before.Results, result)}
+			}
+			if failure != nil {
+				o.Results = append(o.Results, result.NextFailure(failure))
+			}
 		}
-		r.plans[batch] = &plan{terms.List, sync.OnceValues(func() (urltrack.Counter, error) { return r.counter(terms) })}
-	}
-	return r.plans[batch], nil
-}
-
-// work fetches one site, with a PeriodicFetcher that resumes from the site's last result.
-func (r *fetchRun) work(ctx context.Context, job *river.Job[batchdb.Job]) (none batchdb.Outcome, err error) {
-	own, err := r.listsFor(ctx, job.Args.Batch)
-	if err != nil {
-		return none, err
-	}
-	now, err := r.planOf(ctx, job.Args.Batch)
-	if err != nil {
-		return none, err
-	}
-	one := urltrack.PeriodicFetcher{Client: r.client, Sites: []string{cmp.Or(own.typed[job.Args.Site], job.Args.Site)}, Parsers: 1}
-	if one.Counter, err = now.counter(); err != nil {
-		return none, err
-	}
-	if number, last, err := r.schedule.Last(ctx, job.Args); err != nil {
-		return none, err
-	} else if number > 0 {
-		then, err := r.planOf(ctx, number)
-		if err != nil {
-			return none, err
+		if failure == nil {
+			o.Results, err = r.client.RevisitAll(ctx, typed, counter, before)
 		}
-		one.Resume(urltrack.Batch{Number: number, Terms: then.terms, Results: []urltrack.Result{last}})
-	}
-	b, err := one.Fetch(ctx)
-	if err != nil {
-		return none, err
-	}
-	return batchdb.Outcome{Job: job.Args, Result: b.Results[0]}, nil
+		return o, err
+	}, nil
 }

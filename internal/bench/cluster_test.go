@@ -11,8 +11,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/urltrack/urltrack/internal/testpg"
 )
 
 // clusterExample compiles one of the cluster's commands.
@@ -24,7 +22,7 @@ func clusterExample(b *testing.B, name string) string {
 // server with the default settings, which flush each commit to disk.
 func onEachDatabase(b *testing.B, benchmark func(b *testing.B, dsn string)) {
 	b.Run("sqlite", func(b *testing.B) { benchmark(b, filepath.Join(b.TempDir(), "urltrack.db")) })
-	b.Run("postgres", func(b *testing.B) { benchmark(b, testpg.Start(b).URL) })
+	b.Run("postgres", func(b *testing.B) { benchmark(b, postgresURL(startPostgres(b))) })
 }
 
 // BenchmarkClusterCrawl sets one worker beside the in-memory crawler, on sites
@@ -56,28 +54,47 @@ func BenchmarkClusterCrawl(b *testing.B) {
 // BenchmarkClusterWorkers compares three workers with one when each answer takes
 // 100 ms, and PerHost is no limit.
 func BenchmarkClusterWorkers(b *testing.B) {
-	const pages = 4000
 	crawl := clusterExample(b, "crawl")
-	onEachDatabase(b, func(b *testing.B, dsn string) {
-		speed := func(workers int) float64 {
-			url, start := generatedSite(b, pages, 100*time.Millisecond), time.Now()
-			var running sync.WaitGroup
-			for range workers {
-				running.Go(func() {
-					tree, err := exec.Command(crawl, "-db", dsn, "-per-host", "100", url).Output()
-					if found := answered(cost{stdout: tree}); err != nil || found != pages {
-						b.Errorf("found %v pages: %v", found, err)
-					}
-				})
-			}
-			running.Wait()
-			return pages / time.Since(start).Seconds()
+	onEachDatabase(b, func(b *testing.B, dsn string) { threeAgainstOne(b, crawl, dsn, 2400, 100*time.Millisecond) })
+}
+
+// BenchmarkClusterDistant does the same with PostgreSQL 5 ms away, also on a site
+// that answers at once, where the database alone sets the pace.
+func BenchmarkClusterDistant(b *testing.B) {
+	crawl := clusterExample(b, "crawl")
+	for _, site := range []struct {
+		pages   int
+		latency time.Duration
+	}{{20_000, 0}, {10_000, 20 * time.Millisecond}} {
+		b.Run(fmt.Sprint("site=", site.latency), func(b *testing.B) {
+			threeAgainstOne(b, crawl, postgresURL(delayed(b, startPostgres(b), 5*time.Millisecond)), site.pages, site.latency)
+		})
+	}
+}
+
+// threeAgainstOne times the workers alone, and then checks the tree.
+func threeAgainstOne(b *testing.B, crawl, dsn string, pages int, latency time.Duration) {
+	speed := func(workers int) float64 {
+		url, start := generatedSite(b, pages, latency), time.Now()
+		var running sync.WaitGroup
+		for range workers {
+			running.Go(func() {
+				if out, err := exec.Command(crawl, "-db", dsn, "-per-host", "100", "-format", "none", url).CombinedOutput(); err != nil {
+					b.Errorf("%v\n%s", err, out)
+				}
+			})
 		}
-		one, three := speed(1), speed(3)
-		b.ReportMetric(one, "one-pages/s")
-		b.ReportMetric(three, "three-pages/s")
-		b.ReportMetric(three/one, "x-one")
-	})
+		running.Wait()
+		took := time.Since(start)
+		if found := answered(run(b, crawl, "-db", dsn, url)); found != float64(pages) {
+			b.Errorf("found %v pages", found)
+		}
+		return float64(pages) / took.Seconds()
+	}
+	one, three := speed(1), speed(3)
+	b.ReportMetric(one, "one-pages/s")
+	b.ReportMetric(three, "three-pages/s")
+	b.ReportMetric(three/one, "x-one")
 }
 
 // BenchmarkClusterScale shows a worker's speed and memory as a site grows, and

@@ -17,90 +17,113 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
-	"github.com/urltrack/urltrack/examples/fetcher/config"
+	"github.com/urltrack/urltrack/config"
+	"github.com/urltrack/urltrack/report"
 )
 
 const usage = `Usage: fetch [flags] [CONFIG]
 
 Shares the sites of each period with the other workers on the database, stores the
-counts, and writes OUT/N.html, OUT/N.csv and OUT/index.html. Prints each change,
-failure and recovery. CONFIG is that of examples/fetcher.
+counts, and writes OUT/N.html, OUT/N.csv and OUT/index.html. Prints each find, change,
+failure and recovery. Workers may share the folder OUT; -o "" writes no reports.
 
-Example:
-  fetch -batches 1 ../examples/fetcher/fetcher.conf
+` + config.FetchKeys + `
+Example: fetch -batches 1 ../examples/fetcher/fetcher.conf
 
-Flags:
 `
+
+var (
+	flags   config.FetchFlags
+	dsn     = flag.String("db", "urltrack.db", "a SQLite file, or a postgres:// URL")
+	name    = flag.String("name", "", "the schedule to work on (default CONFIG's file name)")
+	perHost = flag.Int("per-host", 8, "requests at a time to a host, by all workers together")
+	delay   = flag.Duration("delay", 0, "least time between requests to a host, such as 500ms")
+
+	errEnough = errors.New("as many batches as were asked for")
+)
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("fetch: ")
-	f := &cluster.Fetcher{Client: &urltrack.Client{}, OnProgress: showProgress(), Logger: slog.Default()}
-	out := &output{fetcher: f}
-	dsn := flag.String("db", "urltrack.db", "a SQLite file, or a postgres:// URL")
-	flag.StringVar(&f.Name, "name", "", "the schedule to work on (default CONFIG's file name)")
-	flag.IntVar(&f.Fetchers, "fetchers", 0, "sites that this worker has in hand at a time (default NUM_FETCH)")
-	flag.IntVar(&f.Client.PerHost, "per-host", 8, "requests at a time to a host, by all workers together")
-	flag.DurationVar(&f.Client.Delay, "delay", 0, "least time between requests to a host, such as 500ms")
-	flag.StringVar(&out.dir, "o", "reports", "the `folder` of reports, which workers may share; \"\" for none")
-	flag.UintVar(&out.batches, "batches", 0, "stop after `N` batches (default: run until interrupted)")
-	flag.BoolVar(&out.asJSON, "json", false, "print each batch as one line of JSON")
+	flags.Register(flag.CommandLine)
 	flag.Usage = func() { fmt.Fprint(os.Stderr, usage); flag.PrintDefaults() }
 	flag.Parse()
-	if flag.NArg() > 1 {
-		misuse("give the flags first, then one config file")
-	} else if f.Fetchers < 0 || f.Fetchers > 10_000 || f.Client.PerHost < 1 || f.Client.Delay < 0 {
-		misuse("-fetchers must be 1 to 10,000 and -per-host 1 or more, and -delay cannot be negative")
+	err := flags.Check(flag.Args())
+	if *perHost < 1 || *delay < 0 {
+		err = errors.New("-per-host must be 1 or more, and -delay cannot be negative")
+	}
+	if err != nil {
+		log.Printf("%v; see fetch -h", err)
+		os.Exit(2)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	if err := run(ctx, f, *dsn, flag.Arg(0), out); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
+	if err := run(ctx, flag.Arg(0)); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
 		log.Fatal(err)
 	}
 }
 
-func misuse(why string) {
-	log.Printf("%v; see fetch -h", why)
-	os.Exit(2)
-}
-
-func run(ctx context.Context, f *cluster.Fetcher, dsn, configFile string, out *output) error {
+func run(ctx context.Context, configFile string) error {
 	settings, err := config.Load(configFile)
 	if err != nil {
 		return err
 	}
-	f.Name, f.Fetchers = cmp.Or(f.Name, filepath.Base(cmp.Or(configFile, "default"))), cmp.Or(f.Fetchers, settings.Fetchers)
-	f.Period, f.Options = settings.Period, settings.Options
-	if err := readLists(f, settings); err != nil {
+	if flags.TestNotify {
+		if err = settings.TestNotify(ctx); err == nil {
+			log.Print("sent a sample notice")
+		}
 		return err
 	}
-	f.Before = func(context.Context) error {
-		if err := readLists(f, settings); err != nil {
-			log.Print("keeping the last good list: ", err)
-		}
-		return nil
+	lists, err := settings.Fetcher(slog.Default()) // it is not run, but reads the lists
+	if err != nil {
+		return err
 	}
-	if f.DB, err = cluster.Open(ctx, dsn); err != nil {
+	f := &cluster.Fetcher{
+		Name: cmp.Or(*name, filepath.Base(cmp.Or(configFile, "default"))), Client: settings.Client(), Options: settings.Options,
+		Period: settings.Period, Fetchers: cmp.Or(flags.Fetchers, settings.Fetchers), Senders: settings.Senders(), DownAfter: settings.DownAfter,
+		OnProgress: (&report.Progress{Label: "fetching"}).Show, Logger: slog.Default(),
+	}
+	f.Client.PerHost, f.Client.Delay = *perHost, *delay
+	f.Before = func(ctx context.Context) error {
+		err := lists.Before(ctx)
+		f.Sites, f.Terms = lists.Sites, lists.Counter.(urltrack.TermLister).Terms()
+		return err
+	}
+	defer settings.Close()
+	if err := settings.StartBrowser(ctx); err != nil {
+		return err
+	}
+	if f.DB, err = cluster.Open(ctx, *dsn); err != nil {
 		return err
 	}
 	defer f.DB.Close()
-	if err := out.writeReports(ctx); err != nil {
+
+	writeReports := func(ctx context.Context) error {
+		if flags.Out == "" {
+			return nil
+		}
+		return f.WriteReports(ctx, flags.Out, settings.KeepBatches)
+	}
+	if err := writeReports(ctx); err != nil {
 		return err
 	}
+	printBatch, done := report.BatchText, uint(0)
+	if flags.JSON {
+		printBatch = report.BatchJSON
+	}
 	log.Printf("working on the schedule %q", f.Name)
-	return f.Run(ctx, out.handle)
-}
-
-// readLists takes over each list that can be read.
-func readLists(f *cluster.Fetcher, settings *config.Config) error {
-	sites, sitesErr := settings.Sites()
-	if sitesErr == nil {
-		f.Sites = sites
-	}
-	counter, termsErr := settings.Counter()
-	if termsErr == nil {
-		f.Terms = counter.Terms()
-	}
-	return errors.Join(termsErr, sitesErr)
+	return f.Run(ctx, func(ctx context.Context, b urltrack.Batch) error {
+		saveErr := writeReports(ctx)
+		if log.Print(report.BatchSummary(b)); saveErr != nil {
+			log.Printf("its reports will be written when that is possible: %v", saveErr)
+		}
+		if err := printBatch(os.Stdout, b); err != nil {
+			return err
+		}
+		if done++; done == flags.Batches {
+			return cmp.Or(saveErr, errEnough)
+		}
+		return nil
+	})
 }

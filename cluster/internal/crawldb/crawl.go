@@ -1,19 +1,21 @@
 // Package crawldb keeps the frontier and the pages of a crawl in the database.
 //
-// Every change to a crawl first locks its row. So no page can be saved at one
-// depth while another transaction lowers it, and the page cap is exact.
+// Workers save pages and queue their links side by side, with no lock on the
+// crawl. Only the making of jobs takes turns, for thousands of pages at a time,
+// and that is where the page cap is counted.
 package crawldb
 
 import (
 	"context"
 	"errors"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"strconv"
 
 	"github.com/urltrack/urltrack/cluster/internal/store"
-	"github.com/urltrack/urltrack/internal/frontier"
-	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/cluster/internal/worker"
+	"github.com/urltrack/urltrack/crawlstep"
 )
 
 // ErrGone is the error for a crawl that was removed, or never begun.
@@ -22,126 +24,176 @@ var ErrGone = errors.New("the database has no such crawl")
 // unreached is the depth of a redirect's target until a link is known to lead there.
 const unreached = math.MaxInt32
 
-// A Job is the arguments of a River job: to request a URL, or the start if that is "".
-type Job struct {
-	URL  string   `json:"url"`
-	Jar  string   `json:"jar,omitempty"`  // a digest of the crawl's cookies when it was queued, if it had any
-	Loop []string `json:"loop,omitempty"` // redirects that led back to URL, and that it may request again
-}
-
-// Kind implements river.JobArgs.
-func (Job) Kind() string { return "urltrack_page" }
-
-// A Crawl is a handle on a stored one. It is safe for concurrent use.
+// A Crawl is a handle on a stored one, and a worker.Source.
 type Crawl struct {
-	DB       *store.DB
-	Identity string
-	Limits   frontier.Limits
-	id       int64
+	DB     *store.DB
+	Start  string // without a password
+	Limits crawlstep.Limits
+	Check  bool
+
+	// Identity returns a digest of the start URL and the settings, under some page cap.
+	Identity func(maxPages int) string
+
+	id     int64
+	locked State // as Lock found it
+	saver  saver
 }
 
-// A State is a crawl's row.
+// A State is a crawl's row, with its progress.
 type State struct {
-	Root, Cookies     string
-	Queued, Done      int
-	Started, Finished int64
+	Root, Cookies       string
+	Found, Queued, Done int // pages met, let in under the cap, and saved
+	MaxPages            int
+	Started, Finished   int64
 }
 
-// Queue returns the name of the crawl's queue.
-func (c *Crawl) Queue() string { return "urltrack_crawl_" + strconv.FormatInt(c.id, 10) }
+// Queue returns the crawl's queue.
+func (c *Crawl) Queue() worker.Queue {
+	return worker.Queue("urltrack_crawl_" + strconv.FormatInt(c.id, 10))
+}
 
-// Begin finds the crawl, or creates it with a job for its start page.
-func (c *Crawl) Begin(ctx context.Context, start string) error {
+// Begin finds the crawl, or takes over one that differs only in a lower page cap,
+// or else creates it with a task for its start page.
+func (c *Crawl) Begin(ctx context.Context) error {
 	return c.DB.Write(ctx, func(tx *store.Tx) {
+		if c.find(tx) || c.raiseCap(tx) {
+			return
+		}
 		fresh := rand.Int64N(1 << 47) // never that of a removed crawl, whose workers may still be about
-		tx.Query(`INSERT INTO urltrack_crawls (id, identity, start, queued, started) VALUES ($1, $2, $3, 1, now_ms())
-			ON CONFLICT (identity) DO UPDATE SET start = excluded.start RETURNING id`, fresh, c.Identity, start).Row(&c.id)
+		tx.Query(`INSERT INTO urltrack_crawls (id, identity, start, queued, max_pages, started) VALUES ($1, $2, $3, 1, $4, now_ms())
+			ON CONFLICT (identity) DO UPDATE SET start = excluded.start RETURNING id`, fresh, c.Identity(c.Limits.Pages), c.Start, c.Limits.Pages).Row(&c.id)
 		if c.id == fresh {
-			store.Enqueue(tx, c.Queue(), []Job{{}})
+			c.Queue().Add(tx, worker.Task{})
+			c.count(tx, 1, 0)
 		}
 	})
 }
 
+// raiseCap takes over the largest such crawl that is unfinished or has reached its cap.
+func (c *Crawl) raiseCap(tx *store.Tx) (found bool) {
+	var id int64
+	var identity string
+	var maxPages int
+	for range tx.Query(`SELECT id, identity, CASE WHEN max_pages > 0 THEN max_pages ELSE queued END FROM urltrack_crawls
+		WHERE start = $1 AND (finished = 0 OR queued >= max_pages) ORDER BY queued`, c.Start).Rows(&id, &identity, &maxPages) {
+		if maxPages <= c.Limits.Pages && identity == c.Identity(maxPages) {
+			c.id, found = id, true
+		}
+	}
+	return found && tx.Exec(`UPDATE urltrack_crawls SET identity = $2, max_pages = $3, finished = 0 WHERE id = $1`, c.id, c.Identity(c.Limits.Pages), c.Limits.Pages)
+}
+
 // Find finds the crawl, or fails with ErrGone.
 func (c *Crawl) Find(ctx context.Context) error {
-	return c.DB.Read(ctx, func(tx *store.Tx) {
-		if !tx.Query(`SELECT id FROM urltrack_crawls WHERE identity = $1`, c.Identity).Row(&c.id) {
+	return c.DB.Do(ctx, func(tx *store.Tx) {
+		if !c.find(tx) {
 			tx.Fail(ErrGone)
 		}
 	})
 }
 
-const stateColumns = "root, cookies, queued, done, started, finished"
+func (c *Crawl) find(tx *store.Tx) bool {
+	return tx.Query(`SELECT id FROM urltrack_crawls WHERE identity = $1`, c.Identity(c.Limits.Pages)).Row(&c.id)
+}
 
-func scanState(tx *store.Tx, q store.Query) (s State) {
-	if !q.Row(&s.Root, &s.Cookies, &s.Queued, &s.Done, &s.Started, &s.Finished) {
+const stateColumns = `root, cookies, queued, max_pages, started, finished,
+	(SELECT CAST(sum(found) AS BIGINT) FROM urltrack_progress WHERE crawl = $1), (SELECT CAST(sum(done) AS BIGINT) FROM urltrack_progress WHERE crawl = $1)`
+
+func (c *Crawl) scanState(tx *store.Tx, query string) (s State) {
+	if !tx.Query(query, c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages, &s.Started, &s.Finished, &s.Found, &s.Done) {
 		tx.Fail(ErrGone)
 	}
+	s.MaxPages = max(s.MaxPages, c.Limits.Pages)
 	return s
 }
 
-// State reads the crawl's row.
+// State reads the state.
 func (c *Crawl) State(ctx context.Context) (s State, err error) {
-	err = c.DB.Read(ctx, func(tx *store.Tx) {
-		s = scanState(tx, tx.Query(`SELECT `+stateColumns+` FROM urltrack_crawls WHERE id = $1`, c.id))
-	})
+	err = c.DB.Do(ctx, func(tx *store.Tx) { s = c.scanState(tx, `SELECT `+stateColumns+` FROM urltrack_crawls WHERE id = $1`) })
 	return s, err
 }
 
-// lock is State for a transaction that changes the crawl.
+// lock is State for a transaction that changes the crawl's row.
 func (c *Crawl) lock(tx *store.Tx) State {
-	return scanState(tx, tx.Query(`UPDATE urltrack_crawls SET done = done WHERE id = $1 RETURNING `+stateColumns, c.id))
+	return c.scanState(tx, `UPDATE urltrack_crawls SET queued = queued WHERE id = $1 RETURNING `+stateColumns)
 }
 
-// Claim takes the target of a redirect for a job. It reports whether the URL was
-// free, or taken by an earlier run of the same job.
-func (c *Crawl) Claim(ctx context.Context, job int64, url string) (ours bool, err error) {
-	err = c.DB.Write(ctx, func(tx *store.Tx) {
-		c.lock(tx)
-		// A job that another worker has completed would never answer for its claim.
-		if tx.Query(`INSERT INTO urltrack_urls (crawl, url, depth)
-			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER) FROM river_job WHERE id = $4
-			ON CONFLICT DO NOTHING RETURNING 1`, c.id, url, unreached, job).Row(new(int)) {
-			tx.Exec(`INSERT INTO urltrack_claims VALUES ($1, $2, $3)`, c.id, job, url)
+// count adds to the crawl's progress.
+func (c *Crawl) count(tx *store.Tx, found, done int) {
+	tx.Exec(`INSERT INTO urltrack_progress VALUES ($1, $2, $3, $4) ON CONFLICT (crawl, shard)
+		DO UPDATE SET found = urltrack_progress.found + excluded.found, done = urltrack_progress.done + excluded.done`, c.id, rand.IntN(32), found, done)
+}
+
+// Records yields the records saved so far. It reads a few at a time, so as to hold up no one.
+func (c *Crawl) Records(ctx context.Context) iter.Seq2[crawlstep.Record, error] {
+	return func(yield func(crawlstep.Record, error) bool) {
+		var records []crawlstep.Record
+		var err error
+		for last := ""; err == nil; last = records[len(records)-1].Key {
+			err = c.DB.Do(ctx, func(tx *store.Tx) {
+				records = store.JSONColumn[crawlstep.Record](tx.Query(
+					`SELECT record FROM urltrack_pages WHERE crawl = $1 AND url > $2 ORDER BY url LIMIT 1000`, c.id, last))
+			})
+			if err != nil || len(records) == 0 {
+				break
+			}
+			for _, record := range records {
+				if !yield(record, nil) {
+					return
+				}
+			}
 		}
-		ours = tx.Query(`SELECT 1 FROM urltrack_claims WHERE job = $1 AND url = $2`, job, url).Row(new(int))
-	})
-	return ours, err
-}
-
-// Graph reads the pages saved so far. It reads a few at a time, so as to hold up no one.
-func (c *Crawl) Graph(ctx context.Context) (*sitegraph.Graph, error) {
-	graph := sitegraph.New()
-	for last := ""; ; {
-		var records []sitegraph.Record
-		err := c.DB.Read(ctx, func(tx *store.Tx) {
-			records = store.JSONColumn[sitegraph.Record](tx.Query(
-				`SELECT record FROM urltrack_pages WHERE crawl = $1 AND url > $2 ORDER BY url LIMIT 1000`, c.id, last))
-		})
+		if err == nil {
+			_, err = c.State(ctx) // was it removed meanwhile?
+		}
 		if err != nil {
-			return nil, err
-		}
-		if len(records) == 0 {
-			_, err := c.State(ctx) // was it removed meanwhile?
-			return graph, err
-		}
-		for _, record := range records {
-			graph.Add(record, math.MaxInt)
-			last = record.URL
+			yield(crawlstep.Record{}, err)
 		}
 	}
 }
 
-// Remove deletes the crawl with its pages and jobs.
+// Remove deletes the crawl with its pages and tasks.
 func (c *Crawl) Remove(ctx context.Context) error {
 	return c.DB.Write(ctx, func(tx *store.Tx) {
-		// Jobs are locked before the crawl, as when they are saved; then come any queued meanwhile.
-		tx.Exec(`DELETE FROM river_job WHERE state IN ('available', 'running') AND queue = $1`, c.Queue())
 		tx.Exec(`DELETE FROM urltrack_crawls WHERE id = $1`, c.id)
-		tx.Exec(`DELETE FROM river_job WHERE state IN ('available', 'running') AND queue = $1`, c.Queue())
-		tx.Exec(`DELETE FROM river_queue WHERE name = $1`, c.Queue())
-		for _, table := range []string{"urls", "pages", "claims", "variants", "deferred"} {
+		c.Queue().Drop(tx, c.DB)
+		for _, table := range []string{"urls", "pages", "variants", "progress"} {
 			tx.Exec(`DELETE FROM urltrack_`+table+` WHERE crawl = $1`, c.id)
 		}
 	})
+}
+
+// A reader looks records up within one transaction, each once.
+type reader struct {
+	crawl   *Crawl
+	tx      *store.Tx
+	records map[string]*crawlstep.Record // nil for a key that has none
+}
+
+func (c *Crawl) reader(tx *store.Tx) reader { return reader{c, tx, map[string]*crawlstep.Record{}} }
+
+// load reads ahead, in one query.
+func (r reader) load(keys ...string) {
+	var unread []string
+	for _, key := range keys {
+		if _, read := r.records[key]; !read && key != "" {
+			unread, r.records[key] = append(unread, key), nil
+		}
+	}
+	if len(unread) == 0 {
+		return
+	}
+	for _, record := range store.JSONColumn[*crawlstep.Record](r.tx.Query(`SELECT
+		(SELECT record FROM urltrack_pages WHERE crawl = $1 AND url = value) FROM json_array_elements_text($2)`, r.crawl.id, store.JSON(&unread))) {
+		if record != nil {
+			r.records[record.Key] = record
+		}
+	}
+}
+
+func (r reader) redirect(key string) string {
+	if r.load(key); r.records[key] == nil {
+		return ""
+	}
+	return r.records[key].Redirect
 }

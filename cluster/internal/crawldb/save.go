@@ -2,224 +2,186 @@ package crawldb
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
-	"maps"
-	"math"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/urltrack/urltrack/cluster/internal/store"
-	"github.com/urltrack/urltrack/internal/frontier"
-	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/cluster/internal/worker"
+	"github.com/urltrack/urltrack/crawlstep"
 )
 
-// An Outcome is what came of a job.
+// maxKnownBytes bounds what a worker remembers of the keys that are stored.
+const maxKnownBytes = 16 << 20
+
+// An Outcome is what came of a task.
 type Outcome struct {
-	Job     int64
-	Records []sitegraph.Record
-	Root    string // if the job was the start
+	worker.Task
+	Records []crawlstep.Record
 	Cookies string // those that the worker now has for the root
-	Retried bool   // the job had a Loop
+	Full    bool   // enough pages had been found to reach the cap
+
+	claimed []int64 // the tasks of the redirect targets that it took on
 }
 
-// Save stores the outcomes of jobs, and queues the URLs that they lead to.
-func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) {
-	state := c.lock(tx)
-	var ended []int64
-	saved := map[string]sitegraph.Record{}
+// A saver is what one Save leaves to the next, to spare the database.
+type saver struct {
+	known      map[string]int // keys that are stored with this depth or a lower one
+	knownBytes int
+	cookies    string // as last written
+	written    time.Time
+}
+
+// Claim takes the target of a redirect for a running task, and reports whether it
+// was free. The target becomes a task of the same job, so it is not lost with it.
+func (c *Crawl) Claim(ctx context.Context, o *Outcome, key string) (free bool, err error) {
+	var added []int64
+	err = c.DB.Write(ctx, func(tx *store.Tx) {
+		added, free = nil, tx.Exec(`INSERT INTO urltrack_urls (crawl, url, depth)
+			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER) FROM urltrack_tasks WHERE id = $4 ON CONFLICT DO NOTHING`, c.id, key, unreached, o.ID)
+		if free {
+			added = c.Queue().Add(tx, worker.Task{Job: o.Job, Stage: stageNew, Target: key, Detail: o.Detail, Place: o.Place, Deaths: o.Deaths})
+		} else if o.Stage == stageRetry { // it may go round the loop
+			free = c.reader(tx).redirect(key) != ""
+		}
+	})
+	o.claimed = append(o.claimed, added...)
+	return free, err
+}
+
+// Save implements worker.Source. It stores the records, and queues the keys that they lead to.
+func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
+	var claimed []int64
+	var toRead []string
+	var root, cookies string
+	var done int
+	saved, texts, depths := c.reader(tx), map[string]string{}, map[string]int{}
 	for _, o := range outcomes {
-		ended, state.Cookies = append(ended, o.Job), mergeCookies(state.Cookies, o.Cookies)
 		for _, record := range o.Records {
-			saved[record.URL] = record
+			// As a string: PostgreSQL would read the escapes in JSON, and refuse a NUL.
+			text, err := json.Marshal(record)
+			tx.Fail(err)
+			saved.records[record.Key], texts[record.Key], toRead = &record, string(text), append(toRead, record.Redirect)
+			if o.Target == "" {
+				root, depths[record.Key] = record.Key, unreached
+			}
 		}
-		if o.Root != "" {
-			state.Root = o.Root
-			c.plant(tx, o)
+		if kind, _ := crawlstep.SplitKey(o.Target); kind == crawlstep.Page && o.Stage == "" {
+			done++
 		}
+		claimed, toRead, cookies = append(claimed, o.claimed...), append(toRead, o.Target), cmp.Or(o.Cookies, cookies)
 	}
-
-	// A job that ran twice may have been redirected elsewhere the first time.
-	next := store.Column[string](tx.Query(`DELETE FROM urltrack_claims
-		WHERE job IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1)) RETURNING url`, store.JSON(&ended)))
-	next = slices.DeleteFunc(next, func(url string) bool { return saved[url].URL != "" })
-
-	var jobs []Job
-	if state.Cookies != "" {
-		jobs = c.retryLoops(tx, outcomes, saved)
-	}
-	state.Done += len(outcomes) - len(jobs)
-	c.insertPages(tx, saved)
-	if room := c.Limits.Pages - state.Queued; room > 0 {
-		next = append(next, c.deferVariants(tx, c.spread(tx, saved))...)
-		if len(next) == 0 && state.Done == state.Queued {
-			next = c.takeDeferred(tx)
-		}
-		for _, url := range next[:min(len(next), room)] {
-			jobs = append(jobs, Job{URL: url})
-			state.Queued++
-		}
-	}
-	c.enqueue(tx, jobs, state.Cookies)
-	tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3, queued = $4, done = $5 WHERE id = $1`,
-		c.id, state.Root, state.Cookies, state.Queued, state.Done)
-	if state.Done == state.Queued {
-		tx.Exec(`UPDATE urltrack_crawls SET cookies = '', finished = now_ms() WHERE id = $1`, c.id)
-	}
-}
-
-// mergeCookies joins two Cookie headers. Where both have a name, the later counts.
-func mergeCookies(earlier, later string) string {
-	byName := map[string]string{}
-	for pair := range strings.SplitSeq(earlier+"; "+later, "; ") {
-		if name, _, ok := strings.Cut(pair, "="); ok {
-			byName[name] = pair
-		}
-	}
-	return strings.Join(slices.Sorted(maps.Values(byName)), "; ")
-}
-
-// insertPages passes each record as a string. PostgreSQL would otherwise read its
-// escapes, and refuse a NUL or whatever the database's encoding lacks.
-func (c *Crawl) insertPages(tx *store.Tx, records map[string]sitegraph.Record) {
-	texts := make(map[string]string, len(records))
-	for url, record := range records {
-		text, err := json.Marshal(record)
-		tx.Fail(err)
-		texts[url] = string(text)
-	}
+	c.Queue().Delete(tx, claimed)
 	tx.Exec(`INSERT INTO urltrack_pages SELECT CAST($1 AS BIGINT), key, value FROM json_each_text($2) WHERE true
 		ON CONFLICT (crawl, url) DO UPDATE SET record = excluded.record`, c.id, store.JSON(&texts))
-}
+	saved.load(toRead...)
 
-// plant enters the URLs that the start led through, of which the root has depth 0.
-func (c *Crawl) plant(tx *store.Tx, start Outcome) {
-	depths := map[string]int{}
-	for _, record := range start.Records {
-		depths[record.URL] = unreached
-	}
-	depths[start.Root] = 0
-	c.offer(tx, depths)
-}
-
-func (c *Crawl) enqueue(tx *store.Tx, jobs []Job, cookies string) {
-	if cookies != "" {
-		jar := store.Key(cookies)
-		for i := range jobs {
-			jobs[i].Jar = jar
+	var tasks []worker.Task
+	var offers []crawlstep.Job
+	for _, o := range outcomes {
+		if o.mayCloseLoop() {
+			tasks = append(tasks, worker.Task{Stage: stageLoop, Target: o.Records[len(o.Records)-1].Key, Detail: o.Detail, Place: o.Place})
+		}
+		switch at := (crawlstep.Job{Key: o.Target, From: o.Detail, Depth: o.Place}); {
+		case o.Target == "":
+			offers = c.appendOffers(offers, saved, crawlstep.Job{Key: root})
+			depths[root] = 0
+		case o.Full && !c.Check && o.Stage != StageSpread: // its links would only be held
+			tasks = append(tasks, worker.Task{Job: heldForRoom, Stage: StageSpread, Target: at.Key, Detail: at.From, Place: at.Depth})
+		default:
+			offers = c.appendOffers(offers, saved, at)
 		}
 	}
-	store.Enqueue(tx, c.Queue(), jobs)
-}
+	added, found := c.offer(tx, saved, offers, depths)
+	c.Queue().Add(tx, append(tasks, added...)...)
+	c.count(tx, found, done)
 
-// spread passes on the depths of some pages along their links, and on from each
-// saved page that thereby comes closer. It returns the URLs that are new.
-func (c *Crawl) spread(tx *store.Tx, pages map[string]sitegraph.Record) (found []string) {
-	for len(pages) > 0 {
-		graph := c.withRedirects(tx, pages)
-		offers := map[string]int{}
-		for url, depth := range c.depths(tx, slices.Collect(maps.Keys(pages))) {
-			next, click := graph.Next(graph.ID(url))
-			if click {
-				depth += c.Limits.Click()
-			}
-			if depth > c.Limits.Depth {
-				continue
-			}
-			for _, id := range next {
-				if known, ok := offers[graph.URL(id)]; !ok || depth < known {
-					offers[graph.URL(id)] = depth
-				}
-			}
-		}
-		added, lowered := c.offer(tx, offers)
-		slices.SortFunc(added, func(a, b string) int { return cmp.Compare(graph.ID(a), graph.ID(b)) }) // as on their pages
-		found, pages = append(found, added...), c.records(tx, lowered)
+	// Some sites change a cookie with every answer, and this write makes workers take turns.
+	cookiesDue := cookies != c.saver.cookies && (len(cookies) != len(c.saver.cookies) || time.Since(c.saver.written) > time.Second)
+	if root != "" || cookiesDue {
+		state := c.lock(tx)
+		tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3 WHERE id = $1`, c.id, cmp.Or(root, state.Root), crawlstep.MergeCookies(state.Cookies, cookies))
 	}
-	return found
+	return func() {
+		if c.saver.remember(depths); cookiesDue {
+			c.saver.cookies, c.saver.written = cookies, time.Now()
+		}
+	}
 }
 
-// offer gives each URL a depth, unless it already has one as low.
-func (c *Crawl) offer(tx *store.Tx, depths map[string]int) (added, lowered []string) {
-	var url string
-	var known bool
+// mayCloseLoop reports whether the task has left the end of its redirects to another.
+func (o *Outcome) mayCloseLoop() bool {
+	if len(o.Records) == 0 || o.Stage == stageRetry {
+		return false
+	}
+	target := o.Records[len(o.Records)-1].Redirect
+	return target != "" && !slices.ContainsFunc(o.Records, func(r crawlstep.Record) bool { return r.Key == target })
+}
+
+// appendOffers appends the keys that follow from a saved one, and from the page that it redirects to.
+func (c *Crawl) appendOffers(offers []crawlstep.Job, saved reader, at crawlstep.Job) []crawlstep.Job {
+	record := saved.records[at.Key]
+	if record == nil {
+		return offers
+	}
+	for next := range c.Limits.Offers(record, at, saved.redirect) {
+		if offers = append(offers, next); record.Redirect != "" {
+			offers = c.appendOffers(offers, saved, next)
+		}
+	}
+	return offers
+}
+
+// offer gives each key its depth, unless it has one as low, and adds that to depths.
+// It returns tasks for the keys that are new, in order, and how many of them are pages.
+func (c *Crawl) offer(tx *store.Tx, saved reader, offers []crawlstep.Job, depths map[string]int) (tasks []worker.Task, pages int) {
+	offers = slices.DeleteFunc(offers, func(offer crawlstep.Job) bool {
+		stored, isStored := c.saver.known[offer.Key]
+		offered, isOffered := depths[offer.Key]
+		needless := isStored && stored <= offer.Depth || isOffered && offered <= offer.Depth
+		if !needless {
+			depths[offer.Key] = offer.Depth
+		}
+		return needless
+	})
+	if len(depths) == 0 {
+		return nil, 0
+	}
+	// The keys come sorted, which avoids deadlock. Those that need no change are
+	// left out first, since a conflict would lock their rows.
+	var key string
+	var lowered bool
+	isNew := map[string]bool{}
 	for range tx.Query(`INSERT INTO urltrack_urls (crawl, url, depth)
-		SELECT CAST($1 AS BIGINT), key, CAST(value AS INTEGER) FROM json_each_text($2) WHERE true
-		ON CONFLICT (crawl, url) DO UPDATE SET depth = excluded.depth, lowered = true WHERE excluded.depth < urltrack_urls.depth
-		RETURNING url, lowered`, c.id, store.JSON(&depths)).Rows(&url, &known) {
-		if known {
-			lowered = append(lowered, url)
-		} else {
-			added = append(added, url)
-		}
+		SELECT CAST($1 AS BIGINT), key, CAST(value AS INTEGER) FROM json_each_text($2)
+		WHERE coalesce((SELECT depth FROM urltrack_urls WHERE crawl = $1 AND url = key) > CAST(value AS INTEGER), TRUE)
+		ON CONFLICT (crawl, url) DO UPDATE SET depth = excluded.depth, lowered = TRUE WHERE excluded.depth < urltrack_urls.depth
+		RETURNING url, lowered`, c.id, store.JSON(&depths)).Rows(&key, &lowered) {
+		isNew[key] = !lowered && saved.records[key] == nil // the start's redirects are saved before they are met
 	}
-	return added, lowered
+	for _, offer := range offers {
+		if !isNew[offer.Key] || offer.Depth != depths[offer.Key] {
+			continue
+		}
+		task := worker.Task{Target: offer.Key, Detail: offer.From, Place: offer.Depth}
+		switch kind, _ := crawlstep.SplitKey(offer.Key); kind {
+		case crawlstep.Page:
+			task.Stage, pages = stageNew, pages+1
+		case crawlstep.Inside, crawlstep.Outside:
+			task.Job = heldCheck
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, pages
 }
 
-// records returns the records of those URLs that have one.
-func (c *Crawl) records(tx *store.Tx, urls []string) map[string]sitegraph.Record {
-	if len(urls) == 0 {
-		return nil
+func (s *saver) remember(depths map[string]int) {
+	if s.known == nil || s.knownBytes > maxKnownBytes {
+		s.known, s.knownBytes = map[string]int{}, 0
 	}
-	records := map[string]sitegraph.Record{}
-	for _, record := range store.JSONColumn[sitegraph.Record](tx.Query(`SELECT
-		(SELECT record FROM urltrack_pages WHERE crawl = $1 AND url = value) FROM json_array_elements_text($2)`, c.id, store.JSON(&urls))) {
-		if record.URL != "" {
-			records[record.URL] = record
-		}
+	for key, depth := range depths {
+		s.known[key] = depth
+		s.knownBytes += len(key) + 64
 	}
-	return records
-}
-
-// depths returns the depths of those URLs that a link is known to lead to.
-func (c *Crawl) depths(tx *store.Tx, urls []string) map[string]int {
-	var url string
-	var depth int
-	depths := map[string]int{}
-	for range tx.Query(`SELECT value, (SELECT depth FROM urltrack_urls WHERE crawl = $1 AND url = value)
-		FROM json_array_elements_text($2)`, c.id, store.JSON(&urls)).Rows(&url, &depth) {
-		if depth != unreached {
-			depths[url] = depth
-		}
-	}
-	return depths
-}
-
-// deferVariants returns new URLs without the surplus queries of one path, which
-// wait until nothing else is left so that they cannot use up the page cap.
-func (c *Crawl) deferVariants(tx *store.Tx, urls []string) (eager []string) {
-	met := map[string]int{} // by path
-	for _, url := range urls {
-		if path, _, isVariant := strings.Cut(url, "?"); isVariant {
-			met[path]++
-		}
-	}
-	if len(met) == 0 || c.Limits.Pages == math.MaxInt {
-		return urls
-	}
-	var path string
-	var total int
-	for range tx.Query(`INSERT INTO urltrack_variants
-		SELECT CAST($1 AS BIGINT), key, CAST(value AS BIGINT) FROM json_each_text($2) WHERE true
-		ON CONFLICT (crawl, path) DO UPDATE SET met = urltrack_variants.met + excluded.met
-		RETURNING path, met`, c.id, store.JSON(&met)).Rows(&path, &total) {
-		met[path] = total - met[path] // now those met earlier
-	}
-	turns := map[string]int{}
-	for _, url := range urls {
-		if path, _, isVariant := strings.Cut(url, "?"); isVariant {
-			if met[path]++; met[path] > frontier.EagerVariants {
-				turns[url] = met[path]
-				continue
-			}
-		}
-		eager = append(eager, url)
-	}
-	tx.Exec(`INSERT INTO urltrack_deferred SELECT CAST($1 AS BIGINT), CAST(value AS BIGINT), key FROM json_each_text($2)`, c.id, store.JSON(&turns))
-	return eager
-}
-
-// takeDeferred returns only a few variants, as the pages that they link come before the rest.
-func (c *Crawl) takeDeferred(tx *store.Tx) []string {
-	return store.Column[string](tx.Query(`DELETE FROM urltrack_deferred WHERE (crawl, turn, url) IN
-		(SELECT crawl, turn, url FROM urltrack_deferred WHERE crawl = $1 ORDER BY turn, url LIMIT $2) RETURNING url`, c.id, frontier.EagerVariants))
 }

@@ -1,9 +1,9 @@
 // Package gate holds the limits on each host across all workers.
 //
 // A host's row says how many of its slots each worker holds. A worker uses its
-// own again and again without asking, and looks at the row many times a second
-// to hear of pauses and to share with others. Only a request that must keep a
-// gap from the last needs a transaction of its own.
+// own again and again without asking, and reads the row many times a second to
+// hear of pauses and to share with others. Only a request that must keep a gap
+// from the last needs a write of its own.
 package gate
 
 import (
@@ -18,13 +18,14 @@ import (
 const (
 	syncEvery = 25 * time.Millisecond
 	trustFor  = 100 * time.Millisecond // how long requests may start on one look at a row
+	maxPause  = time.Minute            // a request fails rather than wait out a longer one
 )
 
-// A Gate is a transport.Gate for one worker. It admits requests only during Run.
+// A Gate is a urltrack.Limiter for one worker. It admits requests only during Run.
 type Gate struct {
 	db     *store.DB
 	worker string
-	wake   chan struct{}
+	wake   store.Signal
 
 	mu    sync.Mutex
 	hosts map[string]*host
@@ -32,136 +33,125 @@ type Gate struct {
 
 // A host is what this worker knows of one.
 type host struct {
-	limit   int
+	demand
 	waiting []*request
-	active  int
-	peak    int // the most requests waiting or active since the last sync
 
-	allowed     int       // how many may be active
-	trustUntil  time.Time // when allowed lapses
-	pausedUntil time.Time
+	granted    grant     // by the last sync
+	allowed    int       // how many may be active: granted.slots, or fewer while a sync gives some up
+	trustUntil time.Time // when allowed lapses
+	syncAt     time.Time
+	news, told news // what has happened here, and what of it the row reflects
+}
 
-	events, told int   // starts and pauses here, and how many of them the row reflects
-	share        share // as in the row
-	syncAt       time.Time
+type news struct {
+	pacedStarts             int
+	pausedUntil, pacedUntil time.Time
+	pace                    time.Duration
 }
 
 type request struct {
-	gap      time.Duration
-	admitted chan struct{}
+	gap    time.Duration
+	answer chan error // nil admits it
 }
 
 // New returns the Gate of a worker that is listed in the table of workers.
 func New(db *store.DB, worker string) *Gate {
-	return &Gate{db: db, worker: worker, wake: make(chan struct{}, 1), hosts: map[string]*host{}}
+	return &Gate{db: db, worker: worker, wake: make(store.Signal, 1), hosts: map[string]*host{}}
 }
 
-// key cuts short a name that no real host has, and that PostgreSQL could not index.
-func key(name string) string { return name[:min(len(name), 300)] }
-
-// Enter implements transport.Gate.
+// Enter implements urltrack.Limiter.
 func (g *Gate) Enter(ctx context.Context, name string, limit int, gap time.Duration) (leave func(), err error) {
-	r := &request{gap, make(chan struct{})}
-	g.mu.Lock()
-	h := g.hosts[key(name)]
-	if h == nil {
-		h = &host{limit: limit}
-		g.hosts[key(name)] = h
-	}
-	h.waiting = append(h.waiting, r)
-	h.peak = max(h.peak, h.users())
-	g.advance(h)
-	g.mu.Unlock()
-
-	leave = func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		if i := slices.Index(h.waiting, r); i >= 0 {
-			h.waiting = slices.Delete(h.waiting, i, i+1)
-		} else {
-			h.active--
-		}
-		g.advance(h)
-	}
+	r := &request{gap, make(chan error, 1)}
+	g.change(name, func(h *host) {
+		h.waiting = append(h.waiting, r)
+		h.limit, h.peak = limit, max(h.peak, h.active+len(h.waiting))
+	})
+	leave = func() { g.change(name, func(h *host) { h.active-- }) }
 	select {
-	case <-r.admitted:
-		return leave, nil
+	case err := <-r.answer:
+		return leave, err
 	case <-ctx.Done():
-		leave()
+		g.change(name, func(h *host) {
+			if i := slices.Index(h.waiting, r); i >= 0 {
+				h.waiting = slices.Delete(h.waiting, i, i+1)
+			} else if <-r.answer == nil {
+				h.active--
+			}
+		})
 		return nil, ctx.Err()
 	}
 }
 
-// Pause implements transport.Gate.
+// Pause implements urltrack.Limiter.
 func (g *Gate) Pause(_ context.Context, name string, d time.Duration) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	h := g.hosts[key(name)]
-	if until := time.Now().Add(d); until.After(h.pausedUntil) {
-		h.pausedUntil = until
-	}
-	h.events++
-	g.syncSoon(h)
+	g.change(name, func(h *host) { h.news.pausedUntil = time.Now().Add(max(d, time.Until(h.news.pausedUntil))) })
 	return nil
 }
 
-// advance admits what it can, and asks the table about the rest if that may help.
-func (g *Gate) advance(h *host) {
-	if h.admit(); len(h.waiting) > 0 && (h.waiting[0].gap > 0 || time.Now().After(h.trustUntil)) {
-		g.syncSoon(h)
+// Pace implements urltrack.Limiter.
+func (g *Gate) Pace(_ context.Context, name string, gap, d time.Duration) error {
+	g.change(name, func(h *host) { h.news.pace, h.news.pacedUntil = gap, time.Now().Add(d) })
+	return nil
+}
+
+// change applies f to a host, admits what it can, and asks for a sync if that may help the rest.
+func (g *Gate) change(name string, f func(*host)) {
+	name = name[:min(len(name), 300)] // no real host is longer, and PostgreSQL must index it
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	h := g.hosts[name]
+	if h == nil {
+		h = new(host)
+		g.hosts[name] = h
+	}
+	f(h)
+	if h.admit(); h.news != h.told || len(h.waiting) > 0 && (h.granted.slots == 0 || !h.trusted()) {
+		h.syncAt = time.Time{}
+		g.wake.Send()
 	}
 }
 
-func (g *Gate) syncSoon(h *host) {
-	h.syncAt = time.Time{}
-	select {
-	case g.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (h *host) users() int { return h.active + len(h.waiting) }
+// trusted reports whether the last grant still holds.
+func (h *host) trusted() bool { return h.news == h.told && time.Now().Before(h.trustUntil) }
 
 // admit starts the requests that need no gap, while there are slots.
 func (h *host) admit() {
-	for time.Now().Before(h.trustUntil) && h.hasRoom() && h.waiting[0].gap == 0 {
-		h.startNext()
+	for len(h.waiting) > 0 && h.waiting[0].gap == 0 && h.active < h.allowed && h.trusted() {
+		h.answerNext(nil)
 	}
 }
 
-// hasRoom reports whether a request is waiting, and there is a slot for it.
-func (h *host) hasRoom() bool {
-	return len(h.waiting) > 0 && h.active < h.allowed && !time.Now().Before(h.pausedUntil)
-}
-
-func (h *host) startNext() {
-	close(h.waiting[0].admitted)
-	h.waiting = h.waiting[1:]
-	h.active++
-	h.events++
+func (h *host) answerNext(err error) {
+	h.waiting[0].answer <- err
+	if h.waiting = h.waiting[1:]; err == nil {
+		h.active++
+	}
 }
 
 // Run keeps the gate in step with the table, until ctx ends or the database fails for good.
 func (g *Gate) Run(ctx context.Context) error {
-	for {
-		due, sleep := g.due(time.Now())
-		if len(due) > 0 {
-			if err := g.sync(ctx, due); err != nil {
-				return err
-			}
-			continue
-		}
-		select {
-		case <-g.wake:
-		case <-time.After(sleep):
-		case <-ctx.Done():
-			return ctx.Err()
+	const week = 7 * 24 * time.Hour // by when a host's gaps and pauses have long run out
+	err := g.db.Do(ctx, func(tx *store.Tx) {
+		tx.Exec(`DELETE FROM urltrack_hosts WHERE used < now_ms() - $1`, week.Milliseconds())
+	})
+	for err == nil {
+		if due, sleep := g.due(time.Now()); len(due) > 0 {
+			err = g.sync(ctx, due)
+		} else {
+			err = store.Sleep(ctx, sleep, g.wake)
 		}
 	}
+	return err
 }
 
 // Flush tells the table of the last starts and pauses, once Run has ended.
-func (g *Gate) Flush(ctx context.Context) error { return g.sync(ctx, g.hosts) }
+func (g *Gate) Flush(ctx context.Context) {
+	for range 3 { // another worker may write first
+		if due, _ := g.due(time.Now().Add(time.Hour)); len(due) == 0 || g.sync(ctx, due) != nil {
+			return
+		}
+	}
+}
 
 // due returns the hosts to sync now, and how long it may be until there are more.
 func (g *Gate) due(now time.Time) (due map[string]*host, sleep time.Duration) {
@@ -169,11 +159,11 @@ func (g *Gate) due(now time.Time) (due map[string]*host, sleep time.Duration) {
 	defer g.mu.Unlock()
 	due, sleep = map[string]*host{}, syncEvery
 	for name, h := range g.hosts {
-		settled := len(h.waiting) == 0 && h.events == h.told && h.share == share{h.active, h.active}
+		inStep := len(h.waiting) == 0 && h.news == h.told && h.granted.share == share{h.active, h.active}
 		switch {
-		case settled && h.active == 0:
+		case inStep && h.active == 0:
 			delete(g.hosts, name)
-		case settled:
+		case inStep:
 		case h.syncAt.After(now):
 			sleep = min(sleep, h.syncAt.Sub(now))
 		default:

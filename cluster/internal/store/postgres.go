@@ -18,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"golang.org/x/time/rate"
 )
 
 const postgresConnections = 6
@@ -28,36 +29,45 @@ const postgresConnections = 6
 const postgresSettings = `SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
 	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off`
 
-var postgresDialect = strings.NewReplacer(
-	"now_ms()", "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
-	"last_worker()", "attempted_by[cardinality(attempted_by)]",
-)
+var postgresDialect = strings.NewReplacer("now_ms()", "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)")
 
 // strayAt matches a URL in which part of a password would be taken for the host
 // or the database, and so be quoted in errors.
 var strayAt = regexp.MustCompile(`://[^/?#@]*(@[^?]*|[/#][^?]*|\?[^=]*)@`)
 
-func openPostgres(ctx context.Context, dsn string) (*DB, error) {
+func connectPostgres(ctx context.Context, dsn string) (pool *sql.DB, name string, err error) {
 	config, err := pgx.ParseConfig(dsn)
 	if err != nil || strayAt.MatchString(dsn) { // err would quote the URL
-		return nil, errors.New("the database's URL is not postgres://USER:PASSWORD@HOST:PORT/NAME?OPTIONS: " +
+		return nil, "", errors.New("the database's URL is not postgres://USER:PASSWORD@HOST:PORT/NAME?OPTIONS: " +
 			"check the options and the files they name, and percent-encode any of @/?#% in the password")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, postgresSettings)
-		return err
-	}))
+	attempts := rate.NewLimiter(10, postgresConnections) // River goes on polling during an outage
+	pool = stdlib.OpenDB(*config,
+		stdlib.OptionBeforeConnect(func(ctx context.Context, _ *pgx.ConnConfig) error {
+			return Sleep(ctx, attempts.Reserve().Delay(), nil)
+		}),
+		stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, postgresSettings)
+			return err
+		}))
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	if err := pool.PingContext(ctx); err != nil { // a mistyped address is not worth waiting for
-		return nil, errors.Join(err, pool.Close())
+		return nil, "", errors.Join(err, pool.Close())
 	}
-	name := fmt.Sprintf("database %s on %s", cmp.Or(config.Database, config.User), config.Host)
-	return &DB{
-		Driver: riverdatabasesql.New(pool), name: name, pool: pool, dialect: postgresDialect, transient: isOutage,
-		vacuum: `VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE false, PARALLEL 0) river_job`,
-	}, nil
+	return pool, fmt.Sprintf("database %s on %s", cmp.Or(config.Database, config.User), config.Host), nil
+}
+
+// usePostgres leaves the settings of a user's connections as they are, outside our transactions.
+func (db *DB) usePostgres(ctx context.Context) error {
+	db.Driver, db.dialect = riverdatabasesql.New(db.pool), postgresDialect
+	var seqscan string
+	err := db.pool.QueryRowContext(ctx, `SHOW enable_seqscan`).Scan(&seqscan)
+	if seqscan != "off" {
+		db.settings = strings.ReplaceAll(postgresSettings, "SET ", "SET LOCAL ")
+	}
+	return err
 }
 
 // outageCodes start the SQLSTATEs of a lost connection, a deadlock, too many
@@ -65,8 +75,9 @@ func openPostgres(ctx context.Context, dsn string) (*DB, error) {
 var outageCodes = []string{"08", "40", "53300", "57", "25P03", "25006"}
 
 func isOutage(err error) bool {
-	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.ContainsFunc(outageCodes, func(code string) bool { return strings.HasPrefix(answer.Code, code) })
+	var answer interface{ SQLState() string }
+	if errors.As(err, &answer) {
+		return slices.ContainsFunc(outageCodes, func(code string) bool { return strings.HasPrefix(answer.SQLState(), code) })
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

@@ -23,17 +23,20 @@ const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(1000)&_pragma=jour
 
 var sqliteDialect = strings.NewReplacer(
 	"now_ms()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-	"last_worker()", "(attempted_by ->> '$[#-1]')",
 	"json_array_elements_text(", "json_each(",
+	"jsonb_array_elements(", "json_each(",
 	"json_each_text(", "json_each(",
+	"json_agg(", "json_group_array(",
 	` COLLATE "C"`, "",
+	"BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT",
+	"WITH (autovacuum", "; -- (autovacuum",
 	"/* WITHOUT ROWID */", "WITHOUT ROWID",
 )
 
 // connectionString matches what was surely meant for a server, and may hold a password.
 var connectionString = regexp.MustCompile(`(?i)^\s*[\w.+]*:|://|:.*@|\b(host|dbname|password)\s*=`)
 
-func openSQLite(_ context.Context, name string) (*DB, error) {
+func connectSQLite(name string) (*sql.DB, error) {
 	if name == "" || connectionString.MatchString(strings.TrimPrefix(name, filepath.VolumeName(name))) {
 		return nil, errors.New("the database must be a file name, or a URL that starts with postgres://")
 	}
@@ -50,20 +53,22 @@ func openSQLite(_ context.Context, name string) (*DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(1) // SQLite has one writer, and queueing here is cheaper than polling its lock
-	return &DB{Driver: riversqlite.New(pool), name: name, pool: pool, dialect: sqliteDialect, transient: isBusy}, nil
+	return pool, nil
 }
 
-func isBusy(err error) bool { return hasCode(err, sqlite3.SQLITE_BUSY) }
+func (db *DB) useSQLite(ctx context.Context) error {
+	db.Driver, db.dialect = riversqlite.New(db.pool), sqliteDialect
+	return db.Retry(ctx, func() error { return db.pool.PingContext(ctx) })
+}
+
+// isBusy goes by SQLite's own words, which every driver passes on.
+func isBusy(err error) bool { return strings.Contains(err.Error(), "database is locked") }
 
 // explain adds the cause that SQLite leaves out.
 func explain(err error) error {
-	if hasCode(err, sqlite3.SQLITE_CANTOPEN) || hasCode(err, sqlite3.SQLITE_READONLY) {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if ok && (failure.Code()&0xff == sqlite3.SQLITE_CANTOPEN || failure.Code()&0xff == sqlite3.SQLITE_READONLY) {
 		return fmt.Errorf("%w: it must be a file, and both it and its folder must be writable", err)
 	}
 	return err
-}
-
-func hasCode(err error, code int) bool {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&0xff == code
 }

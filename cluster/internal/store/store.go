@@ -16,52 +16,42 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 )
 
 // A DB is an open database. It is safe for concurrent use.
 type DB struct {
-	Driver riverdriver.Driver[*sql.Tx]
+	Driver riverdriver.Driver[*sql.Tx] // to pass to River
 	Logger *slog.Logger
 
-	name      string // for messages, so without a password
-	pool      *sql.DB
-	dialect   *strings.Replacer
-	transient func(error) bool // whether trying again can help
-	vacuum    string           // what clears deleted jobs away, if anything must
-	inserter  *river.Client[*sql.Tx]
-	down      *atomic.Bool
+	pool     *sql.DB
+	dialect  *strings.Replacer
+	settings string // begins each transaction, if the connections lack them
+	down     *atomic.Bool
 }
 
-// Open opens a postgres:// URL or a SQLite file, and creates or migrates the tables.
-func Open(ctx context.Context, dsn string) (*DB, error) {
-	open := openSQLite
+// Connect returns a pool for a postgres:// URL or a SQLite file, and its name for messages.
+func Connect(ctx context.Context, dsn string) (pool *sql.DB, name string, err error) {
 	if strings.HasPrefix(dsn, "postgres://") || strings.HasPrefix(dsn, "postgresql://") {
-		open = openPostgres
+		return connectPostgres(ctx, dsn)
 	}
-	db, err := open(ctx, dsn)
-	if err != nil {
-		return nil, err
-	}
-	db.Driver, db.Logger, db.down = silentDriver{db.Driver}, slog.New(slog.DiscardHandler), new(atomic.Bool)
-	if err = db.migrate(ctx); err == nil {
-		db.inserter, err = river.NewClient(db.Driver, &river.Config{Logger: db.Logger})
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", db.name, explain(err)), db.Close())
-	}
-	return db, nil
+	pool, err = connectSQLite(dsn)
+	return pool, dsn, err
 }
 
-// A silentDriver sends no notice of new jobs. Workers poll, and on SQLite the
-// notices would pile up in a table.
-type silentDriver struct{ riverdriver.Driver[*sql.Tx] }
-
-func (silentDriver) SupportsListenNotify() bool { return false }
-
-// Close closes the connections.
-func (db *DB) Close() error { return db.pool.Close() }
+// New creates or migrates the tables in a pool, which may be from Connect or the user's.
+func New(ctx context.Context, pool *sql.DB) (*DB, error) {
+	db := &DB{Logger: slog.New(slog.DiscardHandler), pool: pool, down: new(atomic.Bool)}
+	use := db.usePostgres
+	if strings.Contains(strings.ToLower(fmt.Sprintf("%T", pool.Driver())), "sqlite") {
+		use = db.useSQLite
+	}
+	err := use(ctx)
+	if err == nil {
+		err = db.migrate(ctx)
+	}
+	return db, explain(err)
+}
 
 // Logging returns a view of db that tells logger, which may be nil, of outages.
 func (db *DB) Logging(logger *slog.Logger) *DB {
@@ -83,15 +73,13 @@ func (db *DB) Retry(ctx context.Context, try func() error) error {
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !db.transient(err):
+		case !isBusy(err) && !isOutage(err) && !errors.Is(err, context.DeadlineExceeded): // River sets deadlines of its own
 			return err
 		case tries == 3 && !db.down.Swap(true):
 			db.Logger.WarnContext(ctx, "waiting for the database", "error", err)
 		}
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := Sleep(ctx, pauses.NextBackOff(), nil); err != nil {
+			return err
 		}
 	}
 }
@@ -99,37 +87,30 @@ func (db *DB) Retry(ctx context.Context, try func() error) error {
 // Write runs f in a transaction. It runs f again after an outage, even one that
 // hid a successful commit, so f must be safe to repeat.
 func (db *DB) Write(ctx context.Context, f func(*Tx)) error {
-	return db.Retry(ctx, func() error { return db.writeOnce(ctx, f) })
+	return db.Retry(ctx, func() error {
+		sqlTx, err := db.pool.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = sqlTx.Rollback() }() // fails only if committed, or the connection is gone
+		tx := &Tx{SQL: sqlTx, ctx: ctx, db: db, conn: sqlTx}
+		if db.settings != "" {
+			tx.Exec(db.settings)
+		}
+		if f(tx); tx.err != nil {
+			return tx.err
+		}
+		return sqlTx.Commit()
+	})
 }
 
-func (db *DB) writeOnce(ctx context.Context, f func(*Tx)) error {
-	sqlTx, err := db.pool.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = sqlTx.Rollback() }() // fails only if committed, or the connection is gone
-	tx := &Tx{ctx: ctx, db: db, conn: sqlTx}
-	if f(tx); tx.err != nil {
-		return tx.err
-	}
-	return sqlTx.Commit()
-}
-
-// Read is Write for queries alone. It takes no lock, and each sees the latest data.
-func (db *DB) Read(ctx context.Context, f func(*Tx)) error {
+// Do is Write without a transaction: each statement sees the latest data, and commits by itself.
+func (db *DB) Do(ctx context.Context, f func(*Tx)) error {
 	return db.Retry(ctx, func() error {
 		tx := &Tx{ctx: ctx, db: db, conn: db.pool}
 		f(tx)
 		return tx.err
 	})
-}
-
-// Vacuum clears deleted jobs out of the way of those that are fetched next.
-// PostgreSQL does so itself only once a minute, and later still in a long queue.
-func (db *DB) Vacuum(ctx context.Context) {
-	if db.vacuum != "" {
-		_, _ = db.pool.ExecContext(ctx, db.vacuum) // only speed depends on it
-	}
 }
 
 // Key returns a short stand-in for text of any length, fit for an index or a queue's name.
@@ -144,4 +125,25 @@ func Time(ms int64) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(ms)
+}
+
+// Sleep waits for d or for a signal, which may be nil. It fails if ctx ends.
+func Sleep(ctx context.Context, d time.Duration, wake Signal) error {
+	select {
+	case <-time.After(d):
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// A Signal ends a Sleep, now or the next. Its capacity must be 1.
+type Signal chan struct{}
+
+// Send never blocks.
+func (s Signal) Send() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
 }

@@ -5,18 +5,17 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
-	"slices"
-
-	"github.com/riverqueue/river"
 )
 
 // A Tx runs statements. Like a bufio.Writer it keeps its first error, after which
-// statements do nothing and queries give no rows. Write or Read then returns it.
+// statements do nothing and queries give no rows. Write or Do then returns it.
 //
 // The SQL is PostgreSQL's, as far as SQLite shares it. A list or a map is passed as
-// [JSON], and read with json_array_elements_text or json_each_text. now_ms() is the
-// database's clock, in milliseconds, and last_worker() is who took a River job.
+// [JSON], and read with json_each_text, json_array_elements_text or
+// jsonb_array_elements. now_ms() is the database's clock, in milliseconds.
 type Tx struct {
+	SQL *sql.Tx // for River; nil in Do
+
 	ctx  context.Context
 	db   *DB
 	err  error
@@ -33,11 +32,24 @@ func (tx *Tx) Fail(err error) {
 	}
 }
 
-// Exec runs a statement.
-func (tx *Tx) Exec(statement string, args ...any) {
+// Try calls f, unless the transaction has failed, and fails with its error.
+func (tx *Tx) Try(f func(context.Context) error) {
 	if tx.err == nil {
-		_, tx.err = tx.conn.ExecContext(tx.ctx, tx.db.dialect.Replace(statement), args...)
+		tx.err = f(tx.ctx)
 	}
+}
+
+// Exec runs a statement, and reports whether it changed any row.
+func (tx *Tx) Exec(statement string, args ...any) bool {
+	if tx.err != nil {
+		return false
+	}
+	result, err := tx.conn.ExecContext(tx.ctx, tx.db.dialect.Replace(statement), args...)
+	if tx.err = err; err != nil {
+		return false
+	}
+	rows, _ := result.RowsAffected() // both databases tell
+	return rows > 0
 }
 
 // A Query runs when its rows are asked for.
@@ -94,21 +106,6 @@ func JSONColumn[T any](q Query) (values []T) {
 		values = append(values, value)
 	}
 	return values
-}
-
-// Enqueue adds jobs to one of River's queues, within a Write.
-func Enqueue[A river.JobArgs](tx *Tx, queue string, jobs []A) {
-	options := &river.InsertOpts{Queue: queue}
-	for some := range slices.Chunk(jobs, 1000) {
-		if tx.err != nil {
-			return
-		}
-		params := make([]river.InsertManyParams, len(some))
-		for i, job := range some {
-			params[i] = river.InsertManyParams{Args: job, InsertOpts: options}
-		}
-		_, tx.err = tx.db.inserter.InsertManyFastTx(tx.ctx, tx.conn.(*sql.Tx), params)
-	}
 }
 
 // JSON passes *v as JSON text, or scans such text into it.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/testpg"
+	"github.com/urltrack/urltrack/cluster/internal/testpg"
 )
 
 // Each runs a test on a new SQLite file, and on a new PostgreSQL server.
@@ -86,14 +86,12 @@ func (v *Valve) Before(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// Main is TestMain for a command: in a process from Start, it runs main instead.
-func Main(m *testing.M, main func()) {
-	if os.Getenv("URLTRACK_TEST_WORKER") != "" {
-		main()
-		return
-	}
-	m.Run()
-}
+// Programs is the folder in which Start builds the commands. TestMain makes and removes it.
+var Programs string
+
+var build = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", Programs+string(filepath.Separator), "./examples/...").CombinedOutput()
+})
 
 // A Process is a run of the command under test.
 type Process struct {
@@ -102,12 +100,15 @@ type Process struct {
 	stdout, stderr bytes.Buffer
 }
 
-// Start starts the command. Workers whose machine, a folder, is the same can see
+// Start starts one of the example commands. Workers whose machine, a folder, is the same can see
 // each other's files, as if they ran on one.
-func Start(t *testing.T, machine string, args ...string) *Process {
+func Start(t *testing.T, machine, command string, args ...string) *Process {
 	t.Helper()
-	p := &Process{Cmd: exec.CommandContext(t.Context(), os.Args[0], args...), t: t}
-	p.Env = append(os.Environ(), "URLTRACK_TEST_WORKER=1", "TMPDIR="+machine, "TMP="+machine, "GORACE=atexit_sleep_ms=0")
+	if out, err := build(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	p := &Process{Cmd: exec.CommandContext(t.Context(), filepath.Join(Programs, command), args...), t: t}
+	p.Env = append(os.Environ(), "TMPDIR="+machine, "TMP="+machine, "GORACE=atexit_sleep_ms=0")
 	p.Dir, p.Stdout, p.Stderr = machine, &p.stdout, &p.stderr
 	if err := p.Start(); err != nil {
 		t.Fatal(err)

@@ -1,203 +1,197 @@
-// Package worker works on one of River's queues, so that each job's outcome is
-// saved exactly once, however often kills and outages make the job run.
+// Package worker works on a queue of tasks through River, so that each task's
+// outcome is saved exactly once, however often kills and outages make it run.
 //
-// A job is completed by deleting it, in the transaction that saves its outcome.
-// Jobs that end together share that transaction.
+// Tasks are rows of our own. Workers group those that wait into River jobs, and
+// River hands the jobs out. A task is deleted in the transaction that saves its
+// outcome, and a job is complete when all of its own are. If a job ends in any
+// other way, or its worker dies, the tasks that are left go into a new one.
 package worker
 
 import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"fmt"
+	"errors"
 	"log/slog"
-	"runtime/debug"
+	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/urltrack/urltrack/cluster/internal/gate"
 	"github.com/urltrack/urltrack/cluster/internal/store"
-	"github.com/urltrack/urltrack/internal/transport"
 )
 
 const (
-	leaveWithin = 3 * time.Second // or else others tidy up, when the heartbeat has stopped
-	vacuumAfter = 2000            // jobs
+	leaveWithin = 3 * time.Second  // or else others tidy up, when the heartbeat has stopped
+	keepJobsFor = 10 * time.Minute // once they have ended
 )
 
-// A Worker turns jobs with arguments A into outcomes O.
-type Worker[A river.JobArgs, O any] struct {
-	DB    *store.DB
-	Queue string
-	Jobs  int           // how many run at a time
-	Poll  time.Duration // how often an empty queue is looked at
+// silent is River's logger. It would repeat, at every poll, what Retry says once.
+var silent = slog.New(slog.DiscardHandler)
 
-	// Work does a job, and its requests go through the gate that all workers share.
-	// An error ends Run, and leaves the job to be done again.
-	Work func(context.Context, *river.Job[A]) (O, error)
+// A Source gives tasks their meaning, and stores their outcomes O.
+type Source[O any] interface {
+	// Lock begins each transaction that calls Admit or Idle.
+	Lock(*store.Tx)
 
-	// Save stores the outcomes of jobs that no other worker has completed.
-	Save func(*store.Tx, []O)
+	// Admit is given tasks that have left the queue, and returns those to run now.
+	// It may change them, and add others back.
+	Admit(*store.Tx, []Task) []Task
 
-	saved   atomic.Int64 // jobs since the last vacuum
-	running sync.Map     // the IDs of the jobs in hand
-	ended   chan ending[O]
+	// Idle is called when only held tasks are left. It reports whether it has queued any.
+	Idle(*store.Tx) bool
+
+	// Save stores the outcomes of tasks that no other worker has completed. It is never
+	// called concurrently. The function that it returns is called after the commit.
+	Save(*store.Tx, []O) (committed func())
 }
 
-// An ending is a job that waits for its outcome to be saved.
-type ending[O any] struct {
-	job     int64
-	outcome O
-	saved   chan struct{}
+// A Runner does one task. Its error ends Run, and leaves the task to be done again.
+// If failure is set, it must not try, but give the outcome that says so.
+type Runner[O any] func(ctx context.Context, task Task, failure error) (O, error)
+
+// A Worker is one process's part in a queue. Set its fields after New.
+type Worker[O any] struct {
+	ID   string
+	Gate *gate.Gate // the limits on hosts that all workers share
+	DB   *store.DB
+
+	Queue  Queue
+	Source Source[O]
+	Slots  int           // how many tasks run at a time
+	Poll   time.Duration // how often an empty queue is looked at
+
+	// Prepare is called at the start of each job, concurrently.
+	Prepare func(context.Context, []Task) (Runner[O], error)
+
+	river       *river.Client[*sql.Tx] // only for queries and inserts
+	wake        store.Signal           // for dispatch
+	turn, slots *semaphore.Weighted    // a job holds turn while it starts its tasks
+	ended       chan ending[O]
+	jobs        sync.Map     // the IDs of those in hand
+	taskTime    atomic.Int64 // a moving average, in nanoseconds
+	workers     atomic.Int64 // how many are alive
+
+	peers   map[string]peer // at the last beat
+	missing []int64         // jobs in our name that were not in hand then
 }
 
-// Run works until watch returns, ctx ends or something fails. It may be called once.
-func (w *Worker[A, O]) Run(ctx context.Context, watch func(context.Context) error) error {
+// New returns a Worker with its ID and Gate.
+func New[O any](db *store.DB) *Worker[O] {
 	id := rand.Text()
-	hosts, pulse := gate.New(w.DB, id), newPulse(w.DB, id, w.Queue, &w.running)
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveWithin)
-		defer cancel()
-		_ = hosts.Flush(ctx)
-		pulse.stop(ctx)
-	}()
-	if err := w.DB.Write(ctx, gate.Sweep); err != nil {
-		return err
-	}
-	if err := pulse.beat(ctx); err != nil {
-		return err
-	}
-
-	// The first task to return ends the others, and only its error counts.
-	working, stop := context.WithCancel(transport.WithGate(ctx, hosts))
-	defer stop()
-	var outcome error
-	var once sync.Once
-	end := func(err error) { once.Do(func() { outcome = err; stop() }) }
-	w.ended = make(chan ending[O], w.Jobs)
-	takeJobs := func(ctx context.Context) error { return w.takeJobs(ctx, id, end) }
-	var tasks sync.WaitGroup
-	for _, task := range []func(context.Context) error{watch, takeJobs, w.saveOutcomes, w.vacuum, hosts.Run, pulse.run} {
-		tasks.Go(func() { end(task(working)) })
-	}
-	tasks.Wait()
-	return outcome
+	return &Worker[O]{ID: id, Gate: gate.New(db, id), DB: db, wake: make(store.Signal, 1)}
 }
 
-// takeJobs runs a River client until ctx ends.
-func (w *Worker[A, O]) takeJobs(ctx context.Context, id string, fail func(error)) error {
+// Wake tells the worker that tasks were added.
+func (w *Worker[O]) Wake() { w.wake.Send() }
+
+// Run works until one of the loops that it is given to run fails, ctx ends or
+// something else goes wrong. It returns the first error, and may be called once.
+func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) error) (err error) {
+	w.turn, w.slots, w.ended = semaphore.NewWeighted(1), semaphore.NewWeighted(int64(w.Slots)), make(chan ending[O], 2*w.Slots)
+	w.taskTime.Store(int64(2 * jobTime))
+	if w.river, err = river.NewClient(w.DB.Driver, &river.Config{Logger: silent, Hooks: []rivertype.Hook{dueAtOnce}}); err != nil {
+		return err
+	}
+	lock := flock.New(lockFile(w.ID))
+	if locked, _ := lock.TryLock(); !locked { // the heartbeat alone will do
+		_ = os.Remove(lock.Path())
+	}
+
+	// Once the work has ended, there is a little time to save what was fetched and to leave.
+	group, working := errgroup.WithContext(ctx)
+	leaving, left := context.WithCancel(context.WithoutCancel(ctx))
+	defer left()
+	context.AfterFunc(working, func() { _ = store.Sleep(leaving, leaveWithin, nil); left() })
+
+	group.Go(func() error {
+		err := w.beat(working)
+		if err == nil {
+			for _, loop := range append(loops, w.dispatch, w.Gate.Run) {
+				group.Go(func() error { return loop(working) })
+			}
+			stopped := make(chan struct{})
+			group.Go(func() error { return w.saveOutcomes(leaving, stopped) })
+			group.Go(func() error { defer close(stopped); return w.takeJobs(working, leaving, group) })
+		}
+		for err == nil {
+			if err = store.Sleep(working, beatEvery, nil); err == nil {
+				err = w.beat(working)
+			}
+		}
+		return err
+	})
+	err = group.Wait()
+
+	w.Gate.Flush(leaving)
+	_ = w.DB.Do(leaving, func(tx *store.Tx) { tx.Exec(`DELETE FROM urltrack_workers WHERE id = $1`, w.ID) })
+	_ = lock.Close()
+	_ = os.Remove(lock.Path())
+	return err
+}
+
+// takeJobs runs a River client until ctx ends. A job's error ends the group.
+func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group) error {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(jobCtx context.Context, job *river.Job[A]) error {
-		if err := w.do(jobCtx, job); err != nil && ctx.Err() == nil {
-			fail(err)
+	fail := func(err error) { group.Go(func() error { return err }) }
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[jobArgs]) error {
+		if err := w.work(ctx, leaving, job.ID, fail); err != nil {
+			return river.JobCancel(errors.New(err.Error())) // never to run again: what is left goes into a new job
 		}
 		return nil
 	}))
-	patiently := func(try func() error) error {
-		err := w.DB.Retry(ctx, try)
-		if err != nil {
-			fail(err)
-		}
-		return err
-	}
-	client, err := river.NewClient[*sql.Tx](driver{w.DB.Driver, patiently}, &river.Config{
-		ID:                     id,
-		Workers:                workers,
-		Queues:                 map[string]river.QueueConfig{w.Queue: {MaxWorkers: w.Jobs}},
-		FetchCooldown:          river.FetchCooldownMin,
-		FetchPollInterval:      w.Poll,
-		PollOnly:               true,
-		JobTimeout:             -1,   // a request has its own, and may wait long for its turn
-		LeaderElectionDisabled: true, // no job is scheduled, kept or left for River to rescue
-		Logger:                 slog.New(slog.DiscardHandler),
-	})
-	if err == nil {
-		err = w.DB.Retry(ctx, func() error { return client.Start(ctx) })
-	}
-	if err != nil {
-		return err
-	}
-	<-client.Stopped()
-	return ctx.Err()
-}
-
-// do works on a job, and waits until its outcome is saved.
-func (w *Worker[A, O]) do(ctx context.Context, job *river.Job[A]) (err error) {
-	w.running.Store(job.ID, true)
-	defer w.running.Delete(job.ID)
-	defer func() {
-		if p := recover(); p != nil { // River would hide it, and the job come back for ever
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	outcome, err := w.Work(ctx, job)
-	if err != nil {
-		return err
-	} else if ctx.Err() != nil { // the outcome may be cut short
-		return ctx.Err()
-	}
-	saved := make(chan struct{})
-	w.ended <- ending[O]{job.ID, outcome, saved} // has room for all
-	select {
-	case <-saved:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (w *Worker[A, O]) saveOutcomes(ctx context.Context) error {
 	for {
-		var endings []ending[O]
-		select {
-		case first := <-w.ended:
-			endings = append(endings, first)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		for len(w.ended) > 0 {
-			endings = append(endings, <-w.ended)
-		}
-		if err := w.DB.Write(ctx, func(tx *store.Tx) { w.complete(tx, endings) }); err != nil {
+		shared, err := w.sharesRiver(ctx)
+		if err != nil {
 			return err
 		}
-		w.saved.Add(int64(len(endings)))
-		for _, e := range endings {
-			close(e.saved)
+		client, err := river.NewClient(w.DB.Driver, &river.Config{
+			ID: w.ID, Workers: workers, Logger: silent, LeaderElectionDisabled: shared,
+			Queues:   map[string]river.QueueConfig{string(w.Queue): {MaxWorkers: w.Slots}},
+			PollOnly: true, FetchPollInterval: w.Poll, FetchCooldown: river.FetchCooldownMin,
+			JobTimeout:                  -1, // a request has its own, and may wait long for its turn
+			CompletedJobRetentionPeriod: keepJobsFor, CancelledJobRetentionPeriod: keepJobsFor,
+		})
+		if err == nil {
+			err = w.DB.Retry(ctx, func() error { return client.Start(ctx) })
+		}
+		if err != nil {
+			return err
+		}
+		for still := shared; still == shared && err == nil; {
+			if err = store.Sleep(ctx, beatEvery, nil); err == nil {
+				still, err = w.sharesRiver(ctx)
+			}
+		}
+		if err == nil {
+			err = client.StopAndCancel(ctx)
+		}
+		if err != nil {
+			fail(err)
+			_ = client.StopAndCancel(leaving)
+			_ = w.slots.Acquire(context.WithoutCancel(ctx), int64(w.Slots)) // no task outlives Run
+			return err
 		}
 	}
 }
 
-func (w *Worker[A, O]) complete(tx *store.Tx, endings []ending[O]) {
-	jobs, byJob := make([]int64, len(endings)), map[int64]O{}
-	for i, e := range endings {
-		jobs[i], byJob[e.job] = e.job, e.outcome
-	}
-	var outcomes []O
-	for _, job := range store.Column[int64](tx.Query(`DELETE FROM river_job
-		WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1)) RETURNING id`, store.JSON(&jobs))) {
-		outcomes = append(outcomes, byJob[job])
-	}
-	if len(outcomes) > 0 {
-		w.Save(tx, outcomes)
-	}
-}
-
-// vacuum keeps the queue quick, in a twentieth of the time at most.
-func (w *Worker[A, O]) vacuum(ctx context.Context) error {
-	for rest := time.Second; ; {
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if start := time.Now(); w.saved.Load() >= vacuumAfter {
-			w.saved.Store(0)
-			w.DB.Vacuum(ctx)
-			rest = max(time.Second, 20*time.Since(start))
-		}
-	}
+// sharesRiver reports whether another application has a queue. Its clients must
+// then be the ones to lead: River's leader runs only its own periodic jobs, and
+// discards stuck jobs of kinds that it does not know.
+func (w *Worker[O]) sharesRiver(ctx context.Context) (shared bool, err error) {
+	err = w.DB.Retry(ctx, func() error {
+		list, err := w.river.QueueList(ctx, river.NewQueueListParams().First(10_000))
+		shared = err == nil && slices.ContainsFunc(list.Queues, func(q *rivertype.Queue) bool { return !strings.HasPrefix(q.Name, "urltrack_") })
+		return err
+	})
+	return shared, err
 }

@@ -1,4 +1,4 @@
-package main
+package cluster_test
 
 import (
 	"math"
@@ -10,16 +10,14 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
-	"github.com/urltrack/urltrack/internal/testpg"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	"github.com/urltrack/urltrack/cluster/internal/testpg"
+	web "github.com/urltrack/urltrack/cluster/internal/testsite"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m, main) }
+const siteCount = 60
 
-const sites = 60
-
-// A trial is a folder with a config, of whose sites only ten answer at first.
-type trial struct {
+// A fetchTrial is a folder with a config, of whose sites only ten answer at first.
+type fetchTrial struct {
 	*web.Site
 	t        *testing.T
 	dir, dsn string
@@ -27,12 +25,12 @@ type trial struct {
 	valve    testdb.Valve
 }
 
-func newTrial(t *testing.T, dsn string) *trial {
-	tr := &trial{t: t, dir: t.TempDir(), dsn: dsn}
+func newFetchTrial(t *testing.T, dsn string) *fetchTrial {
+	tr := &fetchTrial{t: t, dir: t.TempDir(), dsn: dsn}
 	tr.valve.Allow(10)
 	tr.Site = web.Serve(t, web.Pages{"*": tr.valve.Before(tr.meter.Hold(10*time.Millisecond, web.HTML("jazz")))})
 	var list strings.Builder
-	for i := range sites {
+	for i := range siteCount {
 		list.WriteString(tr.URL + "/" + strconv.Itoa(i) + "\r\n")
 	}
 	for name, text := range map[string]string{"Sites.txt": list.String(), "Search.txt": "jazz", "conf": "PERIOD_FETCH=1h\nNUM_FETCH=2"} {
@@ -44,56 +42,56 @@ func newTrial(t *testing.T, dsn string) *trial {
 }
 
 // startThree starts workers that share a folder of reports, and returns when each has its hands full.
-func (tr *trial) startThree() (workers []*testdb.Process) {
+func (tr *fetchTrial) startThree() (workers []*testdb.Process) {
 	for range 3 {
-		workers = append(workers, testdb.Start(tr.t, tr.dir, "-db", tr.dsn, "-batches", "1", "-json", "-per-host", "6", "conf"))
+		workers = append(workers, testdb.Start(tr.t, tr.dir, "fetch", "-db", tr.dsn, "-batches", "1", "-json", "-per-host", "6", "conf"))
 	}
 	testdb.Await(tr.t, "requests", func() bool { return len(tr.Targets()) == 10+6 })
 	return workers
 }
 
-func (tr *trial) finish(repeats int, workers []*testdb.Process) {
+func (tr *fetchTrial) finish(repeats int, workers []*testdb.Process) {
 	tr.t.Helper()
 	for _, w := range workers {
-		if stdout, stderr := w.Ends(0); strings.Count(stdout, `"counts":{"jazz":1}`) != sites {
+		if stdout, stderr := w.Ends(0); strings.Count(stdout, `"counts":{"jazz":1}`) != siteCount {
 			tr.t.Errorf("got %s%s", stdout, stderr)
 		}
 	}
-	if len(tr.Targets()) != sites+repeats || tr.meter.Most() > 6 {
-		tr.t.Errorf("%d requests for %d sites, %d at once", len(tr.Targets()), sites, tr.meter.Most())
+	if len(tr.Targets()) != siteCount+repeats || tr.meter.Most() > 6 {
+		tr.t.Errorf("%d requests for %d sites, %d at once", len(tr.Targets()), siteCount, tr.meter.Most())
 	}
 	tr.checkReports("reports")
 }
 
-func (tr *trial) checkReports(folder string) {
+func (tr *fetchTrial) checkReports(folder string) {
 	tr.t.Helper()
 	reports, _ := filepath.Glob(filepath.Join(tr.dir, folder, "*.csv"))
-	if csv, _ := os.ReadFile(filepath.Join(tr.dir, folder, "1.csv")); len(reports) != 1 || strings.Count(string(csv), ",1,") != sites {
+	if csv, _ := os.ReadFile(filepath.Join(tr.dir, folder, "1.csv")); len(reports) != 1 || strings.Count(string(csv), ",1,") != siteCount {
 		tr.t.Errorf("the reports are %s, and 1.csv is %s", reports, csv)
 	}
 }
 
 func TestThreeWorkersAndAKill(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, dsn string) {
-		tr := newTrial(t, dsn)
+		tr := newFetchTrial(t, dsn)
 		workers := tr.startThree()
 		workers[0].Kill()
 		tr.valve.Allow(math.MaxInt)
 		tr.finish(2, workers[1:])
 
 		// One that comes later in the period fetches nothing, but writes the stored reports.
-		late := testdb.Start(t, tr.dir, "-db", dsn, "-o", "late", "conf")
+		late := testdb.Start(t, tr.dir, "fetch", "-db", dsn, "-o", "late", "conf")
 		testdb.Await(t, "the worker", late.Working)
 		tr.checkReports("late")
-		if late.Kill(); len(tr.Targets()) != sites+2 {
+		if late.Kill(); len(tr.Targets()) != siteCount+2 {
 			t.Errorf("%d requests in one period", len(tr.Targets()))
 		}
 	})
 }
 
-func TestDatabaseRestarts(t *testing.T) {
+func TestDatabaseRestartsDuringBatch(t *testing.T) {
 	server := testpg.Start(t)
-	tr := newTrial(t, server.URL)
+	tr := newFetchTrial(t, server.URL)
 	workers := tr.startThree()
 	server.Crash()
 	tr.valve.Allow(math.MaxInt)
@@ -104,9 +102,9 @@ func TestDatabaseRestarts(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	dir := t.TempDir()
 	for args, want := range map[string]string{"missing.conf": "missing.conf", "": "SEARCH_FILE"} {
-		if _, stderr := testdb.Start(t, dir, strings.Fields(args)...).Ends(1); !strings.Contains(stderr, want) {
+		if _, stderr := testdb.Start(t, dir, "fetch", strings.Fields(args)...).Ends(1); !strings.Contains(stderr, want) {
 			t.Errorf("fetch %s said %q, want %q", args, stderr, want)
 		}
 	}
-	testdb.Start(t, dir, "conf", "-json").Ends(2)
+	testdb.Start(t, dir, "fetch", "conf", "-json").Ends(2)
 }

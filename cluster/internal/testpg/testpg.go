@@ -1,5 +1,4 @@
-// Package testpg runs a private PostgreSQL server on loopback, for the cluster's
-// tests and benchmarks.
+// Package testpg runs a private PostgreSQL server on loopback, for the cluster's tests.
 package testpg
 
 import (
@@ -22,13 +21,13 @@ type Server struct {
 }
 
 // Start starts a server with the default settings. Without PostgreSQL's programs
-// it skips the test or, if $URLTRACK_NEED_POSTGRES is set, fails it.
+// it skips the test or, if $URLTRACK_NEED_PROGRAMS is set, fails it.
 func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{t: t, bin: findPrograms()}
 	if s.bin == "" {
-		if os.Getenv("URLTRACK_NEED_POSTGRES") != "" {
-			t.Fatal("PostgreSQL is not installed, and URLTRACK_NEED_POSTGRES is set")
+		if os.Getenv("URLTRACK_NEED_PROGRAMS") != "" {
+			t.Fatal("PostgreSQL is not installed, and URLTRACK_NEED_PROGRAMS is set")
 		}
 		t.Skip("skipped: PostgreSQL is not installed")
 	}

@@ -1,4 +1,4 @@
-package main
+package cluster_test
 
 import (
 	"math"
@@ -14,12 +14,10 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
-	"github.com/urltrack/urltrack/internal/testpg"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	"github.com/urltrack/urltrack/cluster/internal/testpg"
+	web "github.com/urltrack/urltrack/cluster/internal/testsite"
 	"github.com/urltrack/urltrack/report"
 )
-
-func TestMain(m *testing.M) { testdb.Main(m, main) }
 
 const (
 	pages    = 150
@@ -70,7 +68,7 @@ func newTrial(t *testing.T, dsn string) *trial {
 }
 
 func (tr *trial) start(machine string, flags ...string) *testdb.Process {
-	return testdb.Start(tr.t, machine, append(flags, "-db", tr.dsn, "-depth", strconv.Itoa(depth),
+	return testdb.Start(tr.t, machine, "crawl", append(flags, "-db", tr.dsn, "-depth", strconv.Itoa(depth),
 		"-per-host", strconv.Itoa(perHost), "-fetchers", strconv.Itoa(fetchers), tr.URL)...)
 }
 
@@ -80,8 +78,8 @@ func (tr *trial) reach(part float64) {
 	testdb.Await(tr.t, "requests", func() bool { return float64(len(tr.Targets())-tr.requests) >= part*float64(tr.requests) })
 }
 
-// finish checks the workers' trees, and that no more than the pages in hand at
-// some mishaps were requested again, each with its redirect.
+// finish checks the workers' trees, and that no more than the pages in flight or
+// unsaved at some mishaps were requested again, each with its redirect.
 func (tr *trial) finish(mishaps int, workers ...*testdb.Process) (stderr string) {
 	tr.t.Helper()
 	tr.valve.Allow(math.MaxInt)
@@ -91,7 +89,7 @@ func (tr *trial) finish(mishaps int, workers ...*testdb.Process) (stderr string)
 			tr.t.Errorf("the tree differs from that in memory:\n%s\n%s", tree, messages)
 		}
 	}
-	if repeats := len(tr.Targets()) - 2*tr.requests; repeats < 0 || repeats > mishaps*fetchers*2 {
+	if repeats := len(tr.Targets()) - 2*tr.requests; repeats < 0 || repeats > mishaps*6*fetchers*2 {
 		tr.t.Errorf("%d requests were repeated", repeats)
 	}
 	if tr.meter.Most() > perHost {
@@ -134,7 +132,7 @@ func TestKillOnAnotherMachine(t *testing.T) {
 	tr.finish(1, a, b)
 }
 
-func TestDatabaseRestarts(t *testing.T) {
+func TestDatabaseRestartsDuringCrawl(t *testing.T) {
 	server := testpg.Start(t)
 	tr := newTrial(t, strings.Replace(server.URL, "@", ":secret@", 1))
 	workers := []*testdb.Process{tr.start(t.TempDir()), tr.start(t.TempDir()), tr.start(t.TempDir())}
@@ -172,7 +170,7 @@ func TestInterrupt(t *testing.T) {
 	tr.finish(1, tr.start(t.TempDir()))
 }
 
-func TestFlags(t *testing.T) {
+func TestCrawlFlags(t *testing.T) {
 	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": web.Links(), "/b": web.Links()})
 	machine := t.TempDir()
 	for _, c := range []struct {
@@ -191,7 +189,7 @@ func TestFlags(t *testing.T) {
 		{"URL -format sitemap -o maps", 0, "was finished at"},
 		{"URL -fresh", 0, "finished 3 pages"},
 	} {
-		stdout, stderr := testdb.Start(t, machine, strings.Fields(strings.Replace(c.args, "URL", site.URL, 1))...).Ends(c.status)
+		stdout, stderr := testdb.Start(t, machine, "crawl", strings.Fields(strings.Replace(c.args, "URL", site.URL, 1))...).Ends(c.status)
 		if !strings.Contains(stdout+stderr, c.says) {
 			t.Errorf("crawl %s said %s%s, want %q", c.args, stdout, stderr, c.says)
 		}

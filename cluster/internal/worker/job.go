@@ -1,0 +1,162 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/urltrack/urltrack/cluster/internal/store"
+)
+
+// A task whose workers keep dying is first run with no other beside it, so that
+// the blame is certain, and then given up.
+const (
+	suspectAfter = 2
+	failAfter    = 5
+)
+
+// An ending is a task that waits for its outcome to be saved.
+type ending[O any] struct {
+	task    int64
+	outcome O
+	done    chan<- error
+}
+
+// work runs a job's tasks, and returns when each is saved or has been cut short.
+// An error that is not due to ctx is also passed to fail.
+func (w *Worker[O]) work(ctx, leaving context.Context, job int64, fail func(error)) error {
+	w.jobs.Store(job, true)
+	defer w.jobs.Delete(job)
+	defer w.wake.Send()
+	check := func(err error) error {
+		if err != nil && ctx.Err() == nil {
+			fail(err)
+		}
+		return err
+	}
+
+	var tasks []Task
+	err := w.DB.Do(ctx, func(tx *store.Tx) {
+		tasks = scanTasks(tx.Query(`SELECT `+taskColumns+` FROM urltrack_tasks WHERE queue = $1 AND job = $2 ORDER BY queue, job, id`, w.Queue, job))
+	})
+	if err != nil || len(tasks) == 0 {
+		return check(err)
+	}
+	run, err := w.Prepare(ctx, tasks)
+	if err == nil {
+		err = w.turn.Acquire(ctx, 1)
+	}
+	if err != nil {
+		return check(err)
+	}
+	done := make(chan error, len(tasks))
+	for _, task := range tasks {
+		slots := int64(1)
+		if task.Deaths >= suspectAfter {
+			slots = int64(w.Slots)
+		}
+		if err := w.slots.Acquire(ctx, slots); err != nil {
+			done <- err
+			continue
+		}
+		go func() {
+			defer w.slots.Release(slots)
+			if err := check(w.do(ctx, leaving, run, task, done)); err != nil {
+				done <- err
+			}
+		}()
+	}
+	w.turn.Release(1)
+	for range tasks {
+		select {
+		case taskErr := <-done:
+			if taskErr != nil {
+				err = taskErr
+			}
+		case <-leaving.Done():
+			return leaving.Err()
+		}
+	}
+	return err
+}
+
+// do runs a task, and passes its outcome on to be saved.
+func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, done chan<- error) (err error) {
+	mark := func(change string) error {
+		return w.DB.Do(ctx, func(tx *store.Tx) { tx.Exec(`UPDATE urltrack_tasks SET `+change+` WHERE id = $1`, task.ID) })
+	}
+	defer func() {
+		if p := recover(); p != nil { // it ends the worker, and here the blame is certain
+			_ = mark("deaths = deaths + 1")
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	var failure error
+	if task.Deaths >= failAfter {
+		failure = fmt.Errorf("given up after %d workers died while they had it", task.Deaths)
+	} else if task.Deaths >= suspectAfter {
+		if err := mark("alone = TRUE"); err != nil {
+			return err
+		}
+	}
+	start := time.Now()
+	outcome, err := run(ctx, task, failure)
+	if err = cmp.Or(err, ctx.Err()); err != nil { // the outcome may be cut short
+		return err
+	}
+	select {
+	case w.ended <- ending[O]{task.ID, outcome, done}:
+	case <-leaving.Done():
+		return leaving.Err()
+	}
+	average := w.taskTime.Load()
+	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/8))
+	return nil
+}
+
+// saveOutcomes saves, in one transaction, the outcomes that came during the last one.
+func (w *Worker[O]) saveOutcomes(ctx context.Context, stopped <-chan struct{}) error {
+	for {
+		var endings []ending[O]
+		select {
+		case first := <-w.ended:
+			endings = append(endings, first)
+		case <-stopped:
+			return nil
+		}
+		for range len(w.ended) + w.Slots { // with those that were waiting for room
+			if len(w.ended) > 0 {
+				endings = append(endings, <-w.ended)
+			}
+		}
+		ids := make([]int64, len(endings))
+		for i, e := range endings {
+			ids[i] = e.task
+		}
+		var committed func()
+		err := w.DB.Write(ctx, func(tx *store.Tx) {
+			var outcomes []O
+			ours := w.Queue.Delete(tx, ids)
+			slices.Sort(ours)
+			for _, e := range endings {
+				if _, found := slices.BinarySearch(ours, e.task); found {
+					outcomes = append(outcomes, e.outcome)
+				}
+			}
+			if committed = func() {}; len(outcomes) > 0 {
+				committed = w.Source.Save(tx, outcomes)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		committed()
+		for _, e := range endings {
+			e.done <- nil
+		}
+		w.wake.Send()
+	}
+}
