@@ -8,6 +8,14 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/codec"
 )
 
+// A Tap is a file that wants a copy of its content if it proves to be
+// compressed, so that it need not be decompressed twice.
+type Tap interface {
+	// Decompressed returns where to copy the content of the outermost layer.
+	// That is closed only if all of it could be read.
+	Decompressed(format string) io.WriteCloser
+}
+
 func isCompressed(r *bufio.Reader) bool { return codec.Detect(r) != nil }
 
 // compressed reads the content like any file, and then whatever trails it,
@@ -18,8 +26,18 @@ func (w *walker) compressed(in *input) error {
 	defer z.Close()
 	at := in.place
 	at.compressed = true
-	if err := w.read(w.growing(labelled(c.Name, z)), at); err != nil {
+	content := w.budget.Growing(w.labelled(c.Name, z))
+	var copied io.WriteCloser
+	if tap, ok := w.source.r.(Tap); ok && in.guard.r == io.Reader(&w.source) {
+		copied = tap.Decompressed(c.Name)
+		content = io.TeeReader(content, copied)
+	}
+	whole, err := w.readWhole(content, at, true)
+	if !whole {
 		return err
+	}
+	if copied != nil {
+		_ = copied.Close() // it only tells the caller
 	}
 	if trailer := z.Trailer(); trailer != nil {
 		return w.read(trailer, in.member(""))
@@ -47,7 +65,7 @@ func Decompress(ctx context.Context, r io.Reader) (content io.ReadCloser, format
 		return io.NopCloser(in), ""
 	}
 	z := c.NewReader(in, &w.budget)
-	return &decompressed{guard{w: w, r: w.growing(labelled(c.Name, z))}, z}, c.Name
+	return &decompressed{guard{w: w, r: w.budget.Growing(w.labelled(c.Name, z))}, z}, c.Name
 }
 
 type decompressed struct {
@@ -59,11 +77,4 @@ func (d *decompressed) Close() error {
 	d.err = io.ErrClosedPipe
 	d.w.budget.ReleaseTo(0)
 	return d.decoder.Close()
-}
-
-func unexpected(err error) error {
-	if ended(err) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
 }

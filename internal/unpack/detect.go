@@ -7,12 +7,13 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zlib"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/urltrack/urltrack/internal/unpack/codec"
 	"github.com/urltrack/urltrack/internal/unpack/email"
+	"github.com/urltrack/urltrack/internal/unpack/mapi"
+	"github.com/urltrack/urltrack/internal/unpack/ole"
+	"github.com/urltrack/urltrack/internal/unpack/rtf"
+	"github.com/urltrack/urltrack/internal/unpack/sevenz"
 )
 
 // A format is a kind of file that is not scanned as it is.
@@ -43,7 +44,19 @@ var formats = []format{
 	{name: "zip", magic: zipMagic, role: container, read: (*walker).zip},
 	{name: "split zip", magic: zipTrailerMagic + zipMagic, role: container, read: (*walker).zip},
 	{name: "zip", magic: "#!", confirm: hasLauncher, role: container, read: (*walker).launchedZip},
-	{name: "OLE", magic: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", read: (*walker).ole},
+	{name: "7z", magic: sevenz.Magic, role: container, read: (*walker).sevenZip},
+	{name: "rar", magic: rarMagic, role: container, read: (*walker).rar},
+	{name: "deb", magic: arMagic + "debian-binary", role: container, read: (*walker).deb},
+	{name: "WARC", magic: warcMagic, confirm: isWARC, role: container, read: (*walker).warc},
+	{name: "HAR", confirm: isHAR, role: container, read: (*walker).har},
+
+	{name: "OLE", magic: ole.Magic, confirm: isOLE, role: container, read: (*walker).ole},
+	{name: "RTF", magic: rtf.Magic, role: container, read: (*walker).rtf},
+	{name: "winmail.dat", magic: mapi.TNEFMagic, role: container, read: (*walker).tnef},
+	{name: "S/MIME", magic: "\x30", confirm: isSigned, role: container, read: (*walker).signed},
+	{name: "S/MIME", magic: "\x30", confirm: isSealed, read: (*walker).sealed},
+	{name: "protected message", magic: "\x76\xe8\x04\x60\xc4\x11\xe3\x86", read: (*walker).sealed},
+	{name: "calendar", confirm: isCalendar, role: container, read: (*walker).calendar},
 	{name: "mail", confirm: email.Detect, role: container, read: (*walker).mail},
 	{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
 	{name: "PDF", confirm: isPDF, read: (*walker).pdf}, // after mail, which may have one near its start
@@ -52,10 +65,9 @@ var formats = []format{
 	{name: "UTF-32BE", magic: "\x00\x00\xfe\xff", read: (*walker).utf32},
 	{name: "UTF-16LE", magic: "\xff\xfe", read: (*walker).utf16},
 	{name: "UTF-16BE", magic: "\xfe\xff", read: (*walker).utf16},
+	{name: "UTF-16", confirm: isUTF16, read: (*walker).utf16},
 
 	{name: "Mozilla's lz4", magic: "mozLz40\x00"},
-	{name: "7z", magic: "7z\xbc\xaf\x27\x1c"},
-	{name: "rar", magic: "Rar!\x1a\x07"},
 	{name: "lzip", magic: "LZIP\x01"},
 	{name: "lzma", magic: "\x5d\x00\x00", confirm: isLZMA},
 	{name: "lzop", magic: "\x89LZO\x00"},
@@ -65,7 +77,6 @@ var formats = []format{
 	{name: "cab", magic: "MSCF\x00\x00\x00\x00"},
 	{name: "xar", magic: "xar!\x00"},
 	{name: "rpm", magic: "\xed\xab\xee\xdb"},
-	{name: "deb", magic: "!<arch>\ndebian-binary"},
 }
 
 // headSize is how much of a file tells most formats apart: one tar block.
@@ -74,8 +85,15 @@ const headSize = 512
 // detect returns the format of what r holds, or nil to scan it as it is.
 // It consumes nothing, and leaves a read error for the next read to meet.
 func detect(formats []format, r *bufio.Reader) *format {
+	var start [32]byte // longer than any magic
+	head := start[:copy(start[:], peek(r, len(start)))]
+	if len(head) == 0 {
+		return nil
+	}
 	for i := range formats {
-		if f := &formats[i]; startsWith(r, f.magic) && (f.confirm == nil || f.confirm(r)) {
+		f := &formats[i]
+		hasMagic := f.magic == "" || f.magic[0] == head[0] && string(head[:min(len(head), len(f.magic))]) == f.magic
+		if hasMagic && (f.confirm == nil || f.confirm(r)) {
 			return f
 		}
 	}
@@ -109,24 +127,10 @@ func isZlib(r *bufio.Reader) bool {
 	return err == nil || len(head) == headSize && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-func (w *walker) utf16(in *input) error {
-	return w.decoded(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))
-}
-func (w *walker) utf32(in *input) error {
-	return w.decoded(in, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM))
-}
-
-// decoded reads text in a Unicode encoding.
-func (w *walker) decoded(in *input, enc encoding.Encoding) error {
-	at := in.place
-	at.decode = nil // a byte-order mark overrules a declared charset
-	return w.read(enc.NewDecoder().Reader(in), at)
-}
-
 // Format names the format of a file that starts with head, which is its first
 // 4 KiB or more. It returns "" for plain text and for binary data of no known format.
 func Format(head []byte) string {
-	r := bufio.NewReaderSize(bytes.NewReader(head), len(head)+1)
+	r := bufio.NewReaderSize(bytes.NewReader(head), min(len(head)+1, inputSize))
 	switch f := detect(formats, r); {
 	case f == nil:
 		return ""

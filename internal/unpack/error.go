@@ -53,7 +53,7 @@ func causeOf(err error) Cause {
 	if _, ok := errors.AsType[fault.Unsupported](err); ok {
 		return Unsupported
 	}
-	if errors.Is(err, limit.Err) {
+	if limit.Passed(err) {
 		return PastLimit
 	}
 	return Damaged
@@ -86,13 +86,13 @@ func (w *walker) note(at place, err error) {
 	}
 	problem.noted = true
 	if overgrown {
-		w.stop = errOvergrown
+		w.stop = limit.ErrGrowth
 	}
 }
 
 // result is what the walk returns.
 func (w *walker) result() error {
-	if w.stop != nil && w.stop != errOvergrown { //nolint:errorlint // never wrapped
+	if w.stop != nil && w.stop != error(limit.ErrGrowth) { //nolint:errorlint // as note sets it
 		return w.stop
 	}
 	if w.unlisted > 0 {
@@ -115,7 +115,8 @@ func damaged(format string, err error) error {
 	if err == nil || ended(err) {
 		return err
 	}
-	if _, placed := errors.AsType[*Error](err); placed || causeOf(err) != Damaged {
+	_, placed := errors.AsType[*Error](err)
+	if _, named := errors.AsType[fault.Damaged](err); placed || named || causeOf(err) != Damaged {
 		return err
 	}
 	return fmt.Errorf("damaged %s: %w", format, err)

@@ -135,10 +135,13 @@ type input struct {
 
 const inputSize = 32 << 10
 
-var inputs = sync.Pool{New: func() any { return &input{Reader: bufio.NewReaderSize(nil, inputSize)} }}
+var inputs sync.Pool
 
 func (w *walker) open(r io.Reader, at place) *input {
-	in := inputs.Get().(*input)
+	in, ok := inputs.Get().(*input)
+	if !ok {
+		in = &input{Reader: bufio.NewReaderSize(nil, inputSize)}
+	}
 	in.place, in.guard = at, guard{w: w, r: r, name: at.name}
 	in.Reset(&in.guard)
 	return in
@@ -172,21 +175,41 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-// labelled is r with the format's name in its errors.
-func labelled(format string, r io.Reader) io.Reader {
+// labelled is r with the format's name in its errors. It ends when the caller leaves.
+func (w *walker) labelled(format string, r io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
+		if err := w.budget.Check(); err != nil {
+			return 0, err
+		}
 		n, err := r.Read(p)
 		return n, damaged(format, err)
 	})
 }
 
-// growing is r with what it yields charged to the growth limit.
-func (w *walker) growing(r io.Reader) io.Reader {
+// exactly is the next size bytes of r. It fails if there are fewer.
+func exactly(r io.Reader, size int64) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
-		n, err := r.Read(p)
-		if err := w.budget.Grow(int64(n)); err != nil {
-			return n, err
+		if size == 0 {
+			return 0, io.EOF
 		}
-		return n, err
+		n, err := r.Read(p[:min(int64(len(p)), size)])
+		if size -= int64(n); size == 0 {
+			return n, ignoreEnd(err)
+		}
+		return n, unexpected(err)
 	})
+}
+
+func unexpected(err error) error {
+	if ended(err) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func ignoreEnd(err error) error {
+	if ended(err) {
+		return nil
+	}
+	return err
 }

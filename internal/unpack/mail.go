@@ -4,13 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
 
 	"github.com/urltrack/urltrack/internal/unpack/email"
-	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
@@ -19,6 +17,11 @@ const maxMultiparts = 50
 
 // mail reads a message, or each message of a mailbox.
 func (w *walker) mail(in *input) error {
+	if n := email.Preamble(in.Reader); n > 0 {
+		if err := w.text(io.LimitReader(in, int64(n)), in.place); err != nil {
+			return err
+		}
+	}
 	messages := email.Mailbox(in.Reader)
 	if messages == nil {
 		return w.entity(in, 0)
@@ -64,7 +67,7 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 	}
 	switch {
 	case header.Encrypted():
-		return fault.Encrypted("encrypted: save a decrypted copy of the message")
+		return errSealed
 	case header.Boundary() != "":
 		return w.multipart(header, in, level)
 	}
@@ -89,7 +92,7 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 // whose boundary never comes is scanned as it is.
 func (w *walker) multipart(header *email.Header, in *input, level int) error {
 	if level == maxMultiparts {
-		return fmt.Errorf("%w: multiparts are nested more than %d deep", limit.Err, maxMultiparts)
+		return limit.Error("multiparts are nested more than 50 deep")
 	}
 	defer w.budget.ReleaseTo(w.budget.Held())
 	parts := email.Parts(in.Reader, header.Boundary())

@@ -82,11 +82,11 @@ func pdfCases() map[string]walkCase {
 		"ended before another": {wrapped("http://a.com.|to http://b.org|www.c.org/x"), "a.com. b.org", ""},
 
 		"attachment":         {strings.Replace(attaching("", gzipped(a)), "/FS", "/No", 1), "b a", ""},
-		"pinned attachment":  {strings.Replace(attaching("", a), "/EmbeddedFiles", "/No", 1), "a b", ""},
-		"listed and pinned":  {attaching("/Filter/FlateDecode", deflated(a)), "a b", ""},
+		"pinned attachment":  {strings.Replace(attaching("", a), "/EmbeddedFiles", "/No", 1), "b a", ""},
+		"listed and pinned":  {attaching("/Filter/FlateDecode", deflated(a)), "b a", ""},
 		"damaged attachment": {attaching("/Filter/FlateDecode", "garbage"), "b", `member "f": damaged PDF`},
 		"packed attachment":  {attaching("", lzip), "b", `member "f": lzip compression`},
-		"five PDFs":          {nested(5, func(s string) string { return attaching("", s) }, a), "a b b b b b", ""},
+		"five PDFs":          {nested(5, func(s string) string { return attaching("", s) }, a), "b b b b b a", ""},
 		"six PDFs":           {nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`},
 
 		"after blank lines": {"\ufeff" + strings.Repeat("\r\n", 300) + wrapped("http://a.co|m"), "a.com", ""},
@@ -100,7 +100,7 @@ func pdfCases() map[string]walkCase {
 		"deep arrays":     {pdfOf("/A"+strings.Repeat("[", 1e4), lines(a)), "a", ""},
 		"end missing":     {strings.Split(wrapped(a), "trailer")[0], "a", "damaged PDF: its end is missing"},
 		"nothing in it":   {"%PDF-1.4\n%\xe2\xe3\n%%EOF", "", "damaged PDF: it has no pages"},
-		"a page missing":  {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", `member "page 1": damaged PDF`},
+		"a page missing":  {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", "damaged PDF: its list of pages"},
 		"a damaged page":  {pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`},
 		"unknown filters": {pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`},
 	}

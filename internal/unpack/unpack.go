@@ -5,14 +5,11 @@ package unpack
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"sync"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
-	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
 const (
@@ -20,10 +17,7 @@ const (
 	maxProblems = 20 // Errors returned one by one; the rest are counted
 )
 
-var (
-	errTooDeep   = fmt.Errorf("%w: containers are nested more than %d deep", limit.Err, maxDepth)
-	errOvergrown = errors.New("the growth limit ends the walk")
-)
+const errTooDeep = limit.Error("containers are nested more than 5 deep")
 
 // A Walker visits the text in files. The zero value is ready to use.
 type Walker struct {
@@ -46,7 +40,10 @@ type Walker struct {
 // If r is an io.ReaderAt and an io.Seeker, formats that need random access are
 // read in place and not held in memory.
 func (o Walker) Walk(ctx context.Context, r io.Reader, visit func(*Stream) error) error {
-	w := walkers.Get().(*walker)
+	w, ok := walkers.Get().(*walker)
+	if !ok {
+		w = new(walker)
+	}
 	w.init(ctx, r, o)
 	w.formats, w.visit = formats, visit
 	_ = w.read(&w.source, place{}) // it returns w.stop
@@ -54,11 +51,6 @@ func (o Walker) Walk(ctx context.Context, r io.Reader, visit func(*Stream) error
 	*w = walker{}
 	walkers.Put(w)
 	return err
-}
-
-// Walk is Walker.Walk for a caller that needs only the text.
-func Walk(r io.Reader, visit func(text io.Reader) error) error {
-	return Walker{}.Walk(context.Background(), r, func(s *Stream) error { return visit(s) })
 }
 
 // A walker is the state of one Walk.
@@ -83,7 +75,7 @@ type walker struct {
 	unlistedCause Cause
 }
 
-var walkers = sync.Pool{New: func() any { return new(walker) }}
+var walkers sync.Pool
 
 func (w *walker) init(ctx context.Context, r io.Reader, o Walker) {
 	w.Walker, w.source.r = o, r
@@ -95,6 +87,7 @@ type place struct {
 	name       string
 	depth      int  // containers around it
 	compressed bool // directly inside compression, so that a tar.gz is one container
+	inDocument bool // embedded in one, where XML namespaces are no links
 	partial    bool // only a part of what name names, so its lines have no numbers
 
 	// These hold should the stream prove to be of no format.
@@ -105,12 +98,12 @@ type place struct {
 // member is the place of the named member of the container at p, or with no name, of a part of p.
 func (p place) member(name string) place {
 	if name == "" {
-		return place{name: p.name, depth: p.depth, partial: true}
+		return place{name: p.name, depth: p.depth, inDocument: p.inDocument, partial: true}
 	}
 	if p.name != "" {
 		name = p.name + "/" + name
 	}
-	return place{name: name, depth: p.depth}
+	return place{name: name, depth: p.depth, inDocument: p.inDocument}
 }
 
 // as is p for a stream of this kind.
@@ -138,6 +131,20 @@ func (w *walker) readAs(r io.Reader, at place, read func(*walker, *input) error)
 	return w.stop
 }
 
+// readWhole reads a member of an archive if it is wanted, moves to its end
+// whatever its reader left, and reports whether it got there.
+func (w *walker) readWhole(r io.Reader, at place, wanted bool) (whole bool, err error) {
+	content := &guard{w: w, r: r, name: at.name}
+	if wanted {
+		_ = w.read(content, at)
+	}
+	if content.err == nil && w.stop == nil {
+		_, err = io.Copy(io.Discard, content)
+		w.note(at, err)
+	}
+	return ended(content.err) && w.stop == nil, w.stop
+}
+
 // recovering makes an error of a panic in read, unless it is the caller's own.
 func (w *walker) recovering(read func(*walker, *input) error, in *input) (err error) {
 	defer func() {
@@ -152,10 +159,8 @@ func (w *walker) recovering(read func(*walker, *input) error, in *input) (err er
 func (w *walker) unpack(in *input) error {
 	f := detect(w.formats, in.Reader)
 	switch {
-	case f == nil && in.decode != nil:
-		return w.text(in.decode(in), in.place)
 	case f == nil:
-		return w.text(in, in.place)
+		return w.raw(in)
 	case f.read == nil:
 		return fault.Compression(f.name)
 	case f.role == compression || f.role == container && !in.compressed:
@@ -166,62 +171,14 @@ func (w *walker) unpack(in *input) error {
 	return f.read(w, in)
 }
 
-// text visits r, and returns the error that it broke off with.
-func (w *walker) text(r io.Reader, at place) error {
-	if w.stop != nil {
-		return w.stop
+// raw visits a stream of no format.
+func (w *walker) raw(in *input) error {
+	var r io.Reader = in
+	if in.decode != nil {
+		r = in.decode(r)
 	}
-	text := &w.guard
-	*text = guard{w: w, r: r, name: at.name}
-	w.stream = Stream{Reader: text, Member: at.name, Kind: at.kind, Numbered: !at.partial}
-	if in, ok := r.(*input); ok && in.guard.r == io.Reader(&w.source) && !at.partial {
-		w.stream.file = &w.source
+	if in.inDocument {
+		r = newWithoutNamespaces(r)
 	}
-	if len(w.alternatives) > 0 {
-		w.stream.Alternatives = w.alternatives
-	}
-	w.visiting = true
-	err := w.visit(&w.stream)
-	w.visiting = false
-	if text.err != nil && !ended(text.err) && (err == nil || errors.Is(err, text.err)) {
-		return text.err
-	}
-	if err != nil {
-		w.stop = err
-	}
-	return err
+	return w.text(r, in.place)
 }
-
-// extracted visits text that was taken from what lies at a place.
-func (w *walker) extracted(text []byte, at place, kind Kind) error {
-	if len(text) == 0 {
-		return w.stop
-	}
-	at.kind, at.partial = kind, true
-	w.bytes.Reset(text)
-	return w.text(&w.bytes, at)
-}
-
-// output takes the text and the links of the document at a place.
-func (w *walker) output(at place) linked.Output {
-	as := func(kind Kind) func(string, []byte) error {
-		return func(section string, text []byte) error { return w.extracted(text, at.member(section), kind) }
-	}
-	if w.VisibleText {
-		return linked.Output{Text: as(Text)}
-	}
-	return linked.Output{Text: as(Text), Links: as(Links)}
-}
-
-// A group is the forms of one message, while they are being read.
-type group struct{ w *walker }
-
-func (w *walker) beginGroup() group {
-	w.groups++
-	w.alternatives = append(w.alternatives, Alternative{Group: w.groups})
-	return group{w}
-}
-
-func (g group) nextPart() { g.w.alternatives[len(g.w.alternatives)-1].Part++ }
-
-func (g group) end() { g.w.alternatives = g.w.alternatives[:len(g.w.alternatives)-1] }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -97,12 +98,17 @@ func nested(depth int, wrap func(string) string, s string) string {
 
 func sample(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
 
+// walk is Walk for a test that needs only the text.
+func walk(r io.Reader, visit func(text io.Reader) error) error {
+	return Walker{}.Walk(context.Background(), r, func(s *Stream) error { return visit(s) })
+}
+
 var urlPattern = regexp.MustCompile(`http://([\w./#-]+)[^\w./#-]`)
 
 // found returns what follows each "http://" in r, but not where a stream broke off.
 func found(r io.Reader) (string, error) {
 	var urls []string
-	err := Walk(r, func(text io.Reader) error {
+	err := walk(r, func(text io.Reader) error {
 		data, err := io.ReadAll(text)
 		if err == nil {
 			data = append(data, '\n')
@@ -130,8 +136,8 @@ func check(t *testing.T, cases map[string]walkCase) {
 				if c.problem == "" && err != nil || c.problem != "" && (!isError || !strings.HasPrefix(err.Error(), c.problem) || strings.Contains(err.Error(), "\n")) {
 					t.Errorf("error %v, want %q", err, c.problem)
 				}
-				if errors.Is(err, limit.Err) != strings.Contains(c.problem, "limit") {
-					t.Errorf("error %v: is limit.Err: %t", err, errors.Is(err, limit.Err))
+				if limit.Passed(err) != strings.Contains(c.problem, "limit") {
+					t.Errorf("error %v: is limit.Err: %t", err, limit.Passed(err))
 				}
 			}
 		})
@@ -176,15 +182,15 @@ func TestContainers(t *testing.T) {
 		"tar.gz cut":        {gzipped(longTar[:2048+18]) + "\x1f", "a b", `member "two": damaged gzip: unexpected EOF`},
 		"tar.gz unchecked":  {strings.TrimSuffix(gzipped(tarred("one", a)), "\x00"), "a", "damaged gzip"},
 		"a bad member":      {zipped("one", a, "in.tar", tarred("x\n", lzip), "two", b), "a b", `member "in.tar/x\n": lzip compression is not supported`},
-		"a zstd member":     {claiming(zip.FileHeader{Name: "m", Method: 93}), "", `member "m": zstd compression`},
+		"a PPMd member":     {claiming(zip.FileHeader{Name: "m", Method: 98}), "", `member "m": PPMd compression`},
 		"five zips":         {nested(5, inZip, a), "a", ""},
 		"five tar.gz":       {nested(5, inTarGz, a), "a", ""},
 		"six zips":          {zipped("deep", nested(5, inZip, a), "two", b), "b", `member "deep/z/z/z/z": limit passed: containers are nested`},
 		"six gzips":         {nested(6, gzipped, a), "", "limit passed: containers are nested"},
 		"zip bomb":          {claiming(zip.FileHeader{Name: "m", Method: zip.Deflate, UncompressedSize64: 1 << 40}), "", `member "m": limit passed: the file unpacks`},
 		"zlib":              {deflated(a), "", "zlib compression"},
-		"7z":                {"7z\xbc\xaf\x27\x1c" + a, "", "7z compression"},
-		"rar":               {"Rar!\x1a\x07\x01\x00" + a, "", "rar compression"},
+		"7z":                {"7z\xbc\xaf\x27\x1c" + a, "", "damaged 7z"},
+		"rar":               {"Rar!\x1a\x07\x01\x00" + a, "", "damaged rar"},
 		"a log of headers":  {strings.Repeat("From: x\nTo: y\n\n", 9) + a, "a", ""},
 		"deep multiparts":   {nested(60, numberedMultipart(), "\n"+a), "", "limit passed: multiparts are nested"},
 	})
@@ -229,7 +235,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 		"unpacks to more than 1 GiB": endless(gzipped(strings.Repeat(" ", 1<<20))),
 		"more than 256 MiB":          endless("PK\x03\x04" + strings.Repeat(" ", 1<<20)),
 	} {
-		if err := Walk(r, discard); !errors.Is(err, limit.Err) || !strings.Contains(err.Error(), problem) {
+		if err := walk(r, discard); !limit.Passed(err) || !strings.Contains(err.Error(), problem) {
 			t.Errorf("error %v, want %q", err, problem)
 		}
 	}
@@ -241,7 +247,7 @@ func TestMailboxStreams(t *testing.T) {
 	body := io.LimitReader(endless(strings.Repeat(strings.Repeat("YWFh", 19)+"\n", 100)), size)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	err := Walk(io.MultiReader(strings.NewReader(head), body), discard)
+	err := walk(io.MultiReader(strings.NewReader(head), body), discard)
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || allocated > size/8 {
 		t.Errorf("allocated %d bytes, with error %v", allocated, err)
@@ -283,16 +289,16 @@ func (f failingFile) Read(p []byte) (int, error) {
 func TestReadErrorsAreNotDamage(t *testing.T) {
 	for _, file := range everyFormat() {
 		for _, n := range []int{0, len(file) / 2, len(file)} {
-			checkOwn(t, file, Walk(io.MultiReader(strings.NewReader(file[:n]), iotest.ErrReader(errOwn)), discard))
+			checkOwn(t, file, walk(io.MultiReader(strings.NewReader(file[:n]), iotest.ErrReader(errOwn)), discard))
 		}
-		checkOwn(t, file, Walk(failingFile{strings.NewReader(file)}, discard))
+		checkOwn(t, file, walk(failingFile{strings.NewReader(file)}, discard))
 	}
 }
 
 func TestVisitStopsTheWalk(t *testing.T) {
 	for _, file := range everyFormat() {
 		calls := 0
-		checkOwn(t, file, Walk(strings.NewReader(file), func(io.Reader) error { calls++; return errOwn }))
+		checkOwn(t, file, walk(strings.NewReader(file), func(io.Reader) error { calls++; return errOwn }))
 		if calls != 1 {
 			t.Errorf("%.20q: visited %d times", file, calls)
 		}
@@ -302,7 +308,7 @@ func TestVisitStopsTheWalk(t *testing.T) {
 					t.Errorf("%.20q: recovered %v", file, p)
 				}
 			}()
-			t.Error(Walk(strings.NewReader(file), func(io.Reader) error { panic("own") }))
+			t.Error(walk(strings.NewReader(file), func(io.Reader) error { panic("own") }))
 		}()
 	}
 }
@@ -313,7 +319,7 @@ func TestCallersReaderMayPanic(t *testing.T) {
 			t.Errorf("recovered %v", p)
 		}
 	}()
-	t.Error(Walk(readerFunc(func([]byte) (int, error) { panic("own") }), discard))
+	t.Error(walk(readerFunc(func([]byte) (int, error) { panic("own") }), discard))
 }
 
 func TestReaderPanicIsAnError(t *testing.T) {
@@ -354,7 +360,7 @@ func TestPipe(t *testing.T) {
 func fuzz(t *testing.T, file string) {
 	read := func(r io.Reader) string {
 		var all bytes.Buffer
-		err := Walk(r, func(text io.Reader) error {
+		err := walk(r, func(text io.Reader) error {
 			_, err := all.ReadFrom(text)
 			all.WriteByte(0)
 			return err

@@ -22,7 +22,7 @@ func (h *Header) Content(r *bufio.Reader) (io.Reader, error) {
 	case "base64":
 		return &lineDecoder{r: r, decode: new(base64Lines).decode}, nil
 	case "quoted-printable":
-		return &lineDecoder{r: r, decode: decodeQuoted}, nil
+		return &lineDecoder{r: r, decode: func(dst, line []byte) ([]byte, bool) { return DecodeQuoted(dst, line), true }}, nil
 	case "x-uuencode", "uuencode", "x-uue":
 		return nil, fault.Unsupported("the transfer encoding " + h.encoding + " is not supported")
 	}
@@ -131,14 +131,14 @@ func (d *lineDecoder) nextLine() []byte {
 	return line
 }
 
-// decodeQuoted decodes a line of quoted-printable. A stray "=" stands for itself.
+// DecodeQuoted appends a line of quoted-printable. A stray "=" stands for itself.
 // mime/quotedprintable gives up at a line over 4 KiB, or a control byte as in ISO-2022-JP.
-func decodeQuoted(dst, line []byte) ([]byte, bool) {
+func DecodeQuoted(dst, line []byte) []byte {
 	for {
 		text, rest, found := bytes.Cut(line, []byte("="))
 		dst = append(dst, text...)
 		if !found || len(bytes.TrimLeft(rest, " \t\r\n")) == 0 {
-			return dst, true
+			return dst
 		}
 		var octet [1]byte
 		if n, _ := hex.Decode(octet[:], rest[:min(2, len(rest))]); n == 1 {
@@ -152,20 +152,24 @@ func decodeQuoted(dst, line []byte) ([]byte, bool) {
 // base64Lines decodes base64 of any line length, padded never, once or on every line.
 // base64.NewDecoder gives up at a trailing space, inner padding or a list's footer.
 type base64Lines struct {
-	bits  uint32
-	count int // of bits not yet written
+	bits            uint32
+	count           int  // of bits not yet written
+	started, paused bool // there have been digits, and then padding or a blank line
 }
 
 const base64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 func (b *base64Lines) decode(dst, line []byte) ([]byte, bool) {
 	line = bytes.TrimSpace(line)
+	mayBeFooter := b.paused
+	b.paused = b.started && len(line) == 0 || bytes.HasSuffix(line, []byte("="))
+	b.started = b.started || len(line) > 0
 	if b.count == 0 {
 		if out, err := base64.StdEncoding.AppendDecode(dst, line); err == nil {
 			return out, true
 		}
 	}
-	if bytes.ContainsAny(line, " :.") || len(line) > 0 && !bytes.ContainsAny(line, base64Digits+"=") {
+	if bytes.ContainsAny(line, ":.") || mayBeFooter && bytes.Contains(line, []byte(" ")) || len(line) > 0 && !bytes.ContainsAny(line, base64Digits+"=") {
 		return dst, false
 	}
 	for _, c := range line {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -68,6 +69,30 @@ func evidence(r *bufio.Reader, offset int) (weight int) {
 	return weight
 }
 
+// isEncodedMessage reports whether the fields that start offset bytes ahead
+// name a sender, and say that the body is encoded or has parts.
+func isEncodedMessage(r *bufio.Reader, offset int) bool {
+	var buf [32]byte
+	var hasSender, isEncoded bool
+	for {
+		line := peekLine(r, offset)
+		name := fieldName(line)
+		if !isWhole(line) || name == nil && !isContinuation(line) {
+			return hasSender && isEncoded
+		}
+		says := func(word string) bool { return bytes.Contains(bytes.ToLower(line), []byte(word)) }
+		switch string(lowerName(&buf, name)) {
+		case "from", "received", "return-path":
+			hasSender = true
+		case "content-type":
+			isEncoded = isEncoded || says("multipart/")
+		case "content-transfer-encoding":
+			isEncoded = isEncoded || says("base64") || says("quoted-printable")
+		}
+		offset += len(line)
+	}
+}
+
 // A Header is that of a message or of a part.
 type Header struct {
 	Text []byte // every field on a line of its own, with encoded words decoded
@@ -113,11 +138,13 @@ func (h *Header) endField(start int) {
 	case "content-type":
 		h.Type, h.params = parseParams(string(value))
 	case "content-transfer-encoding":
-		if words := strings.FieldsFunc(string(value), isDecoration); len(words) > 0 {
+		if words := strings.FieldsFunc(withoutComments(string(value)), isDecoration); len(words) > 0 {
 			h.encoding = strings.ToLower(words[0])
 		}
 	case "content-disposition":
 		h.disposition = string(value)
+	case "list-unsubscribe", "list-subscribe", "list-help", "list-post", "list-owner", "list-archive", "archived-at":
+		h.Text = h.Text[:len(h.Text)-len(value)+len(closeUpBrackets(value))]
 	}
 	if bytes.Contains(value, []byte("=?")) {
 		h.Text = append(h.Text[:start], decodeWords(string(h.Text[start:]))...)
@@ -127,17 +154,68 @@ func (h *Header) endField(start int) {
 
 func isDecoration(r rune) bool { return strings.ContainsRune(" \t\";(", r) }
 
-var paramCharset = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\*="?)[\w.-]*'`) })
+// closeUpBrackets takes out, in place, the spaces that folding has put between < and > (RFC 2369).
+func closeUpBrackets(value []byte) []byte {
+	inside := false
+	return slices.DeleteFunc(value, func(c byte) bool {
+		inside = c == '<' || inside && c != '>'
+		return inside && (c == ' ' || c == '\t')
+	})
+}
+
+// withoutComments takes out what is in parentheses, outside quotation marks.
+func withoutComments(field string) string {
+	if !strings.Contains(field, "(") {
+		return field
+	}
+	var quoted bool
+	var depth int
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '"' && depth == 0:
+			quoted = !quoted
+		case r == '(' && !quoted:
+			depth++
+		case r == ')' && depth > 0:
+			depth--
+			return -1
+		}
+		if depth > 0 {
+			return -1
+		}
+		return r
+	}, field)
+}
+
+// Get returns the value of the first field with this name, or "".
+func (h *Header) Get(name string) string {
+	for line := range bytes.Lines(h.Text) {
+		if len(line) > len(name) && line[len(name)] == ':' && bytes.EqualFold(line[:len(name)], []byte(name)) {
+			return string(bytes.TrimSpace(line[len(name)+1:]))
+		}
+	}
+	return ""
+}
+
+var paramCharset struct {
+	once sync.Once
+	*regexp.Regexp
+}
 
 // parseParams also accepts what mailers write against the rules, such as a
 // boundary with "=" in it and no quotes around it.
 func parseParams(field string) (value string, params map[string]string) {
 	if strings.Contains(field, "*=") { // mime drops a parameter in any other charset
-		field = paramCharset().ReplaceAllString(field, "${1}utf-8'")
+		paramCharset.once.Do(func() { paramCharset.Regexp = regexp.MustCompile(`(\*="?)[\w.-]*'`) })
+		field = paramCharset.ReplaceAllString(field, "${1}utf-8'")
 	}
 	value, params, err := mime.ParseMediaType(field)
 	if err == nil {
 		return value, params
+	}
+	// A comment follows a space or a quoted value. Elsewhere, a parenthesis is part of a name.
+	if strings.Contains(field, " (") || strings.Contains(field, "\t(") || strings.Contains(field, `"(`) {
+		field = withoutComments(field)
 	}
 	value, rest, _ := strings.Cut(field, ";")
 	params = map[string]string{}
@@ -148,16 +226,16 @@ func parseParams(field string) (value string, params map[string]string) {
 	return strings.ToLower(strings.TrimSpace(value)), params
 }
 
-var wordDecoder = mime.WordDecoder{CharsetReader: func(label string, r io.Reader) (io.Reader, error) {
+func charsetReader(label string, r io.Reader) (io.Reader, error) {
 	if enc := lookupCharset(label); enc != nil {
 		return enc.NewDecoder().Reader(r), nil
 	}
 	return r, nil
-}}
+}
 
 // decodeWords decodes the encoded words of RFC 2047.
 func decodeWords(s string) string {
-	if decoded, err := wordDecoder.DecodeHeader(s); err == nil {
+	if decoded, err := (&mime.WordDecoder{CharsetReader: charsetReader}).DecodeHeader(s); err == nil {
 		return decoded
 	}
 	return s

@@ -36,7 +36,30 @@ func skip(r *bufio.Reader, n int) { _, _ = r.Discard(n) }
 // Detect reports whether r starts with a message or a mailbox.
 func Detect(r *bufio.Reader) bool {
 	start := lead(r)
-	return startsMessage(r, start) || evidence(r, start) >= convincing
+	return startsMessage(r, start) || evidence(r, start) >= convincing || Preamble(r) > 0
+}
+
+// Preamble returns the length of the few lines that a program has put before a
+// message, or 0. Only a message that is encoded is known after such lines, and
+// only by several of its fields: text that quotes a header is to stay text.
+func Preamble(r *bufio.Reader) int {
+	const maxLines, maxSize = 8, 1 << 10
+	start := lead(r)
+	for lines, offset := 0, start; lines <= maxLines && offset < maxSize; lines++ {
+		line := peekLine(r, offset)
+		size, isField := len(line), fieldName(line) != nil
+		if !isWhole(line) || lines == 0 && startsMessage(r, offset) {
+			break
+		}
+		if isField && offset == start && evidence(r, offset) >= convincing {
+			break
+		}
+		if isField && isEncodedMessage(r, offset) {
+			return offset
+		}
+		offset += size
+	}
+	return 0
 }
 
 // SkipToHeader reports whether a message's header comes next, and if so moves to it.
@@ -64,16 +87,25 @@ func lead(r *bufio.Reader) int {
 
 const envelope = "From "
 
-var envelopeDate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^From .*\b[A-Z][a-z]{2} +[A-Z][a-z]{2} +\d+ +\d+:\d\d`)
-})
+// envelopeDate is compiled by no initialiser, so that a program that reads no mail does not link it.
+var envelopeDate struct {
+	once sync.Once
+	*regexp.Regexp
+}
+
+func hasEnvelopeDate(line []byte) bool {
+	envelopeDate.once.Do(func() {
+		envelopeDate.Regexp = regexp.MustCompile(`^From .*\b[A-Z][a-z]{2} +[A-Z][a-z]{2} +\d+ +\d+:\d\d`)
+	})
+	return envelopeDate.Match(line)
+}
 
 // startsMessage reports whether the line at offset is a mailbox's "From "
 // line, and not a sentence that nobody escaped.
 func startsMessage(r *bufio.Reader, offset int) bool {
 	line := peekLine(r, offset)
 	return bytes.HasPrefix(line, []byte(envelope)) && isWhole(line) &&
-		(evidence(r, offset+len(line)) >= convincing || envelopeDate().Match(peekLine(r, offset)))
+		(evidence(r, offset+len(line)) >= convincing || hasEnvelopeDate(peekLine(r, offset)))
 }
 
 // A Splitter reads one message of a mailbox, or one part of a multipart, at a time.

@@ -19,3 +19,8 @@ func (e Unsupported) Error() string { return string(e) }
 func Compression(name string) error {
 	return Unsupported(name + " compression is not supported: unpack it first")
 }
+
+// Damaged is the error for content that breaks its format's rules.
+type Damaged string
+
+func (e Damaged) Error() string { return "damaged " + string(e) }

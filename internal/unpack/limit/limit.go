@@ -9,8 +9,17 @@ import (
 	"sync/atomic"
 )
 
-// Err is the cause of every refusal for passing a stated limit.
-var Err = errors.New("limit passed")
+// An Error says which stated limit was passed. Every reader stops at one.
+// Errors are constants, so that a program that reads no file links none of them.
+type Error string
+
+func (e Error) Error() string { return "limit passed: " + string(e) }
+
+// Passed reports whether err is or wraps an Error.
+func Passed(err error) bool {
+	_, ok := errors.AsType[Error](err)
+	return ok
+}
 
 const (
 	// MaxHeld is how many bytes one file may have in memory at one time.
@@ -25,12 +34,12 @@ const (
 	checkEvery = 64 << 10 // bytes of work between two looks at the context
 )
 
-// The ways to overdraw a Budget. Each wraps Err, at which every reader stops.
-var (
-	ErrGrowth   = fmt.Errorf("%w: the file unpacks to more than", Err)
-	ErrMemory   = fmt.Errorf("%w: reading it would hold more than %d MiB in memory", Err, MaxHeld>>20)
-	ErrWindow   = fmt.Errorf("%w: it was compressed with a window of more than %d MiB", Err, MaxWindow>>20)
-	ErrCanceled = fmt.Errorf("%w: the caller has left", Err)
+// The ways to overdraw a Budget.
+const (
+	ErrGrowth   = Error("the file unpacks to more than") // wrapped, with the figure
+	ErrMemory   = Error("reading it would hold more than 256 MiB in memory")
+	ErrWindow   = Error("it was compressed with a window of more than 128 MiB")
+	ErrCanceled = Error("the caller has left")
 )
 
 // A Budget is shared by everything inside one file. Call ReleaseTo(0) when done with it.

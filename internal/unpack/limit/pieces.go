@@ -1,6 +1,10 @@
 package limit
 
-import "io"
+import (
+	"bytes"
+	"cmp"
+	"io"
+)
 
 // Pieces is a stream held in memory, without the copying that growing one slice takes.
 type Pieces [][]byte
@@ -15,7 +19,7 @@ func (b *Budget) ReadAll(r io.Reader) (Pieces, error) {
 		err = b.Hold(len(piece))
 	}
 	for err == nil && len(piece) == pieceSize {
-		if err = b.Hold(pieceSize); err != nil {
+		if err = cmp.Or(b.Check(), b.Hold(pieceSize)); err != nil {
 			break
 		}
 		for piece = make([]byte, 0, pieceSize); err == nil && len(piece) < pieceSize; {
@@ -46,4 +50,29 @@ func (ps Pieces) ReadAt(p []byte, offset int64) (n int, err error) {
 		n += copy(p[n:], ps[at/pieceSize][at%pieceSize:])
 	}
 	return n, nil
+}
+
+// ReadBytes is ReadAll for a reader that needs the stream in one piece.
+func (b *Budget) ReadBytes(r io.Reader) ([]byte, error) {
+	pieces, err := b.ReadAll(r)
+	switch {
+	case Passed(err):
+		return nil, err
+	case len(pieces) == 1:
+		return pieces[0], err
+	}
+	return bytes.Join(pieces, nil), err
+}
+
+// Growing is r with what it yields charged as unpacked.
+func (b *Budget) Growing(r io.Reader) io.Reader { return growing{b, r} }
+
+type growing struct {
+	budget *Budget
+	r      io.Reader
+}
+
+func (g growing) Read(p []byte) (int, error) {
+	n, err := g.r.Read(p)
+	return n, cmp.Or(g.budget.Grow(int64(n)), err)
 }

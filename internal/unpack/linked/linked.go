@@ -18,10 +18,12 @@ import (
 type Link struct {
 	Start, End int
 	Target     string
+
+	script bool // Target is text that may have URLs in it, and not a URL
 }
 
 // LinkSize is the memory that a Link takes beside its target.
-const LinkSize = 32
+const LinkSize = 40
 
 // A Text is a stretch of a document.
 type Text struct {
@@ -29,15 +31,18 @@ type Text struct {
 	Links []Link
 
 	sections []section // in order
+	targets  int       // their length
 	held     int       // memory that the budget knows of
 }
 
-// Size is how long t is, with its links but not their targets.
-func (t *Text) Size() int { return len(t.Bytes) + LinkSize*len(t.Links) }
+// Size is how long t is, with its links.
+func (t *Text) Size() int { return len(t.Bytes) + LinkSize*len(t.Links) + t.targets/copies }
+
+// copies is how many of a text there may be, as it grows and as it is passed on.
+const copies = 4
 
 // Charge tells budget of the memory that t takes once it has more bytes.
 func (t *Text) Charge(budget *limit.Budget, more int) error {
-	const copies = 4 // made as it grows, and as it is passed on
 	extra := copies*(t.Size()+more) - t.held
 	if extra <= 0 {
 		return nil
@@ -76,9 +81,12 @@ type search struct {
 }
 
 const (
-	maxSteps  = 1 << 20 // for one link, far above any real one
-	lookAhead = 8       // links that may come between the pieces of one
+	freeSteps    = 2 << 10 // for one link, beside stepsPerByte of its target: above any real one
+	stepsPerByte = 16
+	lookAhead    = 8 // links that may come between the pieces of one
 )
+
+func (s *search) mayGoOn() bool { return s.steps < freeSteps+stepsPerByte*len(s.links[0].Target) }
 
 // eraseTarget blanks out the target where it is spelled on or across the link.
 func (s *search) eraseTarget() {
@@ -91,7 +99,7 @@ func (s *search) eraseTarget() {
 		for start > 0 && link.Start-start < len(spelling) && !isSpace(s.text[start-1]) {
 			start--
 		}
-		for ; start < link.End && s.steps < maxSteps; start++ {
+		for ; start < link.End && s.mayGoOn(); start++ {
 			if s.steps++; lower(s.text[start]) == lower(spelling[0]) && s.erase(start, spelling) {
 				return
 			}
@@ -125,7 +133,7 @@ func spellings(target string) []string {
 func (s *search) erase(start int, want string) bool {
 	var pieces []Link
 	at, link := start, 0
-	for len(want) > 0 && s.steps < maxSteps {
+	for len(want) > 0 && s.mayGoOn() {
 		s.steps++
 		switch rest := s.text[at:]; {
 		case len(rest) > 0 && lower(rest[0]) == lower(want[0]):

@@ -13,6 +13,9 @@ type Output struct {
 	Text func(section string, text []byte) error
 	// Links takes targets, one a line. It is nil if only the visible text is wanted.
 	Links func(section string, targets []byte) error
+	// Alternatives calls functions that read forms of the same content, the
+	// richest first, so that what they repeat counts once.
+	Alternatives func(forms ...func())
 }
 
 // Unseen passes on text that no reader sees, such as a script, unless only the visible text is wanted.
@@ -35,12 +38,20 @@ func (t *Text) BeginSection(name string) {
 }
 
 // AddLink adds a link that has no text.
-func (t *Text) AddLink(target string) {
-	if target != "" {
+func (t *Text) AddLink(target string) { t.addAlone(Link{Target: target}) }
+
+// AddScript adds text that no reader sees, but whose URLs the document may fetch.
+func (t *Text) AddScript(code string) { t.addAlone(Link{Target: code, script: true}) }
+
+func (t *Text) addAlone(link Link) {
+	if link.Target != "" {
 		t.Bytes = append(t.Bytes, "\n\n"...) // or it would be a piece of the link before it
-		t.Links = append(t.Links, Link{len(t.Bytes), len(t.Bytes), target})
+		link.Start, link.End = len(t.Bytes), len(t.Bytes)
+		t.add(link)
 	}
 }
+
+func (t *Text) add(link Link) { t.Links, t.targets = append(t.Links, link), t.targets+len(link.Target) }
 
 // Flush empties t into out. Each link's target comes in place of the text that
 // spells it, or else after the link's text.
@@ -48,7 +59,7 @@ func (t *Text) Flush(budget *limit.Budget, out Output) error {
 	e := emitter{out: out, text: t.Bytes, sections: t.sections}
 	links, held := joinPieces(t.Bytes, t.Links), t.held
 	defer func() { budget.Release(held) }()
-	t.Bytes, t.Links, t.sections, t.held = t.Bytes[:0], t.Links[:0], nil, 0
+	t.Bytes, t.Links, t.sections, t.targets, t.held = t.Bytes[:0], t.Links[:0], nil, 0, 0
 	if out.Links == nil {
 		links = nil
 	}
@@ -85,7 +96,12 @@ func (e *emitter) link(link Link) {
 	for end < len(e.text) && !isSpace(e.text[end]) {
 		end++
 	}
-	e.textUpTo(end)
+	if e.textUpTo(end); link.script {
+		if e.flushLinks(); e.err == nil {
+			e.err = e.out.Text(e.section, []byte(link.Target))
+		}
+		return
+	}
 	// As in a browser, line ends and tabs inside a link are no part of it.
 	for _, c := range []byte(strings.TrimFunc(link.Target, func(r rune) bool { return r <= ' ' })) {
 		if c != '\n' && c != '\r' && c != '\t' {

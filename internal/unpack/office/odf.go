@@ -37,9 +37,19 @@ func (d *document) readODF(names []string) error {
 		switch base := path.Base(name); {
 		case base == "content.xml" || base == "styles.xml": // the latter has the headers and footers
 			d.content(name, (&odfPart{document: d}).handle)
+		case name == "meta.xml":
+			d.content(name, d.handleMeta)
 		case name == base && strings.HasPrefix(name, "Object"):
 			d.archive.Embedded(name)
 		}
+	}
+	return nil
+}
+
+// handleMeta adds the properties that are fetched: a template, and a page to load after a while.
+func (d *document) handleMeta(t *token) error {
+	if t.kind == start && (t.name == "template" || t.name == "auto-reload") {
+		d.AddLink(t.attr("href"))
 	}
 	return nil
 }
@@ -57,7 +67,7 @@ type repeat struct {
 
 func (p *odfPart) handle(t *token) error {
 	if t.kind == text {
-		p.text.Bytes = append(p.text.Bytes, t.text...)
+		p.Bytes = append(p.Bytes, t.text...)
 		return nil
 	}
 	switch t.name {
@@ -66,11 +76,11 @@ func (p *odfPart) handle(t *token) error {
 		return nil // these may come inside a word
 	case "a":
 		if t.kind == start {
-			p.openLink(t.attr("href"), t.depth)
+			p.linkElement(t.depth, t.attr("href"))
 		}
 		return nil
 	}
-	if p.separate(); t.kind == start {
+	if p.Separate(); t.kind == start {
 		return p.start(t)
 	}
 	if last := len(p.repeats) - 1; last >= 0 {
@@ -78,9 +88,9 @@ func (p *odfPart) handle(t *token) error {
 			p.repeats = p.repeats[:last]
 			return p.repeat(r)
 		}
-		p.write("\n")
+		p.BreakParagraph()
 	} else if name := t.name; name == "p" || name == "h" || name == "table-cell" {
-		return p.endParagraph()
+		return p.EndParagraph()
 	}
 	return nil
 }
@@ -95,18 +105,22 @@ func (p *odfPart) start(t *token) error {
 			t.skip()
 		}
 	case "event-listener", "button", "area-rectangle", "area-circle", "area-polygon":
-		p.openLink(t.attr("href"), t.depth)
+		p.linkElement(t.depth, t.attr("href"))
 	case "table-row":
 		times = t.attr("number-rows-repeated")
 	case "table-cell":
 		times = t.attr("number-columns-repeated")
-		p.openLinks(formulaTargets(t.attr("formula"), t.attr("string-value")), t.depth)
+		p.linkElement(t.depth, linked.FormulaTargets(t.attr("formula"), t.attr("string-value"))...)
+	default: // a linked picture, object, section or sheet
+		if source := t.attr("href"); linked.IsURL(source) {
+			p.AddLink(source)
+		}
 	}
 	if times == "" {
 		return nil
 	}
 	if n, _ := strconv.ParseInt(times, 10, 32); n > 1 {
-		p.repeats = append(p.repeats, repeat{t.depth, int(n), len(p.text.Bytes), len(p.text.Links)})
+		p.repeats = append(p.repeats, repeat{t.depth, int(n), len(p.Bytes), len(p.Links)})
 	}
 	if len(p.repeats) > maxRepeats {
 		return errors.New("damaged XML: repeated cells inside one another")
@@ -119,23 +133,23 @@ const maxRepeats = 16
 
 // repeat writes out a row or cell that has just ended as often as it stands for.
 func (p *odfPart) repeat(r repeat) error {
-	p.write("\n\n")
-	text, links := p.text.Bytes[r.start:], p.text.Links[r.links:]
-	if len(links) == 0 && !bytes.ContainsAny(text, ":%") {
+	p.BreakParagraph()
+	text, links := p.Bytes[r.start:], p.Links[r.links:]
+	if len(links) == 0 && (len(bytes.TrimSpace(text)) == 0 || !p.Out.Wants(text)) {
 		return nil
 	}
 	size := int64(len(text) + linked.LinkSize*len(links))
-	if err := p.budget.Grow(size * int64(r.times)); err != nil {
+	if err := p.Budget.Grow(size * int64(r.times)); err != nil {
 		return err
 	}
 	for range r.times - 1 {
-		shift := len(p.text.Bytes) - r.start
-		p.text.Bytes = append(p.text.Bytes, text...)
+		shift := len(p.Bytes) - r.start
+		p.Bytes = append(p.Bytes, text...)
 		for _, link := range links {
 			link.Start, link.End = link.Start+shift, link.End+shift
-			p.text.Links = append(p.text.Links, link)
+			p.Links = append(p.Links, link)
 		}
-		if err := p.text.Charge(p.budget, 0); err != nil {
+		if err := p.Account(); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
-// Package office reads the text and hyperlinks of Office Open XML (docx, xlsx,
-// pptx) and OpenDocument (odt, ods, odp) files. It takes only what a person
-// sees or can click, so the URLs that name XML namespaces never appear.
+// Package office reads the documents that are zip files of XML: Office Open XML
+// (docx, xlsx, pptx, vsdx), OpenDocument (odt, ods, odp), EPUB and XPS. It takes
+// only what a person sees or can click and what the document would fetch, so
+// the URLs that name XML namespaces never appear.
 package office
 
 import (
@@ -22,92 +23,66 @@ type Archive interface {
 }
 
 // Is reports whether a zip file with these members is a document.
-func Is(names []string) bool { return isOOXML(names) || isODF(names) }
+func Is(names []string) bool { return readerOf(names) != nil }
+
+func readerOf(names []string) func(*document, []string) error {
+	switch {
+	case isOOXML(names):
+		return (*document).readOOXML
+	case isODF(names):
+		return (*document).readODF
+	case isEPUB(names):
+		return (*document).readEPUB
+	case isXPS(names):
+		return (*document).readXPS
+	}
+	return nil
+}
 
 // Read passes on all that the document in archive holds.
 func Read(archive Archive, names []string, budget *limit.Budget, out linked.Output) error {
-	d := &document{archive: archive, budget: budget, out: out}
-	if isOOXML(names) {
-		return d.readOOXML(slices.SortedFunc(slices.Values(names), inNumberOrder))
-	}
-	return d.readODF(names)
+	return readerOf(names)(&document{Document: linked.Document{Budget: budget, Out: out}, archive: archive}, names)
 }
 
 // inNumberOrder puts slide2 before slide10.
-func inNumberOrder(a, b string) int {
-	stem := func(s string) string { return strings.TrimRight(strings.TrimSuffix(s, ".xml"), "0123456789") }
-	return cmp.Or(cmp.Compare(stem(a), stem(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+func inNumberOrder(names []string) []string {
+	stem := func(s string) string {
+		return strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(s, ".xml"), ".fpage"), "0123456789")
+	}
+	return slices.SortedFunc(slices.Values(names), func(a, b string) int {
+		return cmp.Or(cmp.Compare(stem(a), stem(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	})
 }
 
-// A document collects text until a paragraph ends and there is enough to pass on.
+// A document is one that is being read.
 type document struct {
-	archive Archive
-	budget  *limit.Budget
-	out     linked.Output
-	text    linked.Text
-	shared  map[int]string // a workbook's strings
-
-	link      linked.Link // the one that is open, if it has a target
-	linkDepth int         // it ends with the element at this depth
+	linked.Document
+	archive   Archive
+	shared    linked.Strings // of a workbook
+	linkDepth int            // the open link ends with the element at this depth
 }
-
-const flushSize = 64 << 10
 
 // content calls handle for each token of the named part, and passes on the text that it collects.
 func (d *document) content(name string, handle func(*token) error) {
 	d.archive.Part(name, func(r io.Reader) error {
-		err := eachToken(r, func(t *token) error {
+		return d.End(eachToken(r, func(t *token) error {
 			if t.kind == end && t.depth == d.linkDepth {
-				d.closeLink()
+				d.CloseLink()
+				d.linkDepth = 0
 			}
-			return cmp.Or(handle(t), d.text.Charge(d.budget, 0))
-		})
-		if d.closeLink(); err != nil {
-			d.text.DropLastWord()
-		}
-		return cmp.Or(err, d.flush())
+			return cmp.Or(handle(t), d.Account())
+		}))
 	})
 }
 
-func (d *document) write(s string) { d.text.Bytes = append(d.text.Bytes, s...) }
-
-// separate keeps what follows from joining the word before it.
-func (d *document) separate() {
-	if n := len(d.text.Bytes); n > 0 && d.text.Bytes[n-1] != '\n' {
-		d.write("\n")
+// linkElement links the text from here to the end of the element at depth.
+func (d *document) linkElement(depth int, targets ...string) {
+	if len(targets) > 0 && targets[0] != "" {
+		d.OpenLink(targets...)
+		d.linkDepth = depth
 	}
 }
 
-// endParagraph also keeps a link apart from one to the same place in the next paragraph.
-func (d *document) endParagraph() error {
-	d.write("\n\n")
-	if d.text.Size() < flushSize || d.link.Target != "" {
-		return nil
-	}
-	return d.flush()
-}
-
-func (d *document) flush() error { return d.text.Flush(d.budget, d.out) }
-
-// openLinks is openLink for a cell that may lead to several places.
-func (d *document) openLinks(targets []string, depth int) {
-	for _, target := range targets {
-		d.openLink(target, depth)
-	}
-}
-
-// openLink links the text from here to the end of the element at depth.
-func (d *document) openLink(target string, depth int) {
-	if target != "" {
-		d.closeLink()
-		d.link, d.linkDepth = linked.Link{Start: len(d.text.Bytes), Target: target}, depth
-	}
-}
-
-func (d *document) closeLink() {
-	if d.link.Target != "" {
-		d.link.End = len(d.text.Bytes)
-		d.text.Links = append(d.text.Links, d.link)
-	}
-	d.link, d.linkDepth = linked.Link{}, 0
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

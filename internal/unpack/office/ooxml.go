@@ -1,14 +1,13 @@
 package office
 
 import (
-	"bytes"
 	"io"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
+	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
 // isOOXML also knows a document that broke off before its list of content types.
@@ -19,14 +18,19 @@ func isOOXML(names []string) bool {
 	return slices.ContainsFunc(names, describesPackage) && slices.ContainsFunc(names, isContent)
 }
 
-// isEmbedded reports whether a part is a file in its own right: an object, or
-// a piece that Word is to import into the text.
-func isEmbedded(name string) bool {
-	return strings.Contains(name, "/embeddings/") || strings.Contains(strings.ToLower(name), "afchunk") && path.Ext(name) != ".rels" ||
-		slices.Contains([]string{".htm", ".html", ".xhtml", ".mht", ".rtf", ".txt", ".docx"}, path.Ext(name))
-}
+func isContent(name string) bool { return hasPrefix(name, "word/", "xl/", "ppt/", "visio/") }
 
-func isContent(name string) bool { return hasPrefix(name, "word/", "xl/", "ppt/") }
+// isEmbedded reports whether a part is a file in its own right: an object, the
+// macros, or a piece that Word is to import into the text.
+func isEmbedded(name string) bool {
+	switch path.Ext(name) {
+	case ".rels":
+		return false
+	case ".htm", ".html", ".xhtml", ".mht", ".rtf", ".txt", ".docx":
+		return true
+	}
+	return strings.Contains(name, "/embeddings/") || strings.Contains(strings.ToLower(name), "afchunk") || path.Base(name) == "vbaProject.bin"
+}
 
 // isUnseen reports whether a part holds no text, or a second copy of another's.
 func isUnseen(name string) bool {
@@ -34,204 +38,153 @@ func isUnseen(name string) bool {
 		hasPrefix(name, "word/glossary/", "xl/revisions/") || strings.Contains(name, "/diagrams/drawing")
 }
 
-func hasPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+// isLayout reports whether a part is a pattern for slides, whose footers it repeats.
+func isLayout(name string) bool {
+	return hasPrefix(name, "ppt/slideLayouts/", "ppt/slideMasters/", "ppt/notesMasters/", "ppt/handoutMasters/")
+}
+
+func isSharedStrings(name string) bool { return strings.EqualFold(name, "xl/sharedStrings.xml") }
+
+func hasText(name string) bool {
+	return isContent(name) && path.Ext(name) == ".xml" && !isUnseen(name) && !isSharedStrings(name) && !isEmbedded(name)
 }
 
 func (d *document) readOOXML(names []string) error {
-	isSharedStrings := func(name string) bool { return strings.EqualFold(name, "xl/sharedStrings.xml") }
 	if i := slices.IndexFunc(names, isSharedStrings); i >= 0 {
 		d.readSharedStrings(names[i])
 	}
+	names = inNumberOrder(names)
+	withText := map[string]bool{} // the relationships that are read along with a part's text
+	forms := []func(){nil}
 	for _, name := range names {
-		switch {
-		case isEmbedded(name):
-			d.archive.Embedded(name)
-		case isContent(name) && path.Ext(name) == ".xml" && !isUnseen(name) && !isSharedStrings(name):
-			p := &part{document: d, targets: d.hyperlinks(name)}
-			if strings.HasPrefix(name, "xl/worksheets/") {
-				d.content(name, newSheet(p).handle)
-			} else {
-				d.content(name, p.handle)
+		if hasText(name) {
+			withText[relationshipsOf(name)] = true
+			if isLayout(name) {
+				forms = append(forms, func() { d.readPart(name) })
 			}
 		}
 	}
+	forms[0] = func() {
+		for _, name := range names {
+			switch {
+			case isEmbedded(name):
+				d.archive.Embedded(name)
+			case hasText(name) && !isLayout(name):
+				d.readPart(name)
+			case path.Ext(name) == ".rels" && !withText[name]:
+				d.readSources(name)
+			}
+		}
+	}
+	d.Out.Alternatives(forms...)
 	if slices.Contains(names, "xl/workbook.bin") {
 		return fault.Unsupported("the cells of a binary workbook (xlsb) are not supported: save it as xlsx")
 	}
 	return nil
 }
 
-// hyperlinks returns the targets of the named part's links, by their ids.
-func (d *document) hyperlinks(name string) map[string]string {
-	targets := map[string]string{}
-	d.archive.Part(path.Dir(name)+"/_rels/"+path.Base(name)+".rels", func(r io.Reader) error {
-		return eachToken(r, func(t *token) error {
-			if t.kind != start || !strings.HasSuffix(t.attr("Type"), "/hyperlink") {
-				return nil
-			}
-			id, target := t.attr("Id"), t.attr("Target")
-			targets[id] = target
-			return d.budget.Hold(len(id) + len(target) + entrySize)
-		})
+func (d *document) readPart(name string) {
+	p := &part{document: d, relationships: d.relationships(relationshipsOf(name))}
+	handle := p.handle
+	if hasPrefix(name, "xl/worksheets/", "xl/macrosheets/") {
+		handle = newSheet(p).handle
+	} else if strings.HasPrefix(name, "visio/") {
+		handle = p.handleDrawing
+	}
+	d.content(name, func(t *token) error {
+		err := handle(t)
+		if t.kind == start && t.skipDepth == 0 {
+			p.noteUses(t)
+		}
+		return err
 	})
-	return targets
+	d.addSources(relationshipsOf(name), p.relationships)
+	d.Budget.Release(p.held)
+}
+
+// readSources reads the relationships of a part whose text is not read.
+func (d *document) readSources(name string) {
+	rs := d.relationships(name)
+	for _, r := range rs.list {
+		r.used = strings.HasSuffix(name, ".bin.rels") // where uses cannot be seen
+	}
+	d.addSources(name, rs)
+	d.Budget.Release(rs.held)
+}
+
+// A relationship leads from a part to something outside the document.
+type relationship struct {
+	target      string
+	isHyperlink bool
+	used, added bool
+}
+
+type relationships struct {
+	list []*relationship
+	byID map[string]*relationship
+	held int
+}
+
+func relationshipsOf(name string) string {
+	return path.Dir(name) + "/_rels/" + path.Base(name) + ".rels"
 }
 
 // entrySize is about what an entry of a map takes beside its strings.
-const entrySize = 48
+const entrySize = 64
 
-// A part is a body, slide, drawing, header, footer, or list of notes or comments.
-type part struct {
-	*document
-	targets map[string]string
-
-	inText, inCode bool
-	owner          int     // the depth of the run or shape whose properties these are
-	fields         []field // Word's fields that are open, the innermost last
-}
-
-// A field has a code, such as HYPERLINK "url", and then the text that it shows.
-type field struct {
-	code   []byte
-	isLink bool
-}
-
-func (p *part) handle(t *token) error {
-	switch {
-	case t.kind == start:
-		return p.start(t)
-	case t.kind == end:
-		return p.end(t)
-	case p.inText:
-		p.write(unescape(t.text))
-	case p.inCode && len(p.fields) > 0:
-		f := &p.fields[len(p.fields)-1]
-		f.code = append(f.code, t.text...)
-		return p.budget.Hold(len(t.text))
+func (d *document) relationships(name string) (rs relationships) {
+	rs.byID = map[string]*relationship{}
+	if d.Out.Links == nil {
+		return rs
 	}
-	return nil
+	d.archive.Part(name, func(r io.Reader) error {
+		return eachToken(r, func(t *token) error {
+			if t.kind != start {
+				return nil
+			}
+			id, rel := t.attr("Id"), &relationship{target: t.attr("Target"), isHyperlink: strings.HasSuffix(t.attr("Type"), "/hyperlink")}
+			if !rel.isHyperlink && !strings.EqualFold(t.attr("TargetMode"), "External") && !linked.IsURL(rel.target) {
+				return nil
+			}
+			size := len(id) + len(rel.target) + 2*entrySize
+			rs.list, rs.byID[id], rs.held = append(rs.list, rel), rel, rs.held+size
+			return d.Budget.Hold(size)
+		})
+	})
+	return rs
 }
 
-func (p *part) start(t *token) error {
-	p.inText, p.inCode = false, false
-	switch t.name {
-	case "t", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
-		p.inText = true
-	case "instrText":
-		p.inCode = true
-	case "Fallback", "del", "moveFrom", "endParaRPr", "rPh": // copies, deletions and ruby
-		t.skip()
-	case "p", "br", "cr", "tab", "ptab", "sym", "footnoteReference", "endnoteReference":
-		p.separate()
-	case "noBreakHyphen":
-		p.write("-")
-	case "hyperlink":
-		p.openLink(p.target(t, t.attr("anchor")), t.depth)
-	case "fldSimple":
-		p.openLink(fieldTarget(t.attr("instr")), t.depth)
-	case "fldChar":
-		return p.fieldMark(t.attr("fldCharType"))
-	case "rPr", "docPr":
-		p.owner = t.depth - 1
-	case "cNvPr":
-		p.owner = t.depth - 2
-	case "hlinkClick", "hlinkHover", "hlinkMouseOver":
-		p.openLink(p.target(t, ""), p.owner)
-	case "shape":
-		p.openLink(t.attr("href"), t.depth)
+// addSources adds the targets that the text has not: templates, linked pictures
+// and objects, and the hyperlinks of elements that are not known here.
+func (d *document) addSources(name string, rs relationships) {
+	for _, r := range rs.list {
+		if !r.added && (r.used || !r.isHyperlink) {
+			d.AddSource(r.target)
+		}
 	}
-	return nil
+	if len(d.Links) > 0 {
+		d.archive.Part(name, func(io.Reader) error { return d.End(nil) })
+	}
 }
 
-func (p *part) end(t *token) error {
-	p.inText, p.inCode = false, false
-	switch t.name {
-	case "p", "text", "oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter":
-		return p.endParagraph()
+// noteUses marks the relationships that an element refers to.
+func (rs relationships) noteUses(t *token) {
+	if len(rs.list) == 0 {
+		return
 	}
-	return nil
+	for _, a := range t.attrs {
+		if r := rs.byID[a.Value]; r != nil && a.Name.Space != "" {
+			r.used = true
+		}
+	}
 }
 
 // target returns where the link element t leads, or "" if not out of the document.
-func (p *part) target(t *token, fragment string) string {
-	return withFragment(p.targets[t.attr("id")], fragment)
-}
-
-func withFragment(target, fragment string) string {
-	if target == "" || fragment == "" {
-		return target
-	}
-	return target + "#" + fragment
-}
-
-func (p *part) fieldMark(kind string) error {
-	last := len(p.fields) - 1
-	switch {
-	case kind == "begin":
-		p.fields = append(p.fields, field{})
-		return p.budget.Hold(entrySize)
-	case last < 0:
-		return nil
-	}
-	f := &p.fields[last]
-	if target := fieldTarget(string(f.code)); target != "" {
-		p.openLink(target, 0)
-		f.isLink = true
-	}
-	f.code = nil
-	if kind == "end" {
-		if p.fields = p.fields[:last]; f.isLink {
-			p.closeLink()
-		}
-	}
-	return nil
-}
-
-// fieldTarget returns where a code such as HYPERLINK "url" \l "fragment" leads, or "".
-func fieldTarget(code string) (target string) {
-	const keyword = "HYPERLINK"
-	code = strings.TrimSpace(code)
-	if len(code) < len(keyword) || !strings.EqualFold(code[:len(keyword)], keyword) {
+func (rs relationships) target(t *token, fragment string) string {
+	r := rs.byID[t.attr("id")]
+	if r == nil {
 		return ""
 	}
-	var option, fragment string
-	for rest := strings.TrimSpace(code[len(keyword):]); rest != ""; rest = strings.TrimSpace(rest) {
-		var word string
-		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
-			word, rest, _ = strings.Cut(quoted, `"`)
-		} else {
-			word, rest, _ = strings.Cut(rest, " ")
-		}
-		switch {
-		case option == `\l`:
-			fragment = word
-		case option != `\o` && option != `\t` && target == "" && !strings.HasPrefix(word, `\`):
-			target = word
-		}
-		option = word
-	}
-	return withFragment(target, fragment)
-}
-
-// unescape decodes the _x000D_ form of characters that XML cannot hold.
-func unescape(data []byte) string {
-	const form = "_x000D_"
-	var out strings.Builder
-	for {
-		i := bytes.Index(data, []byte("_x"))
-		if i < 0 || len(data) < i+len(form) {
-			out.Write(data)
-			return out.String()
-		}
-		out.Write(data[:i])
-		data = data[i:]
-		if r, err := strconv.ParseUint(string(data[2:6]), 16, 16); err == nil && data[6] == '_' {
-			out.WriteRune(rune(r))
-			data = data[len(form):]
-		} else {
-			out.WriteByte('_')
-			data = data[1:]
-		}
-	}
+	r.added = true
+	return linked.WithFragment(r.target, fragment)
 }

@@ -3,19 +3,15 @@ package office
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
-)
 
-// mayHoldURL spares memory for the text that could matter.
-func mayHoldURL(s string) bool { return strings.ContainsAny(s, ":%") }
+	"github.com/urltrack/urltrack/internal/unpack/linked"
+)
 
 // readSharedStrings reads the table that a workbook's cells refer to.
 func (d *document) readSharedStrings(name string) {
-	d.shared = map[int]string{}
 	var item []byte
-	var index int
 	var inText bool
 	d.archive.Part(name, func(r io.Reader) error {
 		return eachToken(r, func(t *token) error {
@@ -28,11 +24,13 @@ func (d *document) readSharedStrings(name string) {
 			case t.kind == start && t.name == "rPh":
 				t.skip()
 			case t.kind == end && t.name == "si":
-				s := string(item)
-				if item, index = item[:0], index+1; mayHoldURL(s) {
-					d.shared[index-1] = s
-					return d.budget.Hold(len(s) + entrySize)
+				if !d.Out.Wants(item) {
+					item = item[:0]
 				}
+				if err := d.shared.Add(item, d.Budget); err != nil {
+					return err
+				}
+				item = item[:0]
 			}
 			inText = t.kind == start && t.name == "t" || t.kind == text && inText
 			return nil
@@ -60,7 +58,7 @@ func (s *sheet) handle(t *token) error {
 		if *s.reading += unescape(t.text); len(*s.reading) > maxToken {
 			return errLongText
 		}
-		return s.budget.Work(int64(len(*s.reading)))
+		return s.Budget.Work(int64(len(*s.reading)))
 	}
 	s.reading = nil
 	switch name := t.name; {
@@ -68,7 +66,7 @@ func (s *sheet) handle(t *token) error {
 		s.cell.kind, s.cell.value, s.cell.formula, s.cell.sharedFormula = t.attr("t"), "", "", ""
 		s.cell.name = t.attr("r")
 	case t.kind == start && (name == "v" || name == "t"):
-		if s.cell.kind != "" && s.cell.kind != "n" {
+		if isNumber := s.cell.kind == "" || s.cell.kind == "n"; !isNumber || s.Out.Links == nil {
 			s.reading = &s.cell.value
 		}
 	case t.kind == start && name == "f":
@@ -81,10 +79,10 @@ func (s *sheet) handle(t *token) error {
 		first, _, _ := strings.Cut(t.attr("ref"), ":")
 		value := s.linkable[first]
 		delete(s.linkable, first)
-		return s.writeCell(value, s.target(t, t.attr("location")))
+		return s.Paragraph(value, s.target(t, t.attr("location")))
 	case t.kind == end && t.depth == 1:
 		for _, name := range s.order {
-			if err := s.writeCell(s.linkable[name]); err != nil {
+			if err := s.Paragraph(s.linkable[name]); err != nil {
 				return err
 			}
 			delete(s.linkable, name)
@@ -103,58 +101,20 @@ func (s *sheet) endCell() error {
 		if err != nil {
 			return nil // an empty cell
 		}
-		value = s.shared[index]
+		value = s.shared.At(index)
 	}
 	var err error
 	if number := s.cell.sharedFormula; number != "" && formula == "" {
 		formula = s.formulas[number]
-	} else if number != "" && mayHoldURL(formula) {
+	} else if number != "" && strings.Contains(formula, "://") {
 		s.formulas[number] = formula
-		err = s.budget.Hold(len(formula) + entrySize)
+		err = s.Budget.Hold(len(formula) + entrySize)
 	}
-	err = cmp.Or(err, s.budget.Work(int64(len(value)+len(formula))))
-	target := formulaTargets(formula, value)
-	if err != nil || len(target) > 0 || len(s.targets) == 0 || s.cell.name == "" || !strings.Contains(value, "://") {
-		return cmp.Or(err, s.writeCell(value, target...))
+	err = cmp.Or(err, s.Budget.Work(int64(len(value)+len(formula))))
+	targets := linked.FormulaTargets(formula, value)
+	if err != nil || len(targets) > 0 || len(s.list) == 0 || s.cell.name == "" || !strings.Contains(value, "://") {
+		return cmp.Or(err, s.Paragraph(value, targets...))
 	}
 	s.linkable[s.cell.name], s.order = value, append(s.order, s.cell.name)
-	if s.cell.kind == "s" {
-		value = "" // it is held already
-	}
-	return s.budget.Hold(len(value) + entrySize)
-}
-
-func (s *sheet) writeCell(value string, targets ...string) error {
-	if value == "" && len(targets) == 0 {
-		return nil
-	}
-	s.openLinks(targets, 0)
-	s.write(value)
-	s.closeLink()
-	return s.endParagraph()
-}
-
-// formulaTargets returns where a cell with a HYPERLINK formula may lead:
-// each quoted URL whose host is whole, unless the value that
-// the cell shows is that URL or was computed from it.
-func formulaTargets(formula, value string) []string {
-	if !strings.Contains(formula, "://") {
-		return nil
-	}
-	upper := strings.ToUpper(formula)
-	if !strings.Contains(upper, "HYPERLINK") {
-		return nil
-	}
-	var targets []string
-	concatenates := strings.Contains(upper, "CONCAT")
-	pieces := strings.Split(formula, `"`)
-	for i := 1; i+1 < len(pieces); i += 2 {
-		url := pieces[i]
-		_, afterScheme, isURL := strings.Cut(url, "://")
-		goesOn := concatenates || strings.HasPrefix(strings.TrimSpace(pieces[i+1]), "&")
-		if isURL && url != value && (!goesOn || strings.ContainsAny(afterScheme, "/?#") && !strings.HasPrefix(value, url)) {
-			targets = append(targets, url)
-		}
-	}
-	return slices.Compact(targets)
+	return s.Budget.Hold(len(value) + entrySize)
 }

@@ -19,9 +19,9 @@ const (
 	maxDepth = 10_000
 )
 
-var (
-	errLongText = fmt.Errorf("%w: an XML tag or text is longer than %d MiB", limit.Err, maxToken>>20)
-	errTooDeep  = fmt.Errorf("%w: XML elements are nested more than %d deep", limit.Err, maxDepth)
+const (
+	errLongText = limit.Error("an XML tag or text is longer than 8 MiB")
+	errTooDeep  = limit.Error("XML elements are nested more than 10,000 deep")
 )
 
 type tokenKind int
@@ -58,7 +58,7 @@ func (t *token) skip() { t.skipDepth = t.depth }
 
 // eachToken calls handle for each token of an XML file.
 func eachToken(r io.Reader, handle func(*token) error) error {
-	bounded := &io.LimitedReader{R: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
+	bounded := &io.LimitedReader{R: withoutBOM(r)}
 	decoder := xml.NewDecoder(bounded)
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
@@ -108,4 +108,9 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 			t.depth--
 		}
 	}
+}
+
+// withoutBOM decodes r as its byte-order mark says, if it has one.
+func withoutBOM(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

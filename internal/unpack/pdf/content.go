@@ -53,10 +53,11 @@ type painter struct {
 }
 
 const (
-	maxOperands = 1 << 16
-	maxSaved    = 1 << 10
-	glyphCost   = 8       // the work of placing a glyph, in bytes unpacked
-	formCost    = 4 << 10 // and of starting a form
+	maxOperands     = 1 << 16
+	maxSaved        = 1 << 10
+	glyphsPerCharge = 1 << 8
+	glyphCost       = 8       // the work of placing a glyph, in bytes unpacked
+	formCost        = 4 << 10 // and of starting a form
 )
 
 // paint runs content, which is a stream or a list of them.
@@ -73,7 +74,13 @@ func (r *reader) paint(content, resources value, s state, depth int) {
 
 // interpret runs one stream, and returns the operands that it leaves for the next.
 func (p *painter) interpret(l lexer, operands []token) []token {
+	const checkEvery = 64 << 10
+	checked := 0
 	for t := l.next(); t.kind != null && !p.stopped; t = l.next() {
+		if l.pos > checked+checkEvery {
+			checked = l.pos
+			p.fail(p.budget.Check())
+		}
 		switch {
 		case t.kind != keyword:
 			if len(operands) < maxOperands {
@@ -239,7 +246,6 @@ func (p *painter) show(operands []token) {
 	// Positions are in units of the font's size, along the line from where the text is now.
 	m := matrix{p.size * p.scale, 0, 0, p.size, 0, p.rise}.then(p.text).then(p.page)
 	p.startRun(&m)
-	p.work(len(p.areas))
 	x, spacing := 0.0, p.charSpacing/p.size
 	for _, t := range operands {
 		x -= t.num / 1000
@@ -251,14 +257,16 @@ func (p *painter) show(operands []token) {
 		if len(t.text) < 4 && math.Abs(spacing) > 2*wordGap {
 			spread = 0
 		}
-		p.charge(len(t.text))
+		p.work(len(t.text) * glyphCost)
 		for s := t.text; len(s) > 0 && !p.stopped; {
 			g, size := p.font.next(s)
 			p.place(g.text, x, x+g.width+spread)
 			if x += g.width + spacing; size == 1 && s[0] == ' ' {
 				x += p.wordSpacing / p.size
 			}
-			s = s[size:]
+			if s = s[size:]; p.glyphs%glyphsPerCharge == 0 {
+				p.charge()
+			}
 		}
 	}
 	p.text = translation(x*p.size*p.scale, 0).then(p.text)

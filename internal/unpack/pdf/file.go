@@ -2,8 +2,6 @@ package pdf
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -46,14 +44,14 @@ const (
 	largeObject   = 100      // values
 )
 
-var errLargeObject = fmt.Errorf("%w: a PDF object is larger than %d MiB or %d values", limit.Err, maxObjectSize>>20, maxValues)
+const errLargeObject = limit.Error("a PDF object is larger than 16 MiB or 1,048,576 values")
 
 // fail keeps the first failure. Passing a limit overrules it, and stops all reading.
 func (f *file) fail(err error) {
 	if err == nil || f.stopped {
 		return
 	}
-	if f.stopped = errors.Is(err, limit.Err); f.stopped || f.err == nil {
+	if f.stopped = limit.Passed(err); f.stopped || f.err == nil {
 		f.err = err
 	}
 }
@@ -72,6 +70,9 @@ func (f *file) at(offset int64, n int) []byte {
 	}
 	if offset < f.windowStart || min(offset+int64(n), f.r.Size()) > f.windowStart+int64(len(f.window)) {
 		size := max(n, windowSize)
+		if jump := offset - f.windowStart; jump < -windowSize || jump > 2*windowSize { // the next may be as far off
+			size = max(n, windowSize/16)
+		}
 		if !f.work(size / 16) {
 			return nil
 		}
@@ -186,7 +187,7 @@ func (f *file) unpack(number int) {
 // parse reads the value at offset, and says where it ends, or its stream starts.
 func (f *file) parse(offset int64, id objectID) (v value, end int64) {
 	for need := 1 << 10; ; need *= 4 {
-		p := parser{lexer: lexer{data: f.at(offset, need)}}
+		p := parser{lexer: lexer{data: f.at(offset, need)}, file: f}
 		if f.cipher != nil {
 			p.decrypt = func(s []byte) []byte { return f.cipher.decrypt(f.cipher.strings, id, s) }
 		}
@@ -194,6 +195,9 @@ func (f *file) parse(offset int64, id objectID) (v value, end int64) {
 		v.id, end = id, offset+int64(p.pos)
 		if v.kind == dict && p.next().is("stream") {
 			rest := p.data[p.pos:]
+			if line := bytes.TrimLeft(rest, " \t"); len(line) > 0 && (line[0] == '\r' || line[0] == '\n') {
+				rest = line
+			}
 			data := bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("\r")), []byte("\n"))
 			end = offset + int64(len(p.data)-len(data))
 			v.kind, v.num = stream, float64(end)
@@ -215,6 +219,7 @@ func (f *file) parsed(p *parser) bool {
 		f.fail(errLargeObject)
 	}
 	f.lastValues = p.values
+	f.budget.Release(p.values / holdEvery * holdEvery * valueSize)
 	return f.work(p.pos + 16*p.values)
 }
 
@@ -231,13 +236,14 @@ func (f *file) object(number int) value {
 	if id := (objectID{number, at.generation}); at.packed == nil {
 		v, _ = f.parse(at.offset, id)
 	} else {
-		p := parser{lexer: lexer{data: at.packed}}
+		p := parser{lexer: lexer{data: at.packed}, file: f}
 		v = p.value()
 		v.id = id
 		f.parsed(&p)
 	}
 	if f.lastValues > largeObject && f.cached < maxValues {
 		f.large[number], f.cached = v, f.cached+f.lastValues
+		f.fail(f.budget.Hold(f.lastValues * valueSize))
 	}
 	return v
 }

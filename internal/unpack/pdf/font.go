@@ -216,9 +216,9 @@ func encodedText(encoding value, c int) string {
 	case c < ' ':
 		return cmp.Or(texLigatures[c], unknown)
 	case encoding.isName("WinAnsiEncoding"):
-		return typed().Replace(string(charmap.Windows1252.DecodeByte(byte(c))))
+		return typed(string(charmap.Windows1252.DecodeByte(byte(c))))
 	case encoding.isName("MacRomanEncoding"):
-		return typed().Replace(string(charmap.Macintosh.DecodeByte(byte(c))))
+		return typed(string(charmap.Macintosh.DecodeByte(byte(c))))
 	case c == 0xae:
 		return "fi"
 	case c == 0xaf:

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf16"
@@ -18,7 +19,16 @@ const asciiNames = "space exclam quotedbl numbersign dollar percent ampersand qu
 	"less equal greater question at bracketleft backslash bracketright asciicircum underscore grave " +
 	"braceleft bar braceright asciitilde"
 
-var glyphNames = sync.OnceValue(func() map[string]string {
+// The tables are built on first use, and by no initialiser, so that a program that reads no PDF does not link them.
+var tables struct {
+	once  sync.Once
+	names map[string]string
+	typed *strings.Replacer
+}
+
+func buildTables() { tables.names, tables.typed = glyphNames(), typedForms() }
+
+func glyphNames() map[string]string {
 	const ascii = " !\"#$%&'()*+,-./0123456789:;<=>?@[\\]^_`{|}~"
 	names := map[string]string{
 		"ff": "ff", "fi": "fi", "fl": "fl", "ffi": "ffi", "ffl": "ffl", "minus": "-", "tilde": "~",
@@ -31,11 +41,12 @@ var glyphNames = sync.OnceValue(func() map[string]string {
 		names[name] = ascii[i : i+1]
 	}
 	return names
-})
+}
 
-var accents = map[string]rune{
-	"grave": 0x300, "acute": 0x301, "circumflex": 0x302, "tilde": 0x303, "dieresis": 0x308,
-	"ring": 0x30a, "caron": 0x30c, "cedilla": 0x327, "ogonek": 0x328,
+// accentNamed returns the combining accent with this name, or 0.
+func accentNamed(name string) rune {
+	names := []string{"grave", "acute", "circumflex", "tilde", "dieresis", "ring", "caron", "cedilla", "ogonek"}
+	return [...]rune{0, 0x300, 0x301, 0x302, 0x303, 0x308, 0x30a, 0x30c, 0x327, 0x328}[slices.Index(names, name)+1]
 }
 
 // namedText returns the text of the glyph with this name, or "" if the name says nothing.
@@ -44,10 +55,11 @@ func namedText(name string) string {
 	if len(name) <= 1 {
 		return name
 	}
-	if text, ok := glyphNames()[name]; ok {
+	tables.once.Do(buildTables)
+	if text, ok := tables.names[name]; ok {
 		return text
 	}
-	if accent, ok := accents[name[1:]]; ok {
+	if accent := accentNamed(name[1:]); accent != 0 {
 		return norm.NFC.String(name[:1] + string(accent))
 	}
 	if digits, ok := strings.CutPrefix(name, "uni"); ok && len(digits) == 4 {
@@ -63,7 +75,7 @@ func namedText(name string) string {
 }
 
 // texLigatures are where TeX's fonts keep them when a file names no glyphs.
-var texLigatures = map[int]string{11: "ff", 12: "fi", 13: "fl", 14: "ffi", 15: "ffl", 27: "ff", 28: "fi", 29: "fl", 30: "ffi", 31: "ffl"}
+var texLigatures = [256]string{11: "ff", 12: "fi", 13: "fl", 14: "ffi", 15: "ffl", 27: "ff", 28: "fi", 29: "fl", 30: "ffi", 31: "ffl"}
 
 // utf16Text decodes big-endian UTF-16, with ligatures and hyphens as one types them.
 func utf16Text(data []byte) string {
@@ -74,13 +86,18 @@ func utf16Text(data []byte) string {
 	for i := range units {
 		units[i] = uint16(code(data[2*i : 2*i+2]))
 	}
-	return typed().Replace(string(utf16.Decode(units)))
+	return typed(string(utf16.Decode(units)))
 }
 
-var typed = sync.OnceValue(func() *strings.Replacer {
+func typed(s string) string {
+	tables.once.Do(buildTables)
+	return tables.typed.Replace(s)
+}
+
+func typedForms() *strings.Replacer {
 	return strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl", "ﬅ", "st", "ﬆ", "st",
 		"\u00ad", "-", "\u2010", "-", "\u2011", "-", "\u2212", "-", "\u00a0", " ", "\u200b", "", "\ufeff", "", "\x00", unknown)
-})
+}
 
 // textString decodes a string that is meant for people, or a link's target.
 func textString(s []byte) string {

@@ -29,14 +29,8 @@ type layout struct {
 	start, end float64 // of the last glyph, along the run
 	last       string  // its text
 
-	areas  []area
-	nearby []*area // those that the run may cross
-}
-
-// An area is where a link can be clicked.
-type area struct {
-	low, high point
-	link      linked.Link // its End is 0 until it covers a glyph
+	areas    areas
+	nearLink bool // the run may cross an area
 }
 
 // startRun begins glyphs on one line, in a space where the font's size is 1.
@@ -58,13 +52,7 @@ func (l *layout) startRun(m *matrix) {
 	}
 	l.run, l.start, l.end = *m, start.x, end.x
 
-	l.nearby = l.nearby[:0]
-	y := m.apply(0, midGlyph).y
-	for i := range l.areas {
-		if a := &l.areas[i]; m[1] != 0 || a.low.y <= y && y <= a.high.y {
-			l.nearby = append(l.nearby, a)
-		}
-	}
+	l.nearLink = l.areas.mayCross(m)
 }
 
 // place adds a glyph that reaches from start to end along the run.
@@ -94,13 +82,8 @@ func (l *layout) place(text string, start, end float64) {
 	}
 	from := len(l.out.Bytes)
 	l.out.Bytes = append(l.out.Bytes, text...)
-	for _, a := range l.nearby {
-		if p := l.run.apply((start+end)/2, midGlyph); a.low.x <= p.x && p.x <= a.high.x && a.low.y <= p.y && p.y <= a.high.y {
-			if a.link.End == 0 {
-				a.link.Start = from
-			}
-			a.link.End = len(l.out.Bytes)
-		}
+	if l.nearLink {
+		l.areas.cover(l.run.apply((start+end)/2, midGlyph), span{from, len(l.out.Bytes)})
 	}
 }
 
@@ -119,20 +102,18 @@ func (l *layout) part(with byte) {
 // endPage adds the page's links to the text.
 func (l *layout) endPage() {
 	l.part('\n')
-	for i, a := range l.areas {
-		if a.link.End == 0 {
-			if l.hasTextAt(i-1, a.link.Target) || l.hasTextAt(i+1, a.link.Target) {
-				continue // the icon of a link, or an empty piece at a line's end
-			}
-			l.out.Bytes = append(l.out.Bytes, "\n\n"...)
-			a.link.Start, a.link.End = len(l.out.Bytes), len(l.out.Bytes)
+	links := l.areas.links()
+	hasTextAt := func(i int, target string) bool {
+		return 0 <= i && i < len(links) && links[i].End > 0 && links[i].Target == target
+	}
+	for i, link := range links {
+		switch {
+		case link.End > 0:
+			l.out.Links = append(l.out.Links, link)
+		case !hasTextAt(i-1, link.Target) && !hasTextAt(i+1, link.Target): // else a link's icon, or an empty piece at a line's end
+			l.out.AddLink(link.Target)
 		}
-		l.out.Links = append(l.out.Links, a.link)
 	}
 	l.out.Bytes = append(l.out.Bytes, '\n')
-	l.areas, l.nearby, l.actual = nil, nil, nil
-}
-
-func (l *layout) hasTextAt(i int, target string) bool {
-	return 0 <= i && i < len(l.areas) && l.areas[i].link.End > 0 && l.areas[i].link.Target == target
+	l.areas, l.nearLink, l.actual = areas{}, false, nil
 }

@@ -1,6 +1,9 @@
 package pdf
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // A value is an object of any kind. Asking it for what it does not have gives
 // the zero value, so a malformed file needs no checks along the way.
@@ -25,13 +28,15 @@ func (v value) list() []value {
 
 const (
 	maxNesting = 100     // of arrays and dictionaries, of pages, and of forms
-	maxValues  = 1 << 19 // in one object
+	maxValues  = 1 << 20 // in one object
+	holdEvery  = 1 << 10 // values
 	valueSize  = 128     // about the memory that one takes
 )
 
 // A parser builds values from tokens.
 type parser struct {
 	lexer
+	file    *file // if set, its budget pays for a large value
 	values  int
 	decrypt func([]byte) []byte // for strings, if set
 }
@@ -40,7 +45,9 @@ func (p *parser) value() value { return p.from(p.next(), 0) }
 
 // from parses the value that starts with t.
 func (p *parser) from(t token, depth int) value {
-	p.values++
+	if p.values++; p.values%holdEvery == 0 && p.file != nil {
+		p.file.fail(cmp.Or(p.file.budget.Hold(holdEvery*valueSize), p.file.budget.Check()))
+	}
 	t.text = bytes.Clone(t.text) // the data is a window that moves on
 	v := value{token: t}
 	switch {
@@ -81,5 +88,5 @@ func (p *parser) goesOn(t token, closing string) bool {
 		p.pos -= len(t.text) // it closes all that is open
 		return false
 	}
-	return t.kind != null && !t.is(closing) && p.values < maxValues
+	return t.kind != null && !t.is(closing) && p.values < maxValues && (p.file == nil || !p.file.stopped)
 }

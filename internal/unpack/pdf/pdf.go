@@ -1,16 +1,13 @@
-// Package pdf reads the page text, links and attachments of a PDF file, in
+// Package pdf reads the text, links, actions, forms and attachments of a PDF file, in
 // bounded time and memory whatever the file holds.
 package pdf
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
@@ -67,7 +64,10 @@ type reader struct {
 	output Output
 
 	pages       int
-	visited     map[int]bool // nodes of trees, and attachments
+	listed      int // pages in the tree, which may list one twice
+	treeDamaged bool
+	visited     map[int]bool // nodes of trees, actions and attachments
+	filled      map[int]bool // the form fields whose value has been read
 	skipped     map[int]bool // forms with no text
 	fonts       map[int]*font
 	fontsLoaded int // their size
@@ -83,13 +83,15 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 	damage := f.err
 	end := f.find(endMark, f.lastObject, r.Size())
 	if end == r.Size() {
-		damage = errors.New("damaged PDF: its end is missing")
+		damage = fault.Damaged("PDF: its end is missing")
 	}
 	f.err = nil
-	pr := &reader{file: f, output: output, visited: map[int]bool{}, skipped: map[int]bool{}, fonts: map[int]*font{}}
-	pr.readPages()
+	pr := &reader{file: f, output: output, visited: map[int]bool{}, filled: map[int]bool{}, skipped: map[int]bool{}, fonts: map[int]*font{}}
+	catalog := f.resolve(f.trailer["Root"])
+	damage = cmp.Or(damage, pr.readPages(catalog))
+	pr.readCatalog(catalog)
 	pr.flush()
-	pr.attachments(f.get(f.resolve(f.trailer["Root"]), "Names", "EmbeddedFiles"), 0)
+	pr.attachments(f.get(catalog, "Names", "EmbeddedFiles"), 0)
 	if end += int64(len(endMark)); end+int64(len("\r\n")) < r.Size() && !f.stopped {
 		pr.stop(output.Attachment("", io.NewSectionReader(r, end, r.Size()-end)))
 	}
@@ -98,8 +100,6 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 		return f.err
 	case damage != nil:
 		return damage
-	case pr.pages == 0:
-		return errors.New("damaged PDF: it has no pages")
 	case pr.unknown > pr.glyphs/2:
 		return fault.Unsupported("the PDF's fonts do not say which characters they show")
 	}
@@ -138,112 +138,11 @@ func (r *reader) firstVisit(v value) bool {
 	return !seen
 }
 
-// readPages walks the page tree or, if that is lost, takes the pages that there are.
-func (r *reader) readPages() {
-	if tree := r.resolve(r.trailer["Root"]).keys["Pages"]; r.resolve(tree).kind == dict {
-		r.node(tree, value{}, 0)
-		return
-	}
-	for _, number := range slices.Sorted(maps.Keys(r.objects)) {
-		if page := r.object(number); r.get(page, "Type").isName("Page") {
-			r.node(page, r.get(page, "Parent", "Resources"), 0)
-		}
-	}
-}
-
-// node reads a page, or the pages below a node of the tree.
-func (r *reader) node(ref, resources value, depth int) {
-	if !r.firstVisit(ref) {
-		return
-	}
-	node := r.resolve(ref)
-	if own := r.get(node, "Resources"); own.kind == dict {
-		resources = own
-	}
-	kids := r.get(node, "Kids")
-	if kids.kind == array && depth < maxNesting {
-		for _, kid := range kids.items {
-			r.node(kid, resources, depth+1)
-		}
-		return
-	}
-	if r.stopped {
-		return
-	}
-	if r.pages++; node.kind != dict || kids.kind == array {
-		r.fail(errMissing)
-	}
-	name := "page " + strconv.Itoa(r.pages)
-	r.out.BeginSection(name)
-	attached := r.readPage(node, resources)
-	r.report(name)
-	for _, spec := range attached {
-		r.attachment(spec)
-	}
-}
-
-// readPage reads a page's text and links, and what form fields and comments show on it.
-// It returns the files that are pinned to the page.
-func (r *reader) readPage(page, resources value) (attached []value) {
-	const hiddenFlag = 2
-	type appearance struct {
-		form value
-		at   point
-	}
-	var appearances []appearance
-	for _, ref := range r.get(page, "Annots").items {
-		annotation := r.resolve(ref)
-		var low, high point
-		if c := r.numbers(r.get(annotation, "Rect"), 4); c != nil {
-			low, high = point{min(c[0], c[2]), min(c[1], c[3])}, point{max(c[0], c[2]), max(c[1], c[3])}
-		}
-		if target := r.target(r.get(annotation, "A")); target != "" {
-			r.areas = append(r.areas, area{low, high, linked.Link{Target: target}})
-			r.fail(r.budget.Hold(len(target) + valueSize))
-		}
-		if spec, ok := annotation.keys["FS"]; ok {
-			attached = append(attached, spec)
-		}
-		if form := r.get(annotation, "AP").keys["N"]; form.kind == reference && int(r.get(annotation, "F").num)&hiddenFlag == 0 {
-			appearances = append(appearances, appearance{form, low})
-		}
-	}
-	content := page.keys["Contents"]
-	if list := r.resolve(content); list.kind == array {
-		content = list
-	}
-	r.paint(content, resources, state{page: identity, scale: 1}, 0)
-	for _, a := range appearances {
-		r.part('\n')
-		r.form(a.form, resources, state{page: translation(a.at.x, a.at.y), scale: 1}, 0)
-	}
-	if r.stopped {
-		r.out.DropLastWord()
-	}
-	// A link may go on overleaf, so it is best to stop after a page that has none.
-	hasLinks := len(r.areas) > 0
-	if r.endPage(); r.out.Size() > 16*flushSize || r.out.Size() > flushSize && !hasLinks {
-		r.flush()
-	}
-	return attached
-}
-
-// target returns the URL that an action opens, or "".
-func (r *reader) target(action value) string {
-	target := r.get(action, "URI")
-	if file := r.get(action, "F"); file.kind == str { // as TeX links to a PDF on the web
-		target = file
-	} else if target.kind != str {
-		target = r.get(file, "F")
-	}
-	return strings.Trim(textString(target.text), spaces)
-}
-
-// charge tells the budget of the text so far and the most that a string of n
-// bytes can add, and of the work of matching its glyphs with links.
-func (r *reader) charge(n int) {
-	r.fail(r.out.Charge(r.budget, n*maxGlyphText))
-	r.work(n * (glyphCost + len(r.nearby)))
+// charge tells the budget of the text so far, and of the work of matching its glyphs with links.
+func (r *reader) charge() {
+	r.fail(cmp.Or(r.out.Charge(r.budget, 0), r.budget.Check()))
+	r.work(r.areas.steps)
+	r.areas.steps = 0
 }
 
 // cachedFont loads the font that v is or refers to. Some writers have new fonts for

@@ -16,7 +16,7 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
-var errMissing = errors.New("damaged PDF: an object is missing")
+const errMissing = fault.Damaged("PDF: an object is missing")
 
 // data returns a stream's content, decrypted and decoded, or fails and returns nil.
 func (f *file) data(s value) []byte {
@@ -24,8 +24,8 @@ func (f *file) data(s value) []byte {
 		f.fail(errMissing)
 		return nil
 	}
+	length, filters, params := f.length(s), f.get(s, "Filter").list(), f.get(s, "DecodeParms").list()
 	defer f.budget.ReleaseTo(f.budget.Held())
-	length := f.length(s)
 	if f.fail(f.budget.Hold(int(length))); !f.work(int(length)) {
 		return nil
 	}
@@ -37,15 +37,13 @@ func (f *file) data(s value) []byte {
 	if f.cipher != nil {
 		data = f.cipher.decrypt(f.cipher.streams, s.id, data)
 	}
-	for _, params := range f.get(s, "DecodeParms").list() {
-		if f.get(f.resolve(params), "Predictor").num > 1 {
-			err = errors.New("PDF compression with a predictor is not supported")
+	for i, filter := range filters {
+		var own value
+		if i < len(params) {
+			own = f.resolve(params[i])
 		}
-	}
-	for _, filter := range f.get(s, "Filter").list() {
 		if err == nil && len(bytes.TrimLeft(data, spaces)) > 0 {
-			data, err = f.decode(string(f.resolve(filter).text), data)
-			f.fail(f.budget.Grow(int64(len(data))))
+			data, err = f.decode(string(f.resolve(filter).text), own, data)
 		}
 	}
 	if f.fail(err); err != nil || f.stopped {
@@ -54,10 +52,15 @@ func (f *file) data(s value) []byte {
 	return data
 }
 
-func (f *file) decode(filter string, data []byte) (decoded []byte, err error) {
+func (f *file) decode(filter string, params value, data []byte) (decoded []byte, err error) {
 	switch filter {
 	case "FlateDecode", "Fl":
 		decoded, err = f.inflate(data)
+	case "LZWDecode", "LZW":
+		early, given := params.keys["EarlyChange"]
+		decoded, err = f.readAll(newLZW(data, !given || early.num != 0))
+	case "RunLengthDecode", "RL":
+		decoded, err = f.readAll(&runLength{packed: data})
 	case "ASCII85Decode", "A85":
 		data, _, _ = bytes.Cut(bytes.TrimPrefix(data, []byte("<~")), []byte("~"))
 		decoded, err = f.readAll(ascii85.NewDecoder(bytes.NewReader(data)))
@@ -69,27 +72,27 @@ func (f *file) decode(filter string, data []byte) (decoded []byte, err error) {
 	default:
 		return nil, fault.Unsupported(fmt.Sprintf("the PDF compression %.40q is not supported", filter))
 	}
-	if err != nil && !errors.Is(err, limit.Err) {
+	if err == nil {
+		decoded, err = f.unpredict(decoded, params)
+	}
+	if _, refused := errors.AsType[fault.Unsupported](err); err != nil && !refused && !limit.Passed(err) {
 		err = fmt.Errorf("damaged PDF: %w", err)
 	}
 	return decoded, err
 }
 
-func (f *file) readAll(r io.Reader) ([]byte, error) {
-	pieces, err := f.budget.ReadAll(r)
-	if len(pieces) == 1 {
-		return pieces[0], err
-	}
-	return bytes.Join(pieces, nil), err
-}
+func (f *file) readAll(r io.Reader) ([]byte, error) { return f.budget.ReadBytes(f.budget.Growing(r)) }
 
-var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
+var inflaters sync.Pool
 
 // inflate decodes zlib data, whose checksum some writers leave out.
 func (f *file) inflate(data []byte) ([]byte, error) {
 	const headerSize = 2
 	packed := bytes.NewReader(data[min(headerSize, len(data)):])
-	z := inflaters.Get().(io.Reader)
+	z, ok := inflaters.Get().(io.Reader)
+	if !ok {
+		z = flate.NewReader(nil)
+	}
 	defer inflaters.Put(z)
 	if err := z.(flate.Resetter).Reset(packed, nil); err != nil {
 		return nil, err

@@ -4,23 +4,26 @@ import (
 	"bytes"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/urltrack/urltrack/internal/hostscan"
 )
 
-var spreadURL = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\b[[:alpha:]]\t)+:\t/\t/(\t?[!-~])+`)
-})
+var spreadURL struct {
+	once sync.Once
+	*regexp.Regexp
+}
 
 // closeUpURLs takes the narrow gaps out of URLs whose letters were spread apart.
 func closeUpURLs(text []byte) []byte {
 	if !bytes.Contains(text, []byte(":\t/\t/")) {
 		return text
 	}
-	return spreadURL().ReplaceAllFunc(text, func(url []byte) []byte { return bytes.ReplaceAll(url, []byte{narrow}, nil) })
+	spreadURL.once.Do(func() { spreadURL.Regexp = regexp.MustCompile(`(\b[[:alpha:]]\t)+:\t/\t/(\t?[!-~])+`) })
+	return spreadURL.ReplaceAllFunc(text, func(url []byte) []byte { return bytes.ReplaceAll(url, []byte{narrow}, nil) })
 }
 
 // mendHosts joins, in place, the lines that were broken inside a URL's scheme
@@ -93,14 +96,7 @@ func isSuffix(name string) bool {
 }
 
 // isCommon reports whether host ends as most do, and so is unlikely to go on.
-func isCommon(host string) bool {
-	return slices.Contains([]string{"com", "org", "net", "edu", "gov"}, lastLabel(host))
-}
-
-func lastLabel(host string) string {
-	host = strings.TrimSuffix(host, ".")
-	return host[strings.LastIndexByte(host, '.')+1:]
-}
+func isCommon(host string) bool { return hostscan.HasCommonTLD(strings.TrimSuffix(host, ".")) }
 
 // isHost reports whether name is an IPv4 address, or ends in a top-level domain that is real or reserved.
 func isHost(name string) bool {
@@ -108,7 +104,5 @@ func isHost(name string) bool {
 	if _, err := netip.ParseAddr(name); err == nil {
 		return true
 	}
-	_, listed := publicsuffix.PublicSuffix(name)
-	return strings.Contains(name, ".") && !strings.Contains(name, "..") &&
-		(listed || isSuffix(lastLabel(name)) || slices.Contains([]string{"example", "test", "invalid", "local", "internal"}, lastLabel(name)))
+	return hostscan.HasKnownTLD(name) && !strings.Contains(name, "..")
 }

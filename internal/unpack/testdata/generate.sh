@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes the binary samples in this folder from the flat XML ones.
-# It needs Debian's libreoffice, pandoc, qpdf, zip and bzip2.
+# It needs Debian's libreoffice, pandoc, qpdf, zip, bzip2, zstd, xz-utils, lz4, brotli, p7zip and openssl.
 set -eu
 cd "$(dirname "$0")"
 profile=$(mktemp -d)
@@ -12,9 +12,10 @@ convert() {
 		soffice "-env:UserInstallation=file://$profile" --headless --convert-to "$format" "$source"
 	done
 }
-convert letter.fodt docx odt pdf
-convert sheet.fods xlsx ods
-convert slides.fodp pptx odp
+convert letter.fodt docx odt pdf doc rtf epub
+convert sheet.fods xlsx ods xls
+convert slides.fodp pptx odp ppt
+gzip -9nf slides.ppt
 echo '<https://own.example.com>^[[a note](https://target.example.com)]' | pandoc -o pandoc.docx
 
 qpdf --object-streams=generate --force-version=2.0 letter.pdf packed.pdf
@@ -56,4 +57,27 @@ yes "$(cat note.txt)" | head -n 100 >notes.txt
 zip -q password.zip notes.txt
 zip -q -Z bzip2 bzip2.zip notes.txt
 tar -cjf note.tar.bz2 note.txt
+
+seq -f 'http://plain.example.com/%g' 100 >notes.txt
+zstd -qf notes.txt
+xz -kf --block-size=1000 notes.txt
+xz -c --x86 --lzma2 notes.txt >filtered.xz
+lz4 -qf -BX --content-size notes.txt notes.txt.lz4
+lz4 -qf -l notes.txt legacy.lz4
+bzip2 -kf notes.txt
+brotli -f notes.txt
+rm -f ./*.7z
+7z a -bso0 notes.7z note.txt notes.txt
+7z a -bso0 -m0=PPMd -ms=off -mhc=off ppmd.7z note.txt notes.txt
+7z a -bso0 -psecret password.7z note.txt
+7z a -bso0 -psecret -mhe=on password-names.7z note.txt
+
+package=$profile/package
+mkdir -p "$package/DEBIAN" "$package/usr/share/doc/notes"
+printf 'Package: notes\nVersion: 1\nArchitecture: all\nMaintainer: urltrack\nHomepage: https://own.example.com\nDescription: notes\n' >"$package/DEBIAN/control"
+gzip -c note.txt >"$package/usr/share/doc/notes/changelog.gz"
+dpkg-deb --root-owner-group -b "$package" notes.deb
+
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=example -keyout "$profile/key" -out "$profile/cert"
+openssl cms -sign -text -nodetach -stream -in notes.txt -signer "$profile/cert" -inkey "$profile/key" -out signed.eml
 rm note.txt notes.txt

@@ -1,0 +1,51 @@
+package unpack
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
+	"github.com/urltrack/urltrack/internal/unpack/mapi"
+	"github.com/urltrack/urltrack/internal/unpack/ole"
+)
+
+// isOLE looks at the byte order and the size of a sector, after the magic.
+func isOLE(r *bufio.Reader) bool {
+	const byteOrder, sectorShift = 28, 30
+	head := peek(r, sectorShift+1)
+	return len(head) > sectorShift && string(head[byteOrder:sectorShift]) == "\xfe\xff" && (head[sectorShift] == 9 || head[sectorShift] == 12)
+}
+
+// ole reads one of Microsoft's compound files, or scans it as it is if its directory is lost.
+func (w *walker) ole(in *input) error {
+	file, err := w.randomAccess(in)
+	if err != nil {
+		return err
+	}
+	at := in.member("")
+	at.inDocument = true
+	root, err := ole.Open(file, &w.budget)
+	if err == nil {
+		return w.storage(root, at)
+	}
+	if w.note(at, err); limit.Passed(err) || w.VisibleText {
+		return nil
+	}
+	return w.text(newWithoutNamespaces(file), at)
+}
+
+// storage reads a document, a message or an object, and notes what cannot be read.
+func (w *walker) storage(storage *ole.Entry, at place) error {
+	defer w.budget.ReleaseTo(w.budget.Held())
+	if mapi.IsMessage(storage) {
+		message, err := mapi.ReadMessage(storage)
+		w.note(at, err)
+		return w.message(message, at)
+	}
+	w.note(at, ole.Read(storage, ole.Output{
+		Output:  w.output(at),
+		File:    func(name string, content io.Reader) error { return w.read(content, at.member(name)) },
+		Storage: func(inner *ole.Entry) error { return w.storage(inner, at.member(inner.Name)) },
+	}))
+	return w.stop
+}

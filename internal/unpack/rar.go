@@ -1,0 +1,63 @@
+package unpack
+
+import (
+	"errors"
+	"io"
+
+	"github.com/nwaples/rardecode/v2"
+
+	"github.com/urltrack/urltrack/internal/unpack/fault"
+	"github.com/urltrack/urltrack/internal/unpack/limit"
+)
+
+const rarMagic = "Rar!\x1a\x07"
+
+// rar reads every regular member.
+func (w *walker) rar(in *input) error {
+	const usualWindow = 32 << 20 // the library does not tell the true one
+	if err := w.budget.Hold(usualWindow); err != nil {
+		return err
+	}
+	archive, err := rardecode.NewReader(in, rardecode.MaxDictionarySize(limit.MaxWindow))
+	if err != nil {
+		return rarError(unexpected(err))
+	}
+	content := w.budget.Growing(readerFunc(func(p []byte) (int, error) {
+		n, err := archive.Read(p)
+		return n, rarError(err)
+	}))
+	for whole := true; w.stop == nil; {
+		header, err := archive.Next()
+		switch {
+		case ended(err) || err != nil && !whole: // the last member has said why
+			return nil
+		case err != nil:
+			return rarError(err)
+		case header.Encrypted:
+			w.note(in.member(header.Name), fault.ErrPassword)
+			whole = !header.Solid
+		default:
+			if whole, err = w.readWhole(content, in.member(header.Name), header.Mode().IsRegular()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func rarError(err error) error {
+	switch {
+	case err == nil || err == io.EOF: //nolint:errorlint // a failure may wrap it
+		return err
+	case errors.Is(err, rardecode.ErrArchiveEncrypted), errors.Is(err, rardecode.ErrArchivedFileEncrypted):
+		return fault.ErrPassword
+	case errors.Is(err, rardecode.ErrDictionaryTooLarge):
+		return limit.ErrWindow
+	case errors.Is(err, rardecode.ErrMultiVolume):
+		return fault.Unsupported("a rar archive in several volumes is not supported: unpack it first")
+	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder),
+		errors.Is(err, rardecode.ErrUnknownVersion), errors.Is(err, rardecode.ErrMultipleDecoders):
+		return fault.Compression("this version of rar")
+	}
+	return damaged("rar", err)
+}

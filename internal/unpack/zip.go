@@ -1,0 +1,126 @@
+package unpack
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/urltrack/urltrack/internal/unpack/codec"
+	"github.com/urltrack/urltrack/internal/unpack/fault"
+)
+
+// The ways to compress a member that the zip package does not bring.
+const (
+	zipBzip2 = 12
+	zipZstd  = 93
+	zipXZ    = 95
+)
+
+// zipMethodName names a way to compress a member that is not read.
+func zipMethodName(method uint16) string {
+	switch method {
+	case 1:
+		return "shrink"
+	case 6:
+		return "implode"
+	case 9:
+		return "deflate64"
+	case 14:
+		return "lzma"
+	case 98:
+		return "PPMd"
+	}
+	return fmt.Sprint("zip method ", method)
+}
+
+// zipDecompressor knows a member's compression by its content.
+func (w *walker) zipDecompressor(r io.Reader) io.ReadCloser {
+	in := bufio.NewReaderSize(r, inputSize)
+	if c := codec.Detect(in); c != nil {
+		return c.NewReader(in, &w.budget)
+	}
+	return io.NopCloser(in) // whose checksum will be wrong
+}
+
+// launcher returns the script that makes the zip file after it a program, as in a pyz or a jar.
+func launcher(r *bufio.Reader) []byte {
+	head := peek(r, r.Size())
+	return head[:bytes.Index(head, []byte("\n"+zipMagic))+1]
+}
+
+func hasLauncher(r *bufio.Reader) bool { return len(launcher(r)) > 0 }
+
+func (w *walker) launchedZip(in *input) error {
+	if err := w.text(bytes.NewReader(launcher(in.Reader)), in.member("")); err != nil {
+		return err
+	}
+	return w.zip(in)
+}
+
+// zip reads every regular member.
+func (w *walker) zip(in *input) error {
+	file, err := w.randomAccess(in)
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		w.note(in.place, errors.New("damaged zip: its directory is missing or broken"))
+		if archive, err = w.salvageZip(file); archive == nil {
+			return err
+		}
+	}
+	return w.zipMembers(archive, in.place)
+}
+
+func (w *walker) zipMembers(archive *zip.Reader, at place) error {
+	for _, method := range [...]uint16{zipBzip2, zipZstd, zipXZ} {
+		archive.RegisterDecompressor(method, w.zipDecompressor)
+	}
+	if isOffice, err := w.office(archive, at); isOffice {
+		return err
+	}
+	for _, f := range archive.File {
+		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 { // what was zipped from a pipe has a pipe's mode
+			w.zipMember(f, at.member(f.Name), w.read)
+		}
+	}
+	return nil
+}
+
+// zipMember passes f's content to read, and notes any failure.
+func (w *walker) zipMember(f *zip.File, at place, read func(io.Reader, place) error) {
+	if w.stop != nil {
+		return
+	}
+	content, err := w.openZipMember(f)
+	if err == nil {
+		defer content.Close()
+		if f.Method != zip.Store && f.Method != zip.Deflate {
+			defer w.budget.ReleaseTo(w.budget.Held()) // its decoder's window
+		}
+		err = read(w.labelled("zip", content), at)
+	}
+	w.note(at, err)
+}
+
+func (w *walker) openZipMember(f *zip.File) (io.ReadCloser, error) {
+	if f.Flags&1 != 0 {
+		return nil, fault.ErrPassword
+	}
+	// A member cannot outgrow its stated size, so a bomb is refused unopened.
+	if err := w.budget.Grow(int64(min(f.UncompressedSize64, math.MaxInt64/2))); err != nil {
+		return nil, err
+	}
+	content, err := f.Open()
+	if errors.Is(err, zip.ErrAlgorithm) {
+		return nil, fault.Compression(zipMethodName(f.Method))
+	}
+	return content, damaged("zip", unexpected(err))
+}
