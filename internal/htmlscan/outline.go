@@ -42,7 +42,7 @@ func (o *Outline) Scan(body []byte, contentType string) {
 		return
 	}
 	w := newWalker(body, contentType)
-	for titled := false; w.next(); {
+	for titled := false; o.next(w); {
 		if w.closing || w.templates > 0 || len(w.name) == 0 {
 			continue
 		}
@@ -82,6 +82,14 @@ func (o *Outline) Scan(body []byte, contentType string) {
 		}
 		o.Canonical = encodeQuery(o.Canonical, w.charset)
 	}
+}
+
+// next moves to the next tag that may bear on o.
+func (o *Outline) next(w *walker) bool {
+	if !o.Want.Resources && len(w.foreign) == 0 {
+		w.pos = skipPlainTags(w.src, w.pos)
+	}
+	return w.next()
 }
 
 // hasRel reports whether the current tag's rel attribute has one of some words.
@@ -177,15 +185,26 @@ func (w *walker) attr(name string) []byte {
 		if value == nil {
 			return []byte{}
 		}
-		switch ampersands := bytes.Count(value, []byte("&")); {
-		case bytes.IndexByte(value, 0) >= 0 || ampersands > 0 && ampersands != bytes.Count(value, []byte("&amp;")):
+		switch escaped := bytes.IndexByte(value, '&') >= 0; {
+		case bytes.IndexByte(value, 0) >= 0 || escaped && !onlyJoinsParameters(value):
 			return unescapeAttribute(w.attrs[start:i])
-		case ampersands > 0:
+		case escaped:
 			return bytes.ReplaceAll(value, []byte("&amp;"), []byte("&"))
 		}
 		return value
 	}
 	return nil
+}
+
+// onlyJoinsParameters reports whether each "&" in a value is "&amp;" or begins "&name=".
+func onlyJoinsParameters(value []byte) bool {
+	for part := range bytes.SplitSeq(value[bytes.IndexByte(value, '&')+1:], []byte("&")) {
+		afterName := bytes.TrimLeft(part, "abcdefghijklmnopqrstuvwxyz")
+		if !bytes.HasPrefix(part, []byte("amp;")) && !bytes.HasPrefix(afterName, []byte("=")) {
+			return false
+		}
+	}
+	return true
 }
 
 // unescapeAttribute returns the value of name=value. Only the tokenizer knows
