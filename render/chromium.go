@@ -39,7 +39,8 @@ var leanFlags = []string{
 	"js-flags=--max-old-space-size=1024", // MiB for one page's scripts
 	"disable-gpu", "disable-remote-fonts", "blink-settings=imagesEnabled=false", "disable-back-forward-cache",
 	"disable-features=Translate,MediaRouter,OptimizationHints,Prerender2,PaintHolding,RenderDocument," +
-		"SpareRendererForSitePerProcess,HttpsUpgrades,LocalNetworkAccessChecks",
+		"SpareRendererForSitePerProcess,HttpsUpgrades,LocalNetworkAccessChecks," +
+		"InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
 }
 
 // A chromium is one run of the browser. It is driven through a pipe, and exits

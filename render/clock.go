@@ -18,10 +18,10 @@ const (
 	// step is how far the clock moves at a time when it cannot be left to run.
 	step = 250 * time.Millisecond
 
-	// When its budget is spent, a page may get more turns, of a fifth of it each.
+	// When its budget is spent, a page may get more turns, of half of it each.
 	// The real wait before each is twice the last.
 	firstWait       = 10 * time.Millisecond
-	unfinishedTurns = 5 // while it is blank or says that it is loading
+	unfinishedTurns = 4 // while it is blank or says that it is loading
 	workingTurns    = 8 // while a worker, IndexedDB or the like is at work
 
 	// maxPollRounds bounds a page whose every long poll has a new URL.
@@ -64,7 +64,7 @@ func (l *load) settle() (*snapshot, error) {
 		if err := l.sleep(firstWait << min(turn, workingTurns-1)); err != nil {
 			return nil, err
 		}
-		if err := l.runClock(budget / 5); err != nil {
+		if err := l.runClock(budget / 2); err != nil {
 			return nil, err
 		}
 	}

@@ -21,12 +21,37 @@
   }, 16);
   window.cancelAnimationFrame = window.cancelIdleCallback = id => cancel(id);
 
+  // So do messages between ports, by which React and others schedule their work.
+  const peers = new WeakMap(), postMessage = MessagePort.prototype.postMessage;
+  window.MessageChannel = new Proxy(MessageChannel, {construct(...call) {
+    const channel = Reflect.construct(...call);
+    peers.set(channel.port1, channel.port2).set(channel.port2, channel.port1);
+    return channel;
+  }});
+  MessagePort.prototype.postMessage = function (data, ...transfer) {
+    const peer = peers.get(this);
+    if (peer?.onmessage && data !== Object(data) && transfer.length === 0) {
+      later(() => peer.dispatchEvent(new MessageEvent("message", {data})));
+    } else {
+      peers.delete(this); // later messages must not overtake this one
+      postMessage.call(this, data, ...transfer);
+    }
+  };
+
   // Some work goes on in real time, and the page's clock does not wait for it.
-  // isWorking reports whether any is under way, or has ended since the last call.
-  const tasks = new Set();
-  let ended = false;
-  const begin = (task = {}) => (tasks.add(task), () => { ended = tasks.delete(task) || ended; });
-  const isWorking = () => [tasks.size > 0 || ended, ended = false][0];
+  // isWorking reports whether any is under way, or has ended late since the last call.
+  const tasks = new Set(), now = performance.now.bind(performance);
+  let endedLate = false;
+  function begin(task = {}) {
+    const start = now();
+    tasks.add(task);
+    return () => { endedLate = tasks.delete(task) && now() - start > 100 || endedLate; };
+  }
+  function isWorking() {
+    const working = tasks.size > 0 || endedLate;
+    endedLate = false;
+    return working;
+  }
   Object.defineProperty(window, "__urltrackIsWorking", {value: isWorking});
 
   // after shows each call of some methods to a function, with its result.
@@ -45,6 +70,7 @@
   };
   after(WebAssembly, "compile compileStreaming instantiate instantiateStreaming", promised);
   after(window.SubtleCrypto?.prototype, "decrypt encrypt deriveBits deriveKey digest generateKey importKey sign verify", promised);
+  after(Response.prototype, "arrayBuffer blob bytes json text", promised);
   after(Blob.prototype, "arrayBuffer bytes text", promised);
   after(window.CacheStorage?.prototype, "open match keys", promised);
   after(window.Cache?.prototype, "add addAll match put", promised);
