@@ -36,6 +36,7 @@ var leanFlags = []string{
 	"disable-default-apps", "disable-extensions", "disable-component-extensions-with-background-pages",
 	"disable-background-timer-throttling", "disable-backgrounding-occluded-windows", "disable-renderer-backgrounding",
 	"disable-hang-monitor", "disable-ipc-flooding-protection", "disable-dev-shm-usage", "deny-permission-prompts",
+	"window-size=200,200",                // less to draw; a page's viewport is set apart from it
 	"js-flags=--max-old-space-size=1024", // MiB for one page's scripts
 	"disable-gpu", "disable-remote-fonts", "blink-settings=imagesEnabled=false", "disable-back-forward-cache",
 	"disable-features=Translate,MediaRouter,OptimizationHints,Prerender2,PaintHolding,RenderDocument," +

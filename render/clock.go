@@ -12,8 +12,8 @@ import (
 const (
 	tick = 20 * time.Millisecond
 
-	// stallTicks is how long a clock may stand with no request to wait for.
-	stallTicks = 25
+	// stallTicks is how long a clock may stand with nothing open but long polls.
+	stallTicks = 5
 
 	// step is how far the clock moves at a time when it cannot be left to run.
 	step = 250 * time.Millisecond
@@ -88,7 +88,7 @@ func (l *load) runClock(d time.Duration) error {
 				return l.ctx.Err()
 			case <-ticker.C:
 			}
-			if len(l.awaited()) > 0 {
+			if !l.isHeldByPolls() {
 				stalled = 0
 			}
 		}
@@ -134,6 +134,14 @@ func (l *load) awaited() (awaited []*request) {
 		}
 	}
 	return awaited
+}
+
+// isHeldByPolls reports whether there are open requests, and all are long polls.
+func (l *load) isHeldByPolls() bool {
+	l.mu.Lock()
+	polling := l.unanswered || slices.ContainsFunc(l.requests, func(r *request) bool { return r.open })
+	l.mu.Unlock()
+	return polling && len(l.awaited()) == 0
 }
 
 // await waits until each request has ended, or has just been taken for a long poll.

@@ -36,16 +36,17 @@ type load struct {
 	expired  chan struct{} // the page's clock has run as far as it was let
 	stepping bool          // see runClock
 
-	mu       sync.Mutex
-	ended    bool
-	served   bool       // the page itself has been given to the browser
-	requests []*request // in the order they were made
-	sources  map[network.RequestID]source
-	repeats  map[string]int  // by method, URL and body
-	polls    map[string]bool // URLs, without their queries, that the page does not wait for
-	cookies  map[string]bool // "name=value" of those that the Client knows of
-	leftFor  string          // where a script sent the browser
-	trouble  error           // the first thing that would explain a blank page
+	mu         sync.Mutex
+	ended      bool
+	served     bool       // the page itself has been given to the browser
+	unanswered bool       // a request that the page keeps repeating has been left open
+	requests   []*request // in the order they were made
+	sources    map[network.RequestID]source
+	repeats    map[string]int  // by method, URL and body
+	polls      map[string]bool // URLs, without their queries, that the page does not wait for
+	cookies    map[string]bool // "name=value" of those that the Client knows of
+	leftFor    string          // where a script sent the browser
+	trouble    error           // the first thing that would explain a blank page
 }
 
 // load renders a page, and reports whether the tab is fit for another.

@@ -100,6 +100,7 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 		// An event stream that is opened again would only repeat itself.
 		isStream := asked.Headers["Accept"] == "text/event-stream"
 		if kind == data && (l.repeats[key] > maxRepeats || isStream && l.repeats[key] > 1) {
+			l.unanswered = true
 			return
 		}
 		ctx, cancel := context.WithCancel(l.ctx)

@@ -1,0 +1,127 @@
+package render_test
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/urltrack/urltrack"
+)
+
+func counter(t *testing.T, terms ...string) urltrack.Counter {
+	c, err := urltrack.NewTermCounter(terms, urltrack.TermOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestCrawlSeesTheRenderedSite(t *testing.T) {
+	outside := serve(t, nil)
+	s := serve(t, files{
+		"/": `<link rel=stylesheet href=/app.css><body><script src=/app.js></script>`,
+		"/app.js": `const name = location.hash.replace(/^#!?\/?/, "").replace("?id=", "-") || "home";
+			Promise.all(["/menu.html", "/" + name + ".html"].map(url => fetch(url).then(r => r.text()))).then(parts => {
+				document.title = name;
+				document.body.innerHTML = parts.join("");
+			})`,
+		"/app.css":     `.draft { display: none }`,
+		"/home.html":   `<p>jazz <a href="#!/old">Old</a> <a href="#/gone">Gone</a> <a href="#">Top</a><p class=draft>jazz`,
+		"/guide.html":  `<p>jazz jazz <a href="#/item?id=a">A</a> <a href="#/item?id=b">B</a> <a href="` + outside.URL + `/dead">Dead</a>`,
+		"/old.html":    `<img src=/missing.png>Old`,
+		"/item-a.html": `A`,
+		"/item-b.html": `B`,
+	})
+	s.HandleFunc("/menu.html", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeContent(w, r, "menu.html", time.Now().Add(-time.Hour), strings.NewReader(`<nav><a href="#/">Home</a> <a href="#/guide">Guide</a></nav>`))
+	})
+	crawler := urltrack.Crawler{Client: newClient(t, nil), Counter: counter(t, "jazz"), Check: true}
+	root, err := crawler.Crawl(t.Context(), s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for page := range root.All() {
+		summary := fmt.Sprint(page.Title, " ", page.Counts["jazz"], " ", page.Error)
+		for _, link := range page.Broken {
+			summary += " broken:" + link.Href
+		}
+		got[strings.TrimPrefix(page.URL, s.URL)] = strings.Join(strings.Fields(strings.ReplaceAll(summary, s.URL, "")), " ")
+	}
+	want := map[string]string{
+		"/":            "home 1 broken:#/gone",
+		"/#/guide":     "guide 2 broken:" + outside.URL + "/dead",
+		"/#!/old":      "old 0 broken:/missing.png",
+		"/#/item?id=a": "item-a 0",
+		"/#/item?id=b": "item-b 0",
+		"/#/gone":      "0 rendering: data request /gone.html: HTTP 404 Not Found",
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("pages:\n%q\nwant:\n%q", got, want)
+	}
+	for _, shared := range []string{"/app.js", "/app.css", "/menu.html"} {
+		if n := s.count(shared); n != 1 {
+			t.Errorf("%s was fetched %d times", shared, n)
+		}
+	}
+}
+
+func TestFetcherSeesNewDataBehindAnUnchangedPage(t *testing.T) {
+	var data atomic.Value
+	s := serve(t, nil)
+	s.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Etag", `"same"`)
+		http.ServeContent(w, r, "index.html", time.Now().Add(-time.Hour), strings.NewReader(
+			`<h1>jazz</h1>`+app(`load("/data"); if (location.hash) show("jazz " + location.hash)`)))
+	})
+	s.HandleFunc("/data", func(w http.ResponseWriter, _ *http.Request) {
+		if data.Load() == "" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		w.Header().Set("Cache-Control", "max-age=3600")
+		io.WriteString(w, data.Load().(string))
+	})
+	fetcher := &urltrack.PeriodicFetcher{
+		Client: newClient(t, nil), Counter: counter(t, "jazz"),
+		Sites: []string{s.URL + "/", s.URL + "/ | body > p", s.URL + "/#/route"},
+	}
+	for _, c := range []struct{ data, want string }{
+		{"jazz", "2 1 3"},
+		{"jazz jazz", "3 2 4"},
+		{"", "failed failed failed"},
+		{"blues", "1 0 2"},
+	} {
+		data.Store(c.data)
+		batch, err := fetcher.Fetch(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, r := range batch.Results {
+			if r.Err != nil && r.Counts == nil {
+				got = append(got, "failed")
+			} else {
+				got = append(got, fmt.Sprint(r.Counts["jazz"]))
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("with %q: %v, want %s\n%+v", c.data, got, c.want, batch.Results)
+		}
+	}
+}
+
+func TestRootDoesNotPayForRendering(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "github.com/urltrack/urltrack").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if deps := string(out); strings.Contains(deps, "chromedp") || strings.Contains(deps, "urltrack/render") {
+		t.Errorf("the root imports:\n%s", deps)
+	}
+}
