@@ -31,6 +31,16 @@ const (
 	maxTasksPerInstant = 1000
 )
 
+// catchUp moves on the clock of a blank tab that has stood idle. One that earlier
+// pages have run ahead cannot be put back, so prelude.js corrects the date.
+func (l *load) catchUp() error {
+	now, err := evaluate[int64](l, 0, "Date.now()")
+	if lag := time.Since(time.UnixMilli(now)); err == nil && l.tab.pages > 1 && lag > -time.Second {
+		return l.advance(lag + 2*time.Second)
+	}
+	return err
+}
+
 // settle runs the page's clock until its scripts have had their time, and reads the page.
 func (l *load) settle() (*snapshot, error) {
 	budget := positiveOr(l.browser.Budget, defaultBudget)
@@ -51,7 +61,8 @@ func (l *load) settle() (*snapshot, error) {
 			left := l.leftFor != ""
 			open := slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return !r.open })
 			l.mu.Unlock()
-			if left || !shot.Unfinished || unfinished == unfinishedTurns {
+			waiting := shot.Unfinished || shot.Spinner && len(open) > 0
+			if left || !waiting || unfinished == unfinishedTurns {
 				return shot, nil
 			}
 			// What was taken for a long poll may be the page's slow data.
@@ -95,13 +106,8 @@ func (l *load) runClock(d time.Duration) error {
 		l.stepping = true
 	}
 	for busy := false; d > 0 || busy; d -= step {
-		if err := l.grant(emulation.VirtualTimePolicyAdvance, step); err != nil {
+		if err := l.advance(step); err != nil {
 			return err
-		}
-		select {
-		case <-l.expired:
-		case <-l.ctx.Done():
-			return l.ctx.Err()
 		}
 		awaited := l.awaited()
 		if err := l.await(awaited); err != nil {
@@ -111,6 +117,19 @@ func (l *load) runClock(d time.Duration) error {
 		busy = len(awaited) > 0 && d > -4*step
 	}
 	return nil
+}
+
+// advance moves the clock on by d, whatever is open.
+func (l *load) advance(d time.Duration) error {
+	if err := l.grant(emulation.VirtualTimePolicyAdvance, d); err != nil {
+		return err
+	}
+	select {
+	case <-l.expired:
+		return nil
+	case <-l.ctx.Done():
+		return l.ctx.Err()
+	}
 }
 
 // grant lets the page's clock run for d.

@@ -74,7 +74,8 @@ func (l *load) failure(shot *snapshot) error {
 			continue
 		}
 		err = fmt.Errorf("%s %s: %w", r.kind, r.url, err)
-		if r.kind == styleSheet || r.inFrame || r.err == nil || l.isAddOn(r, shot) {
+		isLongPoll := r.err == nil && !shot.Spinner
+		if r.kind == styleSheet || r.inFrame || isLongPoll || l.isAddOn(r, shot) {
 			l.browser.logger().InfoContext(l.ctx, "reading a page without a part", "url", l.page.URL, "error", err)
 			if minor == nil {
 				minor = err

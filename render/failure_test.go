@@ -99,11 +99,12 @@ func TestWhatAPageCanDoWithout(t *testing.T) {
 func TestOpenRequestsDoNotHoldAPage(t *testing.T) {
 	client := newClient(t, &render.Browser{LongPoll: time.Second, Timeout: time.Minute})
 	for name, script := range map[string]string{
-		"long poll":       `fetch("/never"); setTimeout(load, 1500, "/data.txt")`,
-		"chain of polls":  `(function poll(n) { fetch("/soon?" + n).then(() => poll(n + 1)) })(0); setTimeout(show, 1500, "jazz")`,
-		"tight poll":      `(function poll() { fetch("/data.txt").then(poll) })(); setTimeout(show, 1500, "jazz")`,
-		"event stream":    `new EventSource("/events").onmessage = e => show(e.data)`,
-		"slow but needed": `show("Loading..."); load("/late").then(() => document.querySelector("p").remove())`,
+		"long poll":            `fetch("/never"); setTimeout(load, 1500, "/data.txt")`,
+		"chain of polls":       `(function poll(n) { fetch("/soon?" + n).then(() => poll(n + 1)) })(0); setTimeout(show, 1500, "jazz")`,
+		"tight poll":           `(function poll() { fetch("/data.txt").then(poll) })(); setTimeout(show, 1500, "jazz")`,
+		"event stream":         `new EventSource("/events").onmessage = e => show(e.data)`,
+		"slow, with a spinner": `show("jazz"); const p = document.querySelector("p"); p.className = "spinner"; p.textContent = "Menu"; load("/late").then(() => p.remove())`,
+		"slow but needed":      `show("Loading..."); load("/late").then(() => document.querySelector("p").remove())`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -83,6 +83,9 @@ func (b *Browser) load(ctx context.Context, t *tab, p *urltrack.Page, net urltra
 
 // run opens the page, lets its scripts work, and reads it.
 func (l *load) run() (*snapshot, error) {
+	if err := l.catchUp(); err != nil {
+		return nil, err
+	}
 	opened, err := cdp.Call(l.ctx, l.tab.target, page.Navigate, page.NavigateParams{URL: l.page.URL})
 	if err != nil {
 		return nil, err
@@ -173,6 +176,7 @@ type snapshot struct {
 	URL          string
 	HTML         string
 	Unfinished   bool // it shows no text, or says that it is loading
+	Spinner      bool // it shows what may be a sign of waiting
 	Cookies      string
 	Links        []string
 	AsyncScripts []string

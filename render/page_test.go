@@ -5,8 +5,11 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -132,6 +135,35 @@ func TestEachPageStartsFresh(t *testing.T) {
 	client := newClient(t, &render.Browser{Tabs: 1})
 	for n := 1; n <= 10; n++ {
 		wantText(t, client, s.URL, fmt.Sprintf(`v%d [null,null,"","",null] new`, n))
+	}
+}
+
+func TestTabGoesFromSiteToSite(t *testing.T) {
+	page := app(`const start = performance.now(), date = new Date();
+		setTimeout(() => fetch("/echo?" + +date).then(r => r.text()).then(text => show(text + " " + Math.floor((performance.now() - start) / 1000))), 2000)`)
+	s := serve(t, files{"/": page})
+	s.HandleFunc("/isolated", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+		io.WriteString(w, page)
+	})
+	var before atomic.Int64
+	s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
+		if date, _ := strconv.ParseInt(r.URL.RawQuery, 10, 64); date < before.Load()-2000 || date > time.Now().UnixMilli()+2000 {
+			t.Errorf("the page's date is off by %v", time.Until(time.UnixMilli(date)))
+		}
+		io.WriteString(w, "after")
+	})
+	other := strings.Replace(s.URL, "127.0.0.1", "localhost", 1)
+	for _, budget := range []time.Duration{time.Hour, 2500 * time.Millisecond} {
+		client := newClient(t, &render.Browser{Tabs: 1, Budget: budget})
+		for i, url := range []string{s.URL, s.URL, other, other, s.URL + "/isolated", s.URL, s.URL + "/isolated"} {
+			if i == 1 && budget < time.Hour {
+				time.Sleep(5 * time.Second) // the tab's clock falls behind
+			}
+			before.Store(time.Now().UnixMilli())
+			wantText(t, client, url, "after 2")
+		}
 	}
 }
 

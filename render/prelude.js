@@ -11,6 +11,16 @@
     if (!/^(https?|about):/.test(event.destination.url)) event.preventDefault();
   });
 
+  // Earlier pages have run this tab's clock ahead, so take that off the date.
+  const clock = Date.now, ahead = location.protocol === "about:" ? 0 : Math.round(clock() - performance.timeOrigin);
+  if (ahead > 1000) {
+    const now = Date.now = () => clock() - ahead;
+    window.Date = Date.prototype.constructor = new Proxy(Date, {
+      construct: (date, args, target) => Reflect.construct(date, args.length > 0 ? args : [now()], target),
+      apply: date => String(new date(now())),
+    });
+  }
+
   // Frames and idle periods come in real time, so put them on the page's clock.
   const later = setTimeout.bind(window), cancel = clearTimeout.bind(window);
   window.requestAnimationFrame = callback => later(() => callback(performance.now()), 16);

@@ -62,7 +62,7 @@ type Browser struct {
 
 	// LongPoll is how long a page waits for its data before the requests that
 	// are still open are taken for long polls, and the page is read without
-	// them. A page that is blank or says "Loading" waits on. The default is
+	// them. A page that is blank, says "Loading" or shows a spinner waits on. The default is
 	// 10 seconds.
 	LongPoll time.Duration
 
@@ -70,8 +70,8 @@ type Browser struct {
 	// They are not requested, and that is no failure.
 	Skip func(url string) bool
 
-	// Logger hears, at Info, of what a page was read without, and of each start
-	// of Chromium. By default nothing is logged.
+	// Logger hears of what a page was read without (Info), and of each start
+	// of Chromium (Debug). By default nothing is logged.
 	Logger *slog.Logger
 
 	once     sync.Once
@@ -169,7 +169,7 @@ func (b *Browser) running(ctx context.Context) (*chromium, *tab, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		b.logger().InfoContext(ctx, "started Chromium", "pid", c.pid)
+		b.logger().DebugContext(ctx, "started Chromium", "pid", c.pid)
 		b.chromium, b.timer = c, time.AfterFunc(idleTimeout, b.stopIfIdle)
 	}
 	for len(b.idle) > 0 {

@@ -10,7 +10,7 @@
     "p pre search section summary table tbody td tfoot th thead tr ul");
   const entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"};
   const escape = text => text.replace(/[&<>"\r]/g, c => entities[c]);
-  const isDocsify = document.querySelector("main .content > article#main.markdown-section") !== null;
+  const isDocsify = document.querySelector("article#main.markdown-section") !== null;
   const out = ["<!DOCTYPE html>"];
 
   // A form's fields hide its properties of the same name.
@@ -20,6 +20,8 @@
   };
   const childNodes = getter(Node, "childNodes"), attributes = getter(Element, "attributes");
   const localName = getter(Element, "localName"), shadowRoot = getter(Element, "shadowRoot");
+
+  const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
 
   // Shadow trees are flattened, as they are drawn.
   function children(element) {
@@ -55,7 +57,7 @@
     return tag + (style ? ` style="${escape(style)}">` : ">");
   }
 
-  let words = false, waiting = false;
+  let words = false, waiting = false, spinner = false;
   function writeText(text, style) {
     if (style?.textTransform === "uppercase") text = text.toUpperCase();
     if (style?.textTransform === "lowercase") text = text.toLowerCase();
@@ -91,7 +93,10 @@
     out.push(startTag(node, name, shown, visible, shown && !plain ? display(name, style) : ""));
     if (isHTML && empty.has(name)) continue;
     stack.push(`</${name}>`);
-    if (visible && Element.prototype.getAttribute.call(node, "aria-busy") === "true") waiting = true;
+    if (visible) {
+      waiting ||= attribute(node, "aria-busy") === "true";
+      spinner ||= attribute(node, "role") === "progressbar" || /spin|skeleton|load(er|ing)/i.test(attribute(node, "class"));
+    }
 
     if (raw.has(name)) {
       if (isHTML) out.push(node.textContent.replace(/<(?=\/script|\/style|!--)/gi, "\\u003c"));
@@ -111,6 +116,7 @@
     url: location.href,
     html: out.join("").toWellFormed(),
     unfinished: !words || waiting,
+    spinner,
     cookies: (() => { try { return document.cookie; } catch { return ""; } })(),
     links: Array.from(document.querySelectorAll("a[href]"), a => String(a.href)),
     asyncScripts: Array.from(document.querySelectorAll("script[src]:not([type=module])")).filter(s => s.async).map(s => s.src),
