@@ -95,7 +95,7 @@
     stack.push(`</${name}>`);
     if (visible) {
       waiting ||= attribute(node, "aria-busy") === "true";
-      spinner ||= attribute(node, "role") === "progressbar" || /spin|skeleton|load(er|ing)/i.test(attribute(node, "class"));
+      spinner ||= attribute(node, "role") === "progressbar" || /spinner|skeleton|(^|\s)(animate-spin|loader|loading|is-loading)(\s|$)/i.test(attribute(node, "class"));
     }
 
     if (raw.has(name)) {
