@@ -182,13 +182,14 @@ func FuzzQuotedRegexp(f *testing.F) {
 	f.Add("Straße  (1)", "STRASSE\n(1) \xff")
 	f.Add("e\u0301", "É e\u00ad\u0301")
 	f.Fuzz(func(t *testing.T, term, text string) {
-		// Simple folding, which regexp does, turns the mark U+0345 into a letter.
-		if !utf8.ValidString(term) || strings.HasPrefix(term, "re:") || strings.ContainsAny(term, "ιΙ\u1fbe\u0345") {
+		// Simple folding, which regexp does, turns the mark U+0345 into a letter. And a line
+		// end in an expression crosses blocks.
+		if !utf8.ValidString(term) || strings.HasPrefix(term, "re:") || strings.ContainsAny(term, "\nιΙ\u1fbe\u0345") {
 			return
 		}
 		expr := "re:" + regexp.QuoteMeta(term)
 		if m, err := New([]string{term, expr}, Options{}); err == nil {
-			if got := m.Count([]byte(text)); got[term] != got[expr] {
+			if got := m.Count([]byte("|" + text + "|")); got[term] != got[expr] {
 				t.Errorf("%+q in %+q: %v", term, text, got)
 			}
 		}
