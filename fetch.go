@@ -377,7 +377,7 @@ func newResult(o revisit.Outcome) Result {
 		URL: o.Site, Time: o.Time, Counts: o.Counts, Previous: o.Previous, DownSince: o.DownSince, Failures: o.Failures, Err: o.Err,
 		FinalURL: o.FinalURL, Status: o.Status, Elapsed: o.Elapsed, source: o.Record.Source,
 	}
-	r.Matches = termscan.ByTerm(o.Record.Matches, func(m termscan.Match) Excerpt { return Excerpt{m.Text, m.Context} })
+	r.Matches = termscan.ByTerm(o.Record.Matches, func(text, context string) Excerpt { return Excerpt{text, context} })
 	if len(o.TextChanges) > 0 {
 		r.TextChanges = map[string]TextChange{}
 	}
@@ -392,13 +392,13 @@ func (r Result) record() revisit.Record {
 	if r.Err != nil {
 		return revisit.Record{Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1), Source: r.source}
 	}
-	record := revisit.Record{Counts: maps.Clone(r.Counts), Source: r.source}
+	var matches []termscan.Match
 	for term, excerpts := range r.Matches {
 		for _, e := range excerpts {
-			record.Matches = append(record.Matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
+			matches = append(matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
 		}
 	}
-	return record
+	return revisit.Record{Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Source: r.source}
 }
 
 // NextFailure returns the Result that follows r if its site now fails with err.

@@ -41,7 +41,7 @@ var textType = regexp.MustCompile(`^application/(.*\+|x-)?(json|ndjson|xml|yaml|
 // A Source is a body in UTF-8.
 type Source struct {
 	Text    []byte // without a byte-order mark; part of the body itself if that is UTF-8
-	Unnamed bool   // the body is not UTF-8 and names no charset, so it was read as Windows-1252
+	Unnamed bool   // the body is not UTF-8 and names no charset, so Text may be garbled
 
 	contentType string
 	charset     encoding.Encoding // the body's own, or nil for Unicode
@@ -61,7 +61,7 @@ func Read(body []byte, contentType string) Source {
 		if isUTF8 && (own == nil || name == "windows-1252") || strings.HasPrefix(name, "utf-16") {
 			own, name = charset.Lookup("utf-8")
 		} else if s.Unnamed = own == nil; s.Unnamed {
-			own, name = charset.Lookup("windows-1252")
+			own, name = charset.Lookup(defaultCharset(body))
 		}
 	}
 	if !isUTF8 || name != "utf-8" {
@@ -74,7 +74,18 @@ func Read(body []byte, contentType string) Source {
 	return s
 }
 
-const byteOrderMark = "\uFEFF"
+// defaultCharset is for a body that is not UTF-8 throughout. One that starts so has a stray byte.
+func defaultCharset(body []byte) string {
+	if _, size := utf8.DecodeRune(bytes.TrimLeftFunc(body, func(r rune) bool { return r < utf8.RuneSelf })); size > 1 {
+		return "utf-8"
+	}
+	return "windows-1252"
+}
+
+const (
+	byteOrderMark = "\uFEFF"
+	headSize      = 1024 // how far a page that is valid UTF-8 is searched for another charset
+)
 
 var charsetLabel = regexp.MustCompile(`(?i)(?:charset|^<\?xml[^>]*\sencoding)\s*=\s*["']?([\w.:-]+)`)
 
@@ -85,7 +96,7 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 		return "utf-8"
 	}
 	if isUTF8 {
-		body = body[:min(len(body), 1024)]
+		body = body[:min(len(body), headSize)]
 	}
 	for w := (walker{src: body}); IsHTML(contentType) && w.next(); {
 		if string(w.name) != "meta" {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/net/html"
 )
 
 // AppendJSON appends JSON to dst with the escapes in its strings decoded.
@@ -51,4 +53,50 @@ func (s Source) AppendXML(dst []byte) []byte {
 		dst = append(appendUnescaped(dst, markup), literal...)
 	}
 	return dst
+}
+
+// appendUnescaped appends text with its character references replaced.
+func appendUnescaped(dst, text []byte) []byte {
+	for {
+		i := bytes.IndexByte(text, '&')
+		if i < 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:i]...), text[i:]
+		end := bytes.IndexByte(text[:min(len(text), len("&#x1F600;"))], ';') + 1
+		r := commonReference(text[:end])
+		if r == 0 {
+			return append(dst, html.UnescapeString(string(text))...)
+		}
+		dst, text = utf8.AppendRune(dst, r), text[end:]
+	}
+}
+
+// commonReference spares the commonest references the library's allocations. It
+// returns 0 for any other.
+func commonReference(ref []byte) rune {
+	switch string(ref) {
+	case "&lt;":
+		return '<'
+	case "&gt;":
+		return '>'
+	case "&amp;":
+		return '&'
+	case "&quot;":
+		return '"'
+	case "&nbsp;":
+		return '\u00a0'
+	}
+	if len(ref) < len("&#1;") || ref[1] != '#' {
+		return 0
+	}
+	digits, base := ref[2:len(ref)-1], 10
+	if digits[0] == 'x' {
+		digits, base = digits[1:], 16
+	}
+	n, err := strconv.ParseUint(string(digits), base, 32)
+	if isWindows1252 := n >= 0x80 && n < 0xA0; err != nil || isWindows1252 {
+		return 0
+	}
+	return rune(n)
 }

@@ -138,6 +138,7 @@ func TestText(t *testing.T) {
 		`<template>no<template></template>no</template>a<iframe>no</iframe>`:    "a",
 		`<svg><title>no</title><style>no</style><text>a</text></svg>b`:          "a b",
 		`1 < 2 &lt;&gt;&quot;&#39; &copy &notanentity; &#x41;&amp;lt; & <`:      `1 < 2 <>"' © ¬anentity; A&lt; & <`,
+		`&#8212;&#x1F600;&#150;&#0;&#xD800;&#+5;&#x;`:                           "—😀–\uFFFD\uFFFD&#+5;" + html.UnescapeString("&#x;"),
 		`<textarea><b>&lt;</textarea><select><option>a<option>b</select><p cut`: "<b>< a b",
 	} {
 		if got := strings.Join(strings.Fields(string(Read([]byte(page), utf8HTML).AppendText(nil))), " "); got != want {
@@ -184,6 +185,7 @@ func TestDecode(t *testing.T) {
 		{"text/html", ascii + "é", ascii + "é"},
 		{"text/html", ascii + "\xe9", ascii + "é"},
 		{"text/html", "", ""},
+		{"text/plain", ascii + "é" + ascii + "\xff", ascii + "é" + ascii + "\uFFFD"},
 		{"text/html; charset=latin1", "é", "Ã©"},
 		{"text/html; charset=latin1", "\uFEFFé", "é"},
 		{"text/html", "<meta charset=koi8-r>\xc4\xc1", "<meta charset=koi8-r>да"},

@@ -17,23 +17,24 @@ func Title(body []byte, contentType string) string {
 	if !IsHTML(contentType) {
 		return ""
 	}
-	title := Source{Text: body, contentType: contentType}.rawTitle()
-	if title == nil || bytes.ContainsFunc(title, dependsOnCharset) {
-		title = Read(body, contentType).rawTitle()
+	// A start that holds the title, and is UTF-8, tells the charset as well as the whole.
+	if _, end := (Source{Text: body, contentType: contentType}).rawTitle(); end > 0 {
+		if head := body[:indexFrom(body, min(max(end, headSize), len(body)), '<')]; utf8.Valid(head) {
+			body = head
+		}
 	}
+	title, _ := Read(body, contentType).rawTitle()
 	return cleanTitle(title)
 }
 
-// dependsOnCharset takes in the escape with which ISO-2022-JP leaves ASCII.
-func dependsOnCharset(r rune) bool { return r >= utf8.RuneSelf || r == '\x1b' }
-
-func (s Source) rawTitle() []byte {
+// rawTitle returns the title as it is written, and where it ends, or 0.
+func (s Source) rawTitle() (title []byte, end int) {
 	for w := s.walker(); w.next(); {
 		if w.isStartOf("title") {
-			return w.content
+			return w.content, w.pos
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 // isStartOf reports whether the current tag begins an HTML element that is not inert.

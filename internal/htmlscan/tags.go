@@ -14,15 +14,16 @@ type tag struct {
 type kind uint32
 
 const (
-	block        kind = 1 << iota // parts the text before it from the text after
-	container                     // an inline element's end tag does not reach out of it
-	scope                         // nor does any other, but for a table's parts
-	void                          // has no content
-	unstacked                     // <html>, <head> and <body>, which are hidden only until a script has run
-	undrawn                       // its content is a fallback, or is not for reading
-	preformatted                  // keeps its white space
-	formatting                    // may be ended out of order
-	ownText                       // brings text, or a script, in a way of its own
+	block          kind = 1 << iota // parts the text before it from the text after
+	container                       // an inline element's end tag does not reach out of it
+	scope                           // nor does any other, but for a table's parts
+	void                            // has no content
+	unstacked                       // <html>, <head> and <body>, which are hidden only until a script has run
+	undrawn                         // its content is a fallback, or is not for reading
+	preformatted                    // keeps its white space
+	formatting                      // may be ended out of order
+	ownText                         // brings text, or a script, in a way of its own
+	changesReading                  // of what follows its tags
 	paragraph
 	heading
 	item
@@ -41,15 +42,17 @@ const (
 	anyKind   = ^kind(0)
 )
 
-// A tagKey stands for a name in lower case: it is a hash.
+// A tagKey stands for a name in any case: it is a hash.
 type tagKey uint64
 
 func keyOf(name []byte) (key tagKey) {
 	for _, c := range name {
-		key = key*257 + tagKey(c)
+		key = key.with(c)
 	}
 	return key
 }
+
+func (k tagKey) with(c byte) tagKey { return k*257 + tagKey(c|class[c]&upper) }
 
 // tags is a hash table, as a map would take a third of the walk's time.
 var tags = func() (tags [512]tag) {
@@ -91,6 +94,10 @@ var tags = func() (tags [512]tag) {
 	define("title script", tag{kind: ownText})
 	define("template", tag{kind: container | itemScope | scope})
 	define("html head body", tag{kind: unstacked})
+	for name := range strings.FieldsSeq("template svg math script style title textarea xmp iframe noembed noframes noscript plaintext") {
+		t := slotIn(&tags, keyOf([]byte(name)))
+		t.key, t.kind = keyOf([]byte(name)), t.kind|changesReading
+	}
 	return tags
 }()
 

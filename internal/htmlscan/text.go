@@ -3,8 +3,6 @@ package htmlscan
 import (
 	"bytes"
 	"slices"
-
-	"golang.org/x/net/html"
 )
 
 // Break stands between the blocks of a text. It is white space to those who do
@@ -71,26 +69,37 @@ func (t *textWalk) run() {
 	t.scripting, t.open = true, make([]element, 1, 32)
 	for drawn := true; t.next(); {
 		if drawn && len(t.text) > 0 && t.look&unseen == 0 {
-			t.out = appendUnescaped(t.out, t.text)
+			t.addText()
 		}
 		if drawn = t.templates == 0 && !t.inHiddenForeign(); !drawn {
 			continue
 		}
-		switch key := keyOf(t.name); {
+		switch {
 		case len(t.name) == 0:
 			if t.look&unseen == 0 {
 				t.out = append(t.out, t.content...) // of a CDATA section
 			}
 		case t.closing:
-			t.endTag(key)
+			t.endTag(t.key)
 		default:
-			t.startTag(key)
+			t.startTag(t.key, t.tag)
 		}
 	}
 }
 
-func (t *textWalk) startTag(key tagKey) {
-	tag := slotIn(&tags, key)
+// addText adds the text before the current tag. Much of it is a few bytes, which
+// are copied as one word.
+func (t *textWalk) addText() {
+	text, n := t.text, len(t.out)
+	if isShort := len(text) <= 8 && t.pos+8 <= len(t.src) && cap(t.out)-n >= 8; !isShort || bytesEqual(text[:8], '&') != 0 {
+		t.out = appendUnescaped(t.out, text)
+		return
+	}
+	*(*[8]byte)(t.out[n : n+8]) = [8]byte(text[:8])
+	t.out = t.out[:n+len(text)]
+}
+
+func (t *textWalk) startTag(key tagKey, tag *tag) {
 	if tag.kind&unstacked != 0 {
 		return
 	}
@@ -139,7 +148,7 @@ func (t *textWalk) endTag(key tagKey) {
 		t.closeFrom(last)
 		return
 	}
-	k, limit := slotIn(&tags, key).kind, container
+	k, limit := t.tag.kind, container
 	switch {
 	case k&tablePart != 0:
 		limit = table
@@ -254,34 +263,4 @@ func (w *walker) showsValue() bool {
 func (w *walker) isProgram() bool {
 	language := bytes.ToLower(w.attr("type"))
 	return len(language) == 0 || string(language) == "module" || bytes.HasSuffix(language, []byte("script"))
-}
-
-// appendUnescaped appends text with its character references replaced.
-func appendUnescaped(dst, text []byte) []byte {
-	for {
-		i := bytes.IndexByte(text, '&')
-		if i < 0 {
-			return append(dst, text...)
-		}
-		dst, text = append(dst, text[:i]...), text[i:]
-		// The commonest few are spared the library's allocations.
-		end := bytes.IndexByte(text[:min(len(text), len("&nbsp;"))], ';') + 1
-		switch string(text[:end]) {
-		case "&lt;":
-			dst = append(dst, '<')
-		case "&gt;":
-			dst = append(dst, '>')
-		case "&amp;":
-			dst = append(dst, '&')
-		case "&quot;":
-			dst = append(dst, '"')
-		case "&#39;":
-			dst = append(dst, '\'')
-		case "&nbsp;":
-			dst = append(dst, "\u00a0"...)
-		default:
-			return append(dst, html.UnescapeString(string(text))...)
-		}
-		text = text[end:]
-	}
 }

@@ -19,6 +19,8 @@ type walker struct {
 
 	text        []byte // what stood before the current tag or comment
 	name        []byte // the current tag's, in lower case; empty for a comment
+	key         tagKey // of name
+	tag         *tag   // what is known of name
 	closing     bool
 	selfClosing bool
 	attrs       []byte // the tag from after its name to its end
@@ -46,7 +48,7 @@ func (w *walker) next() bool {
 	w.name, w.content, w.mayHide = nil, nil, false
 	for i := start; ; i++ {
 		if i < len(src) && src[i] != '<' {
-			i = indexFrom(src, i, '<')
+			i = indexNear(src, i, '<')
 		}
 		if i+2 >= len(src) {
 			w.text, w.pos = src[start:], len(src)
@@ -71,20 +73,17 @@ func (w *walker) next() bool {
 func (w *walker) readTag(start int, closing bool) {
 	src, i := w.src, start
 	var seen byte
-	for ; i < len(src) && class[src[i]]&endsName == 0; i++ {
-		seen |= class[src[i]]
-	}
-	name, nameEnd := src[start:i], i
-	selfClosing := false
-	for i < len(src) && src[i] != '>' {
-		if class[src[i]]&endsName != 0 {
-			selfClosing = src[i] == '/'
-			i++
-		} else {
-			var key []byte
-			key, _, i = readAttribute(src, i)
-			selfClosing, w.mayHide = false, w.mayHide || canHide(key)
+	var key tagKey
+	for ; i < len(src); i++ {
+		c := src[i]
+		if class[c]&endsName != 0 {
+			break
 		}
+		seen, key = seen|class[c], key.with(c)
+	}
+	name, nameEnd, selfClosing := src[start:i], i, false
+	if i < len(src) && src[i] != '>' {
+		i, selfClosing = w.skipAttributes(i)
 	}
 	w.pos = i + 1
 	if i >= len(src) {
@@ -96,15 +95,41 @@ func (w *walker) readTag(start int, closing bool) {
 		}
 		name = w.lower[:len(name)]
 	}
-	w.name, w.closing, w.selfClosing, w.attrs = name, closing, selfClosing, src[nameEnd:i]
+	w.name, w.key, w.closing, w.selfClosing, w.attrs = name, key, closing, selfClosing, src[nameEnd:i]
 	if w.notHTML {
 		return
 	}
 
+	w.tag = slotIn(&tags, key)
 	w.isForeign = len(w.foreign) > 0 && w.stepForeign(src[start:nameEnd], selfClosing)
-	if !w.isForeign && len(name) >= len("svg") && (!selfClosing || !w.xml) {
+	if w.tag.kind&changesReading != 0 && !w.isForeign && (!selfClosing || !w.xml) {
 		w.stepHTML(selfClosing)
 	}
+}
+
+// skipAttributes returns where the tag whose attributes start at i ends.
+func (w *walker) skipAttributes(i int) (end int, selfClosing bool) {
+	for src := w.src; i < len(src) && src[i] != '>'; {
+		if class[src[i]]&endsName != 0 {
+			selfClosing = src[i] == '/'
+			i++
+			continue
+		}
+		// Most attributes of most pages are these two, which need no closer look.
+		if selfClosing = false; i+8 <= len(src) {
+			if start := src[i : i+8]; string(start[:7]) == `class="` {
+				i = min(indexNear(src, i+7, '"')+1, len(src))
+				continue
+			} else if string(start[:6]) == `href="` {
+				i = min(indexNear(src, i+6, '"')+1, len(src))
+				continue
+			}
+		}
+		var name []byte
+		name, _, i = readAttribute(src, i)
+		w.mayHide = w.mayHide || canHide(name)
+	}
+	return i, selfClosing
 }
 
 func (w *walker) isShadowTree() bool {
@@ -205,75 +230,3 @@ func isEndTag(b []byte, name string) bool {
 func hasName(b []byte, name string) bool {
 	return len(b) > len(name) && class[b[len(name)]]&endsName != 0 && equalFold(b[:len(name)], name)
 }
-
-// readAttribute reads the attribute that starts at i, and returns where it ends.
-func readAttribute(src []byte, i int) (name, value []byte, end int) {
-	start := i
-	for i++; i < len(src) && class[src[i]]&(endsName|equals) == 0; {
-		i++
-	}
-	name = src[start:i]
-	if i = skipSpace(src, i); i == len(src) || src[i] != '=' {
-		return name, nil, i
-	}
-	i = skipSpace(src, i+1)
-	if i < len(src) && (src[i] == '"' || src[i] == '\'') {
-		end = indexFrom(src, i+1, src[i])
-		return name, src[i+1 : end], min(end+1, len(src))
-	}
-	for end = i; end < len(src) && class[src[end]]&space == 0 && src[end] != '>'; {
-		end++
-	}
-	return name, src[i:end], end
-}
-
-// indexFrom returns the index of the first c from i on, or len(b).
-func indexFrom(b []byte, i int, c byte) int {
-	if n := bytes.IndexByte(b[i:], c); n >= 0 {
-		return i + n
-	}
-	return len(b)
-}
-
-func skipSpace(b []byte, i int) int {
-	for i < len(b) && class[b[i]]&space != 0 {
-		i++
-	}
-	return i
-}
-
-func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
-
-// equalFold compares b with a lower-case ASCII name.
-func equalFold(b []byte, name string) bool {
-	if len(b) != len(name) {
-		return false
-	}
-	for i, c := range b {
-		if c|class[c]&upper != name[i] {
-			return false
-		}
-	}
-	return true
-}
-
-// Classes of bytes.
-const (
-	space    = 1
-	endsName = 2
-	equals   = 4
-	upper    = 'a' - 'A'
-)
-
-const spaces = " \t\n\f\r"
-
-var class = func() (class [256]byte) {
-	for _, c := range spaces {
-		class[c] = space | endsName
-	}
-	class['/'], class['>'], class['='] = endsName, endsName, equals
-	for c := 'A'; c <= 'Z'; c++ {
-		class[c] = upper
-	}
-	return class
-}()

@@ -32,7 +32,8 @@ func (f *Findings) add(found termscan.Found, firstRules [2]map[string]int) {
 		f.Found, f.FirstRules = found, firstRules
 		return
 	}
-	f.Matches, f.FirstRules = append(f.Matches, found.Matches...), [2]map[string]int{}
+	f.Matches = termscan.Collect(slices.AppendSeq(slices.Collect(f.Matches.All()), found.Matches.All()))
+	f.FirstRules = [2]map[string]int{}
 	if f.Texts == nil {
 		f.Texts = found.Texts
 	} else {
@@ -42,12 +43,6 @@ func (f *Findings) add(found termscan.Found, firstRules [2]map[string]int) {
 
 // KeepOnly drops the terms that a wrapper left out of the counts.
 func (f *Findings) KeepOnly(counts map[string]int) {
-	term, isCounted := "", false
-	f.Matches = slices.DeleteFunc(f.Matches, func(m termscan.Match) bool {
-		if m.Term != term {
-			term, isCounted = m.Term, counts[m.Term] != 0
-		}
-		return !isCounted
-	})
+	f.Matches.KeepOnly(counts)
 	maps.DeleteFunc(f.Texts, func(term string, _ termscan.TextSet) bool { return counts[term] == 0 })
 }

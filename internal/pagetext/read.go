@@ -38,17 +38,20 @@ func (r *reading) readPage(p Page) error {
 	}
 	source := r.readText(p.Body, contentType)
 	isFinal := r.raw || p.Rendered || p.Findings != nil && p.Findings.IsPart
-	if !isFinal && htmlscan.IsHTML(contentType) && !hasManyWords(r.text) && source.IsShell() {
+	if !isFinal && htmlscan.IsHTML(contentType) && !hasMuchText(r.text) && source.IsShell() {
 		return ErrNeedsScripts
 	}
 	return nil
 }
 
-// hasManyWords spares most pages the test for a shell.
-func hasManyWords(text []byte) bool {
-	n := 0
-	for range bytes.FieldsSeq(text) {
-		if n++; n == 100 {
+// hasMuchText spares most pages the test for a shell.
+func hasMuchText(text []byte) bool {
+	letters := 0
+	for _, c := range text {
+		if c > ' ' {
+			letters++
+		}
+		if letters > 600 { // more than a title and a few notices
 			return true
 		}
 	}

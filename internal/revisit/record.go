@@ -21,7 +21,7 @@ const (
 type Record struct {
 	Batch     int            // the last that listed it
 	Counts    map[string]int // the last good ones, or nil
-	Matches   []termscan.Match
+	Matches   termscan.Matches
 	DownSince time.Time
 	Failures  int // in a row
 	Source
@@ -52,7 +52,7 @@ func (r Record) Failed(at time.Time) Record {
 		r.DownSince = at
 	}
 	r.Failures++
-	r.Matches, r.Version.Validators = nil, Validators{} // so the next fetch is whole
+	r.Matches, r.Version.Validators = termscan.Matches{}, Validators{} // so the next fetch is whole
 	return r
 }
 

@@ -94,21 +94,36 @@ func (a *automaton) link(width uint32) {
 
 // trace fills states with the state after each byte of text from start on.
 //
-// Each step waits for the one before to load, so four stretches are read in
+// Each step waits for the one before to load, so eight stretches are read in
 // step with each other.
 func (a *automaton) trace(states []uint32, text []byte, start int) {
-	n := len(states) / 4
-	s0, s1, s2, s3 := a.stateAt(text, start), a.stateAt(text, start+n), a.stateAt(text, start+2*n), a.stateAt(text, start+3*n)
-	text = text[start:][:len(states)]
-	for i := range n {
-		s0, s1, s2, s3 = a.next(s0, text[i]), a.next(s1, text[i+n]), a.next(s2, text[i+2*n]), a.next(s3, text[i+3*n])
-		states[i], states[i+n], states[i+2*n], states[i+3*n] = s0, s1, s2, s3
+	n := len(states) / lanes
+	if n < a.longest { // finding the states to start from would take longer
+		n = 0
 	}
-	for i := 4 * n; i < len(states); i++ {
-		s3 = a.next(s3, text[i])
-		states[i] = s3
+	var s [lanes]uint32
+	for lane := range s {
+		if n > 0 || lane == lanes-1 {
+			s[lane] = a.stateAt(text, start+lane*n)
+		}
+	}
+	text = text[start:][:len(states)]
+	table, column := a.table, &a.column
+	step := func(state uint32, i int) uint32 {
+		state = table[state&^accepting+uint32(column[text[i]])]
+		states[i] = state
+		return state
+	}
+	for i := range n {
+		s[0], s[1], s[2], s[3] = step(s[0], i), step(s[1], i+n), step(s[2], i+2*n), step(s[3], i+3*n)
+		s[4], s[5], s[6], s[7] = step(s[4], i+4*n), step(s[5], i+5*n), step(s[6], i+6*n), step(s[7], i+7*n)
+	}
+	for i, state := lanes*n, s[lanes-1]; i < len(states); i++ {
+		state = step(state, i)
 	}
 }
+
+const lanes = 8
 
 // stateAt returns the state after text[:end], which only its last bytes decide.
 func (a *automaton) stateAt(text []byte, end int) (state uint32) {

@@ -2,7 +2,7 @@ package termscan
 
 import (
 	"bytes"
-	"sort"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -13,86 +13,58 @@ const (
 	contextSize  = 40  // the most bytes shown on each side
 )
 
-// Found is what matched in a text. It does not refer to that text.
-type Found struct {
-	Matches []Match            // the first few of each term, which are together
-	Texts   map[string]TextSet // for each expression that matched
-}
-
-// A Match is one place where a term was found, in valid UTF-8 and on one line.
-type Match struct {
-	Term    string
-	Text    string // as the text spells it
-	Context string // Text with a few words on each side
-}
-
-// ByTerm groups matches by their term, in the caller's own type. It returns nil for none.
-func ByTerm[T any](matches []Match, convert func(Match) T) map[string][]T {
-	if len(matches) == 0 {
-		return nil
-	}
-	all, terms := make([]T, len(matches)), 0
-	for i, m := range matches {
-		if all[i] = convert(m); i == 0 || m.Term != matches[i-1].Term {
-			terms++
-		}
-	}
-	groups := make(map[string][]T, terms)
-	for start, end := 0, 1; start < len(matches); end++ {
-		if end == len(matches) || matches[end].Term != matches[start].Term {
-			groups[matches[start].Term], start = all[start:end:end], end
-		}
-	}
-	return groups
-}
-
-// matches returns the first few matches of each term. Their strings are cut from
-// one, as a page may have thousands.
-func (s *scan) matches() []Match {
+// matches returns the first few matches of each term.
+func (s *scan) matches() Matches {
 	total := 0
 	for _, term := range s.found {
 		total += min(s.tallies[term].count, maxMatches)
 	}
 	if total == 0 {
-		return nil
+		return Matches{}
 	}
-	type place struct{ text, context span }
-	places := make([]place, 0, total)
 	// Where the contexts would cover most of the text, they share a copy of all of it.
 	isDense := total*2*contextSize > len(s.spelled)
-	shown := s.spelled
-	if !isDense {
-		shown = s.shown[:0]
+	if s.shown = s.shown[:0]; isDense {
+		s.shown = append(s.shown, s.spelled...)
 	}
-	matches := make([]Match, 0, total)
+	m := Matches{terms: s.terms, places: make([]place, 0, total)}
 	for _, term := range s.found {
 		for _, at := range s.firsts[term][:min(s.tallies[term].count, maxMatches)] {
-			text := s.locate(at)
+			text, offset := s.locate(at), 0
 			context := s.contextOf(text)
 			if !isDense {
-				offset := len(shown) - context.start
-				shown = append(shown, s.spelled[context.start:context.end]...)
-				text, context = span{text.start + offset, text.end + offset}, span{context.start + offset, context.end + offset}
-				s.shown = shown
+				offset, s.shown = len(s.shown)-context.start, append(s.shown, s.spelled[context.start:context.end]...)
 			}
-			places, matches = append(places, place{text, context}), append(matches, Match{Term: s.terms[term]})
+			m.places = append(m.places, place{int32(term), text.movedBy(offset), context.movedBy(offset)})
 		}
 	}
-	all := strings.ReplaceAll(string(shown), string(normalBreak), " ")
-	isTidy := s.form != nil && utf8.ValidString(all) && strings.IndexByte(all, 0) < 0
-	for i, p := range places {
-		m := &matches[i]
-		if m.Text, m.Context = all[p.text.start:p.text.end], all[p.context.start:p.context.end]; !isTidy {
-			m.Text, m.Context = tidy(m.Text), tidy(m.Context)
+	for rest := s.shown; ; {
+		i := bytes.IndexByte(rest, normalBreak)
+		if i < 0 {
+			break
 		}
+		rest[i], rest = ' ', rest[i+1:]
 	}
-	return matches
+	if m.shown = string(s.shown); s.form != nil && utf8.Valid(s.shown) && bytes.IndexByte(s.shown, 0) < 0 {
+		return m
+	}
+	list := slices.Collect(m.All())
+	for i, match := range list {
+		list[i].Text, list[i].Context = tidy(match.Text), tidy(match.Context)
+	}
+	return Collect(list)
 }
+
+func (s span) movedBy(n int) [2]int32 { return [2]int32{int32(s.start + n), int32(s.end + n)} }
 
 // tidy returns s on one line, and fit for JSON in a database, which holds no NUL.
 func tidy(s string) string {
 	s = strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", "\uFFFD"), "\uFFFD")
-	return string(bytes.ReplaceAll(appendCollapsed(nil, []byte(s)), []byte{normalBreak}, []byte{' '}))
+	var room [4 * contextSize]byte
+	if line := appendCollapsed(room[:0], []byte(s)); string(line) != s {
+		return strings.ReplaceAll(string(line), string(normalBreak), " ")
+	}
+	return s
 }
 
 // locate returns the stretch of the spelled text that became text[at.start:at.end].
@@ -112,7 +84,12 @@ func (s *scan) locate(at span) span {
 
 func (s *scan) sourceOf(normal int) int {
 	shifts := s.converter.shifts
-	next := sort.Search(len(shifts), func(i int) bool { return shifts[i].normal > normal })
+	next := 0 // the first shift after normal
+	for n := len(shifts); n > 0; n /= 2 {
+		if half := n / 2; shifts[next+half].normal <= normal {
+			next += n - half
+		}
+	}
 	source := normal
 	if next > 0 {
 		source += shifts[next-1].source - shifts[next-1].normal
@@ -129,19 +106,13 @@ func (s *scan) contextOf(at span) span {
 	text := s.spelled
 	start, end := max(0, at.start-contextSize), min(len(text), at.end+contextSize)
 	if start > 0 {
-		for i := start - 1; i < at.start-contextSize/4; i++ {
-			if text[i] <= ' ' {
-				start = i
-				break
-			}
+		if i := firstSpace(text[start-1 : at.start-contextSize/4]); i >= 0 {
+			start += i
 		}
 	}
 	if end < len(text) {
-		for i := end; i >= at.end+contextSize/4; i-- {
-			if text[i] <= ' ' {
-				end = i
-				break
-			}
+		if i := lastSpace(text[at.end+contextSize/4 : end+1]); i >= 0 {
+			end = at.end + contextSize/4 + i
 		}
 	}
 	for start < at.start && (text[start] <= ' ' || !utf8.RuneStart(text[start])) {

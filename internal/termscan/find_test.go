@@ -64,7 +64,7 @@ func TestAMatchHoldsItsTerm(t *testing.T) {
 		text := rapid.StringOfN(rapid.SampledFrom(slices.Concat(awkward, []rune("xxyy\f…Ａ㎏\x00"))), 0, 300, -1).Draw(t, "text")
 		m, _ := New([]string{"x", "xy", "é", "ss", "한", "が", "a", "...", "e s"}, Options{})
 		counts, found := m.Find([]byte(text))
-		for term, matches := range ByTerm(found.Matches, func(m Match) Match { return m }) {
+		for term, matches := range ByTerm(found.Matches, func(text, context string) Match { return Match{Text: text, Context: context} }) {
 			if len(matches) != min(counts[term], maxMatches) {
 				t.Fatalf("%q: %d matches of %d", term, len(matches), counts[term])
 			}
@@ -104,10 +104,10 @@ func FuzzFind(f *testing.F) {
 			return
 		}
 		counts, found := m.Find([]byte(text))
-		if len(found.Matches) != min(counts[term], maxMatches) {
-			t.Errorf("%d matches of %d", len(found.Matches), counts[term])
+		if len(found.Matches.places) != min(counts[term], maxMatches) {
+			t.Errorf("%d matches of %d", len(found.Matches.places), counts[term])
 		}
-		for _, match := range found.Matches {
+		for match := range found.Matches.All() {
 			if !utf8.ValidString(match.Text) || !utf8.ValidString(match.Context) {
 				t.Errorf("got %+q", match)
 			}

@@ -15,6 +15,7 @@ type scan struct {
 	text    []byte   // in the normal form
 	matched int      // how much of text the automaton has read
 	states  []uint32 // room for the automaton's trace of a block
+	ends    []uint32 // and for the places in it where a needle ends
 	tallies []tally  // by term
 	firsts  [][maxMatches]span
 	windows [][]span // by term: where its expression may match
@@ -34,9 +35,9 @@ type tally struct {
 }
 
 func newScan(m *Matcher) *scan {
-	n := len(m.terms)
+	n, block := len(m.terms), blockSize+lanes*m.automaton.longest
 	return &scan{
-		Matcher: m, converter: converter{form: m.form}, states: make([]uint32, blockSize+4*m.automaton.longest),
+		Matcher: m, converter: converter{form: m.form}, states: make([]uint32, block), ends: make([]uint32, block),
 		tallies: make([]tally, n), firsts: make([][maxMatches]span, n), windows: make([][]span, n),
 	}
 }
@@ -57,10 +58,14 @@ func (s *scan) match(limit int) {
 	for s.matched < limit && len(s.needles) > 0 {
 		states := s.states[:min(len(s.states), limit-s.matched)]
 		s.automaton.trace(states, s.text, s.matched)
+		// Hits come too irregularly for a branch, so they are first gathered without one.
+		ends, n := s.ends[:len(states)], uint32(0)
 		for i, state := range states {
-			if state >= accepting {
-				s.hit(s.automaton.longestAt(state), s.matched+i+1)
-			}
+			ends[n] = uint32(i)
+			n += state / accepting
+		}
+		for _, i := range ends[:n] {
+			s.hit(s.automaton.longestAt(states[i]), s.matched+int(i)+1)
 		}
 		s.matched += len(states)
 	}

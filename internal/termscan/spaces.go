@@ -60,3 +60,24 @@ func appendSpace(dst []byte, c byte) []byte {
 	}
 	return append(dst, c)
 }
+
+// firstSpace returns the index of the first space or control character, or -1.
+// It reads whole words of eight bytes, and so may miss one in the last few.
+func firstSpace(text []byte) int {
+	for i := 0; i+8 <= len(text); i += 8 {
+		if spaces := bytesBelow(binary.LittleEndian.Uint64(text[i:]), ' '+1); spaces != 0 {
+			return i + bits.TrailingZeros64(spaces)/8
+		}
+	}
+	return -1
+}
+
+// lastSpace is firstSpace from the other end.
+func lastSpace(text []byte) int {
+	for i := len(text); i >= 8; i -= 8 {
+		if spaces := bytesBelow(binary.LittleEndian.Uint64(text[i-8:]), ' '+1); spaces != 0 {
+			return i - 1 - bits.LeadingZeros64(spaces)/8
+		}
+	}
+	return -1
+}

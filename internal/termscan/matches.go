@@ -1,0 +1,97 @@
+package termscan
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Found is what matched in a text. It does not refer to that text.
+type Found struct {
+	Matches Matches
+	Texts   map[string]TextSet // for each expression that matched
+}
+
+// A Match is one place where a term was found, in valid UTF-8 and on one line.
+type Match struct {
+	Term    string
+	Text    string // as the text spells it
+	Context string // Text with a few words on each side
+}
+
+// Matches are the first few of each term, which are together. A page may have
+// thousands, so they are held as offsets, which cost the garbage collector nothing.
+type Matches struct {
+	terms  []string
+	shown  string
+	places []place
+}
+
+type place struct {
+	term          int32    // in terms
+	text, context [2]int32 // in shown
+}
+
+// Collect returns a list of matches as Matches.
+func Collect(list []Match) (m Matches) {
+	var shown strings.Builder
+	add := func(s string) [2]int32 {
+		shown.WriteString(s)
+		return [2]int32{int32(shown.Len() - len(s)), int32(shown.Len())}
+	}
+	for i, match := range list {
+		if i == 0 || match.Term != list[i-1].Term {
+			m.terms = append(m.terms, match.Term)
+		}
+		m.places = append(m.places, place{int32(len(m.terms) - 1), add(match.Text), add(match.Context)})
+	}
+	m.shown = shown.String()
+	return m
+}
+
+func (m *Matches) at(p place) Match {
+	return Match{m.terms[p.term], m.shown[p.text[0]:p.text[1]], m.shown[p.context[0]:p.context[1]]}
+}
+
+// All yields the matches.
+func (m Matches) All() iter.Seq[Match] {
+	return func(yield func(Match) bool) {
+		for _, p := range m.places {
+			if !yield(m.at(p)) {
+				return
+			}
+		}
+	}
+}
+
+// KeepOnly drops the matches of the terms that have no count.
+func (m *Matches) KeepOnly(counts map[string]int) {
+	term, isCounted := int32(-1), false
+	m.places = slices.DeleteFunc(m.places, func(p place) bool {
+		if p.term != term {
+			term, isCounted = p.term, counts[m.terms[p.term]] != 0
+		}
+		return !isCounted
+	})
+}
+
+// ByTerm groups matches by their term. It returns nil for none.
+func ByTerm[T any](m Matches, excerpt func(text, context string) T) map[string][]T {
+	if len(m.places) == 0 {
+		return nil
+	}
+	all, terms := make([]T, len(m.places)), 0
+	for i, p := range m.places {
+		match := m.at(p)
+		if all[i] = excerpt(match.Text, match.Context); i == 0 || p.term != m.places[i-1].term {
+			terms++
+		}
+	}
+	groups := make(map[string][]T, terms)
+	for start, end := 0, 1; start < len(all); end++ {
+		if term := m.places[start].term; end == len(all) || m.places[end].term != term {
+			groups[m.terms[term]], start = all[start:end:end], end
+		}
+	}
+	return groups
+}
