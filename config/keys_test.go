@@ -19,6 +19,7 @@ func TestRequestAndNoticeKeys(t *testing.T) {
 		HEADER=https://localhost:8000/ x-key:k
 		NOTIFY_URL=https://chat.example/hooks/${TOKEN}
 		NOTIFY_COMMAND="/opt/my tools/mail" -s "News #1" ; true
+		HEADER=
 		DOWN_AFTER=3
 		KEEP_BATCHES=7`, "", ""))
 	if err != nil {

@@ -50,8 +50,8 @@ func parseWebhook(s string) (string, error) {
 
 // addHeader reads "host Name: value". The host may have a port, or be written as a URL.
 func (c *Config) addHeader(s string) error {
-	s, err := expand(s)
-	if err != nil {
+	s, err := expand(strings.ReplaceAll(s, "\u00a0", " ")) // as pasted from a web page
+	if err != nil || s == "" {
 		return err
 	}
 	parts := hostHeader.FindStringSubmatch(s)
