@@ -59,7 +59,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	var notFound []string
 	for _, term := range terms {
 		if d.Large && site.Counts[term] == nil {
-			notFound = append(notFound, term)
+			notFound = append(notFound, htmlText(term))
 			continue
 		}
 		listed := cmp.Or(h.Terms[term], site.Marks) // hosts are not listed, and always looked for
@@ -183,8 +183,9 @@ func (d *dashboard) appendAxis(dst []byte) []byte {
 	return append(dst, "<p class=axis><span>"+d.times[0]+"</span> <span>"+d.times[len(d.times)-1]+"</span></p>"...)
 }
 
+// appendNotFound names terms, which are given as HTML.
 func appendNotFound(dst []byte, terms []string) []byte {
-	names := htmlText(strings.Join(terms, " · "))
+	names := strings.Join(terms, " · ")
 	switch {
 	case len(terms) == 0:
 		return dst

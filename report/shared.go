@@ -12,7 +12,14 @@ import (
 
 // The rows of the HTML reports are written with these, as templates are slow over many rows.
 
-func htmlText(s string) string { return html.EscapeString(plaintext.Printable(s)) }
+func htmlText(s string) string {
+	for _, c := range []byte(s) {
+		if c < ' ' || c > '~' || c == '<' || c == '>' || c == '&' || c == '"' || c == '\'' {
+			return html.EscapeString(plaintext.Printable(s))
+		}
+	}
+	return s // as most text is
+}
 
 func styled(class, text string) string {
 	return `<span class="` + class + `">` + htmlText(text) + "</span>"
