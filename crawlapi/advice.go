@@ -37,6 +37,8 @@ func (h *Handler) remedies(j job, f fields) map[string]string {
 		urltrack.TruncatedRateLimit: "Try again later.",
 		urltrack.SkippedNoFollow:    ignoreRobots,
 		urltrack.SkippedRobots:      ignoreRobots,
+		urltrack.SkippedTrap:        "Mend the links that lead into it.",
+		urltrack.SkippedUnverified:  "Try such links in a browser.",
 		urltrack.SkippedScripts:     "A server that is started with -render can run them.",
 	}
 	if h.canRender() {

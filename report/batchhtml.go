@@ -54,7 +54,7 @@ type batchView struct {
 // viewOf makes the view of b, in which link gives a site's name.
 func viewOf(b urltrack.Batch, link func(site string) string) batchView {
 	v := batchView{Terms: termsAt(b, b.Results...), batch: b}
-	v.Summary, v.changes, v.outages = eventsOf(b)
+	v.Summary, v.changes, v.outages = eventsOf(b, urltrack.Batch{})
 	v.Large = len(b.Results)*len(v.Terms) > maxUnfoldedCounts
 	down := slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return r.Err == nil })
 	v.Down = eventList("more site", down, func(r urltrack.Result) string {

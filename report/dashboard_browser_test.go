@@ -84,7 +84,7 @@ func TestDashboardInABrowser(t *testing.T) {
 		tab := open(t, few, "index.html")
 		tab.Shows("#events", "$499 → $299 https://shop000.example/ Season pass, now only $299 until Friday")
 		tab.Click("summary", "more events")
-		tab.Shows("#events", "Went down https://shop001.example/ The server refused", "Recovered https://shop001.example/ after 3 minutes")
+		tab.Shows("#events", "Went down https://shop001.example/ The server refused", "Recovered https://shop001.example/ after 3 hours")
 		tab = open(t, few, "30.html")
 		tab.Shows("#matched", "Returned tickets are resold")
 		tab.Shows("#counts", "led to https://www.shop000.example/en/", "new text 1")
@@ -162,7 +162,7 @@ func TestDashboardInABrowser(t *testing.T) {
 	t.Run("left open, it refreshes and keeps its view", func(t *testing.T) {
 		dir, batches := t.TempDir(), watch(3, 2, fiveTerms, func(batch, _, _ int) int { return batch })
 		for i := range batches {
-			batches[i].Start = time.Now().Add(time.Duration(i-1) * time.Second)
+			batches[i].Start = batches[i].Start.Add(time.Hour) // so the third is due in an hour
 		}
 		saveBatches(t, dir, batches[:2]...)
 		tab := open(t, dir, "index.html")
@@ -170,6 +170,7 @@ func TestDashboardInABrowser(t *testing.T) {
 		tab.Type("#filter", "shop001")
 		tab.Shows("#matches", "found")
 		saveBatches(t, dir, batches[2])
+		tab.Eval("(now => Date.now = () => now() + 3600_000)(Date.now)")
 		tab.Shows("h1 + p", "Batch 3")
 		if got := tab.Text("#sites .cards > * > summary"); strings.Contains(got, "shop000") || tab.Count("#stale") != 0 {
 			t.Errorf("after the refresh, the filter leaves %q, or the page is called out of date", got)
@@ -184,7 +185,10 @@ func TestDashboardInABrowser(t *testing.T) {
 		defer server.Close()
 		tab := browser.In(t)
 		tab.Open(server.URL)
-		tab.Shows("#stale", "Out of date", "minutes old")
+		server.Close() // the page must outlast its server too
+		tab.Shows("#stale", "Out of date", "10 hours old")
+		tab.Eval("(now => Date.now = () => now() + 3600_000)(Date.now)")
+		tab.Shows("#stale", "11 hours old")
 		tab.InEveryLook("dashboard-stale")
 	})
 
@@ -211,7 +215,7 @@ func TestDashboardInABrowser(t *testing.T) {
 	t.Run("without scripts", func(t *testing.T) {
 		browser.In(t).AllowScripts(false)
 		tab := open(t, many, "index.html")
-		tab.Shows("h1 + p", "one every 60 seconds, the next due")
+		tab.Shows("h1 + p", "one every 60 minutes, the next due")
 		tab.Click("#events a", "shop003")
 		tab.Shows("#sites details[open]", "shop003", "1 → 2 on")
 		open(t, many, "1.html").Click("nav a", "after")

@@ -17,12 +17,12 @@ import (
 
 const down = -1
 
-// watch returns batches as a fetcher would make them, a minute apart and ending now.
+// watch returns batches as a fetcher would make them, an hour apart and ending now.
 // A site is down in a batch where count gives that for its first term.
 func watch(batches, sites int, terms []string, count func(batch, site, term int) int) (all []urltrack.Batch) {
 	last := make([]urltrack.Result, sites)
 	for n := 1; n <= batches; n++ {
-		b := urltrack.Batch{Number: n, Start: time.Now().UTC().Add(time.Duration(n-batches) * time.Minute), Terms: terms}
+		b := urltrack.Batch{Number: n, Start: time.Now().UTC().Add(time.Duration(n-batches) * time.Hour), Terms: terms}
 		for site, before := range last {
 			r := urltrack.Result{URL: fmt.Sprintf("https://shop%03d.example/", site), Time: b.Start, Previous: before.Counts}
 			if before.Err != nil {
@@ -78,6 +78,18 @@ func TestDashboardGoesOnAfterEachRestart(t *testing.T) {
 	}
 	want := regexp.MustCompile(`(?s)sale 2 → 4 \+2.*Recovered.*Went down.*sale 0 → 2 \+2.*Batch 6.*Batch 4 · CSV · 1 down.*Batch 1`)
 	if items := itemsOf(t, dir, "index.html"); !want.MatchString(items) {
+		t.Errorf("got the items:\n%s", items)
+	}
+}
+
+func TestAChangeQuotesTheMatchThatCameOrWent(t *testing.T) {
+	hats, boots := urltrack.Excerpt{Text: "sale", Context: "hats on sale"}, urltrack.Excerpt{Text: "sale", Context: "boots on sale"}
+	batches, dir := oneCount(1, 2, 1), t.TempDir()
+	for i, matches := range [][]urltrack.Excerpt{{hats}, {hats, boots}, {boots}} {
+		batches[i].Results[0].Matches = map[string][]urltrack.Excerpt{"sale": matches}
+		saveBatches(t, dir, batches[i])
+	}
+	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`^sale 2 → 1 .* was hats on sale .*\nsale 1 → 2 \S+ \S+ boots on sale`).MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
 }

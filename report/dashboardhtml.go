@@ -66,6 +66,9 @@ func (h *history) usualGap() time.Duration {
 // Pace returns the period in words.
 func (d *dashboard) Pace() string { return strings.TrimPrefix(duration(d.Period), "1 ") }
 
+// RefreshSeconds returns how often the page reloads without its script, which loses the reader's place.
+func (d *dashboard) RefreshSeconds() int { return int(max(d.Period, time.Minute).Seconds()) }
+
 // NextDue returns when the next batch should start.
 func (d *dashboard) NextDue() template.HTML {
 	return template.HTML(timeElement(d.Summary.Start.Add(d.Period)))

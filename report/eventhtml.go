@@ -59,7 +59,11 @@ func (c change) html(site string) string {
 	if what == "" {
 		what = difference(c.From, c.To)
 	}
-	return "<span><b>" + htmlText(c.Term) + "</b> " + what + " " + site + " " + quotation(c.Match) + "</span>"
+	match := quotation(c.Match)
+	if c.Gone {
+		match = "<small class=muted>was</small> " + match
+	}
+	return "<span><b>" + htmlText(c.Term) + "</b> " + what + " " + site + " " + match + "</span>"
 }
 
 func (o outage) html(site string) string {

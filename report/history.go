@@ -103,7 +103,7 @@ func (h *history) check() error {
 
 // add records b, and forgets what has left the window.
 func (h *history) add(b urltrack.Batch) {
-	s, changes, outages := eventsOf(b)
+	s, changes, outages := eventsOf(b, h.Last)
 	h.Last = b
 	h.Batches = append(h.Batches[max(0, len(h.Batches)+1-window):], s)
 	h.Changes, h.Outages = latest(changes, h.Changes), latest(outages, h.Outages)

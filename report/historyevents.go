@@ -38,6 +38,7 @@ type change struct {
 	To    int                 `json:"to"`
 	Text  urltrack.TextChange `json:"text,omitzero"`
 	Match urltrack.Excerpt    `json:"match,omitzero"`
+	Gone  bool                `json:"gone,omitempty"` // Match is from before the change
 }
 
 // An outage is a site that began to fail, or that recovered.
@@ -48,8 +49,12 @@ type outage struct {
 	Ended bool      `json:"ended,omitempty"`
 }
 
-// eventsOf returns the figures of b, and all its events.
-func eventsOf(b urltrack.Batch) (s summary, changes []change, outages []outage) {
+// eventsOf returns the figures of b, and all its events. The batch before it may be zero.
+func eventsOf(b, before urltrack.Batch) (s summary, changes []change, outages []outage) {
+	earlier := make(map[string]map[string][]urltrack.Excerpt, len(before.Results))
+	for _, r := range before.Results {
+		earlier[r.URL] = r.Matches
+	}
 	s = summary{Number: b.Number, Start: b.Start, Sites: len(b.Results)}
 	for _, r := range b.Results {
 		at := event{b.Number, r.Time, r.URL}
@@ -63,21 +68,30 @@ func eventsOf(b urltrack.Batch) (s summary, changes []change, outages []outage) 
 			outages = append(outages, outage{event: at, Since: r.DownSince, Ended: true})
 		}
 		for _, term := range r.Changed() {
-			changes = append(changes, change{at, term, r.Previous[term], r.Counts[term], r.TextChanges[term], newestMatch(r, term)})
+			c := change{event: at, Term: term, From: r.Previous[term], To: r.Counts[term], Text: r.TextChanges[term]}
+			c.quote(earlier[r.URL][term], r.Matches[term])
+			changes = append(changes, c)
 		}
 	}
 	s.Changes, s.Outages = len(changes), len(outages)
 	return s, changes, outages
 }
 
-// newestMatch returns a match of term whose text is new, or else the first.
-func newestMatch(r urltrack.Result, term string) urltrack.Excerpt {
-	matches := r.Matches[term]
-	if len(matches) == 0 {
-		return urltrack.Excerpt{}
+// quote picks the match that shows a change best: one that has come or, if the count
+// fell, one that has gone. Where the earlier matches do not tell, it is the first.
+func (c *change) quote(earlier, now []urltrack.Excerpt) {
+	lacking := func(others []urltrack.Excerpt) func(urltrack.Excerpt) bool {
+		return func(m urltrack.Excerpt) bool { return !slices.Contains(others, m) }
 	}
-	isNew := func(m urltrack.Excerpt) bool { return slices.Contains(r.TextChanges[term].After, m.Text) }
-	return matches[max(0, slices.IndexFunc(matches, isNew))]
+	newText := slices.IndexFunc(now, func(m urltrack.Excerpt) bool { return slices.Contains(c.Text.After, m.Text) })
+	switch gone := slices.IndexFunc(earlier, lacking(now)); {
+	case newText >= 0:
+		c.Match = now[newText]
+	case c.To < c.From && gone >= 0:
+		c.Match, c.Gone = earlier[gone], true
+	case len(now) > 0:
+		c.Match = now[max(0, slices.IndexFunc(now, lacking(earlier)))]
+	}
 }
 
 // latest returns the first maxEvents of newer and then older.

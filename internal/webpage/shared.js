@@ -7,6 +7,7 @@ const whenReady = action => addEventListener("DOMContentLoaded", action);
 // The filter works on the items of each .rows element. An item is found by its
 // own label and, except in a tree, by the labels of the items that hold it.
 const rowSelector = ".rows > :not(thead, tbody), .rows > tbody > tr";
+const mostUnfolded = 3000; // matches; laying out more would freeze the page
 let rows;
 let unfoldedByFilter = [];
 
@@ -34,8 +35,9 @@ function applyFilter() {
     if (!hasWords(row.text)) continue;
     if (!hasWords(row.inherited)) matches++;
     for (let r = row; r && !shown.has(r); r = r.parent) shown.add(r);
-    if (words.length) unfoldedByFilter.push(...reveal(row.element));
+    if (words.length && matches <= mostUnfolded) unfoldedByFilter.push(...reveal(row.element));
   }
+  document.body.classList.toggle("filtered", words.length > 0);
   for (const row of rows) row.element.hidden = !shown.has(row);
   const sections = new Set([...shown].filter(row => !row.parent).map(row => row.element.closest("section")));
   for (const section of all("section")) section.hidden = words.length > 0 && !sections.has(section);
