@@ -1,9 +1,9 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -43,7 +43,7 @@ func brokenTargets(root *urltrack.PageNode) (targets []*brokenTarget, places int
 	return targets, places
 }
 
-func (v *crawlView) writeBroken(out *bufio.Writer, root *urltrack.PageNode) {
+func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
 	if len(v.Broken) == 0 {
 		return
 	}
@@ -57,32 +57,32 @@ func (v *crawlView) writeBroken(out *bufio.Writer, root *urltrack.PageNode) {
 		if n := len(target.referrers); n > 1 {
 			label += " " + styled("below", "in "+webpage.Count(n, "place"))
 		}
-		out.WriteString(openBranch(len(target.referrers) <= fewReferrers, label))
+		fmt.Fprint(out, openBranch(len(target.referrers) <= fewReferrers, label))
 		for _, r := range target.referrers {
-			out.WriteString("<li>on " + v.name(r.page, titles[r.page]))
+			fmt.Fprint(out, "<li>on "+v.name(r.page, titles[r.page]))
 			if r.href != target.url {
-				out.WriteString(" as <code>" + htmlText(r.href) + "</code>")
+				fmt.Fprint(out, " as <code>"+htmlText(r.href)+"</code>")
 			}
-			out.WriteString("\n")
+			fmt.Fprint(out, "\n")
 		}
-		out.WriteString(closeBranch)
+		fmt.Fprint(out, closeBranch)
 	})
 }
 
-func (v *crawlView) writeTree(out *bufio.Writer, root *urltrack.PageNode) {
+func (v *crawlView) writeTree(out io.Writer, root *urltrack.PageNode) {
 	below := pagesBelow(root)
 	for s := range walk(root) {
 		label := v.name(s.URL, s.Title) + v.tags(s)
 		// Browsers nest only so deep, so the deepest pages form one flat list.
 		if len(s.Nodes) == 0 || s.depth >= maxIndent {
-			out.WriteString("<li>" + label + "</li>\n")
+			fmt.Fprint(out, "<li>"+label+"</li>\n")
 		} else {
 			if n := below[s.PageNode]; n > 0 {
 				label += " " + styled("below", webpage.Count(n, "page")+" below")
 			}
-			out.WriteString(openBranch(s.depth == 0 || v.Pages <= smallTree, label))
+			fmt.Fprint(out, openBranch(s.depth == 0 || v.Pages <= smallTree, label))
 		}
-		out.WriteString(strings.Repeat(closeBranch, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
+		fmt.Fprint(out, strings.Repeat(closeBranch, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
 	}
 }
 

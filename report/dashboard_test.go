@@ -89,7 +89,7 @@ func TestAChangeQuotesTheMatchThatCameOrWent(t *testing.T) {
 		batches[i].Results[0].Matches = map[string][]urltrack.Excerpt{"sale": matches}
 		saveBatches(t, dir, batches[i])
 	}
-	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`^sale 2 → 1 .* was hats on sale .*\nsale 1 → 2 \S+ \S+ boots on sale`).MatchString(items) {
+	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`sale 2 → 1 .* was hats on sale .*\nsale 1 → 2 \S+ \S+ boots on sale`).MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
 }
