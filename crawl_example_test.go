@@ -45,7 +45,7 @@ func ExamplePageNode() {
 		log.Fatal(err)
 	}
 	for page := range root.All() {
-		if path := strings.TrimPrefix(page.URL, site.URL); page.Error != "" {
+		if path := strings.TrimPrefix(page.URL, site.URL); page.Failed() {
 			fmt.Println(path, "gives", page.Error, "and is linked from", len(page.LinkedFrom), "pages")
 		} else {
 			fmt.Println(path, page.Title)
@@ -104,4 +104,23 @@ func ExamplePage() {
 	// Bread
 	// [https://example.com/map]
 	// Bread Fresh rye. Find us
+}
+
+func ExampleBrokenLink() {
+	site := newBakery()
+	defer site.Close()
+
+	crawler := urltrack.Crawler{Check: true}
+	root, err := crawler.Crawl(context.Background(), site.URL)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for page := range root.All() {
+		for _, link := range page.Broken {
+			fmt.Printf("%s: %s: %s\n", page.Title, link.Href, link.Error)
+		}
+	}
+	// Output:
+	// Bakery: cakes.html: HTTP 404 Not Found
+	// Rye: cakes.html: HTTP 404 Not Found
 }

@@ -95,6 +95,16 @@ func TestCrawlSaysWhatItSkipped(t *testing.T) {
 	}
 }
 
+func TestCredentialsCountWhereTheStartEndsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		crawler, site := crawlerInMemory(t, web.Pages{"/": web.Redirect("http://www.site.test/home"), "*": web.Links("logout")})
+		crawler.Client.Reach, crawler.Client.Header = urltrack.ReachAny, map[string]http.Header{"www.site.test": {"Cookie": {"admin=1"}}}
+		if root := mustCrawl(t, crawler, site.URL); shapeOf(root) != "/home" || root.Skipped["action"] != 1 {
+			t.Errorf("%s, skipped %v", shapeOf(root), root.Skipped)
+		}
+	})
+}
+
 func TestLoopingLinksWait(t *testing.T) {
 	for _, maxPages := range []int{300, 0} {
 		synctest.Test(t, func(t *testing.T) {

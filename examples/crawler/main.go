@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -86,6 +87,10 @@ func crawl(ctx context.Context, crawler urltrack.Crawler, url string, deadline t
 		ctx, cancel = context.WithTimeout(ctx, deadline)
 		defer cancel()
 	}
+	// Most crawls keep so little that the garbage collector would run all the time.
+	// This makes it wait, and is never touched, so it takes no real memory itself.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+
 	bar := report.Progress{Label: "crawling"}
 	defer bar.Clear()
 	if crawler.OnPage == nil { // or the bar would be drawn among the pages

@@ -51,7 +51,7 @@ func plainTagEnd(src []byte, i int) int {
 func isPlainName(name []byte, closing bool) bool {
 	switch string(name) {
 	case "span", "div", "p", "li", "ul", "ol", "dl", "dt", "dd", "table", "tr", "td", "th", "code", "pre", "var",
-		"b", "i", "em", "strong", "br", "img", "h1", "h2", "h3", "h4":
+		"b", "i", "em", "strong", "br", "img", "h1", "h2", "h3", "h4", "tbody", "col", "hr", "sup", "small", "acronym", "blockquote":
 		return true
 	}
 	return closing && string(name) == "a"

@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/sitegraph"
-	"github.com/urltrack/urltrack/internal/transport"
 	"github.com/urltrack/urltrack/internal/trap"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
@@ -19,76 +17,7 @@ const (
 	maxCachedLinks = 1 << 14
 	maxKeyBytes    = 512
 	maxHrefBytes   = 4096 // of one that is kept for the report
-
-	// Scanning a page can take ten times its size, so a crawl does the huge ones in
-	// turn, and does not keep their scanners.
-	hugePageBytes = 4 << 20
 )
-
-// A scanner is the memory that reading one page leaves to the next.
-type scanner struct {
-	outline htmlscan.Outline
-	pages   int                // how many it has read
-	cache   map[string]*cached // by a link and the base it depends on
-	key     []byte
-	links   []string
-	refs    []crawlstep.Ref
-	hrefs   map[string]bool // those of refs
-	anchors map[string]bool
-}
-
-type cached struct {
-	target
-	listedOn int // the last page that has it among its links or skipped links
-}
-
-// withScanner scans an answer, and calls read with the result.
-func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read func(*scanner) error) error {
-	var sc *scanner
-	huge := len(resp.Body) > hugePageBytes
-	if huge {
-		s.hugePage.Lock()
-		defer s.hugePage.Unlock()
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	} else {
-		select {
-		case sc = <-s.scanners:
-		default:
-		}
-	}
-	if sc == nil {
-		sc = &scanner{cache: map[string]*cached{}}
-		sc.outline.Want = htmlscan.Extras{Actions: s.loggedIn, Resources: s.Check}
-	}
-	sc.pages++
-	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
-	err := read(sc)
-	if !huge {
-		select {
-		case s.scanners <- sc:
-		default:
-		}
-	}
-	return err
-}
-
-// isShell reports whether the scanned page is empty until its scripts have run.
-func (sc *scanner) isShell(resp *transport.Response) bool {
-	const mostLinks = 4 // such as "skip to content"; it spares other pages a second reading
-	return len(sc.outline.Links) <= mostLinks && !resp.Refused && !resp.Rendered && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
-}
-
-// addAnchors records what a fragment can name on the scanned page, if that is known.
-func (sc *scanner) addAnchors(record *crawlstep.Record, resp *transport.Response) {
-	record.HasAnchors = !sc.isShell(resp)
-	all := string(bytes.Join(sc.outline.Anchors, nil)) // one allocation for them all
-	record.Anchors = make([]string, len(sc.outline.Anchors))
-	for i, anchor := range sc.outline.Anchors {
-		record.Anchors[i], all = all[:len(anchor)], all[len(anchor):]
-	}
-}
 
 // A linkReader sorts the links of a scanned page into its record.
 type linkReader struct {
@@ -137,7 +66,7 @@ func emptied(set map[string]bool) map[string]bool {
 }
 
 func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
-	if r.base == r.record.Key && !r.scope.routes && (len(href) == 0 || href[0] == '#') {
+	if r.staysOnPage(href) {
 		if r.Check && !r.hasOwnAnchor(href) {
 			r.addRef(href, r.record.Key, crawlstep.Page)
 		}
@@ -175,6 +104,12 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 		r.addRef(href, to.verify, to.kind)
 	}
 	return nil
+}
+
+// staysOnPage reports whether a link is to the page itself, or a place on it.
+func (r *linkReader) staysOnPage(href []byte) bool {
+	isRoute := r.scope.routes && (bytes.HasPrefix(href, []byte("#/")) || bytes.HasPrefix(href, []byte("#!/")))
+	return (len(href) == 0 || href[0] == '#') && !isRoute && r.base == r.record.Key
 }
 
 // hasOwnAnchor reports whether a link within the page is sound.

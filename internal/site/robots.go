@@ -19,7 +19,7 @@ const robotsLifetime = 24 * time.Hour
 
 // An origin is what a crawl knows of one scheme, host and port.
 type origin struct {
-	timeouts atomic.Int32 // of checks, since its last answer
+	stalls atomic.Int32 // checks in a row that timed out or met a rate limit
 
 	mu      sync.Mutex
 	fetched time.Time

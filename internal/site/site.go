@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"runtime"
 	"sync"
 
 	"github.com/urltrack/urltrack/crawlstep"
@@ -52,9 +51,9 @@ type Site struct {
 	loggedIn bool // requests carry credentials, so one could do harm
 	scope    scope
 
-	origins  sync.Map      // of *origin
-	scanners chan *scanner // those not in use
-	hugePage sync.Mutex    // held while one is scanned
+	origins  sync.Map // of *origin
+	scanners scannerPool
+	hugePage sync.Mutex // held while one is scanned
 }
 
 // New returns the Site for a start URL as typed. It sends nothing yet.
@@ -66,17 +65,27 @@ func New(start string, options Options) (*Site, error) {
 	visit := options.Client.Visit(weburl.WithoutFragment(start))
 	return &Site{
 		Options: options, named: start, agent: robots.Agent(options.Client.UserAgent), visit: visit, loggedIn: visit.HasCredentials(),
-		scope: scope{routes: options.Render}, scanners: make(chan *scanner, 2*runtime.GOMAXPROCS(0)),
+		scope: scope{routes: options.Render},
 	}, nil
 }
 
 // Join implements crawlstep.Site.
 func (s *Site) Join(ctx context.Context, root string) error {
-	s.scope = newScope(root, &s.Options)
+	s.setRoot(root)
 	if _, err := s.robots(ctx, root); err != nil {
 		return &url.Error{Op: "Get", URL: root, Err: err}
 	}
 	return nil
+}
+
+func (s *Site) setRoot(root string) {
+	s.scope = newScope(root, &s.Options)
+	s.loggedIn = s.loggedIn || s.Client.Visit(root).HasCredentials()
+	for host := range s.Client.Header {
+		if u := weburl.Resolve("", "https://"+host); u != "" && s.scope.fold(u) != "" { // a subdomain, say
+			s.loggedIn = s.loggedIn || s.Client.Visit(u).HasCredentials()
+		}
+	}
 }
 
 // Cookies implements crawlstep.Site.
@@ -125,7 +134,7 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 	defer resp.Release()
 
 	root := s.scope.clean(resp.URL)
-	s.scope = newScope(root, &s.Options)
+	s.setRoot(root)
 	var records []crawlstep.Record
 	for _, hop := range chain {
 		if hop = s.scope.fold(hop); hop != "" {

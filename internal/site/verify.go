@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// A host that lets this many checks in a row time out is asked no more.
-	maxTimeouts = 16
+	// A host that lets this many checks in a row time out or meet its rate limit is asked no more.
+	maxStalls = 16
 
 	// Another site's Crawl-delay is meant for crawls of it, and could stall the check.
 	maxOutsideDelay = time.Second
@@ -45,7 +45,7 @@ func (s *Site) visitFor(u string) *transport.Visit {
 // site, for its anchors.
 func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 	host := s.origin(u)
-	if host.timeouts.Load() >= maxTimeouts {
+	if host.stalls.Load() >= maxStalls {
 		return leftOut(sitegraph.Unverified), nil
 	}
 	c := check{Site: s}
@@ -64,10 +64,10 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 		request.Render = s.Render
 	}
 	resp, err := s.visitFor(u).Get(ctx, request)
-	if errors.Is(err, context.DeadlineExceeded) {
-		host.timeouts.Add(1)
+	if errors.Is(err, context.DeadlineExceeded) || c.outside && transport.StatusOf(err) == http.StatusTooManyRequests {
+		host.stalls.Add(1)
 	} else {
-		host.timeouts.Store(0)
+		host.stalls.Store(0)
 	}
 	switch {
 	case c.skipped.LeftOut:

@@ -19,7 +19,7 @@ const (
 )
 
 // A URL that is skipped for several causes counts under the first of these.
-var causes = []string{Action, Unverified, RedirectedAway, Robots, Trap, NoFollow, Scripts}
+var causes = [...]string{Action, Trap, Unverified, RedirectedAway, Robots, NoFollow, Scripts}
 
 // A site can link far more URLs than it has pages, so a skipSet keeps hashes of
 // them, and the text of only enough to give examples.
@@ -32,12 +32,12 @@ const (
 type skipSet struct {
 	causes map[uint64]uint8 // an index of causes
 	urls   map[uint64]string
-	texts  [8]int // how many of urls were added for each cause
+	texts  [len(causes)]int // how many of urls were added for each cause
 }
 
 // add ignores a cause of "".
 func (s *skipSet) add(url, cause string) {
-	index := slices.Index(causes, cause)
+	index := slices.Index(causes[:], cause)
 	if index < 0 || len(s.causes) == maxSkipped {
 		return
 	}

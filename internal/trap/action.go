@@ -18,6 +18,8 @@ var (
 	// but neither "deleted" nor "how-to-delete-files".
 	command = regexp.MustCompile(`^(?:(?i:(?:[a-z]+[-_.:])?(?:` + verbs + `)|(?:` + verbs + `)[-_.][a-z]+)|(?i:` + verbs + `)[A-Z][a-z]+|[A-Za-z][a-z]+(?:Delete|Remove))$`)
 
+	staticFile = regexp.MustCompile(`(?i)\.(?:css|js|png|gif|jpe?g|svg|ico|webp|woff2?)$`)
+
 	// Sites add one-time tokens to exactly those links that change something.
 	tokenName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sesskey|sectok|token$`)
 	pageToken = regexp.MustCompile(`(?i)page|next|continuation|cursor`)
@@ -30,6 +32,9 @@ var (
 // out or change something. It errs on the side of yes.
 func IsAction(target string) bool {
 	folders, query, _ := strings.Cut(target, "?")
+	if staticFile.MatchString(folders) {
+		folders = "" // as in "icons/delete.png"
+	}
 	for name := range strings.SplitSeq(folders, "/") {
 		name = unescape(name)
 		if isCommand(name) || isCommand(strings.TrimSuffix(name, path.Ext(name))) {

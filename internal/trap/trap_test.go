@@ -11,7 +11,7 @@ func TestIsAction(t *testing.T) {
 			/wp-login.php?action=logout /ucp.php?mode=logout /?logout /?logout=1 /posts/1/delete /delete.php?id=1 /deletePost/1 /post_delete/1 /cart/remove/2
 			/comment.php?action=trashcomment /post.php?post=1&action=trash /x?do=DELETE /x?_wpnonce=ab /x?sesskey=1 /x?csrf_token=1 /x?token=1
 			/x?_method=delete /index.php?r=post/delete /x?delete=4 /newsletter/unsubscribe /auth/doLogout /api/adminLogout`,
-		false: `/ /blog-outline /catalog-offers /design-outlook /how-to-delete-files /deleted /delivery /banner.png /search?q=delete /edit.php?post_status=trash
+		false: `/ /blog-outline /catalog-offers /design-outlook /how-to-delete-files /deleted /delivery /banner /icons/delete.png /reset.css /search?q=delete /edit.php?post_status=trash
 			/post.php?action=edit /list?pageToken=a /presets /library/token.html`,
 	} {
 		for target := range strings.FieldsSeq(targets) {

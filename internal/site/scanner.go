@@ -1,0 +1,98 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/htmlscan"
+	"github.com/urltrack/urltrack/internal/transport"
+)
+
+// Scanning a page can take ten times its size, so a crawl does the huge ones in
+// turn, and does not keep their scanners.
+const hugePageBytes = 4 << 20
+
+// A scanner is the memory that reading one page leaves to the next.
+type scanner struct {
+	outline htmlscan.Outline
+	pages   int                // how many it has read
+	cache   map[string]*cached // by a link and the base it depends on
+	key     []byte
+	links   []string
+	refs    []crawlstep.Ref
+	hrefs   map[string]bool // those of refs
+	anchors map[string]bool
+}
+
+type cached struct {
+	target
+	listedOn int // the last page that has it among its links or skipped links
+}
+
+// A scannerPool hands out the scanner that was used last, whose cache is the
+// fullest. A sync.Pool would lose the caches to the garbage collector.
+type scannerPool struct {
+	mu   sync.Mutex
+	idle []*scanner
+}
+
+func (p *scannerPool) get() *scanner {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return newScanner()
+	}
+	sc := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return sc
+}
+
+func (p *scannerPool) put(sc *scanner) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.idle = append(p.idle, sc); len(p.idle) > 2*runtime.GOMAXPROCS(0) {
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+}
+
+func newScanner() *scanner { return &scanner{cache: map[string]*cached{}} }
+
+// withScanner scans an answer, and calls read with the result.
+func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read func(*scanner) error) error {
+	var sc *scanner
+	if len(resp.Body) > hugePageBytes {
+		s.hugePage.Lock()
+		defer s.hugePage.Unlock()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		sc = newScanner()
+	} else {
+		sc = s.scanners.get()
+		defer s.scanners.put(sc)
+	}
+	sc.pages++
+	sc.outline.Want = htmlscan.Extras{Actions: s.loggedIn, Resources: s.Check}
+	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
+	return read(sc)
+}
+
+// isShell reports whether the scanned page is empty until its scripts have run.
+func (sc *scanner) isShell(resp *transport.Response) bool {
+	const mostLinks = 4 // such as "skip to content"; it spares other pages a second reading
+	return len(sc.outline.Links) <= mostLinks && !resp.Refused && !resp.Rendered && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
+}
+
+// addAnchors records what a fragment can name on the scanned page, if that is known.
+func (sc *scanner) addAnchors(record *crawlstep.Record, resp *transport.Response) {
+	record.HasAnchors = !sc.isShell(resp)
+	all := string(bytes.Join(sc.outline.Anchors, nil)) // one allocation for them all
+	record.Anchors = make([]string, len(sc.outline.Anchors))
+	for i, anchor := range sc.outline.Anchors {
+		record.Anchors[i], all = all[:len(anchor)], all[len(anchor):]
+	}
+}
