@@ -55,7 +55,10 @@ type Match struct {
 type Lines bool
 
 // The two choices.
-const WithLines, WithoutLines Lines = true, false
+const (
+	WithLines    Lines = true
+	WithoutLines Lines = false
+)
 
 var errEnough = errors.New("the caller has enough")
 

@@ -18,11 +18,11 @@ type candidate struct {
 	needsMore bool // it cannot be judged before the next read
 
 	// The rest is the outcome of parsing.
-	user     []byte // with its @
-	host     []byte // in normal form
-	port     []byte // with its colon
-	rest     []byte // the text after the port; nil if prose was glued to the host
-	spelling *spelling
+	user   []byte // with its @
+	host   []byte // in normal form
+	port   []byte // with its colon
+	rest   []byte // the text after the port; nil if prose was glued to the host
+	simple bool   // the text before rest decides the host, whatever the context
 
 	hostStart, hostEnd int // in the URL, once that is built
 }
@@ -57,13 +57,22 @@ func (s *Scanner) examineScheme(at int) error {
 	case st.buf[at-1] == 0:
 		return s.examineWide(at)
 	}
+	before := lastBytes(st.buf[:at], lookbehind)
 	text, edge := st.window(at)
-	return s.examine(s.begin(at, edge), lastBytes(st.buf[:at], lookbehind), text)
+	if s.schemes.ending(before) == nil {
+		if !mayBeDisguised(before) {
+			return nil
+		}
+	} else if st.owns(at) && s.tally.countAgain(text) {
+		return nil
+	}
+	return s.examine(s.begin(at, edge), before, text)
 }
 
 // examine reports the URL whose scheme ends before, and whose colon starts text.
 func (s *Scanner) examine(c *candidate, before, text []byte) error {
-	scheme, start, bracketed := s.schemes.ending(before), 0, false
+	var start int
+	scheme, bracketed := s.schemes.ending(before), false
 	if scheme != nil {
 		start = len(before) - len(scheme.written)
 	} else if scheme, start, bracketed = s.schemes.endingDisguised(before); scheme == nil {

@@ -8,8 +8,9 @@ import (
 
 // A cursor jumps from one place that is worth a look to the next.
 type cursor struct {
-	mark byte // the byte that it stops at, or anchor
-	at   int  // the length of the text if there is no more such place
+	mark  byte     // the byte that it stops at, or anchor
+	after *charSet // if set, the bytes that the mark must follow
+	at    int      // the length of the text if there is no more such place
 }
 
 // anchor is the mark of a cursor that stops only at the colon or percent sign after
@@ -26,20 +27,20 @@ func (s *Scanner) placeCursors(buf []byte, from int) []cursor {
 		}
 		s.cursors = append(s.cursors, c)
 	} else {
-		s.addCursors(":%", buf, from) // a wrapped link's colon is percent-encoded
+		s.addCursors(":%", s.endsOne, buf, from) // a wrapped link's colon is percent-encoded
 	}
 	if s.stream.Kind == HTML {
-		s.addCursors("=", buf, from)
+		s.addCursors("=", nil, buf, from)
 	}
 	if s.options.Bare {
-		s.addCursors(".])", buf, from) // the brackets close a defanged "dot"
+		s.addCursors(".])", nil, buf, from) // the brackets close a defanged "dot"
 	}
 	return s.cursors
 }
 
-func (s *Scanner) addCursors(marks string, buf []byte, from int) {
+func (s *Scanner) addCursors(marks string, after *charSet, buf []byte, from int) {
 	for i := range len(marks) {
-		c := cursor{mark: marks[i]}
+		c := cursor{mark: marks[i], after: after}
 		c.advance(buf, from)
 		s.cursors = append(s.cursors, c)
 	}
@@ -48,7 +49,7 @@ func (s *Scanner) addCursors(marks string, buf []byte, from int) {
 // anchorIsBest reports whether the search for the anchor is likely to beat jumping to every
 // colon and percent sign, which bytes.IndexByte does fastest. It cannot see UTF-16, which has NULs.
 func anchorIsBest(buf []byte, from int) bool {
-	const sampleSize, breakEvenGap, tooShortToMatter = 4 << 10, 128, 256
+	const sampleSize, breakEvenGap, tooShortToMatter = 4 << 10, 170, 256
 	sample := firstBytes(buf[from:], sampleSize)
 	return len(sample) > tooShortToMatter &&
 		bytes.Count(sample, []byte(":"))+bytes.Count(sample, []byte("%")) >= len(sample)/breakEvenGap &&
@@ -59,10 +60,18 @@ func anchorIsBest(buf []byte, from int) bool {
 func (c *cursor) advance(text []byte, from int) {
 	if c.mark == anchor {
 		c.at = nextAnchored(text, from)
-	} else if i := bytes.IndexByte(text[from:], c.mark); i >= 0 {
-		c.at = from + i
-	} else {
-		c.at = len(text)
+		return
+	}
+	for ; ; from++ {
+		i := bytes.IndexByte(text[from:], c.mark)
+		if i < 0 {
+			c.at = len(text)
+			return
+		}
+		if from += i; c.after == nil || c.after.ends(text[:from]) {
+			c.at = from
+			return
+		}
 	}
 }
 

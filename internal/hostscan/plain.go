@@ -20,6 +20,7 @@ func parsePlain(c *candidate) bool {
 		return false
 	}
 	c.host, c.port, c.rest = c.text[:n], c.text[n:end], rest
+	c.simple = true
 	return true
 }
 
@@ -69,39 +70,53 @@ func endsPlainly(rest []byte) bool {
 // A spelling is what the rules made of an authority as it was written.
 type spelling struct {
 	host           []byte
-	portAt, restAt int    // restAt is 0 if prose was glued to the host
-	record         record // where the tally counts the host, once it does
+	portAt, restAt int // restAt is 0 if prose was glued to the host
 }
 
 var spellingChars = setOf(alphanumericChars + joinerChars + ":").withNonASCII()
 
+// adopt takes the candidate's authority from a spelling, unless that is nil.
+func (c *candidate) adopt(known *spelling) bool {
+	if known == nil {
+		return false
+	}
+	if c.host, c.simple = known.host, true; known.restAt > 0 {
+		c.port, c.rest = c.text[known.portAt:known.restAt], c.text[known.restAt:]
+	}
+	return true
+}
+
 // parseRemembered is parseText with a memory, as most URLs start as an earlier one did.
 func (p *hostParser) parseRemembered(c *candidate) bool {
 	const longest, capacity, tooFewToMatter = 96, 1 << 15, 8
-	n := spellingChars.span(firstBytes(c.text, longest))
-	if c.binary || !endsPlainly(c.text[n:]) {
+	if c.binary {
+		return p.parseText(c, c.text)
+	}
+	head := firstBytes(c.text, longest)
+	if slash := bytes.IndexByte(head, '/'); slash > 0 && c.adopt(p.spellings[string(head[:slash+1])]) {
+		return true // which is the usual case, and needed no look at each byte
+	}
+	n := spellingChars.span(head)
+	if !endsPlainly(c.text[n:]) {
 		return p.parseText(c, c.text)
 	}
 	written := c.text[:n+1] // with the byte that ends it
-	if known := p.spellings[string(written)]; known != nil {
-		if c.host, c.spelling = known.host, known; known.restAt > 0 {
-			c.port, c.rest = c.text[known.portAt:known.restAt], c.text[known.restAt:]
-		}
+	if c.adopt(p.spellings[string(written)]) {
 		return true
 	}
 	if !p.parseText(c, c.text) {
 		return false
 	}
 	if p.parsed++; p.parsed > tooFewToMatter && len(p.spellings) < capacity {
-		c.spelling = &spelling{host: bytes.Clone(c.host)}
+		known := &spelling{host: bytes.Clone(c.host)}
 		if c.rest != nil {
-			c.spelling.restAt = len(c.text) - len(c.rest)
-			c.spelling.portAt = c.spelling.restAt - len(c.port)
+			known.restAt = len(c.text) - len(c.rest)
+			known.portAt = known.restAt - len(c.port)
 		}
 		if p.spellings == nil {
 			p.spellings = map[string]*spelling{}
 		}
-		p.spellings[string(written)] = c.spelling
+		p.spellings[string(written)] = known
 	}
 	return true
 }

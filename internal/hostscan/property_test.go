@@ -38,6 +38,14 @@ func (u setup) checkInvariants(t testingT, text string, readSize int) {
 			t.Fatalf("%q after other URLs: %v, but alone: %v", text, warm, counts)
 		}
 	}
+	if !strings.ContainsAny(text, "\x00\"'=") { // whose effects reach past a line end
+		// The later copies take the short cuts.
+		for host, n := range u.count(t, strings.NewReader(strings.Repeat(text+"\n", 12))) {
+			if once := u.count(t, strings.NewReader(text+"\n"))[host]; n != 12*once {
+				t.Fatalf("%q has %s %d times, but 12 copies have it %d times", text, host, once, n)
+			}
+		}
+	}
 	fromURLs := map[string]int{}
 	for _, m := range found {
 		raw := m.URL

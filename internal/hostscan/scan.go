@@ -9,7 +9,7 @@ import (
 const (
 	lookbehind = 512        // room for a label with colour codes, or an attribute's name
 	lookahead  = 4 * MaxURL // room for a URL of full length that is written with escapes
-	bufferSize = 160 << 10  // stays in the processor's second-level cache
+	bufferSize = 288 << 10  // stays in the processor's second-level cache
 	headSize   = 8 << 10    // the part of an input that tells binary data from text
 )
 
@@ -18,6 +18,8 @@ type stream struct {
 	Input
 	found     func(*candidate) error
 	wholeURLs bool // found needs more than hosts
+	// from and to bound the URLs that may go straight to the tally, and not through found.
+	from, to int64
 
 	buf  []byte
 	base int64      // the offset of buf[0]
@@ -32,6 +34,12 @@ type stream struct {
 	coverDefanged    bool // the URL that reaches to covered is defanged
 
 	lineEnds, counted int // there are lineEnds before buf[counted]
+}
+
+// owns reports whether the URL at buf[at] may go straight to the tally.
+func (st *stream) owns(at int) bool {
+	offset := st.base + int64(at)
+	return st.from <= offset && offset < st.to
 }
 
 // A windowEdge says what lies past the text at hand.
@@ -61,7 +69,7 @@ func (s *Scanner) scan() error {
 
 		// A colon can be judged once its window, its line or the input is complete.
 		ready := len(st.buf)
-		switch readErr {
+		switch readErr { //nolint:errorlint // io.Reader requires io.EOF itself
 		case nil:
 			st.end, ready = moreToRead, max(searched, len(st.buf)-lookahead)
 			tail := max(filled, len(st.buf)-256)
@@ -77,9 +85,10 @@ func (s *Scanner) scan() error {
 		if searched, err = s.search(searched, ready); err != nil {
 			return err
 		}
-		if st.end == cutOff {
+		switch st.end {
+		case cutOff:
 			return readErr
-		} else if st.end == inputEnds {
+		case inputEnds:
 			return nil
 		}
 	}
@@ -142,9 +151,7 @@ func (s *Scanner) search(from, to int) (int, error) {
 		var err error
 		switch first.mark {
 		case anchor, ':', '%':
-			if at > 0 && s.endsOne[buf[at-1]] {
-				err = s.examineScheme(at)
-			}
+			err = s.examineScheme(at)
 		case '=':
 			err = s.examineAttribute(at)
 		default:

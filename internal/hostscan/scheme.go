@@ -36,6 +36,13 @@ func NormalSchemes(typed []string) []string {
 type scheme struct {
 	written, name string
 	defanged      bool
+	last          uint16 // the last two bytes of written, as lastTwo gives them
+}
+
+// lastTwo packs the end of a scheme, ignoring case. Most text fails on it at once.
+func lastTwo(text []byte) uint16 {
+	n := len(text)
+	return uint16(text[n-1]) | uint16(text[n-2])<<8 | 0x2020
 }
 
 // A schemeList is in lower case, longest first.
@@ -49,11 +56,12 @@ var (
 // listSchemes adds to the names their defanged forms, such as hxxp.
 func listSchemes(names []string) (list schemeList) {
 	for _, name := range names {
-		list = append(list, scheme{name, name, false})
+		list = append(list, scheme{name, name, false, lastTwo([]byte(name))})
 	}
 	for _, name := range names {
 		if slices.Contains([]string{"http", "https", "ftp", "ftps"}, name) {
-			list = append(list, scheme{strings.ReplaceAll(name, "t", "x"), name, true})
+			written := strings.ReplaceAll(name, "t", "x")
+			list = append(list, scheme{written, name, true, lastTwo([]byte(written))})
 		}
 	}
 	slices.SortStableFunc(list, func(a, b scheme) int { return cmp.Compare(len(b.written), len(a.written)) })
@@ -76,10 +84,14 @@ func (list schemeList) ends() *charSet {
 
 // ending returns the scheme that text ends with, in any case, or nil.
 func (list schemeList) ending(text []byte) *scheme {
+	if len(text) < len("s3") {
+		return nil
+	}
+	last := lastTwo(text)
 schemes:
 	for i := range list {
 		written := list[i].written
-		if len(text) < len(written) {
+		if last != list[i].last || len(text) < len(written) {
 			continue
 		}
 		for j, c := range text[len(text)-len(written):] {
@@ -94,6 +106,13 @@ schemes:
 
 // maxSchemeGap is how far colour codes and brackets may part "http" from its colon.
 const maxSchemeGap = 64
+
+var disguiseEnds = setOf(openingBrackets + colourEnds + `\`)
+
+// mayBeDisguised is a quick test of whether endingDisguised may find what ending does not.
+func mayBeDisguised(text []byte) bool {
+	return disguiseEnds.ends(text) || hasSuffix(text, "ms") || hasSuffix(text, "Ks")
+}
 
 // endingDisguised is like ending, for a scheme that colour codes, a backslash or an
 // opening bracket follow. It also returns where the scheme starts.

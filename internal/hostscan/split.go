@@ -73,10 +73,11 @@ func (s *Scanner) countSplit(ctx context.Context, file *io.SectionReader, segmen
 // It starts from head, which knows whether the file is binary.
 func (s *Scanner) countSegment(ctx context.Context, file *io.SectionReader, from, to int64, head stream) error {
 	s.stream = head
+	s.stream.from, s.stream.to = from, to
 	s.stream.base = max(from-overlap, 0)
 	s.stream.Reader = cancellable{ctx, io.NewSectionReader(file, s.stream.base, to+overlap-s.stream.base)}
 	s.stream.found = func(c *candidate) error {
-		if offset := s.stream.base + int64(c.at); offset < from || offset >= to {
+		if !s.stream.owns(c.at) {
 			return nil
 		}
 		return s.tally.count(c)

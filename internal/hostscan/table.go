@@ -32,21 +32,33 @@ func nameIn(record []byte) []byte { return record[countSize+1:][:record[countSiz
 
 // find returns the record of a name of at most 255 bytes, which it adds if it is new.
 func (t *table) find(name []byte) record {
-	if t.names >= len(t.slots)/2 {
+	if t.isFull() {
 		t.grow()
 	}
-	hash := maphash.Bytes(hashSeed, name)
-	for i := t.home(hash); ; i = (i + 1) & (len(t.slots) - 1) {
-		slot := t.slots[i]
-		if slot == 0 {
-			r := t.store(name)
-			t.slots[i] = hash>>recordBits<<recordBits | uint64(r)
-			return r
-		}
-		if r := record(slot & (1<<recordBits - 1)); slot>>recordBits == hash>>recordBits && string(nameIn(t.bytesAt(r))) == string(name) {
-			return r
+	i, tag, r := t.probe(name)
+	if r == 0 {
+		r = t.store(name)
+		t.slots[i] = tag | uint64(r)
+	}
+	return r
+}
+
+// probe returns the record of a name, or 0 with the slot and the bits of hash that it would have.
+func (t *table) probe(name []byte) (i int, tag uint64, r record) {
+	const recordMask = 1<<recordBits - 1
+	tag = maphash.Bytes(hashSeed, name) &^ recordMask
+	for i = t.home(tag); t.slots[i] != 0; i = (i + 1) & (len(t.slots) - 1) {
+		if r = record(t.slots[i] ^ tag); r <= recordMask && string(nameIn(t.bytesAt(r))) == string(name) {
+			return i, tag, r
 		}
 	}
+	return i, tag, 0
+}
+
+// isFull keeps a small table sparse, where each collision would cost a mispredicted branch, and a large one compact.
+func (t *table) isFull() bool {
+	const small = 1 << 15
+	return t.names >= len(t.slots)/2 || t.names > firstSlots && len(t.slots) < small && t.names >= len(t.slots)/8
 }
 
 // home is where the search for a hash or a slot starts. It rises with the
@@ -82,9 +94,15 @@ func (t *table) store(name []byte) record {
 	return r
 }
 
-func (t *table) add(r record, n int) {
+func (t *table) get(r record) int    { return int(binary.LittleEndian.Uint64(t.bytesAt(r))) }
+func (t *table) set(r record, n int) { binary.LittleEndian.PutUint64(t.bytesAt(r), uint64(n)) }
+
+// add raises a count by n, and returns it.
+func (t *table) add(r record, n int) int {
 	count := t.bytesAt(r)
-	binary.LittleEndian.PutUint64(count, binary.LittleEndian.Uint64(count)+uint64(n))
+	n += int(binary.LittleEndian.Uint64(count))
+	binary.LittleEndian.PutUint64(count, uint64(n))
+	return n
 }
 
 // all yields each name with its count.

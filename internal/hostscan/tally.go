@@ -1,6 +1,10 @@
 package hostscan
 
-import "errors"
+import (
+	"bytes"
+	"errors"
+	"math"
+)
 
 // MaxHosts is the most distinct hosts that a Scanner counts.
 const MaxHosts = 10_000_000
@@ -11,13 +15,17 @@ var ErrTooManyHosts = errors.New("more than 10 million distinct hosts; split the
 // A tally is a scanner's counts.
 type tally struct {
 	table
-	limit int
-	found func(*candidate) error // the method count, bound once
+	shortcuts table // from an authority as written before a slash, to its host's record
+	limit     int
+	found     func(*candidate) error // the method count, bound once
 }
 
 // Count adds the hosts in the input to the counts. If it fails, those before the failure stay counted.
 func (s *Scanner) Count(in Input) error {
 	s.stream = stream{Input: Input{Reader: in.Reader, Kind: in.Kind}, found: s.tally.found}
+	if !s.options.Bare { // which must know where each URL ends
+		s.stream.to = math.MaxInt64
+	}
 	return s.scan()
 }
 
@@ -32,16 +40,43 @@ func (s *Scanner) CountIf(in Input, keep func(host []byte) bool) error {
 	return s.scan()
 }
 
+const (
+	maxShortcuts    = 1 << 15 // with more hosts than this, most would miss
+	longestShortcut = 96
+)
+
 func (t *tally) count(c *candidate) error {
-	if c.spelling == nil {
-		t.add(t.find(c.host), 1)
-		return t.checkLimit()
+	host := t.find(c.host)
+	isRepeat := t.add(host, 1) > 1
+	if isRepeat && c.simple && hasPrefix(c.rest, "/") && t.names < maxShortcuts && t.shortcuts.names < maxShortcuts {
+		if written := c.text[:len(c.text)-len(c.rest)]; len(written) < longestShortcut && string(c.host) != proofpointHost {
+			t.shortcuts.set(t.shortcuts.find(written), int(host))
+		}
 	}
-	if c.spelling.record == 0 {
-		c.spelling.record = t.find(c.host)
-	}
-	t.add(c.spelling.record, 1)
 	return t.checkLimit()
+}
+
+// countAgain counts the URL whose "://" starts text, if it has a shortcut.
+// Most URLs start as an earlier one did, which leaves nothing to decode or check.
+func (t *tally) countAgain(text []byte) bool {
+	if t.shortcuts.names == 0 || t.names >= maxShortcuts || !hasPrefix(text, "://") {
+		return false
+	}
+	text = firstBytes(text[len("://"):], longestShortcut)
+	slash := bytes.IndexByte(text, '/')
+	if slash < 0 {
+		return false
+	}
+	_, _, shortcut := t.shortcuts.probe(text[:slash])
+	if shortcut != 0 {
+		t.add(record(t.shortcuts.get(shortcut)), 1)
+	}
+	return shortcut != 0
+}
+
+func (t *tally) reset() {
+	t.table.reset()
+	t.shortcuts.reset()
 }
 
 func (t *tally) checkLimit() error {

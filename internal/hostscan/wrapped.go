@@ -72,14 +72,16 @@ func (s *Scanner) unwrap(text []byte, need extent) []byte {
 	return s.unwrapped
 }
 
+const proofpointHost = "urldefense.proofpoint.com"
+
 // Proofpoint's newer form puts the link between these, and may drop one of its slashes.
 const proofpointV3, proofpointV3End = "/v3/__", "__;"
 
 // proofpointLink returns the wrapped link that follows the host of Proofpoint's mail filter, or nil.
 // That filter writes - for the percent sign and _ for the slash.
 func proofpointLink(c *candidate) []byte {
-	const wrapper = "urldefense.proofpoint.com/v2/url?u="
-	if c.wrapped != nil || !hasPrefix(c.text, wrapper) {
+	const wrapper = proofpointHost + "/v2/url?u="
+	if !hasPrefix(c.text, "urld") || c.wrapped != nil || !hasPrefix(c.text, wrapper) { // a short prefix is one comparison
 		return nil
 	}
 	text := c.text[len(wrapper):]
