@@ -5,17 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"iter"
 	"log/slog"
 	"path"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/urltrack/urltrack/internal/catalog"
 	"github.com/urltrack/urltrack/internal/dirwatch"
-	"github.com/urltrack/urltrack/internal/filestate"
+	"github.com/urltrack/urltrack/internal/domains"
 	"github.com/urltrack/urltrack/internal/outdir"
 )
 
@@ -24,12 +26,12 @@ import (
 //
 // A file is complete when it has been quiet for Settle and, where Linux can
 // tell, no writer has it open. A file that is never complete, such as a log, is
-// handed over after 10 s, up to its last line end, and again as it grows.
+// handed over after 10 s, up to its last line end, and again as it grows: see [File.Appended].
 // Only regular files are read, and a [Store]'s folder is never entered.
 //
 // Handlers run concurrently, but never two for one name. A handler's error goes
 // to OnError, and the file is retried five times over about 80 s: for as long
-// as it takes if the disk is full, and not at all after [ErrUnreadable].
+// as it takes if the disk is full or a Store cannot write, and not at all after [ErrUnreadable].
 //
 // Any change to a file makes a new version, even one of its mode by the handler.
 //
@@ -63,6 +65,8 @@ type Watcher struct {
 	OnProgress func(done, total int)
 	// Logger hears of skipped files and lost events. The default is silence.
 	Logger *slog.Logger
+
+	store dirwatch.Observer // set by Store.Track
 }
 
 // Run handles the files in the directory, and then each new or changed one,
@@ -86,9 +90,12 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 		Timing:   dirwatch.DefaultTiming,
 		Logger:   cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
 		Ignore:   w.Ignore,
+		Exclude:  outdir.Owns,
+		Observer: w.store,
 		Skip:     func(f *dirwatch.File) bool { return w.Skip != nil && w.Skip(newFile(f)) },
 		Handle:   func(ctx context.Context, f *dirwatch.File) error { return handle(ctx, newFile(f)) },
 		Hopeless: func(err error) bool { return errors.Is(err, ErrUnreadable) },
+		Outage:   func(err error) bool { return errors.As(err, new(*catalog.WriteError)) },
 		OnError:  w.OnError, OnProgress: w.OnProgress,
 	}
 	if w.Workers <= 0 {
@@ -137,6 +144,13 @@ func OpenFile(dir, name string) (*File, error) {
 	return newFile(f), nil
 }
 
+// Appended returns where the new bytes begin, if this version only adds to the
+// last one that the Watcher handed over under this name. Otherwise it is 0.
+//
+// Over 1 MiB, only the ends of the old content are compared. So once such a file
+// has stopped growing, it is handed over one more time with Appended 0.
+func (f *File) Appended() int64 { return f.file.Appended }
+
 // Read ends with [ErrChanged] in place of io.EOF if the file has changed since it was opened.
 func (f *File) Read(p []byte) (int, error) { return f.file.Read(p) }
 
@@ -149,88 +163,173 @@ func (f *File) Seek(offset int64, whence int) (int64, error) { return f.file.See
 // Close closes a file from [OpenFile]. A Watcher closes its own.
 func (f *File) Close() error { return f.file.Close() }
 
-// ErrOtherDir reports a results folder that belongs to another watched directory.
-var ErrOtherDir = outdir.ErrOtherDir
+var (
+	// ErrOtherDir reports a results folder that belongs to another watched directory.
+	ErrOtherDir = outdir.ErrOtherDir
+	// ErrInUse reports a results folder that another [Store] has open.
+	ErrInUse = outdir.ErrInUse
+)
 
 // StoreOptions say how to open a [Store]. The zero value keeps earlier results.
 type StoreOptions struct {
-	// Fresh deletes the earlier results, whichever directory they were of.
+	// Fresh deletes the earlier results and their history, whichever directory they were of.
 	Fresh bool
 	// OnSetAside is told where the default folder went, if it held the results
 	// of another directory and was renamed to make way.
 	OnSetAside func(path string)
+	// OnSave is told of each result that is saved, by the goroutine that saves it.
+	OnSave func(Saved)
+	// FindNew fills in Saved.New, for which the Store reads all its results at the start.
+	FindNew bool
+}
+
+// Saved describes a result that a [Store] has just saved.
+type Saved struct {
+	Time   time.Time
+	Name   string
+	Counts Counts
+	New    []string // the hosts that the folder has never had before, in order
+	Err    error    // why the counts are of a part of the file, or of none of it
 }
 
 // A Store is a folder with a file NAME.out of "host count" lines for each file
-// NAME in one directory. A result appears whole or not at all, even across a
-// power cut. A Store is safe for concurrent use; one process writes it at a time.
-type Store struct{ dir *outdir.Dir }
+// NAME in one directory, and a history of those hosts for a [Query] to read.
+//
+// Every file that ever arrived counts once, at its last content. A file that is
+// renamed, compressed, decompressed or replaced at once is the same file. One that
+// takes a name after its file has left is another, and the earlier result moves to NAME~N.out.
+//
+// A result appears whole or not at all, even across a power cut. A Store is
+// safe for concurrent use; one process writes it at a time.
+type Store struct{ catalog *catalog.Catalog }
 
 // OpenStore opens or makes the folder out for the results of the directory
 // watched. If out is "", it is snifferOut in the system's temp folder.
 // A folder with .out files that no Store wrote is refused.
 func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
-	dir, err := outdir.Open(out, watched, outdir.Options(opts))
+	options := catalog.Options{
+		Options: outdir.Options{Fresh: opts.Fresh, OnSetAside: opts.OnSetAside},
+		Release: HostExtractor{}.Fingerprint(),
+		Sorted:  func(c map[string]int) iter.Seq2[string, int] { return Counts(c).Sorted() },
+		FindNew: opts.FindNew,
+	}
+	if opts.OnSave != nil {
+		options.OnSave = func(s catalog.Saved) { opts.OnSave(Saved{s.Time, s.Name, s.Counts, s.New, s.Err}) }
+	}
+	c, err := catalog.Open(out, watched, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir}, nil
+	return &Store{c}, nil
 }
 
 // Dir returns the absolute path of the folder.
-func (s *Store) Dir() string { return s.dir.Path() }
+func (s *Store) Dir() string { return s.catalog.Path() }
 
 // Close lets another process write the folder.
-func (s *Store) Close() error { return s.dir.Close() }
+func (s *Store) Close() error { return s.catalog.Close() }
 
-// Current reports whether the saved result is of this very version of f.
-func (s *Store) Current(f *File) bool {
-	return f.file.Former.Name == "" && s.dir.Has(f.file.Name, outdir.Stamp(filestate.VersionOf(f.Info)))
+// Track readies w to keep s up to date, and returns the handler to run it with, which calls Count.
+// From then on w skips only what e has counted already, and tells s of the files that it cannot open.
+func (s *Store) Track(w *Watcher, e HostExtractor) func(context.Context, *File) error {
+	s.catalog.Want(e.Fingerprint())
+	w.Skip, w.store = s.Current, s.catalog
+	return func(ctx context.Context, f *File) error {
+		_, err := s.Count(ctx, f, e)
+		return err
+	}
 }
 
-// Save makes c the result of f. If the Watcher knew f by another name, the
-// result under that name is removed. If the folder has been deleted, it is made
-// again and the Watcher hands over every file anew.
-func (s *Store) Save(f *File, c Counts) error {
-	return s.save(f, c, outdir.Stamp(filestate.VersionOf(f.Info)))
+// Current reports whether the saved result is of this very version of f, by the rules
+// of this release. Once Track or Count has named an extractor, it must be by that one too.
+func (s *Store) Current(f *File) bool { return s.catalog.Current(f.file) }
+
+// Count counts f with e and saves the result, which is partial if the error
+// wraps [ErrUnreadable]. Of a large log it reads only what has been appended,
+// and still returns the counts of the whole.
+func (s *Store) Count(ctx context.Context, f *File, e HostExtractor) (Counts, error) {
+	return s.catalog.Count(ctx, f.file, catalog.Counter{
+		Rules:   e.Fingerprint(),
+		Count:   func(ctx context.Context, r io.Reader) (map[string]int, error) { return e.CountContext(ctx, r) },
+		Partial: ErrUnreadable,
+	})
 }
+
+// Save makes c the result of f, which it reads once more so as to know it again. If the
+// folder has been deleted, it is made again and the Watcher hands over every file anew.
+func (s *Store) Save(f *File, c Counts) error { return s.catalog.Save(f.file, c, nil) }
 
 // SavePartial is Save for the counts that came with [ErrUnreadable]. The result
 // is never Current, so the next run reports the fault again. With no counts,
 // f is left with no result.
-func (s *Store) SavePartial(f *File, c Counts) error {
-	if len(c) > 0 {
-		return s.save(f, c, outdir.PartialStamp(filestate.VersionOf(f.Info)))
-	}
-	return errors.Join(s.dir.Remove(f.file.Name), s.dropFormer(f))
+func (s *Store) SavePartial(f *File, c Counts) error { return s.catalog.Save(f.file, c, ErrUnreadable) }
+
+// Total adds up the .out files in and below the folder out, as [Query.Totals] does.
+func Total(ctx context.Context, out string) (Counts, error) { return Query{Out: out}.Totals(ctx) }
+
+// A Query reads the .out files in and below a folder, and their history. They may
+// be unsorted or of another program's making, and a Store may be writing them meanwhile.
+type Query struct {
+	// Out is the folder. The default is that of [OpenStore].
+	Out string
+	// Domains picks the hosts at or under any of them. Each may be written as people
+	// type it: ".COM", "evil[.]com", a URL, or a range such as "10.0.0.0/8". The default is every host.
+	Domains []string
+	// Since picks the files that were counted after it. The default is every file.
+	Since time.Time
+	// OnIncomplete is told, one at a time, of each file that is missing from the answer,
+	// or in it only in part, because it could not be read.
+	OnIncomplete func(name string, partial bool, cause string)
 }
 
-func (s *Store) save(f *File, c Counts, stamp time.Time) error {
-	if f.file.Changed() {
-		return ErrChanged
-	}
-	var lines []byte
-	for host, n := range c.Sorted() {
-		if n < 0 || !outdir.PlausibleHost([]byte(host)) {
-			return fmt.Errorf("cannot save %q %d as a host and its count", host, n)
-		}
-		lines = append(append(lines, host...), ' ')
-		lines = append(strconv.AppendInt(lines, int64(n), 10), '\n')
-	}
-	if err := s.dir.Write(f.file.Name, lines, stamp, f.file.RedoAll); err != nil {
-		return err
-	}
-	return s.dropFormer(f)
+// A Sighting is one host in one file.
+type Sighting struct {
+	Host        string
+	Count       int
+	First, Last time.Time // when the file was first and last found to have a new mention of the host
+	// Dropped says that only an earlier version of the file named the host, so that Count is in no total.
+	Dropped bool
+
+	Name    string    // the file's last name
+	Result  string    // where its result is below Out, which tells apart the files that had one name
+	Counted time.Time // when new content of the file was last counted
+	Gone    bool      // the file has left the directory; its hosts still count
 }
 
-func (s *Store) dropFormer(f *File) error {
-	if former := f.file.Former; former.Name != "" {
-		return s.dir.RemoveFormer(former.Name, former.Version)
-	}
-	return nil
+// Validate reports a domain that could never match, such as "com,org".
+func (q Query) Validate() error {
+	_, err := q.parse()
+	return err
 }
 
-// Total adds up the .out files in and below the folder out, or the default
-// folder if out is "". They may be unsorted or of another program's making,
-// and a Store may be writing them meanwhile.
-func Total(ctx context.Context, out string) (Counts, error) { return outdir.Total(ctx, out) }
+func (q Query) parse() (parsed catalog.Query, err error) {
+	parsed = catalog.Query{Since: q.Since, OnIncomplete: q.OnIncomplete}
+	if len(q.Domains) > 0 {
+		parsed.Domains, err = domains.Parse(q.Domains)
+	}
+	return parsed, err
+}
+
+// Totals returns the total of each domain, as it was written, or with no domains that of each host.
+func (q Query) Totals(ctx context.Context) (Counts, error) {
+	parsed, err := q.parse()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(q.Domains) == 0:
+		return catalog.HostTotals(ctx, q.Out, parsed)
+	}
+	return catalog.DomainTotals(ctx, q.Out, parsed, q.Domains)
+}
+
+// Sightings yields each host of each file, past and present, in no order. An error comes last.
+func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
+	parsed, err := q.parse()
+	if err != nil {
+		return func(yield func(Sighting, error) bool) { yield(Sighting{}, err) }
+	}
+	parsed.History = true
+	return catalog.Lines(ctx, q.Out, parsed, func(l *catalog.Line) Sighting {
+		return Sighting{string(l.Host), l.Count, l.First, l.Last, l.Dropped, l.File.Name, l.File.Result, l.File.Counted, l.File.Gone}
+	})
+}

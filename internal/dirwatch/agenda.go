@@ -14,17 +14,23 @@ type entry struct {
 
 	// These belong to the worker while the entry is in hand, and are otherwise the agenda's.
 	dealtWith filestate.Version
-	identity  filestate.Identity
+	identity  filestate.Identity // of the file that was last looked at
+	mark      mark
 	pending   *pending
-	handledAt time.Time
+	log       *logState // nil unless the file has been seen to grow
 
-	state  entryState
-	hinted bool // an event came while it was in hand
-	old    bool // dealtWith was only presumed, by NewOnly
-	redo   bool // dealtWith no longer holds
-	round  uint32
-	timer  *time.Timer
-	dueAt  time.Time
+	turnover *turnover
+	alarm    *alarm
+	round    uint32
+	state    entryState
+	hinted   bool // an event came while it was in hand
+	old      bool // dealtWith was only presumed, by NewOnly
+	redo     bool // dealtWith no longer holds
+}
+
+type alarm struct {
+	*time.Timer
+	dueAt time.Time
 }
 
 type entryState uint8
@@ -42,6 +48,7 @@ const hintDelay = 20 * time.Millisecond
 // An outcome is a worker's decision on an entry.
 type outcome struct {
 	again time.Duration // if positive, look again after this long
+	later time.Duration // the same, but the file counts as dealt with meanwhile
 	gone  bool
 }
 
@@ -52,6 +59,7 @@ type agenda struct {
 	nonEmpty    sync.Cond
 	entries     map[string]*entry
 	queue       []*entry
+	taken       int    // entries in hand
 	round       uint32 // counts the full scans
 	done, total int    // of the entries that have woken
 	onProgress  func(done, total int)
@@ -75,13 +83,14 @@ func (a *agenda) begin() {
 	a.onProgress(a.done, a.total)
 }
 
-// hint asks for a look at name soon.
-func (a *agenda) hint(name string) {
+// redo asks for name to be handled again, unless NewOnly left it.
+func (a *agenda) redo(name string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e := a.entry(name)
-	e.redo = e.redo || e.old
-	a.wake(e, hintDelay)
+	if e := a.entries[name]; e != nil && !e.old {
+		e.redo = true
+		a.wake(e, 0)
+	}
 }
 
 // redoAll asks for every file to be handled again, but for those that NewOnly left.
@@ -116,12 +125,12 @@ func (a *agenda) listed(name string, d fs.DirEntry) {
 }
 
 // presume records a version as dealt with, unless an event has told of the name.
-func (a *agenda) presume(name string, id filestate.Identity, v filestate.Version) {
+func (a *agenda) presume(name string, v filestate.Version) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.entries[name] == nil {
 		e := a.entry(name)
-		e.old, e.identity, e.dealtWith = true, id, v
+		e.old, e.dealtWith = true, v
 	}
 }
 
@@ -137,52 +146,51 @@ func (a *agenda) sweep() {
 	a.round++
 }
 
-// holds reports whether name is, or may turn out to be, the file id.
-func (a *agenda) holds(id filestate.Identity, name string) bool {
+// resting reports whether no name is with a worker or waiting for one.
+func (a *agenda) resting() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	e := a.entries[name]
-	return e != nil && (e.state == inHand || e.identity == id)
-}
-
-// backlog returns how many names are waiting for a worker.
-func (a *agenda) backlog() int {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return len(a.queue)
+	return len(a.queue)+a.taken == 0
 }
 
 // take waits for an entry that is due, which must then be given to finish. It returns nil once closed.
-func (a *agenda) take() *entry {
+func (a *agenda) take() (*entry, turnover) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for len(a.queue) == 0 && !a.closed {
 		a.nonEmpty.Wait()
 	}
 	if a.closed {
-		return nil
+		return nil, turnover{}
 	}
 	e := a.queue[0]
 	a.queue[0], a.queue = nil, a.queue[1:]
 	if e.redo {
-		e.dealtWith = filestate.Version{}
+		e.dealtWith, e.mark = filestate.Version{}, mark{}
+		if e.pending != nil {
+			e.pending.readPart = false
+		}
 	}
 	e.state, e.hinted, e.old, e.redo = inHand, false, false, false
-	return e
+	a.taken++
+	return e, e.takeNews()
 }
 
 func (a *agenda) finish(e *entry, o outcome) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.taken--
 	switch {
 	case e.hinted:
 		a.schedule(e, hintDelay)
 	case o.again > 0:
 		a.schedule(e, o.again)
 	default:
-		e.state, e.pending = idle, nil
+		e.state, e.pending, e.turnover = idle, nil, nil
 		if o.gone {
 			delete(a.entries, e.name)
+		} else if o.later > 0 && !a.closed {
+			a.wakeAfter(e, o.later)
 		}
 		a.done++
 		a.onProgress(a.done, a.total)
@@ -202,7 +210,7 @@ func (a *agenda) close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, e := range a.entries {
-		e.stopTimer()
+		e.stopAlarm()
 	}
 	a.closed = true
 	a.nonEmpty.Broadcast()
@@ -233,7 +241,7 @@ func (a *agenda) wake(e *entry, delay time.Duration) {
 		a.total++
 		a.schedule(e, delay)
 	case sleeping:
-		if time.Until(e.dueAt) > delay {
+		if e.alarm == nil || time.Until(e.alarm.dueAt) > delay {
 			a.schedule(e, delay)
 		}
 	case inHand:
@@ -243,27 +251,34 @@ func (a *agenda) wake(e *entry, delay time.Duration) {
 }
 
 func (a *agenda) schedule(e *entry, delay time.Duration) {
-	e.stopTimer()
+	e.stopAlarm()
 	switch {
 	case a.closed:
 	case delay <= 0:
 		e.state, a.queue = queued, append(a.queue, e)
 		a.nonEmpty.Signal()
 	default:
-		e.state, e.dueAt = sleeping, time.Now().Add(delay)
-		e.timer = time.AfterFunc(delay, func() {
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			if e.state == sleeping {
-				a.schedule(e, 0)
-			}
-		})
+		e.state = sleeping
+		a.wakeAfter(e, delay)
 	}
 }
 
-func (e *entry) stopTimer() {
-	if e.timer != nil {
-		e.timer.Stop()
-		e.timer = nil
+func (a *agenda) wakeAfter(e *entry, delay time.Duration) {
+	set := &alarm{dueAt: time.Now().Add(delay)}
+	set.Timer = time.AfterFunc(delay, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if e.alarm == set {
+			e.alarm = nil
+			a.wake(e, 0)
+		}
+	})
+	e.alarm = set
+}
+
+func (e *entry) stopAlarm() {
+	if e.alarm != nil {
+		e.alarm.Stop()
+		e.alarm = nil
 	}
 }

@@ -13,12 +13,15 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/urltrack/urltrack/internal/filestate"
 )
 
-// Config says what to watch. Only OnError and OnProgress may be nil.
+// Config says what to watch. Only Observer, OnError and OnProgress may be nil.
 type Config struct {
 	Dir                string
 	Recursive, NewOnly bool
@@ -28,10 +31,16 @@ type Config struct {
 	Timing             Timing
 	Logger             *slog.Logger
 
-	Ignore     func(name string) bool
+	// Ignore goes by the name alone. Exclude may look at the disk, below dir,
+	// and is asked only just before a folder is entered or a file opened.
+	Ignore  func(name string) bool
+	Exclude func(dir, name string, isFolder bool) bool
+
 	Skip       func(*File) bool
 	Handle     func(context.Context, *File) error
 	Hopeless   func(error) bool // says that trying the same version again cannot help
+	Outage     func(error) bool // says that the fault is not the file's, and lasts until somebody mends it
+	Observer   Observer
 	OnError    func(name string, err error)
 	OnProgress func(done, total int)
 }
@@ -40,9 +49,14 @@ type Config struct {
 type Timing struct {
 	SettleClosed  time.Duration   // quiet needed where the system tells of writers
 	SettleUnknown time.Duration   // and where it does not
-	Patience      time.Duration   // before an unfinished file is read as a log
+	Patience      time.Duration   // before an unfinished file is first read as a log
+	Follow        time.Duration   // before what is then added to it is read
+	Recheck       time.Duration   // the least quiet before a large log is read whole again
+	Replace       time.Duration   // in which a file that takes a deleted one's name is a new version of it
+	Locked        time.Duration   // before a file that another process holds is reported
 	Rescan        time.Duration   // between scans of the whole directory
 	Retries       []time.Duration // after each failure
+	Outage        time.Duration   // between the retries that go on for as long as it takes
 }
 
 // DefaultTiming is what the Watcher documents.
@@ -50,8 +64,13 @@ var DefaultTiming = Timing{
 	SettleClosed:  20 * time.Millisecond,
 	SettleUnknown: time.Second,
 	Patience:      10 * time.Second,
+	Follow:        time.Second / 2,
+	Recheck:       5 * time.Second,
+	Replace:       time.Second,
+	Locked:        time.Minute,
 	Rescan:        30 * time.Second,
 	Retries:       []time.Duration{time.Second / 4, time.Second, 4 * time.Second, 15 * time.Second, time.Minute},
+	Outage:        10 * time.Second,
 }
 
 // scanRetries is how many retries a single scan waits for.
@@ -62,12 +81,14 @@ type watch struct {
 	Config
 	once       bool
 	agenda     *agenda
-	renames    renames
+	observers  observers
+	inHand     sync.Map // the filestate.Identity of each file that a worker has
 	largeTurns chan struct{}
+	fewFiles   atomic.Bool // the process has run out of descriptors
 
 	unlistable map[string]bool // folders already reported; only the scanning goroutine uses it
 
-	deaf     sync.Once
+	noEvents sync.Once
 	hookMu   sync.Mutex // keeps OnError calls apart
 	failures []error    // of a single scan
 }
@@ -88,6 +109,9 @@ func Scan(ctx context.Context, cfg Config) error {
 		w.agenda.closeWhenDone()
 		return nil
 	})
+	if err == nil {
+		w.notify(".", func(o Observer) error { return o.CaughtUp(time.Now()) })
+	}
 	if len(w.failures) == 0 {
 		return err
 	}
@@ -105,14 +129,17 @@ func (w *watch) work(ctx context.Context, feed func(context.Context) error) (err
 	}
 	w.agenda, w.unlistable = newAgenda(w.OnProgress), map[string]bool{}
 	w.largeTurns = make(chan struct{}, w.LargeAtOnce)
+	if w.Observer != nil {
+		w.observers.add(w.Observer)
+	}
 	defer context.AfterFunc(ctx, w.agenda.close)()
 
 	var g errgroup.Group
 	g.Go(func() error { return feed(ctx) })
-	for range w.Workers {
+	for range min(w.Workers, affordableWorkers()) {
 		g.Go(func() error {
-			for e := w.agenda.take(); e != nil; e = w.agenda.take() {
-				w.agenda.finish(e, w.look(ctx, e))
+			for e, news := w.agenda.take(); e != nil; e, news = w.agenda.take() {
+				w.agenda.finish(e, w.look(ctx, e, news))
 			}
 			return nil
 		})
@@ -121,6 +148,12 @@ func (w *watch) work(ctx context.Context, feed func(context.Context) error) (err
 		return err
 	}
 	return ctx.Err()
+}
+
+// affordableWorkers returns how many workers the limit on open files leaves room for.
+func affordableWorkers() int {
+	const reserved, perWorker = 16, 3
+	return max((filestate.MaxOpen()-reserved)/perWorker, 1)
 }
 
 func checkReadable(dir string) error {

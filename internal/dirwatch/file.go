@@ -1,7 +1,7 @@
 package dirwatch
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,25 +20,28 @@ var errNotRegular = errors.New("not a regular file")
 
 // A File reads one version of a file, and notices if that version goes.
 type File struct {
-	Name string
-	Info fs.FileInfo // its Size is what can be read
-	// Former is how the file was last handled, if that was under a name that it no longer has.
-	Former Handling
-	// RedoAll makes the watcher hand over every file again, for when their results are lost.
-	RedoAll func()
+	Name     string
+	Info     fs.FileInfo // its Size is what can be read
+	Identity filestate.Identity
+	// Appended is where the new bytes begin, if this version only adds to the last one handled.
+	Appended int64
+	// Replaces says that events showed this file take its name from another that had not left.
+	Replaces bool
 
+	watch      *watch // nil if it came from none
 	file       *os.File
 	content    *io.SectionReader
 	growing    bool // it is read as a log, so what is appended does not matter
 	unfinished bool // and its last line is left out
 	changed    atomic.Bool
+	bytesRead  atomic.Int64
 	// cancelled gives the context's error, so that a handler deep in a large file stops too.
 	cancelled func() error
 }
 
 // Open opens the regular file name, which is slash-separated, below dir.
 func Open(ctx context.Context, dir, name string) (*File, error) {
-	file, err := os.OpenFile(filepath.Join(dir, filepath.FromSlash(name)), filestate.OpenFlags, 0)
+	file, err := filestate.Open(filepath.Join(dir, filepath.FromSlash(name)))
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +54,8 @@ func Open(ctx context.Context, dir, name string) (*File, error) {
 		return nil, err
 	}
 	return &File{
-		Name: name, Info: info, file: file,
-		content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err, RedoAll: func() {},
+		Name: name, Info: info, Identity: filestate.IdentityOf(file, info),
+		file: file, content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err,
 	}, nil
 }
 
@@ -62,19 +65,33 @@ func (f *File) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := f.content.Read(p)
+	f.bytesRead.Add(int64(n))
 	if err != nil {
-		err = f.verify(err)
+		err = cmp.Or(f.Verify(), err)
 	}
 	return n, err
 }
 
 // ReadAt is like os.File's, but fails with ErrChanged if the file changed.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
-	if err := f.cancelled(); err != nil {
+	n, err := f.Unverified().ReadAt(p, offset)
+	return n, cmp.Or(f.Verify(), err)
+}
+
+// Unverified returns the content for a caller that calls Verify or Intact once, after all its reads.
+func (f *File) Unverified() *io.SectionReader {
+	return io.NewSectionReader(unverified{f}, 0, f.Info.Size())
+}
+
+type unverified struct{ f *File }
+
+func (u unverified) ReadAt(p []byte, offset int64) (int, error) {
+	if err := u.f.cancelled(); err != nil {
 		return 0, err
 	}
-	n, err := f.content.ReadAt(p, offset)
-	return n, f.verify(err)
+	n, err := u.f.content.ReadAt(p, offset)
+	u.f.bytesRead.Add(int64(n))
+	return n, err
 }
 
 // Seek sets the offset of the next Read.
@@ -86,47 +103,33 @@ func (f *File) Close() error { return f.file.Close() }
 // Changed reports whether a read has failed with ErrChanged.
 func (f *File) Changed() bool { return f.changed.Load() }
 
-// verify returns ErrChanged if what was read may be a mix of two versions, and otherwise readErr.
-func (f *File) verify(readErr error) error {
-	now, err := f.file.Stat()
-	switch {
-	case err != nil:
-		return err
-	case f.growing && now.Size() >= f.Info.Size(), filestate.SameContent(f.Info, now):
-		return readErr
-	}
-	f.changed.Store(true)
-	return ErrChanged
-}
+// Growing reports whether the file is handed over while its writer is still at work.
+func (f *File) Growing() bool { return f.growing }
 
-// limitToWholeLines ends the file at its last line end, and lets it grow past that.
-func (f *File) limitToWholeLines() error {
-	f.growing = true
-	end, err := lastLineEnd(f)
-	if end < f.Info.Size() {
-		f.unfinished, f.Info, f.content = true, shortened{f.Info, end}, io.NewSectionReader(f.file, 0, end)
+// InPlace reports whether the file still has its name.
+func (f *File) InPlace() bool { return f.Identity.IsAt(f.file.Name()) }
+
+// Verify returns ErrChanged if what was read may be a mix of two versions. The watch then hands the file over again.
+func (f *File) Verify() error {
+	err := f.Intact()
+	if errors.Is(err, ErrChanged) {
+		f.changed.Store(true)
 	}
 	return err
 }
 
-func lastLineEnd(f *File) (int64, error) {
-	block := make([]byte, 32<<10)
-	for end := f.Info.Size(); end > 0; {
-		start := max(end-int64(len(block)), 0)
-		if _, err := f.ReadAt(block[:end-start], start); err != nil {
-			return 0, err
-		}
-		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {
-			return start + int64(i) + 1, nil
-		}
-		end = start
+// Intact is Verify with no effect on the watch.
+func (f *File) Intact() error {
+	info, err := f.file.Stat()
+	if err != nil {
+		return err
 	}
-	return 0, nil
+	then, now := filestate.VersionOf(f.Info), filestate.VersionOf(info)
+	switch {
+	case now == then, f.growing && now.Size >= then.Size:
+		return nil
+	case now.SameButForChangeTime(then) && (filestate.Relinked(f.Info, info) || !f.InPlace()):
+		return nil // moving or deleting a file stamps it, but leaves it whole for its readers
+	}
+	return ErrChanged
 }
-
-type shortened struct {
-	fs.FileInfo
-	size int64
-}
-
-func (s shortened) Size() int64 { return s.size }

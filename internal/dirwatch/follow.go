@@ -47,6 +47,7 @@ func (w *watch) follow(ctx context.Context) error {
 		oldBefore = time.Time{}
 		w.followEvents(ctx, events, root, check.C)
 		events.close()
+		events.leaveMovedFolders()
 		if events.rootGone.Load() || !w.isAt(root) {
 			w.report(".", fmt.Errorf("%s: %w", w.Dir, errReplaced), true)
 		}
@@ -63,19 +64,23 @@ func (w *watch) followEvents(ctx context.Context, events *listener, root fs.File
 		case <-ctx.Done():
 			return
 		case <-check:
-			if events.stale.Load() || !w.isAt(root) {
+			if events.stale.Load() || events.mustGiveWay() || !w.isAt(root) {
 				return
 			}
+			for _, o := range w.observers.all() {
+				o.Tick()
+			}
 		case <-events.folderAdded:
+			events.leaveMovedFolders()
 			for _, folder := range events.takeNewFolders() {
 				w.scan(ctx, folder, events.watch, time.Time{})
 			}
 		case <-rescan.C:
-			w.rescan(ctx, events, time.Time{})
-			// A renamed file that is still waiting for a worker needs its old name.
-			if w.agenda.backlog() <= w.Workers {
-				w.renames.prune(w.agenda.holds)
+			if w.agenda.resting() {
+				w.notify(".", func(o Observer) error { return o.CaughtUp(time.Now().Add(-2 * w.Timing.Rescan)) })
 			}
+			w.notify(".", func(o Observer) error { return o.Audit(w.agenda.redo, w.agenda.redoAll) })
+			w.rescan(ctx, events, time.Time{})
 		}
 	}
 }

@@ -1,18 +1,31 @@
 package dirwatch
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/urltrack/urltrack/internal/filestate"
 )
 
-// newNotifier is replaced in tests, to stand for a system that gives no events.
-var newNotifier = fsnotify.NewWatcher
+// These are replaced in tests, to stand for other systems.
+var (
+	newNotifier = fsnotify.NewWatcher
+	// usesKqueue says that the notifier holds each file open, and does not tell where one was renamed to.
+	usesKqueue = runtime.GOOS != "linux" && runtime.GOOS != "android" && runtime.GOOS != "windows"
+)
+
+var errFewFiles = errors.New("there are more files than this process may have open (raise ulimit -n)")
 
 // A listener turns file events into hints. It never waits for a scan or a worker.
 type listener struct {
@@ -26,16 +39,23 @@ type listener struct {
 	rootGone    atomic.Bool
 	folderAdded chan struct{}
 
-	mu         sync.Mutex
-	watched    map[string]bool
-	newFolders []string
+	lastRenamed string // the path in the last Rename event
+
+	mu           sync.Mutex
+	watched      map[string]bool
+	newFolders   []string
+	movedFolders map[string]bool
 }
 
 func (w *watch) listen() *listener {
-	l := &listener{w: w, watched: map[string]bool{}, folderAdded: make(chan struct{}, 1)}
+	l := &listener{w: w, watched: map[string]bool{}, movedFolders: map[string]bool{}, folderAdded: make(chan struct{}, 1)}
+	if usesKqueue && w.fewFiles.Load() {
+		w.reportNoEvents(".", errFewFiles)
+		return l
+	}
 	notifier, err := newNotifier()
 	if err != nil {
-		w.reportDeaf(".", err)
+		w.reportNoEvents(".", err)
 		return l
 	}
 	l.notifier = notifier
@@ -47,6 +67,7 @@ func (w *watch) listen() *listener {
 	})
 	l.group.Go(func() error {
 		for err := range notifier.Errors {
+			l.noteShortage(err)
 			w.Logger.Info("events were lost; scanning again", "error", err)
 			l.stale.Store(true)
 		}
@@ -63,6 +84,16 @@ func (l *listener) close() {
 	_ = l.group.Wait() // its goroutines do not fail
 }
 
+// noteShortage records an error that says the process is out of descriptors.
+func (l *listener) noteShortage(err error) {
+	if filestate.IsOutOfDescriptors(err) {
+		l.w.fewFiles.Store(true)
+	}
+}
+
+// mustGiveWay reports whether the notifier holds descriptors that the scans and handlers need.
+func (l *listener) mustGiveWay() bool { return usesKqueue && l.notifier != nil && l.w.fewFiles.Load() }
+
 // watch starts the events of a folder. Every scan renews them, because fsnotify
 // says nothing when a mount or an unmount leaves a watch on the wrong folder.
 func (l *listener) watch(folder string) {
@@ -70,15 +101,17 @@ func (l *listener) watch(folder string) {
 	watched := l.watched[folder]
 	l.watched[folder] = true
 	l.mu.Unlock()
-	if l.notifier == nil {
+	if l.notifier == nil || l.mustGiveWay() {
 		return
 	}
 	if err := l.notifier.Add(l.w.path(folder)); err != nil {
 		if !watched {
 			l.forget(folder)
 		}
-		if !vanished(err) && !os.IsPermission(err) {
-			l.w.reportDeaf(folder, err)
+		if l.noteShortage(err); l.mustGiveWay() {
+			l.notifier.Close()
+		} else if !vanished(err) && !os.IsPermission(err) {
+			l.w.reportNoEvents(folder, err)
 		}
 	}
 }
@@ -99,22 +132,78 @@ func (l *listener) hear(event fsnotify.Event) {
 	}
 	name = filepath.ToSlash(name)
 	if event.Has(fsnotify.Remove|fsnotify.Rename) && l.forget(name) {
-		if name == "." {
-			l.rootGone.Store(true)
-		}
-		if name == "." || event.Has(fsnotify.Rename) {
-			l.stale.Store(true)
-		}
+		l.folderLeft(name, event.Has(fsnotify.Rename))
 	}
-	if name == "." || l.w.Ignore(name) {
+	if name == "." {
 		return
 	}
-	if l.w.Recursive && event.Has(fsnotify.Create) {
-		if info, err := os.Lstat(event.Name); err == nil && info.IsDir() {
+	if event.Has(fsnotify.Rename) {
+		l.lastRenamed = event.Name
+	}
+	if l.w.Ignore(name) {
+		l.hearOfBackup(event)
+		return
+	}
+	var change func(*turnover)
+	switch {
+	case event.Has(fsnotify.Create):
+		if l.w.Recursive && isFolder(event.Name) {
 			l.addFolder(name)
 		}
+		change = func(t *turnover) { t.arrive(l.w.Timing.Replace) }
+	case event.Has(fsnotify.Remove | fsnotify.Rename):
+		change = func(t *turnover) { t.vacate(event.Has(fsnotify.Rename) && !usesKqueue) }
 	}
-	l.w.agenda.hint(name)
+	l.w.agenda.heard(name, change)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// hearOfBackup takes a rename to an ignored name, such as an editor's "notes~", for a deletion.
+func (l *listener) hearOfBackup(event fsnotify.Event) {
+	// Only the event's text says where a file was renamed from.
+	if !event.Has(fsnotify.Create) || !strings.HasSuffix(event.String(), "← "+strconv.Quote(l.lastRenamed)) {
+		return
+	}
+	if name, err := filepath.Rel(l.w.Dir, l.lastRenamed); err == nil && !l.w.Ignore(filepath.ToSlash(name)) {
+		l.w.agenda.heard(filepath.ToSlash(name), func(t *turnover) { t.movedAway = false })
+	}
+}
+
+func (l *listener) folderLeft(name string, renamed bool) {
+	if name == "." {
+		l.rootGone.Store(true)
+	}
+	if renamed {
+		l.mu.Lock()
+		l.movedFolders[name] = true
+		l.mu.Unlock()
+	}
+	if name == "." || renamed {
+		l.stale.Store(true)
+	}
+}
+
+// leaveMovedFolders tells the agenda of the files that went with a folder, as they make no events of their own.
+func (l *listener) leaveMovedFolders() {
+	l.mu.Lock()
+	moved := l.movedFolders
+	l.movedFolders = map[string]bool{}
+	l.mu.Unlock()
+	if len(moved) == 0 {
+		return
+	}
+	l.w.agenda.movedAway(func(name string) bool {
+		for name != "." {
+			if name = path.Dir(name); moved[name] {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func (l *listener) addFolder(name string) {
@@ -135,10 +224,12 @@ func (l *listener) takeNewFolders() []string {
 	return folders
 }
 
-// reportDeaf says, once, that a folder gives no events.
-func (w *watch) reportDeaf(folder string, err error) {
-	w.deaf.Do(func() {
-		w.report(folder, fmt.Errorf("no file events, so new files are found only every %v "+
-			"(on Linux, raise fs.inotify.max_user_watches and max_user_instances): %w", w.Timing.Rescan, err), false)
+// reportNoEvents says, once, that a folder gives no events.
+func (w *watch) reportNoEvents(folder string, err error) {
+	w.noEvents.Do(func() {
+		if runtime.GOOS == "linux" && !errors.Is(err, errFewFiles) {
+			err = fmt.Errorf("%w (raise fs.inotify.max_user_watches and max_user_instances)", err)
+		}
+		w.report(folder, fmt.Errorf("no file events, so new files are found only every %v: %w", w.Timing.Rescan, err), false)
 	})
 }

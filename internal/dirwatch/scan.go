@@ -9,15 +9,14 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/filestate"
-	"github.com/urltrack/urltrack/internal/outdir"
 )
 
 // scan puts the files of folder, and with Recursive those below it, on the
 // agenda. It calls enter before it lists a folder. Files that last changed
 // before oldBefore are taken as dealt with.
 func (w *watch) scan(ctx context.Context, folder string, enter func(folder string), oldBefore time.Time) {
-	if folder != "." && outdir.IsResults(w.path(folder)) {
-		w.Logger.Debug("skipped a folder of results", "name", folder)
+	if folder != "." && w.Exclude(w.Dir, folder, true) {
+		w.Logger.Debug("skipped an excluded folder", "name", folder)
 		return
 	}
 	enter(folder)
@@ -33,6 +32,9 @@ func (w *watch) scan(ctx context.Context, folder string, enter func(folder strin
 			w.agenda.listed(name, d)
 		}
 	})
+	if filestate.IsOutOfDescriptors(err) {
+		w.fewFiles.Store(true)
+	}
 	if err != nil && !vanished(err) && ctx.Err() == nil {
 		w.reportFolder(folder, err)
 	}
@@ -47,11 +49,7 @@ func (w *watch) leaveIfOld(name string, d fs.DirEntry, before time.Time) bool {
 	if err != nil || !filestate.VersionOf(info).ChangedAt().Before(before) {
 		return false
 	}
-	id := filestate.IdentityOf(w.path(name), info)
-	w.agenda.presume(name, id, filestate.VersionOf(info))
-	if last, free := w.renames.claim(id, Handling{name, filestate.VersionOf(info)}); free {
-		w.renames.release(id, last) // it may have a result from an earlier run
-	}
+	w.agenda.presume(name, filestate.VersionOf(info))
 	return true
 }
 

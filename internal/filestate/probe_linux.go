@@ -7,16 +7,34 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// IdentityOf returns the identity of the file at path, which info describes.
-func IdentityOf(path string, info fs.FileInfo) Identity {
-	s := statOf(info)
-	id := Identity{s.device, s.inode, info.ModTime().UnixNano()}
-	var x unix.Statx_t
-	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_INO, &x)
-	if err == nil && x.Ino == s.inode && x.Mask&unix.STATX_BTIME != 0 {
-		id.born = x.Btime.Sec*1e9 + int64(x.Btime.Nsec)
+// IdentityOf returns the identity of the open file f, which info describes.
+func IdentityOf(f *os.File, info fs.FileInfo) Identity {
+	id, err := statx(int(f.Fd()), "", unix.AT_EMPTY_PATH)
+	if err != nil {
+		return Identity{Inode: statOf(info).inode}
 	}
 	return id
+}
+
+// IdentityAt returns the identity of the file at path.
+func IdentityAt(path string) (Identity, error) {
+	if id, err := statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW); err == nil {
+		return id, nil
+	}
+	info, err := os.Lstat(path) // old kernels and some sandboxes have no statx
+	if err != nil {
+		return Identity{}, err
+	}
+	return Identity{Inode: statOf(info).inode}, nil
+}
+
+func statx(fd int, path string, flags int) (Identity, error) {
+	var x unix.Statx_t
+	err := unix.Statx(fd, path, flags, unix.STATX_BTIME|unix.STATX_INO, &x)
+	if x.Mask&unix.STATX_BTIME == 0 {
+		return Identity{Inode: x.Ino}, err
+	}
+	return Identity{x.Ino, x.Btime.Sec*1e9 + int64(x.Btime.Nsec)}, err
 }
 
 // WritersOf takes a read lease on f and drops it at once: the kernel refuses
@@ -24,6 +42,11 @@ func IdentityOf(path string, info fs.FileInfo) Identity {
 func WritersOf(f *os.File) Writers {
 	fd := f.Fd()
 	if !isLocal(int(fd)) {
+		return WritersUnknown
+	}
+	// A writer that opens the file meanwhile raises a signal. The default, SIGIO,
+	// would kill a C program that has this library loaded; SIGURG is ignored.
+	if _, err := unix.FcntlInt(fd, unix.F_SETSIG, int(unix.SIGURG)); err != nil {
 		return WritersUnknown
 	}
 	switch _, err := unix.FcntlInt(fd, unix.F_SETLEASE, unix.F_RDLCK); err {

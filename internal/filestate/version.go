@@ -25,26 +25,33 @@ func VersionOf(info fs.FileInfo) Version {
 // ChangedAt returns when the file last changed, by its file system's clock.
 func (v Version) ChangedAt() time.Time { return time.Unix(0, v.Changed) }
 
-// SameContent reports whether two looks at one open file saw the same content.
-func SameContent(before, after fs.FileInfo) bool {
-	b, a := VersionOf(before), VersionOf(after)
-	if statOf(before).links != statOf(after).links {
-		a.Changed = b.Changed // deleting a file stamps it, but leaves it whole for its readers
-	}
-	return a == b
+// SameButForChangeTime reports whether v and other differ at most as a rename or a link makes them.
+func (v Version) SameButForChangeTime(other Version) bool {
+	other.Changed = v.Changed
+	return v == other
 }
 
-// An Identity stays the same when a file is renamed, and differs for a new
-// file that reuses the inode of a deleted one.
+// Relinked reports whether the file gained or lost a name between two looks at it.
+func Relinked(before, after fs.FileInfo) bool { return statOf(before).links != statOf(after).links }
+
+// An Identity stays the same when a file is renamed or written. It leaves out
+// the device, whose number can change when the machine restarts.
 type Identity struct {
-	device, inode uint64
-	born          int64
+	Inode uint64
+	// Birth tells apart the files that have had the inode. It is 0 where the file system does not say.
+	Birth int64
+}
+
+// IsAt reports whether path leads to the file id.
+func (id Identity) IsAt(path string) bool {
+	found, err := IdentityAt(path)
+	return err == nil && found == id
 }
 
 // stat holds the fields that fs.FileInfo leaves to each system.
 type stat struct {
-	device, inode, links uint64
-	changed              int64
+	inode, links uint64
+	changed      int64
 }
 
 // Writers says whether some process has a file open for writing.

@@ -1,32 +1,42 @@
 package outdir
 
 import (
+	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
+// The marker is the dotfile that says whose results a folder holds.
 const (
-	markerName    = ".urltrack"
-	markerFormat  = "urltrack results %d\nwatched %q\n"
-	formatVersion = 1
+	markerName   = ".urltrack"
+	markerFormat = "urltrack results %d\nwatched %q\n"
 )
 
-// A marker is the dotfile that says whose results a folder holds. Its lock admits one writer.
-type marker struct {
-	file    *os.File
-	watched string // "" until recorded
+// FormatVersion is that of the folders which this release writes.
+const FormatVersion = 2
+
+// A Marker is what a marker says. The zero value stands for none.
+type Marker struct {
+	Version int
+	Watched string
 }
 
 // IsResults reports whether folder is one of results.
 func IsResults(folder string) bool { return exists(filepath.Join(folder, markerName)) }
 
-// IsResult reports whether the file name is one of ours, in a results folder below dir.
-func IsResult(dir, name string) bool {
-	if !hasSuffix(name) && !strings.HasPrefix(path.Base(name), markerName) {
+// Owns reports whether name, below dir, is a results folder or something of ours in one.
+// Files are asked about too, since a folder can be entered before it is marked.
+func Owns(dir, name string, isFolder bool) bool {
+	if isFolder && IsResults(filepath.Join(dir, name)) {
+		return true
+	}
+	if !IsResultName(name) && !strings.Contains(name, markerName) {
 		return false
 	}
 	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
@@ -37,49 +47,32 @@ func IsResult(dir, name string) bool {
 	return false
 }
 
-func lockMarker(dir string) (m *marker, err error) {
-	file, err := os.OpenFile(filepath.Join(dir, markerName), os.O_RDWR|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write the results folder: %w", err)
-	}
-	defer func() {
-		if err != nil {
-			file.Close()
-		}
-	}()
-	if locked, err := tryLock(file); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s %w; stop that one or name another results folder", dir, ErrInUse)
-	}
-	content, err := io.ReadAll(file)
-	if err != nil {
-		return nil, err
-	}
-	m = &marker{file: file}
-	if len(content) == 0 {
+// ReadMarker returns the marker of folder.
+func ReadMarker(folder string) (m Marker, err error) {
+	content, err := os.ReadFile(filepath.Join(folder, markerName))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 		return m, nil
+	} else if err != nil {
+		return m, err
 	}
-	var version int
-	_, err = fmt.Sscanf(string(content), markerFormat, &version, &m.watched)
+	_, err = fmt.Sscanf(strings.TrimPrefix(string(content), "\ufeff"), markerFormat, &m.Version, &m.Watched)
 	switch {
-	case version > formatVersion:
-		return nil, fmt.Errorf("%s was written by a newer urltrack; upgrade, or name another results folder", dir)
+	case m.Version > FormatVersion:
+		return m, fmt.Errorf("%s was written by a newer urltrack; upgrade, or name another results folder", folder)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged (%w); name another results folder", file.Name(), err)
+		return m, fmt.Errorf("%s is damaged (%w); name another results folder", filepath.Join(folder, markerName), err)
 	}
 	return m, nil
 }
 
-// record writes in place, because the lock belongs to this very file.
-func (m *marker) record(watched string) error {
-	content := fmt.Appendf(nil, markerFormat, formatVersion, watched)
-	if _, err := m.file.WriteAt(content, 0); err != nil {
-		return err
+// mark makes the marker name the watched directory, in this version's format.
+func (d *Dir) mark(found Marker) error {
+	if found == (Marker{FormatVersion, d.watched}) {
+		return nil
 	}
-	if err := m.file.Truncate(int64(len(content))); err != nil {
-		return err
+	content := fmt.Appendf(nil, markerFormat, FormatVersion, d.watched)
+	if err := maybe.WriteFile(filepath.Join(d.path, markerName), content, 0o666); err != nil {
+		return fmt.Errorf("cannot write the results folder: %w", err)
 	}
-	m.watched = watched
-	return m.file.Sync()
+	return nil
 }

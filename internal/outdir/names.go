@@ -2,15 +2,10 @@ package outdir
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
-	"hash/fnv"
-	"path/filepath"
+	"path"
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"github.com/urltrack/urltrack/internal/filestate"
 )
 
 const (
@@ -18,46 +13,61 @@ const (
 	maxFileName = 255
 )
 
-func hasSuffix(name string) bool { return strings.EqualFold(filepath.Ext(name), suffix) }
+// IsResultName reports whether name ends in .out, in any case.
+func IsResultName(name string) bool { return strings.EqualFold(path.Ext(name), suffix) }
 
-// resultPath returns where the result of the input name goes. No two names share a path.
-func (d *Dir) resultPath(name string) string {
+// ResultName returns the name in the folder of the result in a slot.
+func ResultName(slot string) string { return slot + suffix }
+
+// SlotOfResult undoes ResultName.
+func SlotOfResult(name string) string { return name[:len(name)-len(suffix)] }
+
+// Slot returns where the result of the input name goes, less the suffix.
+// It is the name itself, but for a few. No two names share a slot.
+func Slot(name string) string {
+	if len(name)+len(suffix) <= maxFileName && !strings.Contains(name, "/") {
+		return name
+	}
 	parts := strings.Split(name, "/")
 	last := len(parts) - 1
 	for i, folder := range parts[:last] {
-		// The folder "a.out" must not meet the result of the file "a", nor a folder our dotfiles.
-		if hasSuffix(strings.TrimRight(folder, "_")) || strings.HasPrefix(folder, markerName) {
-			parts[i] = withSuffix(folder, "_")
+		if needsEscape(folder) {
+			parts[i] = shorten(folder, len("_")) + "_"
 		}
 	}
-	parts[last] = withSuffix(parts[last], suffix)
-	return filepath.Join(d.path, filepath.Join(parts...))
+	parts[last] = shorten(parts[last], len(suffix))
+	if slot := strings.Join(parts, "/"); slot != name {
+		return slot
+	}
+	return name // shares its memory
 }
 
-// withSuffix appends to name, replacing its end with a hash if the whole would be too long.
-func withSuffix(name, suffix string) string {
-	if len(name)+len(suffix) <= maxFileName {
-		return name + suffix
+// NameOf undoes Slot, but for a name that was shortened.
+func NameOf(slot string) string {
+	parts := strings.Split(slot, "/")
+	for i, folder := range parts[:len(parts)-1] {
+		if needsEscape(folder) {
+			parts[i] = strings.TrimSuffix(folder, "_")
+		}
+	}
+	return strings.Join(parts, "/")
+}
+
+// needsEscape is true of the folder "a.out", which would meet the result of
+// the file "a", and of one that would meet our dotfiles.
+func needsEscape(folder string) bool {
+	return IsResultName(strings.TrimRight(folder, "_")) || strings.HasPrefix(folder, markerName)
+}
+
+// shorten replaces the end of name with a hash, if that is needed to leave room after it.
+func shorten(name string, room int) string {
+	if len(name)+room <= maxFileName {
+		return name
 	}
 	keep := 200
 	for keep > 0 && !utf8.RuneStart(name[keep]) {
 		keep--
 	}
 	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s~%x%s", name[:keep], sum[:16], suffix)
-}
-
-// Stamp returns the modification time that marks a result as that of version v:
-// the second of the input's last change, with a hash of v as the fraction.
-func Stamp(v filestate.Version) time.Time {
-	const tick = 100 // nanoseconds; NTFS keeps nothing finer
-	hash := fnv.New64a()
-	_ = binary.Write(hash, binary.LittleEndian, []int64{v.Changed, int64(v.Inode), v.Size}) // a hash cannot fail
-	return time.Unix(v.ChangedAt().Unix(), int64(1+hash.Sum64()%(1e9/tick-1))*tick)
-}
-
-// PartialStamp is like Stamp, for a result that must not pass as current.
-func PartialStamp(v filestate.Version) time.Time {
-	v.Size = ^v.Size
-	return Stamp(v)
+	return fmt.Sprintf("%s~%x", name[:keep], sum[:16])
 }

@@ -1,4 +1,5 @@
-// Package outdir keeps the folder of NAME.out results.
+// Package outdir keeps the folder of NAME.out results: whose it is, who may
+// write it, where a result lies and what is in one.
 package outdir
 
 import (
@@ -7,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/urltrack/urltrack/internal/filestate"
 )
@@ -26,15 +27,15 @@ type Options struct {
 	OnSetAside func(path string)
 }
 
+// StateFolder holds all that a results folder keeps beside its results and its marker.
+const StateFolder = markerName + "-state"
+
 // A Dir is an open results folder, which only this process writes.
+// Hold, Relock and Close must be called one at a time.
 type Dir struct {
 	path, watched string
 	syncer        syncer
-
-	// mu is held for reading while a result is put in place, and for writing
-	// while results or folders are taken away.
-	mu     sync.RWMutex
-	marker *marker // nil once closed
+	lock          lock
 }
 
 // Default returns the folder that is used when none is named.
@@ -54,15 +55,14 @@ func Open(out, watched string, opts Options) (*Dir, error) {
 		return nil, err
 	}
 	d := &Dir{path: out, watched: watched}
-	if err := d.claim(); err != nil {
-		return nil, err
+	found, err := d.claim()
+	if err == nil && !named && found.Watched != "" && found.Watched != watched {
+		found, err = d.setAside(opts.OnSetAside)
 	}
-	if other := d.marker.watched; !named && other != "" && other != watched {
-		if err := d.setAside(opts.OnSetAside); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		err = d.prepare(found, opts.Fresh)
 	}
-	if err := d.prepare(opts.Fresh); err != nil {
+	if err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -86,32 +86,40 @@ func resolve(dir string) (string, error) {
 // Path returns where the folder is.
 func (d *Dir) Path() string { return d.path }
 
-// Close lets another process write the folder.
-func (d *Dir) Close() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.marker == nil {
-		return nil
-	}
-	defer func() { d.marker = nil }()
-	return d.marker.file.Close()
+// Watched returns the directory whose results the folder holds.
+func (d *Dir) Watched() string { return d.watched }
+
+// Join returns the path of the slash-separated name in the folder.
+func (d *Dir) Join(name string) string {
+	return d.path + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
+// FoldsCase reports whether names that differ only in case are the same name in the folder.
+func (d *Dir) FoldsCase() bool { return exists(d.Join(strings.ToUpper(markerName))) }
+
+// Close lets another process write the folder.
+func (d *Dir) Close() error { return d.lock.release() }
+
 // claim makes the folder if need be, checks that it may be ours, and locks it.
-func (d *Dir) claim() (err error) {
+func (d *Dir) claim() (Marker, error) {
 	if err := d.makeFolder(); err != nil {
-		return err
+		return Marker{}, err
 	}
 	if err := d.checkApart(); err != nil {
-		return err
+		return Marker{}, err
 	}
-	if !IsResults(d.path) {
+	if !IsResults(d.path) && !exists(d.Join(StateFolder)) {
 		if err := checkNoResults(d.path); err != nil {
-			return err
+			return Marker{}, err
 		}
 	}
-	d.marker, err = lockMarker(d.path)
-	return err
+	if found, err := ReadMarker(d.path); found.Version > FormatVersion {
+		return found, err
+	}
+	if err := d.takeLock(); err != nil {
+		return Marker{}, err
+	}
+	return ReadMarker(d.path)
 }
 
 func (d *Dir) makeFolder() error {
@@ -125,14 +133,14 @@ func (d *Dir) makeFolder() error {
 	if !private {
 		return nil
 	}
-	if err := checkPrivate(d.path); err != nil {
+	if err := CheckPrivate(d.path); err != nil {
 		return err
 	}
 	return os.Chmod(d.path, mode)
 }
 
-// checkPrivate refuses a folder that someone else could have planted in the shared temp directory.
-func checkPrivate(path string) error {
+// CheckPrivate refuses a folder that someone else could have put in the shared temp directory.
+func CheckPrivate(path string) error {
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
@@ -163,22 +171,25 @@ func (d *Dir) checkApart() error {
 
 // checkNoResults refuses a folder with .out files that are not ours, such as a.out or nohup.out.
 func checkNoResults(root string) error {
-	return walk(root, func(path string, entry fs.DirEntry) error {
-		if !entry.IsDir() && hasSuffix(entry.Name()) {
-			return fmt.Errorf("%s holds %s, which urltrack did not write; name a new or empty results folder", root, path)
+	return Walk(root, func(name string, entry fs.DirEntry) error {
+		if !entry.IsDir() && IsResultName(name) {
+			return fmt.Errorf("%s holds %s, which urltrack did not write; name a new or empty results folder", root, name)
 		}
 		return nil
 	})
 }
 
 // setAside renames the folder out of the way and claims a clean one.
-func (d *Dir) setAside(announce func(path string)) error {
+func (d *Dir) setAside(announce func(path string)) (Marker, error) {
 	aside := d.path + ".1"
 	for n := 2; exists(aside); n++ {
 		aside = fmt.Sprintf("%s.%d", d.path, n)
 	}
-	if err := renameLocked(d.path, aside, d.marker.file); err != nil {
-		return err
+	if runtime.GOOS == "windows" {
+		d.Close() // a folder with an open file cannot be renamed
+	}
+	if err := os.Rename(d.path, aside); err != nil {
+		return Marker{}, err
 	}
 	if announce != nil {
 		announce(aside)
@@ -191,50 +202,42 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// prepare clears what a killed process left, and makes the marker name the watched directory.
-func (d *Dir) prepare(fresh bool) error {
-	other := d.marker.watched
-	if other != "" && other != d.watched && !fresh {
-		return fmt.Errorf("%s %w, %s", d.path, ErrOtherDir, other)
+func (d *Dir) otherDir(found Marker) error {
+	return fmt.Errorf("%s %w, %s", d.path, ErrOtherDir, found.Watched)
+}
+
+// prepare makes the folder that of the watched directory.
+func (d *Dir) prepare(found Marker, fresh bool) error {
+	if fresh {
+		if err := d.clear(); err != nil {
+			return err
+		}
+	} else if found.Watched != "" && found.Watched != d.watched {
+		return d.otherDir(found)
 	}
-	if err := removeTemporaries(d.path); err != nil {
+	return d.mark(found)
+}
+
+// clear deletes the results, and then what was known of them.
+func (d *Dir) clear() error {
+	var names []string
+	err := d.Results(func(slot string) error {
+		names = append(names, ResultName(slot))
+		return nil
+	})
+	state, stateErr := os.ReadDir(d.Join(StateFolder))
+	for _, entry := range state {
+		if name := StateFolder + "/" + entry.Name(); name != lockName {
+			names = append(names, name)
+		}
+	}
+	if err := errors.Join(err, stateErr); err != nil {
 		return err
 	}
-	if fresh {
-		if err := d.removeResults(); err != nil {
+	for _, name := range names {
+		if err := d.Remove(name); err != nil {
 			return err
 		}
 	}
-	if other == d.watched {
-		return nil
-	}
-	return d.marker.record(d.watched)
-}
-
-func (d *Dir) removeResults() error {
-	return walk(d.path, func(path string, entry fs.DirEntry) error {
-		switch {
-		case entry.IsDir() && IsResults(path):
-			return fs.SkipDir // another directory's
-		case entry.Type().IsRegular() && strings.HasSuffix(entry.Name(), suffix):
-			return d.remove(path)
-		}
-		return nil
-	})
-}
-
-// walk visits everything below root, which may be a link. It passes over what vanishes meanwhile.
-func walk(root string, visit func(path string, entry fs.DirEntry) error) error {
-	start := root + string(filepath.Separator)
-	return filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case path == start:
-			return err
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission) && entry.Name() == "lost+found":
-			return nil
-		case err != nil:
-			return err
-		}
-		return visit(path, entry)
-	})
+	return nil
 }

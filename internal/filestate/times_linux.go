@@ -1,5 +1,3 @@
-//go:build unix && !(darwin || freebsd || netbsd)
-
 package filestate
 
 import "syscall"

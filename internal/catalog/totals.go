@@ -1,0 +1,127 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"sync"
+)
+
+func add(sum *int, n int, name string) error {
+	if *sum > math.MaxInt-n {
+		return fmt.Errorf("the total of %s is too large", name)
+	}
+	*sum += n
+	return nil
+}
+
+// HostTotals adds up the lines of each host.
+func HostTotals(ctx context.Context, root string, q Query) (map[string]int, error) {
+	var mu sync.Mutex
+	total := map[string]int{}
+	err := Read(ctx, root, q, func() Visitor {
+		sums := map[string]*int{} // a pointer, so that a known host costs no string
+		return Visitor{
+			Line: func(l *Line) error {
+				sum := sums[string(l.Host)]
+				if sum == nil {
+					sum = new(int)
+					sums[string(l.Host)] = sum
+				}
+				if *sum > math.MaxInt-l.Count {
+					return add(sum, l.Count, string(l.Host))
+				}
+				*sum += l.Count
+				return nil
+			},
+			Done: func() error {
+				mu.Lock()
+				defer mu.Unlock()
+				for host, sum := range sums {
+					if err := add(sum, total[host], host); err != nil {
+						return err
+					}
+					total[host] = *sum
+				}
+				return nil
+			},
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return total, nil
+}
+
+// DomainTotals adds up the lines under each of the query's domains, which have these names.
+func DomainTotals(ctx context.Context, root string, q Query, names []string) (map[string]int, error) {
+	var all [][]int
+	err := Read(ctx, root, q, func() Visitor {
+		sums := make([]int, len(names))
+		all = append(all, sums)
+		return Visitor{Line: func(l *Line) error {
+			for _, i := range l.Domains {
+				if err := add(&sums[i], l.Count, names[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}}
+	})
+	total := make(map[string]int, len(names))
+	for i, name := range names {
+		sum := 0
+		for _, sums := range all {
+			err = errors.Join(err, add(&sum, sums[i], name))
+		}
+		if total[name] = sum; err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}
+
+// Lines yields what convert makes of each line, on the caller's goroutine. An error comes last.
+func Lines[T any](ctx context.Context, root string, q Query, convert func(*Line) T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		const batchSize = 256
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		batches := make(chan []T)
+		var err error
+		go func() {
+			defer close(batches)
+			err = Read(ctx, root, q, func() Visitor {
+				var batch []T
+				send := func() error {
+					batches <- batch
+					batch = make([]T, 0, batchSize)
+					return ctx.Err()
+				}
+				return Visitor{Done: send, Line: func(l *Line) error {
+					if batch = append(batch, convert(l)); len(batch) < batchSize {
+						return nil
+					}
+					return send()
+				}}
+			})
+		}()
+		defer func() {
+			stop()
+			for range batches { //nolint:revive // it waits for the readers to end
+			}
+		}()
+		for batch := range batches {
+			for _, item := range batch {
+				if !yield(item, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(*new(T), err)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package fingerprint recognises content again, whole or as the start of longer content.
+//
+// It uses CRCs because a CRC can be taken up again from its value alone, so a
+// log that grows is never read twice.
+package fingerprint
+
+import (
+	"hash/crc32"
+	"io"
+	"math/bits"
+	"slices"
+)
+
+// HeadSize is how much of the content has a second CRC of its own.
+const HeadSize = 1 << 20
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Sum stands for some content. The zero value is that of no content.
+type Sum struct {
+	Length int64
+	// CRC has the IEEE CRC of the head in its upper half, and the Castagnoli CRC of it all in its lower.
+	CRC uint64
+	// Anchor stands for the longest start of the content whose length is a power of two.
+	// Content that begins with this one passes through the same anchor, which makes it a key to look up.
+	Anchor uint64
+}
+
+// SharesHead reports whether r starts with the head of the content.
+func (s Sum) SharesHead(r io.Reader) bool {
+	head := crc32.NewIEEE()
+	_, err := io.CopyN(head, r, min(s.Length, HeadSize))
+	return err == nil && head.Sum32() == uint32(s.CRC>>32)
+}
+
+// A Print is the Sum of the content written to it, and what it saw of the shorter sums on the way.
+type Print struct {
+	Sum
+	anchors []uint64
+	stops   []int64 // ascending; the first len(marks) have been passed
+	marks   []uint64
+	wanted  []int64
+}
+
+// New returns an empty Print that will know whether the content starts with sums of these lengths.
+func New(lengths ...int64) *Print {
+	stops := slices.DeleteFunc(slices.Clone(lengths), func(n int64) bool { return n <= 0 })
+	slices.Sort(stops)
+	return &Print{stops: slices.Compact(stops)}
+}
+
+// Resume returns a Print to which the content of s has been written.
+func Resume(s Sum) *Print {
+	return &Print{Sum: s, anchors: []uint64{s.Anchor}, stops: []int64{s.Length}, marks: []uint64{s.CRC}}
+}
+
+// Write never fails.
+func (p *Print) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		power := int64(1) << bits.Len64(uint64(p.Length))
+		end := min(power, p.Length+int64(len(rest)))
+		stopping := len(p.marks) < len(p.stops) && p.stops[len(p.marks)] <= end
+		if stopping {
+			end = p.stops[len(p.marks)]
+		}
+		part := rest[:end-p.Length]
+		head := uint32(p.CRC >> 32)
+		if end <= HeadSize {
+			head = crc32.Update(head, crc32.IEEETable, part)
+		}
+		p.CRC = uint64(head)<<32 | uint64(crc32.Update(uint32(p.CRC), castagnoli, part))
+		p.Length, rest = end, rest[len(part):]
+		if stopping {
+			p.marks = append(p.marks, p.CRC)
+		}
+		if end == power {
+			p.Anchor = p.CRC + uint64(power)
+			p.anchors = append(p.anchors, p.Anchor)
+		}
+	}
+	return len(data), nil
+}
+
+// Anchors returns the anchor of everything that the content may start with, shortest first.
+func (p *Print) Anchors() []uint64 { return p.anchors }
+
+// StartsWith reports whether the content starts with that of s, or is the same.
+// It is false for no content, and where it cannot tell until [Print.Wanted] is met.
+func (p *Print) StartsWith(s Sum) bool {
+	if s.Length == 0 || s.Length >= p.Length || !slices.Contains(p.anchors, s.Anchor) {
+		return s.Length > 0 && s == p.Sum
+	}
+	if i, found := slices.BinarySearch(p.stops, s.Length); found {
+		return p.marks[i] == s.CRC
+	}
+	p.wanted = append(p.wanted, s.Length)
+	return false
+}
+
+// Wanted returns a Print that, given the content again, can answer what
+// StartsWith could not. It returns nil if there was no such question.
+func (p *Print) Wanted() *Print {
+	if len(p.wanted) == 0 {
+		return nil
+	}
+	return New(slices.Concat(p.stops, p.wanted)...)
+}
