@@ -1,101 +1,99 @@
-// Finder totals the sniffer's results by domain.
+// Finder totals the sniffer's results by domain, and tells which hosts and files lie behind a total.
 //
 //	go run ./examples/finder com example.org
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
-	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
-	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/report"
 )
 
 const usage = `Usage: finder [flags] [DOMAIN...]
 
-Prints how many of the sniffer's URLs are at or under each DOMAIN.
-With no DOMAIN, it charts the top sites.
+Prints how many of the sniffer's URLs are at or under each DOMAIN, which may be
+defanged, or an address range. With no DOMAIN, it charts the top sites.
 
 Example:
-  finder com co.uk example.org
+  finder com co.uk example.org 10.0.0.0/8
+  finder -files 'evil[.]com'
+  finder -hosts -since 24h
 
 Flags:
 `
 
-// domainOrURL catches the arguments that could only ever total 0, such as "com,org" and "www.*".
-var domainOrURL = regexp.MustCompile(`^(\w+://|\*?\.)?[\pL\pN_:[][\pL\pM\pN_.。:@\]-]*([/?#]\PC*)?$`)
-
-// A row is one line of the answer.
-type row struct {
-	Domain string `json:"domain"`
-	Total  int    `json:"total"`
-}
-
 func main() {
-	out := flag.String("o", "", "the results folder, `OUT` (default snifferOut in the temp folder)")
-	asJSON := flag.Bool("json", false, "print the answer as JSON")
+	finder := report.Finder{Messages: os.Stderr}
+	query := &finder.Query
+	flag.StringVar(&query.Out, "o", "", "the results folder, `OUT` (default snifferOut in the temp folder)")
+	flag.BoolVar(&finder.JSON, "json", false, "print the answer as JSON")
 	top := flag.Int("top", 20, "how many sites to chart; 0 for all")
+	hosts := flag.Bool("hosts", false, "list the hosts, and when each was first and last seen")
+	files := flag.Bool("files", false, "list the files that name the hosts, or once did")
+	flag.Func("since", "take only the hosts first seen, or the files counted, within `D`, such as 90m, 24h or 7d", func(text string) error {
+		period, err := parsePeriod(text)
+		query.Since = time.Now().Add(-period)
+		return err
+	})
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
 	}
-	var domains []string
 	for flag.Parse(); flag.NArg() > 0; _ = flag.CommandLine.Parse(flag.Args()[1:]) { // flags may follow a domain
-		domain := strings.TrimSpace(flag.Arg(0))
-		if !domainOrURL.MatchString(domain) || strings.HasSuffix(domain, "://") {
-			exit(2, fmt.Errorf("%q is not a domain; give each as an argument of its own, as in: finder com example.org", domain))
-		}
-		domains = append(domains, domain)
+		query.Domains = append(query.Domains, strings.TrimSpace(flag.Arg(0)))
 	}
-	if *top < 0 {
+	switch err := query.Validate(); {
+	case err != nil:
+		exit(2, fmt.Errorf("%w; give each as an argument of its own, as in: finder com example.org", err))
+	case *top < 0:
 		exit(2, errors.New("-top cannot be negative"))
+	case *hosts && *files:
+		exit(2, errors.New("-hosts and -files are two lists; ask for one of them"))
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := find(ctx, *out, domains, *top, *asJSON); err != nil && ctx.Err() == nil {
+	defer context.AfterFunc(ctx, func() { os.Exit(0) })() // it writes no file, so there is nothing to finish
+	var err error
+	switch {
+	case *hosts:
+		err = finder.Hosts(ctx, os.Stdout)
+	case *files:
+		err = finder.Files(ctx, os.Stdout)
+	default:
+		err = finder.Totals(ctx, os.Stdout, *top)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; run the sniffer first, or name its results folder with -o", err)
+	}
+	if err != nil && ctx.Err() == nil {
 		exit(1, err)
 	}
 }
 
-func find(ctx context.Context, out string, domains []string, top int, asJSON bool) error {
-	counts, err := urltrack.Total(ctx, out)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; run the sniffer first, or name its results folder with -o", err)
-	} else if err != nil {
-		return err
+// parsePeriod is time.ParseDuration with days.
+func parsePeriod(text string) (time.Duration, error) {
+	unit := time.Duration(1)
+	if days, found := strings.CutSuffix(text, "d"); found {
+		text, unit = days+"h", 24
 	}
-	rows := []row{}
-	for _, domain := range domains {
-		rows = append(rows, row{domain, counts.Domain(domain)})
+	period, err := time.ParseDuration(text)
+	if err != nil || period <= 0 || period*unit/unit != period {
+		return 0, errors.New("want a length of time, such as 90m, 24h or 7d")
 	}
-	if len(domains) == 0 {
-		rows = topSites(counts, top)
-	}
-	switch {
-	case asJSON:
-		return json.NewEncoder(os.Stdout).Encode(rows)
-	case len(domains) == 0:
-		return chart(os.Stdout, rows)
-	}
-	for _, r := range rows {
-		if _, err := fmt.Println(r.Domain, r.Total); err != nil {
-			return err
-		}
-	}
-	return nil
+	return period * unit, nil
 }
 
 func exit(status int, err error) {
-	quoted := fmt.Sprintf("%q", err.Error()) // a file's name may hold terminal escapes
-	fmt.Fprintln(os.Stderr, "finder:", strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1:len(quoted)-1]))
+	fmt.Fprintln(os.Stderr, "finder:", report.Quoted(err.Error()))
 	os.Exit(status)
 }

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/report"
 )
 
 const usage = `Usage: sniffer [flags]
@@ -28,8 +30,10 @@ Flags:
 
 func main() {
 	var (
-		watcher urltrack.Watcher
-		options urltrack.StoreOptions
+		watcher   urltrack.Watcher
+		options   urltrack.StoreOptions
+		extractor urltrack.HostExtractor
+		console   = report.WatchConsole{Program: "sniffer"}
 	)
 	flag.StringVar(&watcher.Dir, "p", ".", "the directory to watch, `DIR`")
 	out := flag.String("o", "", "the results folder, `OUT` (default snifferOut in the temp folder)")
@@ -39,7 +43,9 @@ func main() {
 	flag.BoolVar(&watcher.NewOnly, "new-only", false, "leave the files that are already there")
 	flag.DurationVar(&watcher.Settle, "settle", 0, "how long a file must be quiet (default 20ms, or 1s where writers cannot be seen)")
 	flag.IntVar(&watcher.Workers, "workers", 0, "how many files to count at once (default 64, but only a few large ones)")
-	quiet := flag.Bool("q", false, "print failures only")
+	flag.BoolVar(&extractor.Bare, "bare", false, "also count host names that have no scheme")
+	flag.BoolVar(&console.JSON, "json", false, "print a line of JSON for each file, with the hosts never seen before")
+	flag.BoolVar(&console.Quiet, "q", false, "print failures only")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
@@ -56,44 +62,26 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it, even while a full pipe blocks its output
-	if err := sniff(ctx, &watcher, *out, options, *once, newConsole(*quiet)); err != nil && ctx.Err() == nil {
+	console.Listen(&options)
+	store, err := urltrack.OpenStore(*out, watcher.Dir, options)
+	if errors.Is(err, urltrack.ErrOtherDir) {
+		exit(1, fmt.Errorf("%w; add -fresh to delete them, or name another folder with -o", err))
+	} else if err != nil {
+		exit(1, err)
+	}
+	run := console.Run
+	if *once {
+		run = console.Scan
+	}
+	if err = run(ctx, &watcher, store.Dir(), store.Track(&watcher, extractor)); ctx.Err() != nil {
+		err = nil
+	}
+	if err := cmp.Or(err, store.Close()); err != nil {
 		exit(1, err)
 	}
 }
 
-func sniff(ctx context.Context, watcher *urltrack.Watcher, out string, options urltrack.StoreOptions, once bool, console *console) error {
-	options.OnSetAside = console.setAside
-	store, err := urltrack.OpenStore(out, watcher.Dir, options)
-	if errors.Is(err, urltrack.ErrOtherDir) {
-		return fmt.Errorf("%w; add -fresh to delete them, or name another folder with -o", err)
-	} else if err != nil {
-		return err
-	}
-	defer store.Close()
-
-	count := func(_ context.Context, f *urltrack.File) error {
-		counts, err := urltrack.HostExtractor{}.Count(f)
-		if errors.Is(err, urltrack.ErrUnreadable) {
-			if err := store.SavePartial(f, counts); err != nil {
-				return err
-			}
-			console.countedPart(f.Name, counts)
-		} else if err == nil {
-			if err = store.Save(f, counts); err == nil {
-				console.counted(f.Name, counts)
-			}
-		}
-		return err
-	}
-	watcher.Skip = store.Current
-	console.attach(watcher, store.Dir(), once)
-	if !once {
-		return watcher.Run(ctx, count)
-	}
-	return console.summary(watcher.Scan(ctx, count))
-}
-
 func exit(status int, err error) {
-	fmt.Fprintln(os.Stderr, "sniffer:", printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "sniffer:", report.Quoted(err.Error()))
 	os.Exit(status)
 }

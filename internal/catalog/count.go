@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -45,11 +46,11 @@ func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter) 
 		in := openInput(f, last)
 		var counts map[string]int
 		if counts, cause = counter.Count(ctx, in); cause != nil && !errors.Is(cause, counter.Partial) {
-			return nil, errors.Join(f.Verify(), cause)
+			return nil, cmp.Or(f.Verify(), cause)
 		}
 		a = in.arrival(ctx, counts)
 	}
-	if err := errors.Join(f.Verify(), ctx.Err()); err != nil {
+	if err := cmp.Or(f.Verify(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	a.rules = rules

@@ -15,8 +15,8 @@ import (
 
 const stagedPrefix = StateFolder + "/staged-"
 
-// A Staged is a whole file that waits to be renamed into place. Package renameio
-// cannot stand in: it syncs each file alone, renames at once, and is not for Windows.
+// A Staged is a whole file that waits to be renamed into place. Unlike with
+// package atomicfile, files share their syncs, and the caller chooses the name afterwards.
 type Staged struct {
 	Name string
 	Info fs.FileInfo

@@ -3,13 +3,14 @@ package outdir
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/urltrack/urltrack/internal/atomicfile"
 )
 
 // The marker is the dotfile that says whose results a folder holds.
@@ -70,9 +71,8 @@ func (d *Dir) mark(found Marker) error {
 	if found == (Marker{FormatVersion, d.watched}) {
 		return nil
 	}
-	content := fmt.Appendf(nil, markerFormat, FormatVersion, d.watched)
-	if err := maybe.WriteFile(filepath.Join(d.path, markerName), content, 0o666); err != nil {
-		return fmt.Errorf("cannot write the results folder: %w", err)
-	}
-	return nil
+	return atomicfile.Write(filepath.Join(d.path, markerName), func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, markerFormat, FormatVersion, d.watched)
+		return err
+	})
 }
