@@ -1,0 +1,365 @@
+package urltrack_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/urltrack/urltrack"
+)
+
+var (
+	onlyA  = urltrack.Counts{"a.example": 1}
+	onlyB  = urltrack.Counts{"b.example": 1}
+	bothAB = urltrack.Counts{"a.example": 1, "b.example": 1}
+)
+
+// A scenario is a rig that either watches all the time, or scans once at each step.
+type scenario struct {
+	*sniffRig
+	watching bool
+	stop     func()
+}
+
+func inEachMode(t *testing.T, test func(*scenario)) {
+	t.Run("watching", func(t *testing.T) { whileWatching(t, test) })
+	t.Run("between runs", func(t *testing.T) { test(&scenario{sniffRig: newSniffRig(t)}) })
+	t.Run("between runs that Save", func(t *testing.T) {
+		r := newSniffRig(t)
+		r.bySave = true
+		test(&scenario{sniffRig: r})
+	})
+}
+
+func whileWatching(t *testing.T, test func(*scenario)) {
+	r := newSniffRig(t)
+	r.Recursive = true
+	test(&scenario{r, true, r.start()})
+}
+
+// filesWithLinks returns the names of the files in the directory that are not empty.
+func (r *sniffRig) filesWithLinks() (names []string) {
+	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(name string, d fs.DirEntry, _ error) error {
+		if info, err := os.Stat(r.path(name)); err == nil && !d.IsDir() && info.Size() > 0 {
+			names = append(names, name)
+		}
+		return nil
+	})
+	slices.SortFunc(names, func(a, b string) int { return strings.Compare(a+" ", b+" ") })
+	return names
+}
+
+// expect lets the Store catch up with the directory, and checks its total.
+func (r *scenario) expect(want urltrack.Counts) {
+	r.Helper()
+	right := func() bool { return maps.Equal(r.total(), want) && slices.Equal(r.present(), r.filesWithLinks()) }
+	if r.watching {
+		r.await(right)
+		return
+	}
+	r.Recursive = true
+	if r.once(); !right() {
+		r.Fatalf("got %v in %q, of which %q are present; want %v", r.total(), r.results(), r.present(), want)
+	}
+}
+
+// finally is expect, and then a restart that must find nothing to change.
+func (r *scenario) finally(want urltrack.Counts) {
+	r.Helper()
+	if r.expect(want); r.watching {
+		r.stays(r.results())
+		r.stop()
+		r.watching = false
+	}
+	r.expect(want)
+	if len(r.reported()) > 0 {
+		r.Errorf("reported %q", r.reported())
+	}
+}
+
+func TestEachFileCountsOnce(t *testing.T) {
+	twiceA := urltrack.Counts{"a.example": 2}
+	header := strings.Repeat("a header that many files share\n", 500)
+	for name, test := range map[string]func(*scenario){
+		"gzip and gunzip": func(r *scenario) {
+			r.write("a.log", linkA)
+			r.expect(onlyA)
+			r.compress("a.log", "a.log.gz")
+			r.expect(onlyA)
+			r.write("a.log", linkA)
+			r.remove("a.log.gz")
+			r.finally(onlyA)
+		},
+		"grown, renamed and compressed at once": func(r *scenario) {
+			r.write("a", header+linkA)
+			r.expect(onlyA)
+			r.appendTo("a", linkB)
+			r.compress("a", "other.gz")
+			r.finally(bothAB)
+		},
+		"compressed, and the original deleted later": func(r *scenario) {
+			r.write("a", linkA)
+			r.expect(onlyA)
+			r.write("a.gz", gzipText(linkA))
+			r.expect(twiceA)
+			r.remove("a")
+			r.finally(onlyA)
+		},
+		"decompressed for a look": func(r *scenario) {
+			r.write("a.gz", gzipText(linkA))
+			r.expect(onlyA)
+			r.write("a", linkA)
+			r.expect(twiceA)
+			r.remove("a")
+			r.finally(onlyA)
+		},
+		"files that differ only in the middle": func(r *scenario) {
+			r.write("a", header+linkA+header)
+			r.expect(onlyA)
+			r.remove("a")
+			r.write("a.gz", gzipText(header+linkB+header))
+			r.finally(bothAB)
+		},
+		"a file and a folder renamed": func(r *scenario) {
+			r.write("a", linkA)
+			r.write("one/deep/b", linkB)
+			r.expect(bothAB)
+			r.rename("a", "c")
+			r.rename("one", "two")
+			r.finally(bothAB)
+			r.stays(resultFiles{"c.out": resultA, "two/deep/b.out": resultB})
+		},
+		"names swapped": func(r *scenario) {
+			r.write("a", linkA)
+			r.write("b", linkB)
+			r.expect(bothAB)
+			r.rename("a", "c")
+			r.rename("b", "a")
+			r.rename("c", "b")
+			r.finally(bothAB)
+			r.stays(resultFiles{"a.out": resultB, "b.out": resultA})
+		},
+		"linked and unlinked": func(r *scenario) {
+			r.write("a", linkA)
+			r.expect(onlyA)
+			r.ok(os.Link(r.path("a"), r.path("b")))
+			r.remove("a")
+			r.expect(onlyA)
+			r.ok(os.Link(r.path("b"), r.path("c")))
+			r.expect(twiceA)
+			r.remove("b")
+			r.finally(onlyA)
+		},
+		"a name used again after a deletion": func(r *scenario) {
+			r.write("message.eml", linkA)
+			r.expect(onlyA)
+			r.remove("message.eml")
+			r.expect(onlyA)
+			r.write("message.eml", linkB)
+			r.finally(bothAB)
+			r.stays(resultFiles{"message.eml~1.out": resultA, "message.eml.out": resultB})
+		},
+		"a file with the name of a kept result": func(r *scenario) {
+			r.write("m", linkA)
+			r.expect(onlyA)
+			r.remove("m")
+			r.expect(onlyA)
+			r.write("m", linkB)
+			r.expect(bothAB)
+			r.write("m~1", linkA)
+			r.finally(urltrack.Counts{"a.example": 2, "b.example": 1})
+		},
+		"identical files one after another": func(r *scenario) {
+			for i, name := range []string{"a", "a", "b", "a"} {
+				r.write(name, linkA)
+				r.expect(urltrack.Counts{"a.example": i + 1})
+				r.remove(name)
+				r.expect(urltrack.Counts{"a.example": i + 1})
+			}
+		},
+		"replaced as by an editor": func(r *scenario) {
+			r.write("a", linkA)
+			r.expect(onlyA)
+			r.rename("a", "a~")
+			r.write("a", linkB)
+			r.remove("a~")
+			r.expect(onlyB)
+			r.remove("a")
+			r.write("a", linkA+"\n")
+			r.finally(onlyA)
+		},
+		"rotated by a script that overwrites the oldest": func(r *scenario) {
+			r.write("log.2", linkA)
+			r.write("log.1", linkB)
+			r.expect(bothAB)
+			r.rename("log.1", "log.2")
+			r.finally(bothAB)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEachMode(t, test)
+		})
+	}
+}
+
+func TestWatchFileMovedOutAndAnotherArrivesAtOnce(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux do events tell a move from a deletion")
+	}
+	whileWatching(t, func(r *scenario) {
+		r.write("message.eml", linkA)
+		r.write("folder/x", linkA)
+		r.expect(urltrack.Counts{"a.example": 2})
+		for _, name := range []string{"message.eml", "folder"} {
+			r.ok(os.Rename(r.path(name), filepath.Join(r.TempDir(), name)))
+		}
+		r.write("next.tmp", linkB)
+		r.rename("next.tmp", "message.eml")
+		r.write("folder/x", linkB)
+		r.finally(urltrack.Counts{"a.example": 2, "b.example": 2})
+	})
+}
+
+func TestWatchCountedFileRenamedOverAnother(t *testing.T) {
+	whileWatching(t, func(r *scenario) {
+		r.write("notes.md", linkA)
+		r.write("notes.new", linkB)
+		r.expect(bothAB)
+		r.rename("notes.new", "notes.md")
+		r.finally(onlyB)
+	})
+}
+
+func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
+	const files = 300
+	r := newSniffRig(t)
+	r.Recursive = true
+	for i := range files {
+		r.write(fmt.Sprint("0/", i), linkA)
+	}
+	stop := r.start()
+	for i := range 3 {
+		r.await(func() bool { return int(r.handled.Load()) > i*files/4 })
+		r.await(func() bool { return os.Rename(r.path(fmt.Sprint(i)), r.path(fmt.Sprint(i+1))) == nil }) // Windows refuses while one is open
+	}
+	(&scenario{r, true, stop}).finally(urltrack.Counts{"a.example": files})
+}
+
+func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
+	r := newSniffRig(t)
+	done := t.TempDir()
+	r.before = func(f *urltrack.File) error {
+		if f.Name == "deleted" {
+			return os.Remove(r.path(f.Name))
+		}
+		return os.Rename(r.path(f.Name), filepath.Join(done, f.Name))
+	}
+	r.write("moved", linkA)
+	r.write("deleted", linkB)
+	(&scenario{r, true, r.start()}).finally(bothAB)
+}
+
+func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
+	r, when := newSniffRig(t), time.Now().Add(-time.Hour)
+	for i := range 200 {
+		r.write(fmt.Sprint(i), linkA)
+		r.ok(os.Chtimes(r.path(fmt.Sprint(i)), when, when))
+	}
+	if r.once(); len(r.results()) != 200 {
+		t.Errorf("%d results", len(r.results()))
+	}
+}
+
+func TestScanTellsAHeaderThatLeftLongAgoFromAFileThatSharesIt(t *testing.T) {
+	r := &scenario{sniffRig: newSniffRig(t)}
+	r.write("empty.csv", linkA)
+	r.expect(onlyA)
+	r.remove("empty.csv")
+	r.expect(onlyA)
+	r.write("full.csv.gz", gzipText(linkA+linkB))
+	r.finally(urltrack.Counts{"a.example": 2, "b.example": 1})
+}
+
+func TestScanCountsAgainOnceWhenTheOptionsChange(t *testing.T) {
+	r := newSniffRig(t)
+	r.write("a", linkA+"bare.example.com\n")
+	for i, step := range []struct {
+		bare         bool
+		hosts, calls int
+	}{{false, 1, 1}, {true, 2, 2}, {true, 2, 2}, {false, 1, 3}} {
+		r.extractor.Bare = step.bare
+		if r.once(); len(r.total()) != step.hosts || int(r.handled.Load()) != step.calls {
+			t.Errorf("run %d: %v after %d calls", i, r.total(), r.handled.Load())
+		}
+	}
+
+	// With no Track, the first Count makes the options known.
+	r.extractor.Bare = true
+	r.start()
+	r.write("b", linkB)
+	r.await(func() bool { return len(r.total()) == 3 })
+}
+
+func TestStoreMigratesVersion1(t *testing.T) {
+	r := newSniffRig(t)
+	r.Recursive = true
+	r.ok(os.CopyFS(r.out, os.DirFS("testdata/results-v1/out")))
+	r.ok(os.CopyFS(r.Dir, os.DirFS("testdata/results-v1/inbox")))
+	dir, err := filepath.EvalSymlinks(r.Dir)
+	r.ok(err)
+	marker, err := os.ReadFile(filepath.Join(r.out, ".urltrack"))
+	r.ok(err)
+	r.ok(os.WriteFile(filepath.Join(r.out, ".urltrack"), []byte(strings.Replace(string(marker), `"/tmp/inbox"`, fmt.Sprintf("%q", dir), 1)), 0o666))
+	want := urltrack.Counts{"kept.example": 2, "deleted.example": 1, "old.example": 1, "odd.example": 1, "rotated.example": 1}
+	if got := r.sightings("deleted.example"); !maps.Equal(r.total(), want) || len(got) != 1 || !got[0].Gone {
+		t.Fatalf("before the migration: %v, %+v", r.total(), got)
+	}
+
+	r.write("sub/edited.txt", linkA)
+	r.once()
+	r.once()
+	delete(want, "old.example")
+	want["a.example"], want["defanged.example"] = 1, 1 // which the old scanner missed
+	if !maps.Equal(r.total(), want) || r.handled.Load() != 4 || len(r.sightings("old.example")) != 1 {
+		t.Errorf("got %v after %d calls, and the history %+v", r.total(), r.handled.Load(), r.sightings())
+	}
+
+	r.write("message.eml", linkB)
+	r.rename("app.log.1.gz", "app.log.2.gz")
+	want["b.example"] = 1
+	(&scenario{sniffRig: r}).finally(want)
+}
+
+func TestStoreGrowsWithFilesNotSaves(t *testing.T) {
+	r := newSniffRig(t)
+	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
+	r.ok(err)
+	defer store.Close()
+	for i := range 300 {
+		r.write("a", fmt.Sprintf("http://host%d.example/%d\n", i%3, i))
+		f, err := urltrack.OpenFile(r.Dir, "a")
+		r.ok(err)
+		_, err = store.Count(context.Background(), f, r.extractor)
+		r.ok(cmp.Or(err, f.Close()))
+	}
+	var size int64
+	r.ok(filepath.Walk(r.out, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += info.Size()
+		}
+		return err
+	}))
+	if size > 24<<10 || len(r.sightings()) != 3 {
+		t.Errorf("%d bytes for %+v", size, r.sightings())
+	}
+}

@@ -1,0 +1,36 @@
+package urltrack_test
+
+import (
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/urltrack/urltrack/internal/testprog"
+)
+
+func TestWatcherAloneLinksNoFormatReader(t *testing.T) {
+	t.Parallel()
+	goTool, program := testprog.Need(t, "go"), filepath.Join(t.TempDir(), "watchonly")
+	if out, err := exec.Command(goTool, "build", "-o", program, "./testdata/watchonly").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	symbols, err := exec.Command(goTool, "tool", "nm", program).Output()
+	if err != nil || !regexp.MustCompile(`internal/dirwatch\.Run`).Match(symbols) {
+		t.Fatalf("the symbols lack the watcher itself: %v", err)
+	}
+	// A package that is imported always leaves its initialisers, and its errors with their methods.
+	reader := regexp.MustCompile(`(?m) [Tt] (\S*(?:internal/unpack|sevenzip|rardecode|mscfb|ulikunitz/xz|lz4|zstd|archive/|compress/bzip2)[^.\s]*)\.(\S+)$`)
+	leftover := regexp.MustCompile(`^(map\.)?init\b|\.(Error|Unwrap|String)$`)
+	linked := map[string][]string{}
+	for _, m := range reader.FindAllStringSubmatch(string(symbols), -1) {
+		if !leftover.MatchString(m[2]) {
+			linked[m[1]] = append(linked[m[1]], m[2])
+		}
+	}
+	for _, pkg := range slices.Sorted(maps.Keys(linked)) {
+		t.Errorf("%s: %d functions, such as %q", pkg, len(linked[pkg]), linked[pkg][:min(4, len(linked[pkg]))])
+	}
+}

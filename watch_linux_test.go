@@ -1,0 +1,258 @@
+package urltrack_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/testprog"
+)
+
+func TestWatchWaitsForTheWriterToClose(t *testing.T) {
+	for _, when := range []string{"begun before the watcher", "begun after"} {
+		t.Run(when, func(t *testing.T) {
+			r := newSniffRig(t)
+			if when == "begun after" {
+				r.start()
+			}
+			f := r.open("a")
+			r.add(f, linkA)
+			if when != "begun after" {
+				r.start()
+			}
+			r.stays(resultFiles{})
+			r.add(f, linkB)
+			r.stays(resultFiles{})
+			r.ok(f.Close())
+			r.awaitResults(resultFiles{"a.out": resultA + resultB})
+		})
+	}
+}
+
+func TestWatchDoesNotTrustASteadySize(t *testing.T) {
+	r := newSniffRig(t)
+	r.start()
+	f, err := os.Create(r.path("a"))
+	r.ok(err)
+	r.ok(f.Truncate(int64(len(linkA + linkB))))
+	r.add(f, linkA)
+	r.stays(resultFiles{})
+	r.add(f, linkB)
+	r.ok(f.Close())
+	r.awaitResults(resultFiles{"a.out": resultA + resultB})
+}
+
+func TestWatchFoldersThatMoveInAndSwap(t *testing.T) {
+	r := newSniffRig(t)
+	r.Recursive = true
+	r.start()
+	r.write(".staging/p/x", linkA)
+	r.write(".staging/q/x", linkB)
+	r.ok(os.Rename(r.path(".staging"), r.path("in")))
+	r.awaitResults(resultFiles{"in/p/x.out": resultA, "in/q/x.out": resultB})
+	if total, err := urltrack.Total(t.Context(), r.out); err != nil || total.Domain("example") != 2 {
+		t.Errorf("Total: %v, %v", total, err)
+	}
+
+	r.ok(unix.Renameat2(unix.AT_FDCWD, r.path("in/p"), unix.AT_FDCWD, r.path("in/q"), unix.RENAME_EXCHANGE))
+	r.awaitResults(resultFiles{"in/p/x.out": resultB, "in/q/x.out": resultA})
+	r.write("in/p/y", linkA)
+	r.awaitResults(resultFiles{"in/p/x.out": resultB, "in/q/x.out": resultA, "in/p/y.out": resultA})
+}
+
+func TestWatchSkipsSpecialFiles(t *testing.T) {
+	r := newSniffRig(t)
+	r.ok(unix.Mkfifo(r.path("pipe"), 0o666))
+	socket, err := net.Listen("unix", r.path("socket"))
+	r.ok(err)
+	defer socket.Close()
+	r.write("a", linkA)
+	r.start()
+	r.ok(os.Symlink("a", r.path("link")))
+	r.ok(os.Symlink("/dev/zero", r.path("device")))
+	r.awaitResults(resultFiles{"a.out": resultA})
+	r.stays(resultFiles{"a.out": resultA})
+	if _, err := urltrack.OpenFile(r.Dir, "pipe"); err == nil {
+		t.Error("OpenFile opened a pipe")
+	}
+}
+
+func TestWatchOddNames(t *testing.T) {
+	r := newSniffRig(t)
+	r.Recursive = true
+	r.start()
+	long := strings.Repeat("é", 127)
+	names := []string{long + "1", long + "2", "a b", "a\nb", "-rf", "链接", "\xff\xfe", "x", "x.out/y", "x.out_/y"}
+	for _, name := range names {
+		r.write(name, linkA)
+	}
+	r.await(func() bool {
+		total, err := urltrack.Total(t.Context(), r.out)
+		return err == nil && total["a.example"] == len(names)
+	})
+	if got := r.results(); got["a\nb.out"] != resultA || got["\xff\xfe.out"] != resultA || len(r.reported()) > 0 {
+		t.Errorf("got %q and the errors %q", got, r.reported())
+	}
+}
+
+func TestWatchResumesInADirectoryMadeAgain(t *testing.T) {
+	r := newSniffRig(t)
+	r.start()
+	r.ok(os.Remove(r.Dir))
+	r.write("a", linkA)
+	r.awaitResults(resultFiles{"a.out": resultA})
+	r.await(func() bool { return len(r.reported()) > 0 })
+	r.write("b", linkB)
+	r.awaitResults(resultFiles{"a.out": resultA, "b.out": resultB})
+	if got := r.reported(); !strings.Contains(got[0], "deleted") {
+		t.Errorf("reported %q", got)
+	}
+}
+
+func TestWatchNeverReadsItsOwnResults(t *testing.T) {
+	r := newSniffRig(t)
+	r.Recursive, r.out = true, r.path("results")
+	r.start()
+	r.write("sub/a", linkA)
+	r.awaitResults(resultFiles{"sub/a.out": resultA})
+	r.stays(resultFiles{"sub/a.out": resultA})
+
+	// Nor after the folder has been deleted under it.
+	r.ok(errors.Join(os.RemoveAll(r.out), os.Mkdir(r.out, 0o777)))
+	r.write("b", linkB)
+	r.awaitResults(resultFiles{"sub/a.out": resultA, "b.out": resultB})
+	r.stays(resultFiles{"sub/a.out": resultA, "b.out": resultB})
+}
+
+func TestWatchThroughLogrotate(t *testing.T) {
+	logrotate := testprog.Need(t, "logrotate")
+	settings := map[string]string{
+		"plain":             "rotate 9\ncreate",
+		"compress":          "rotate 9\ncreate\ncompress",
+		"copytruncate":      "rotate 9\ncopytruncate\ncompress",
+		"copytruncate only": "rotate 1\ncopytruncate",
+		"dateext":           "rotate 9\ncreate\ndateext\ndateformat -2027010DAY\ncompress\ndelaycompress",
+		"rotate 2":          "rotate 2\ncreate\ncompress",
+		"rotate 2 plain":    "rotate 2\ncreate",
+		"rotate 1":          "rotate 1\ncreate\ncompress",
+		"zstd":              "rotate 2\ncreate\ncompress\ncompresscmd ZSTD\ncompressext .zst",
+		"olddir":            "rotate 9\ncreate\ncompress\nolddir OUTSIDE",
+	}
+	for name, setting := range settings {
+		for _, days := range []string{"different days", "identical days", "lines just before rotation"} {
+			t.Run(name+"/"+days, func(t *testing.T) {
+				t.Parallel()
+				setting := setting
+				if strings.Contains(setting, "ZSTD") {
+					setting = strings.Replace(setting, "ZSTD", testprog.Need(t, "zstd"), 1)
+				}
+				inEachMode(t, func(r *scenario) {
+					late := days == "lines just before rotation"
+					if name == "olddir" && (!r.watching || late) || name == "copytruncate only" && days == "identical days" && !r.watching {
+						r.T.Skip("nothing in the directory shows what happened")
+					}
+					rotateFourDays(r, logrotate, setting, days == "identical days", late)
+				})
+			})
+		}
+	}
+}
+
+func rotateFourDays(r *scenario, logrotate, setting string, identical, late bool) {
+	conf, outside := r.TempDir(), r.TempDir()
+	for day := 1; day <= 4; day++ {
+		lines := func(from, to int) (text string) {
+			for i := from; i < to; i++ {
+				if text += fmt.Sprintf("GET http://a.example/%d", i); !identical {
+					text += fmt.Sprint("?day=", day)
+				}
+				text += "\n"
+			}
+			return text
+		}
+		seen := 100
+		if late {
+			seen = 60
+		}
+		r.appendTo("app.log", lines(0, seen))
+		r.expect(urltrack.Counts{"a.example": 100*(day-1) + seen})
+		if late {
+			r.appendTo("app.log", lines(seen, 100))
+		}
+		text := strings.NewReplacer("DAY", fmt.Sprint(day), "OUTSIDE", outside).Replace(setting)
+		r.ok(os.WriteFile(filepath.Join(conf, "conf"), fmt.Appendf(nil, "%q {\n%s\n}\n", r.path("app.log"), text), 0o600))
+		r.ok(os.Chmod(r.Dir, 0o700)) // logrotate shuns a folder that others can write
+		if out, err := exec.Command(logrotate, "-f", "-s", filepath.Join(conf, "state"), filepath.Join(conf, "conf")).CombinedOutput(); err != nil {
+			r.Fatalf("logrotate: %v\n%s", err, out)
+		}
+		if r.watching {
+			r.expect(urltrack.Counts{"a.example": 100 * day})
+		}
+	}
+	r.finally(urltrack.Counts{"a.example": 400})
+}
+
+func TestWatchSavesByRealTools(t *testing.T) {
+	for tool, script := range map[string]string{
+		"sed":   `sed -i s/a.example/b.example/ notes.md`,
+		"vim":   `vim -u NONE -i NONE -N -es -c 'set backupcopy=no writebackup backupskip=' -c '%s/a.example/b.example/' -c wq notes.md`,
+		"rsync": `echo http://b.example/ > "$1/new" && rsync -I "$1/new" notes.md`,
+		"git": `export GIT_DIR="$1/git" GIT_WORK_TREE=. && git init -q &&
+			git update-index --add --cacheinfo "100644,$(echo http://b.example/ | git hash-object -w --stdin),notes.md" && git checkout -q -- notes.md`,
+	} {
+		t.Run(tool, func(t *testing.T) {
+			testprog.Need(t, tool)
+			inEachMode(t, func(r *scenario) {
+				r.write("notes.md", linkA)
+				r.expect(onlyA)
+				cmd := exec.Command("sh", "-c", script, "sh", r.TempDir())
+				cmd.Dir = r.Dir
+				if out, err := cmd.CombinedOutput(); err != nil {
+					r.Fatalf("%v\n%s", err, out)
+				}
+				r.finally(onlyB)
+			})
+		})
+	}
+}
+
+func TestScanWaitsForAWriteLease(t *testing.T) {
+	r := newSniffRig(t)
+	r.write("a", linkA)
+	holder := r.open("a")
+	_, err := unix.FcntlInt(holder.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
+	r.ok(err)
+	defer time.AfterFunc(3*time.Second, func() { holder.Close() }).Stop()
+	if r.once(); !maps.Equal(r.total(), onlyA) || len(r.reported()) > 0 {
+		t.Errorf("got %v and the errors %q", r.total(), r.reported())
+	}
+}
+
+func TestStoreIsToldOfAFileThatCannotBeHandled(t *testing.T) {
+	r := newSniffRig(t)
+	r.write("a", linkA)
+	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
+	r.ok(err)
+	defer store.Close()
+	count := store.Track(&r.Watcher, r.extractor)
+	if err := r.Scan(t.Context(), func(context.Context, *urltrack.File) error { return unix.EIO }); !errors.Is(err, unix.EIO) {
+		t.Fatal(err)
+	}
+	if got := r.incomplete(); got != "a missing;" {
+		t.Errorf("after the failure: %q", got)
+	}
+	if r.ok(r.Scan(t.Context(), count)); r.incomplete() != "" || !maps.Equal(r.total(), onlyA) {
+		t.Errorf("once it could be read: %q, %v", r.incomplete(), r.total())
+	}
+}
