@@ -26,20 +26,20 @@ func (r *sniffRig) incomplete() string {
 	return strings.Join(notes, "")
 }
 
-// A timeline runs the sniffer once for each step, and tells in which step a time fell.
-type timeline struct {
+// A runTimeline runs the sniffer once for each step, and tells in which step a time fell.
+type runTimeline struct {
 	*sniffRig
 	starts []time.Time
 }
 
-func (l *timeline) step() {
+func (l *runTimeline) step() {
 	time.Sleep(20 * time.Millisecond) // some clocks are coarse
 	l.starts = append(l.starts, time.Now())
 	l.once()
 }
 
 // expect compares the history, as "name host count first-last flags", with want.
-func (l *timeline) expect(want ...string) {
+func (l *runTimeline) expect(want ...string) {
 	l.Helper()
 	stepOf := func(t time.Time) int {
 		n, _ := slices.BinarySearchFunc(l.starts, t.Add(1), time.Time.Compare)
@@ -56,7 +56,7 @@ func (l *timeline) expect(want ...string) {
 }
 
 func TestHistoryOutlastsEditsAndDeletions(t *testing.T) {
-	l := &timeline{sniffRig: newSniffRig(t)}
+	l := &runTimeline{sniffRig: newSniffRig(t)}
 	l.write("m", linkA)
 	l.step()
 	l.appendTo("m", linkB)
@@ -69,10 +69,10 @@ func TestHistoryOutlastsEditsAndDeletions(t *testing.T) {
 	l.step()
 	l.expect("n.gz a 2 1-3", "n.gz b 1 2-2")
 	l.remove("n.gz")
-	l.write("n.gz", gzipText(linkB+"http://c.example/"))
+	l.write("n.gz", gzipOfText(linkB+"http://c.example/"))
 	l.step()
 	l.expect("n.gz a 2 1-3 dropped", "n.gz b 1 2-5", "n.gz c 1 5-5")
-	l.write("n.gz", unreadable)
+	l.write("n.gz", emptyXZ)
 	if err := l.scan(urltrack.StoreOptions{}); !errors.Is(err, urltrack.ErrUnreadable) {
 		t.Fatal(err)
 	}
@@ -84,7 +84,7 @@ func TestHistoryOutlastsEditsAndDeletions(t *testing.T) {
 func TestHistoryOfARotationDoesNotDependOnWhichFileIsCountedFirst(t *testing.T) {
 	for _, order := range [][]string{{"log", "log.1.gz"}, {"log.1.gz", "log"}} {
 		t.Run(order[0], func(t *testing.T) {
-			l := &timeline{sniffRig: newSniffRig(t)}
+			l := &runTimeline{sniffRig: newSniffRig(t)}
 			l.write("log", linkA+linkB)
 			l.step()
 			l.compress("log", "log.1.gz")
@@ -119,8 +119,8 @@ func TestStoreTellsOfHostsNeverSeenBefore(t *testing.T) {
 
 func TestQueryTellsOfFilesThatCouldNotBeRead(t *testing.T) {
 	r := newSniffRig(t)
-	whole := gzipText(strings.Repeat(linkA, 100_000))
-	r.write("none", unreadable)
+	whole := gzipOfText(strings.Repeat(linkA, 100_000))
+	r.write("none", emptyXZ)
 	r.write("half", whole[:len(whole)/2])
 	r.write("good", linkB)
 	if err := r.scan(urltrack.StoreOptions{}); !errors.Is(err, urltrack.ErrUnreadable) || r.incomplete() != "half partial;none missing;" {
@@ -155,8 +155,8 @@ func TestSightingsCanBeLeftOrCancelled(t *testing.T) {
 	}
 }
 
-// filler makes a file large.
-var filler = strings.Repeat("a line with no link in it, of which a log has many\n", 30_000)
+// logFiller makes a file large.
+var logFiller = strings.Repeat("a line with no link in it, of which a log has many\n", 30_000)
 
 func TestWatchHandsOverWhatIsAppended(t *testing.T) {
 	r := newSniffRig(t)
@@ -191,8 +191,8 @@ func TestWatchHandsOverWhatIsAppended(t *testing.T) {
 }
 
 func TestWatchLargeLogIsCountedFromWhereItEnded(t *testing.T) {
-	whileWatching(t, func(r *scenario) {
-		r.write(".log", filler+linkA+filler+"http://cut.example.co")
+	whileWatching(t, func(r *watchCase) {
+		r.write(".log", logFiller+linkA+logFiller+"http://cut.example.co")
 		r.rename(".log", "log")
 		r.expect(urltrack.Counts{"a.example": 1, "cut.example.co": 1})
 		r.appendTo("log", "m/\nFrom a@b.example Mon Jan  4 10:00:00 2027\n"+linkB)
@@ -204,25 +204,25 @@ func TestWatchLargeLogIsCountedFromWhereItEnded(t *testing.T) {
 }
 
 func TestLargeFileEditedInTheMiddleAndAppendedTo(t *testing.T) {
-	inEachMode(t, func(r *scenario) {
-		r.write("log", filler+linkA+filler)
+	inEachMode(t, func(r *watchCase) {
+		r.write("log", logFiller+linkA+logFiller)
 		r.expect(onlyA)
 		f, err := os.OpenFile(r.path("log"), os.O_WRONLY, 0)
 		r.ok(err)
-		_, middle := f.WriteAt([]byte(linkB), int64(len(filler)))
-		_, end := f.WriteAt([]byte(linkB), int64(2*len(filler)+len(linkA)))
+		_, middle := f.WriteAt([]byte(linkB), int64(len(logFiller)))
+		_, end := f.WriteAt([]byte(linkB), int64(2*len(logFiller)+len(linkA)))
 		r.ok(errors.Join(middle, end, f.Close()))
 		r.finally(urltrack.Counts{"b.example": 2})
 	})
 }
 
 func TestRestartChecksALogThatWasCountedOnlyByItsEnd(t *testing.T) {
-	whileWatching(t, func(r *scenario) {
-		r.write("log", filler+linkA+filler)
+	whileWatching(t, func(r *watchCase) {
+		r.write("log", logFiller+linkA+logFiller)
 		r.expect(onlyA)
 		f, err := os.OpenFile(r.path("log"), os.O_WRONLY, 0)
 		r.ok(err)
-		_, err = f.WriteAt([]byte(linkB+filler+"http://c.example/\n"), int64(len(filler)))
+		_, err = f.WriteAt([]byte(linkB+logFiller+"http://c.example/\n"), int64(len(logFiller)))
 		r.ok(errors.Join(err, f.Close()))
 		r.await(func() bool { return r.total()["c.example"] == 1 })
 		r.stop()

@@ -23,27 +23,27 @@ var (
 	bothAB = urltrack.Counts{"a.example": 1, "b.example": 1}
 )
 
-// A scenario is a rig that either watches all the time, or scans once at each step.
-type scenario struct {
+// A watchCase is a rig that either watches all the time, or scans once at each step.
+type watchCase struct {
 	*sniffRig
 	watching bool
 	stop     func()
 }
 
-func inEachMode(t *testing.T, test func(*scenario)) {
+func inEachMode(t *testing.T, test func(*watchCase)) {
 	t.Run("watching", func(t *testing.T) { whileWatching(t, test) })
-	t.Run("between runs", func(t *testing.T) { test(&scenario{sniffRig: newSniffRig(t)}) })
+	t.Run("between runs", func(t *testing.T) { test(&watchCase{sniffRig: newSniffRig(t)}) })
 	t.Run("between runs that Save", func(t *testing.T) {
 		r := newSniffRig(t)
 		r.bySave = true
-		test(&scenario{sniffRig: r})
+		test(&watchCase{sniffRig: r})
 	})
 }
 
-func whileWatching(t *testing.T, test func(*scenario)) {
+func whileWatching(t *testing.T, test func(*watchCase)) {
 	r := newSniffRig(t)
 	r.Recursive = true
-	test(&scenario{r, true, r.start()})
+	test(&watchCase{r, true, r.start()})
 }
 
 // filesWithLinks returns the names of the files in the directory that are not empty.
@@ -58,12 +58,19 @@ func (r *sniffRig) filesWithLinks() (names []string) {
 	return names
 }
 
+func (r *sniffRig) isStale(name string) bool {
+	f, err := urltrack.OpenFile(r.Dir, name)
+	r.ok(err)
+	defer f.Close()
+	return !r.store.Current(f)
+}
+
 // expect lets the Store catch up with the directory, and checks its total.
-func (r *scenario) expect(want urltrack.Counts) {
+func (r *watchCase) expect(want urltrack.Counts) {
 	r.Helper()
 	right := func() bool { return maps.Equal(r.total(), want) && slices.Equal(r.present(), r.filesWithLinks()) }
 	if r.watching {
-		r.await(right)
+		r.await(func() bool { return !slices.ContainsFunc(r.filesWithLinks(), r.isStale) && right() })
 		return
 	}
 	r.Recursive = true
@@ -73,10 +80,11 @@ func (r *scenario) expect(want urltrack.Counts) {
 }
 
 // finally is expect, and then a restart that must find nothing to change.
-func (r *scenario) finally(want urltrack.Counts) {
+func (r *watchCase) finally(want urltrack.Counts) {
 	r.Helper()
 	if r.expect(want); r.watching {
-		r.stays(r.results())
+		time.Sleep(200 * time.Millisecond) // for a mistake that is still to come
+		r.expect(want)
 		r.stop()
 		r.watching = false
 	}
@@ -89,8 +97,8 @@ func (r *scenario) finally(want urltrack.Counts) {
 func TestEachFileCountsOnce(t *testing.T) {
 	twiceA := urltrack.Counts{"a.example": 2}
 	header := strings.Repeat("a header that many files share\n", 500)
-	for name, test := range map[string]func(*scenario){
-		"gzip and gunzip": func(r *scenario) {
+	for name, test := range map[string]func(*watchCase){
+		"gzip and gunzip": func(r *watchCase) {
 			r.write("a.log", linkA)
 			r.expect(onlyA)
 			r.compress("a.log", "a.log.gz")
@@ -99,37 +107,37 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("a.log.gz")
 			r.finally(onlyA)
 		},
-		"grown, renamed and compressed at once": func(r *scenario) {
+		"grown, renamed and compressed at once": func(r *watchCase) {
 			r.write("a", header+linkA)
 			r.expect(onlyA)
 			r.appendTo("a", linkB)
 			r.compress("a", "other.gz")
 			r.finally(bothAB)
 		},
-		"compressed, and the original deleted later": func(r *scenario) {
+		"compressed, and the original deleted later": func(r *watchCase) {
 			r.write("a", linkA)
 			r.expect(onlyA)
-			r.write("a.gz", gzipText(linkA))
+			r.write("a.gz", gzipOfText(linkA))
 			r.expect(twiceA)
 			r.remove("a")
 			r.finally(onlyA)
 		},
-		"decompressed for a look": func(r *scenario) {
-			r.write("a.gz", gzipText(linkA))
+		"decompressed for a look": func(r *watchCase) {
+			r.write("a.gz", gzipOfText(linkA))
 			r.expect(onlyA)
 			r.write("a", linkA)
 			r.expect(twiceA)
 			r.remove("a")
 			r.finally(onlyA)
 		},
-		"files that differ only in the middle": func(r *scenario) {
+		"files that differ only in the middle": func(r *watchCase) {
 			r.write("a", header+linkA+header)
 			r.expect(onlyA)
 			r.remove("a")
-			r.write("a.gz", gzipText(header+linkB+header))
+			r.write("a.gz", gzipOfText(header+linkB+header))
 			r.finally(bothAB)
 		},
-		"a file and a folder renamed": func(r *scenario) {
+		"a file and a folder renamed": func(r *watchCase) {
 			r.write("a", linkA)
 			r.write("one/deep/b", linkB)
 			r.expect(bothAB)
@@ -138,7 +146,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.finally(bothAB)
 			r.stays(resultFiles{"c.out": resultA, "two/deep/b.out": resultB})
 		},
-		"names swapped": func(r *scenario) {
+		"names swapped": func(r *watchCase) {
 			r.write("a", linkA)
 			r.write("b", linkB)
 			r.expect(bothAB)
@@ -148,18 +156,19 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.finally(bothAB)
 			r.stays(resultFiles{"a.out": resultB, "b.out": resultA})
 		},
-		"linked and unlinked": func(r *scenario) {
+		"linked and unlinked": func(r *watchCase) {
 			r.write("a", linkA)
 			r.expect(onlyA)
 			r.ok(os.Link(r.path("a"), r.path("b")))
 			r.remove("a")
 			r.expect(onlyA)
 			r.ok(os.Link(r.path("b"), r.path("c")))
+			r.ok(os.Chtimes(r.path("b"), time.Now(), time.Now())) // a link stamps b, but makes no event for it
 			r.expect(twiceA)
 			r.remove("b")
 			r.finally(onlyA)
 		},
-		"a name used again after a deletion": func(r *scenario) {
+		"a name used again after a deletion": func(r *watchCase) {
 			r.write("message.eml", linkA)
 			r.expect(onlyA)
 			r.remove("message.eml")
@@ -168,7 +177,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.finally(bothAB)
 			r.stays(resultFiles{"message.eml~1.out": resultA, "message.eml.out": resultB})
 		},
-		"a file with the name of a kept result": func(r *scenario) {
+		"a file with the name of a kept result": func(r *watchCase) {
 			r.write("m", linkA)
 			r.expect(onlyA)
 			r.remove("m")
@@ -178,7 +187,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.write("m~1", linkA)
 			r.finally(urltrack.Counts{"a.example": 2, "b.example": 1})
 		},
-		"identical files one after another": func(r *scenario) {
+		"identical files one after another": func(r *watchCase) {
 			for i, name := range []string{"a", "a", "b", "a"} {
 				r.write(name, linkA)
 				r.expect(urltrack.Counts{"a.example": i + 1})
@@ -186,7 +195,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 				r.expect(urltrack.Counts{"a.example": i + 1})
 			}
 		},
-		"replaced as by an editor": func(r *scenario) {
+		"replaced as by an editor": func(r *watchCase) {
 			r.write("a", linkA)
 			r.expect(onlyA)
 			r.rename("a", "a~")
@@ -197,7 +206,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.write("a", linkA+"\n")
 			r.finally(onlyA)
 		},
-		"rotated by a script that overwrites the oldest": func(r *scenario) {
+		"rotated by a script that overwrites the oldest": func(r *watchCase) {
 			r.write("log.2", linkA)
 			r.write("log.1", linkB)
 			r.expect(bothAB)
@@ -216,7 +225,7 @@ func TestWatchFileMovedOutAndAnotherArrivesAtOnce(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux do events tell a move from a deletion")
 	}
-	whileWatching(t, func(r *scenario) {
+	whileWatching(t, func(r *watchCase) {
 		r.write("message.eml", linkA)
 		r.write("folder/x", linkA)
 		r.expect(urltrack.Counts{"a.example": 2})
@@ -231,7 +240,7 @@ func TestWatchFileMovedOutAndAnotherArrivesAtOnce(t *testing.T) {
 }
 
 func TestWatchCountedFileRenamedOverAnother(t *testing.T) {
-	whileWatching(t, func(r *scenario) {
+	whileWatching(t, func(r *watchCase) {
 		r.write("notes.md", linkA)
 		r.write("notes.new", linkB)
 		r.expect(bothAB)
@@ -252,7 +261,7 @@ func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
 		r.await(func() bool { return int(r.handled.Load()) > i*files/4 })
 		r.await(func() bool { return os.Rename(r.path(fmt.Sprint(i)), r.path(fmt.Sprint(i+1))) == nil }) // Windows refuses while one is open
 	}
-	(&scenario{r, true, stop}).finally(urltrack.Counts{"a.example": files})
+	(&watchCase{r, true, stop}).finally(urltrack.Counts{"a.example": files})
 }
 
 func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
@@ -266,7 +275,7 @@ func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
 	}
 	r.write("moved", linkA)
 	r.write("deleted", linkB)
-	(&scenario{r, true, r.start()}).finally(bothAB)
+	(&watchCase{r, true, r.start()}).finally(bothAB)
 }
 
 func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
@@ -281,12 +290,12 @@ func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
 }
 
 func TestScanTellsAHeaderThatLeftLongAgoFromAFileThatSharesIt(t *testing.T) {
-	r := &scenario{sniffRig: newSniffRig(t)}
+	r := &watchCase{sniffRig: newSniffRig(t)}
 	r.write("empty.csv", linkA)
 	r.expect(onlyA)
 	r.remove("empty.csv")
 	r.expect(onlyA)
-	r.write("full.csv.gz", gzipText(linkA+linkB))
+	r.write("full.csv.gz", gzipOfText(linkA+linkB))
 	r.finally(urltrack.Counts{"a.example": 2, "b.example": 1})
 }
 
@@ -337,7 +346,7 @@ func TestStoreMigratesVersion1(t *testing.T) {
 	r.write("message.eml", linkB)
 	r.rename("app.log.1.gz", "app.log.2.gz")
 	want["b.example"] = 1
-	(&scenario{sniffRig: r}).finally(want)
+	(&watchCase{sniffRig: r}).finally(want)
 }
 
 func TestStoreGrowsWithFilesNotSaves(t *testing.T) {

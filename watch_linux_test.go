@@ -157,7 +157,7 @@ func TestWatchThroughLogrotate(t *testing.T) {
 				if strings.Contains(setting, "ZSTD") {
 					setting = strings.Replace(setting, "ZSTD", testprog.Need(t, "zstd"), 1)
 				}
-				inEachMode(t, func(r *scenario) {
+				inEachMode(t, func(r *watchCase) {
 					late := days == "lines just before rotation"
 					if name == "olddir" && (!r.watching || late) || name == "copytruncate only" && days == "identical days" && !r.watching {
 						r.T.Skip("nothing in the directory shows what happened")
@@ -169,7 +169,7 @@ func TestWatchThroughLogrotate(t *testing.T) {
 	}
 }
 
-func rotateFourDays(r *scenario, logrotate, setting string, identical, late bool) {
+func rotateFourDays(r *watchCase, logrotate, setting string, identical, late bool) {
 	conf, outside := r.TempDir(), r.TempDir()
 	for day := 1; day <= 4; day++ {
 		lines := func(from, to int) (text string) {
@@ -213,7 +213,7 @@ func TestWatchSavesByRealTools(t *testing.T) {
 	} {
 		t.Run(tool, func(t *testing.T) {
 			testprog.Need(t, tool)
-			inEachMode(t, func(r *scenario) {
+			inEachMode(t, func(r *watchCase) {
 				r.write("notes.md", linkA)
 				r.expect(onlyA)
 				cmd := exec.Command("sh", "-c", script, "sh", r.TempDir())
@@ -225,6 +225,42 @@ func TestWatchSavesByRealTools(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestDefaultFolderOfAnotherUser(t *testing.T) {
+	watched, temp := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temp)
+	out := filepath.Join(temp, "snifferOut")
+	if errors.Join(os.Mkdir(out, 0o777), os.Chown(out, os.Geteuid()+1, -1)) != nil {
+		t.Skip("only root can give a folder away")
+	}
+	_, openErr := urltrack.OpenStore("", watched, urltrack.StoreOptions{})
+	_, totalErr := urltrack.Total(t.Context(), "")
+	if got := fmt.Sprint(openErr, totalErr); strings.Count(got, "another user") != 2 {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestWatchCatchesUpAfterAFullDisk(t *testing.T) {
+	r := newSniffRig(t)
+	if unix.Mount("tmpfs", r.out, "tmpfs", 0, "size=64k") != nil {
+		t.Skip("only root can mount a small file system")
+	}
+	t.Cleanup(func() { r.ok(unix.Unmount(r.out, unix.MNT_DETACH)) })
+	r.write("a", linkA)
+	r.start()
+	r.awaitResults(resultFiles{"a.out": resultA})
+	ballast := filepath.Join(r.out, ".urltrack-ballast")
+	if err := os.WriteFile(ballast, make([]byte, 64<<10), 0o666); !errors.Is(err, unix.ENOSPC) {
+		t.Fatal(err)
+	}
+	r.write("a", linkB)
+	r.await(func() bool { return len(r.reported()) > 0 })
+	if r.stays(resultFiles{"a.out": resultA}); !strings.Contains(r.reported()[0], "a.out: no space") {
+		t.Errorf("reported %q", r.reported())
+	}
+	r.ok(os.Remove(ballast))
+	r.awaitResults(resultFiles{"a.out": resultB})
 }
 
 func TestScanWaitsForAWriteLease(t *testing.T) {

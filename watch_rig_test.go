@@ -24,6 +24,7 @@ type sniffRig struct {
 	*testing.T
 	urltrack.Watcher
 	out       string
+	store     *urltrack.Store // while it is watching
 	handled   atomic.Int32
 	extractor urltrack.HostExtractor
 	bySave    bool                       // count by hand and Save, in place of Store.Count
@@ -56,6 +57,7 @@ func (r *sniffRig) ok(err error) {
 func (r *sniffRig) start() (stop func()) {
 	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
 	r.ok(err)
+	r.store = store
 	begun, ended := make(chan struct{}), make(chan error)
 	begin := sync.OnceFunc(func() { close(begun) })
 	r.Skip, r.OnProgress = store.Current, func(int, int) { begin() }
@@ -153,8 +155,8 @@ const (
 	resultA, resultB = "a.example 1\n", "b.example 1\n"
 )
 
-// unreadable is an xz file with nothing after its header.
-var unreadable = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46" + strings.Repeat("\x00", 64)
+// emptyXZ is an xz file with nothing after its header.
+var emptyXZ = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46" + strings.Repeat("\x00", 64)
 
 func (r *sniffRig) count(ctx context.Context, store *urltrack.Store, f *urltrack.File) error {
 	if !r.bySave {
@@ -234,7 +236,7 @@ func (r *sniffRig) appendTo(name, content string) {
 	r.ok(f.Close())
 }
 
-func gzipText(text string) string {
+func gzipOfText(text string) string {
 	var packed strings.Builder
 	w := gzip.NewWriter(&packed)
 	_, _ = w.Write([]byte(text)) // a Builder cannot fail
@@ -246,6 +248,6 @@ func (r *sniffRig) compress(from, to string) {
 	r.Helper()
 	content, err := os.ReadFile(r.path(from))
 	r.ok(err)
-	r.write(to, gzipText(string(content)))
+	r.write(to, gzipOfText(string(content)))
 	r.remove(from)
 }

@@ -196,7 +196,7 @@ func TestWatchDropsTheResultOfAnUnreadableVersion(t *testing.T) {
 	r.write("a", linkA)
 	r.start()
 	r.awaitResults(resultFiles{"a.out": resultA})
-	r.write("a", unreadable)
+	r.write("a", emptyXZ)
 	r.awaitResults(resultFiles{})
 	r.stays(resultFiles{})
 	if got := r.reported(); len(got) != 1 || !strings.Contains(got[0], "xz") {

@@ -24,8 +24,8 @@ func ok(t *testing.T, err error) {
 }
 
 // startSniffer returns once the sniffer is watching.
-func startSniffer(t *testing.T, in, out string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), "sniffer", "-p", in, "-o", out)
+func startSniffer(t *testing.T, in, out string, flags ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), "sniffer", append(flags, "-p", in, "-o", out)...)
 	stderr, err := cmd.StderrPipe()
 	ok(t, err)
 	ok(t, cmd.Start())
@@ -82,14 +82,14 @@ func TestStoppedInABurst(t *testing.T) {
 		awaitResults(t, out, 1)
 		ok(t, cmd.Process.Signal(signal))
 		err := cmd.Wait()
-		if left, _ := filepath.Glob(filepath.Join(out, ".urltrack?*")); signal == syscall.SIGINT && (err != nil || len(left) > 0) {
+		if left, _ := filepath.Glob(filepath.Join(out, ".urltrack-state", "staged*")); signal == syscall.SIGINT && (err != nil || len(left) > 0) {
 			t.Errorf("after SIGINT: %v, and left %q", err, left)
 		}
 
 		ok(t, exec.Command("sniffer", "-p", in, "-o", out, "-once").Run())
 		awaitResults(t, out, files)
-		if entries, _ := os.ReadDir(out); len(entries) != files+1 {
-			t.Errorf("after %v: %d entries, want the results and the dotfile", signal, len(entries))
+		if entries, _ := os.ReadDir(out); len(entries) != files+2 {
+			t.Errorf("after %v: %d entries, want the results and two dotfiles", signal, len(entries))
 		}
 	}
 }
@@ -101,4 +101,39 @@ func TestNamesCannotDriveTheTerminal(t *testing.T) {
 	if want := `"a\x1b[2J\nb": 0 URLs, 0 hosts` + "\n"; err != nil || string(stdout) != want {
 		t.Errorf("got %q, %v", stdout, err)
 	}
+}
+
+func TestFolderRenamedAndSnifferStoppedAtOnce(t *testing.T) {
+	t.Parallel()
+	const files = 600
+	in, out := t.TempDir(), t.TempDir()
+	ok(t, os.Mkdir(filepath.Join(in, "0"), 0o777))
+	writeFiles(t, filepath.Join(in, "0"), files)
+	for i, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		cmd := startSniffer(t, in, out, "-r")
+		awaitResults(t, out, files)
+		renamed := filepath.Join(in, fmt.Sprint(i+1))
+		ok(t, os.Rename(filepath.Join(in, fmt.Sprint(i)), renamed))
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+			if _, err := os.Stat(filepath.Join(out, fmt.Sprint(i+1))); err == nil {
+				break // some results have moved
+			}
+		}
+		ok(t, cmd.Process.Signal(signal))
+		_ = cmd.Wait()
+		ok(t, exec.Command("sniffer", "-r", "-p", in, "-o", out, "-once").Run())
+		if total, err := urltrack.Total(t.Context(), out); err != nil || total["a.example"] != files {
+			t.Errorf("after %v: %v, %v", signal, total, err)
+		}
+	}
+}
+
+func TestFewDescriptors(t *testing.T) {
+	t.Parallel()
+	in, out := t.TempDir(), t.TempDir()
+	writeFiles(t, in, 2000)
+	if output, err := exec.Command("sh", "-c", `ulimit -n 64 && exec sniffer -q -once -p "$0" -o "$1"`, in, out).CombinedOutput(); err != nil || len(output) > 0 {
+		t.Fatalf("%v\n%.500s", err, output)
+	}
+	awaitResults(t, out, 2000)
 }

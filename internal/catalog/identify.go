@@ -182,8 +182,12 @@ func (c *Catalog) mayBeSource(m match, a *arrival) bool {
 	case leftLongAgo:
 		return stem(m.name) == stem(a.name) || isRotationOf(a.name, m.name) && a.compression != 0 && m.name == liveLog(m.name)
 	}
-	// A new log is not its own rotated copy, decompressed.
-	return a.compression != 0 || a.name != liveLog(m.name) || stem(m.name) == a.name
+	return !isNextLog(&a.record, m.record)
+}
+
+// isNextLog reports whether r is the log that old was rotated out of, and so is not old decompressed.
+func isNextLog(r, old *record) bool {
+	return r.compression == 0 && r.name == liveLog(old.name) && r.name != stem(old.name)
 }
 
 // stillHolds reports whether the file of r is in its place and starts with the
@@ -216,10 +220,9 @@ func (c *Catalog) findSurvivor(r *record) *record {
 	if r.content.Length == 0 {
 		return nil
 	}
-	print := fingerprint.Resume(r.content)
 	var survivor *record
-	for _, other := range c.alike(&arrival{record: record{name: r.name, content: r.content, compression: r.compression}, print: print}) {
-		if other.compression == r.compression || other.gone() {
+	for _, other := range c.alike(&arrival{record: *r, print: fingerprint.Resume(r.content)}) {
+		if other.compression == r.compression || other.gone() || isNextLog(other, r) {
 			continue
 		}
 		x, same := other.extras(), other.content == r.content

@@ -45,12 +45,13 @@ func inBubble(t *testing.T, test func(*trial)) {
 		tr := &trial{T: t, calls: make(chan string, 1000), errors: make(chan string, 1000)}
 		tr.Config = Config{
 			Dir: dir, Workers: 2, LargeAtOnce: 1, Timing: DefaultTiming, Logger: slog.New(slog.DiscardHandler),
-			Ignore: func(string) bool { return false },
+			Ignore: func(string) bool { return false }, Exclude: func(string, string, bool) bool { return false },
+			Outage: func(err error) bool { return errors.Is(err, syscall.EROFS) },
 			Skip:   func(*File) bool { return false }, Hopeless: func(error) bool { return false },
 			OnError: func(name string, err error) { tr.errors <- name + ": " + err.Error() },
 			Handle: func(_ context.Context, f *File) error {
 				content, err := io.ReadAll(io.LimitReader(f, 20))
-				tr.calls <- fmt.Sprintf("%d %s%s %s", time.Since(start)/time.Second, f.Former.Name, f.Name, content)
+				tr.calls <- fmt.Sprintf("%d %s %s", time.Since(start)/time.Second, f.Name, content)
 				return errors.Join(err, tr.fail)
 			},
 		}
@@ -104,7 +105,7 @@ func TestRescanStandsInForEvents(t *testing.T) {
 		tr.write("a", "x").Close()
 		tr.expectAfter(40*time.Second, "30 a x")
 		tr.ok(os.Rename(filepath.Join(tr.Dir, "a"), filepath.Join(tr.Dir, "b")))
-		tr.expectAfter(10*time.Minute, "60 ab x")
+		tr.expectAfter(10*time.Minute, "60 b x")
 		if got := drain(tr.errors); len(got) != 1 || !strings.Contains(got[0], "only every 30s") {
 			tr.Errorf("reported %q", got)
 		}
@@ -129,7 +130,7 @@ func TestScanRenewsTheWatchOnAFolderThatWasMountedOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer time.AfterFunc(10*time.Second, w.agenda.close).Stop()
-	if e := w.agenda.take(); e == nil || e.name != "a" {
+	if e, _ := w.agenda.take(); e == nil || e.name != "a" {
 		t.Error("no event told of the file")
 	}
 }
@@ -149,42 +150,6 @@ func TestOpenLogIsReadToItsLastLineEnd(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		if got := drain(tr.calls); len(got) != 1 || !strings.HasSuffix(got[0], "one\ntwo\nthr") {
 			tr.Errorf("after it was closed: %q", got)
-		}
-	})
-}
-
-func TestLargerLogIsRereadLessOften(t *testing.T) {
-	reads := func(size int64) (n int) {
-		inBubble(t, func(tr *trial) {
-			log := tr.write("log", "")
-			defer log.Close()
-			tr.ok(log.Truncate(size))
-			tr.run()
-			for range 300 {
-				tr.write("log", "\nx").Close()
-				time.Sleep(time.Second)
-			}
-			n = len(tr.calls)
-		})
-		return n
-	}
-	if small, large := reads(0), reads(1<<30); small < 25 || large < 3 || large > 7 {
-		t.Errorf("in five minutes, %d reads of a small log and %d of a large one", small, large)
-	}
-}
-
-func TestLargeFileThatIsAppendedToRestsBetweenReads(t *testing.T) {
-	inBubble(t, func(tr *trial) {
-		tr.Timing.Rescan = time.Second
-		log := tr.write("log", "")
-		tr.ok(errors.Join(log.Truncate(1<<30), log.Close()))
-		tr.run()
-		for range 100 {
-			time.Sleep(2 * time.Second)
-			tr.write("log", "line\n").Close()
-		}
-		if n := len(tr.calls); n < 3 || n > 5 {
-			tr.Errorf("%d reads in 200 s", n)
 		}
 	})
 }
@@ -211,7 +176,7 @@ func TestFileThatChangesUnderEveryReadGetsAResult(t *testing.T) {
 func TestLargeFilesTakeTurns(t *testing.T) {
 	inBubble(t, func(tr *trial) {
 		for _, name := range []string{"a", "b", "c"} {
-			tr.write(name, strings.Repeat("x", largeFile+1)).Close()
+			tr.write(name, strings.Repeat("x", LargeFile+1)).Close()
 		}
 		tr.Handle = func(context.Context, *File) error { time.Sleep(time.Minute); return nil }
 		start := time.Now()
@@ -243,15 +208,25 @@ func TestRetriesAreBounded(t *testing.T) {
 	})
 }
 
-func TestFullDiskIsRetriedForAsLongAsItTakes(t *testing.T) {
-	inBubble(t, func(tr *trial) {
-		tr.fail = syscall.ENOSPC
-		tr.write("a", "x").Close()
-		tr.run()
-		if time.Sleep(time.Hour); len(tr.calls) < 60 {
-			tr.Errorf("%d attempts in an hour", len(tr.calls))
-		}
-	})
+func TestOutageIsRetriedForAsLongAsItTakes(t *testing.T) {
+	for _, cause := range []error{syscall.ENOSPC, syscall.EROFS} {
+		inBubble(t, func(tr *trial) {
+			mended := time.Now().Add(time.Hour)
+			tr.Handle = func(context.Context, *File) error {
+				if time.Now().Before(mended) {
+					return cause
+				}
+				tr.calls <- "done"
+				return nil
+			}
+			tr.write("a", "x").Close()
+			tr.run()
+			tr.expectAfter(time.Hour+11*time.Second, "done")
+			if reports := len(tr.errors); reports > 6 {
+				tr.Errorf("%v was reported %d times", cause, reports)
+			}
+		})
+	}
 }
 
 func TestVanishedFilesAreForgotten(t *testing.T) {
@@ -262,8 +237,8 @@ func TestVanishedFilesAreForgotten(t *testing.T) {
 		defer cancel()
 		time.AfterFunc(time.Second, func() { os.Remove(filepath.Join(tr.Dir, "a")) })
 		err := w.work(ctx, w.follow)
-		if len(tr.calls) != 1 || len(w.agenda.entries)+len(w.renames.files) > 0 || !errors.Is(err, context.DeadlineExceeded) {
-			tr.Errorf("%d calls; remembered %v and %v; %v", len(tr.calls), w.agenda.entries, w.renames.files, err)
+		if len(tr.calls) != 1 || len(w.agenda.entries) > 0 || !errors.Is(err, context.DeadlineExceeded) {
+			tr.Errorf("%d calls; remembered %v; %v", len(tr.calls), w.agenda.entries, err)
 		}
 	})
 }

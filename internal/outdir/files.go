@@ -2,6 +2,7 @@ package outdir
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,7 @@ func (d *Dir) stage(write func(io.Writer) error, durable bool) (Staged, error) {
 		err = d.syncer.sync(f)
 	}
 	var info fs.FileInfo
-	if err = errors.Join(err, f.Close()); err == nil {
+	if err = cmp.Or(err, f.Close()); err == nil {
 		info, err = os.Lstat(d.Join(name)) // some systems date a file as it is closed
 	}
 	if err != nil {

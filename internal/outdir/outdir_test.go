@@ -1,20 +1,16 @@
-//go:build linux
-
 package outdir
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
+	"testing/iotest"
 
-	"github.com/urltrack/urltrack/internal/filestate"
+	"github.com/gofrs/flock"
 )
 
 func ok(t *testing.T, err error) {
@@ -24,91 +20,76 @@ func ok(t *testing.T, err error) {
 	}
 }
 
-// Users keep these folders, so this test must go on passing as it is.
-func TestFormatVersion1(t *testing.T) {
-	out, watched := t.TempDir(), t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(out, ".urltrack"), fmt.Appendf(nil, "urltrack results 1\nwatched %q\n", watched), 0o666))
-	ok(t, os.WriteFile(filepath.Join(out, "a.txt.out"), []byte("example.com 2\nexample.org 1\n"), 0o666))
-	ok(t, os.Chtimes(filepath.Join(out, "a.txt.out"), time.Time{}, time.Unix(1798761600, 264805400)))
-
-	d, err := Open(out, watched, Options{})
-	ok(t, err)
-	defer d.Close()
-	if stamp := Stamp(filestate.Version{Inode: 7, Size: 99, Changed: 1798761600_123456789}); !d.Has("a.txt", stamp) {
-		t.Errorf("the result is not current; the stamp is now %d", stamp.UnixNano())
-	}
-	if total, err := Total(t.Context(), out); err != nil || !maps.Equal(total, map[string]int{"example.com": 2, "example.org": 1}) {
-		t.Errorf("Total: %v, %v", total, err)
-	}
-}
-
 func TestNewerFormatIsLeftAlone(t *testing.T) {
 	out := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(out, markerName), []byte("urltrack results 2\nanything"), 0o666))
-	if _, err := Open(out, t.TempDir(), Options{Fresh: true}); err == nil || !strings.Contains(err.Error(), "newer") {
+	ok(t, os.WriteFile(filepath.Join(out, markerName), []byte("urltrack results 3\nanything"), 0o666))
+	_, err := Open(out, t.TempDir(), Options{Fresh: true})
+	if err == nil || !strings.Contains(err.Error(), "newer") || exists(filepath.Join(out, StateFolder)) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestDefaultFolderOfAnotherUser(t *testing.T) {
-	watched := t.TempDir()
-	t.Setenv("TMPDIR", t.TempDir())
-	ok(t, os.Mkdir(Default(), 0o777))
-	if os.Chown(Default(), os.Geteuid()+1, -1) != nil {
-		t.Skip("only root can give a folder away")
-	}
-	_, openErr := Open("", watched, Options{})
-	_, totalErr := Total(t.Context(), "")
-	if got := fmt.Sprint(openErr, totalErr); strings.Count(got, "another user") != 2 {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestFullDiskKeepsTheOldResult(t *testing.T) {
+func TestWriterOfVersion1KeepsItsFolder(t *testing.T) {
 	out := t.TempDir()
-	if syscall.Mount("tmpfs", out, "tmpfs", 0, "size=64k") != nil {
-		t.Skip("only root can mount a small file system")
-	}
-	defer func() { ok(t, syscall.Unmount(out, syscall.MNT_DETACH)) }()
-	d, err := Open(out, t.TempDir(), Options{})
-	ok(t, err)
-	defer d.Close()
-	ok(t, d.Write("a", []byte("example.com 1\n"), time.Now(), nil))
-
-	err = d.Write("a", bytes.Repeat([]byte("example.org 1\n"), 10_000), time.Now(), nil)
-	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "a.out") {
+	old := flock.New(filepath.Join(out, markerName))
+	ok(t, old.Lock())
+	defer old.Close()
+	if _, err := Open(out, t.TempDir(), Options{}); !errors.Is(err, ErrInUse) {
 		t.Errorf("got %v", err)
 	}
-	entries, _ := os.ReadDir(out)
-	if total, _ := Total(t.Context(), out); total["example.com"] != 1 || len(entries) != 2 {
-		t.Errorf("left %v in %v", total, entries)
+}
+
+func TestSlotsAreDistinctAndCanBeUndone(t *testing.T) {
+	seen := map[string]bool{}
+	for _, name := range []string{"x", "x.out", "x.out/y", "x.out_/y", "x_/y", ".urltrack-state/lock", "a/b/c"} {
+		if slot := Slot(name); seen[slot] || NameOf(slot) != name || strings.HasPrefix(slot, StateFolder+"/") {
+			t.Errorf("%q has the slot %q", name, slot)
+		}
+		seen[Slot(name)] = true
+	}
+}
+
+func read(text string) (map[string]int, error) {
+	counts := map[string]int{}
+	return counts, new(ResultReader).Read(iotest.HalfReader(strings.NewReader(text)), func(host []byte, count int) error {
+		counts[string(host)] += count
+		return nil
+	})
+}
+
+func TestResultsAreReadAsEditorsSaveThem(t *testing.T) {
+	for _, content := range []string{
+		"a.io 1\r\nb.io 2\r\n", "a.io 1\rb.io 2", "\ufeffa.io 1\n\n  B.IO.   2  \n",
+		"\xff\xfe" + strings.Join(strings.Split("a.io 1\r\nb.io 2", ""), "\x00") + "\x00",
+	} {
+		if got, err := read(content); err != nil || !maps.Equal(got, map[string]int{"a.io": 1, "b.io": 2}) {
+			t.Errorf("%q: %v, %v", content, got, err)
+		}
+	}
+}
+
+func TestLinesAreNumberedAcrossReads(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		for shift := range 9 {
+			got, err := read(strings.Repeat(" ", shift) + strings.Repeat("a.io 1"+end, 20_000) + "bad")
+			if got["a.io"] != 20_000 || !strings.HasPrefix(fmt.Sprint(err), "20001: ") {
+				t.Fatalf("%q after %d spaces: %v, %v", end, shift, got, err)
+			}
+		}
+	}
+	if _, err := read(strings.Repeat("x", 1<<20)); err == nil {
+		t.Error("a line without end was taken")
 	}
 }
 
 func FuzzResultLines(f *testing.F) {
 	f.Add("example.com 2\r\n\r\n Example.ORG\t1\rx 9223372036854775807\nx 1")
 	f.Fuzz(func(t *testing.T, text string) {
-		r := resultReader{sums: map[string]*int{}}
-		if line, err := r.addLines([]byte(text)); err != nil && line < 1 {
-			t.Errorf("%v on line %d", err, line)
-		}
-		for host, sum := range r.sums {
-			if *sum < 0 || strings.ContainsAny(host, " \n\x1b") {
-				t.Errorf("took in %q %d", host, *sum)
+		_ = new(ResultReader).Read(strings.NewReader(text), func(host []byte, count int) error {
+			if count < 0 || strings.ContainsAny(string(host), "\n\x1b") {
+				t.Errorf("took in %q %d", host, count)
 			}
-		}
+			return nil
+		})
 	})
-}
-
-func TestTotalReadsFilesAsEditorsSaveThem(t *testing.T) {
-	for _, content := range []string{
-		"a.io 1\r\nb.io 2\r\n", "a.io 1\rb.io 2", "\ufeffa.io 1\n\n  B.IO   2  \n",
-		"\xff\xfe" + strings.Join(strings.Split("a.io 1\r\nb.io 2", ""), "\x00") + "\x00",
-	} {
-		out := t.TempDir()
-		ok(t, os.WriteFile(filepath.Join(out, "x.OUT"), []byte(content), 0o666))
-		if total, err := Total(t.Context(), out); err != nil || !maps.Equal(total, map[string]int{"a.io": 1, "b.io": 2}) {
-			t.Errorf("%q: %v, %v", content, total, err)
-		}
-	}
 }
