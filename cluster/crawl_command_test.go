@@ -171,7 +171,7 @@ func TestInterrupt(t *testing.T) {
 }
 
 func TestCrawlFlags(t *testing.T) {
-	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": web.Links(), "/b": web.Links()})
+	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": web.Links(), "/b": web.Links(), "/broken": web.HTML("<img src=gone.png>")})
 	machine := t.TempDir()
 	for _, c := range []struct {
 		args   string
@@ -187,6 +187,9 @@ func TestCrawlFlags(t *testing.T) {
 		{"URL -format none -exclude b$", 0, "finished 2 pages"},
 		{"URL -format sitemap", 0, "/b</loc>"},
 		{"URL -format sitemap -o maps", 0, "was finished at"},
+		{"URL -format pages -o pages", 2, "append a worker's pages"},
+		{"URL -format pages -header X-Test:1", 0, `"depth":1`},
+		{"URL/broken -check", 3, "gone.png: HTTP 404"},
 		{"URL -fresh", 0, "finished 3 pages"},
 	} {
 		stdout, stderr := testdb.Start(t, machine, "crawl", strings.Fields(strings.Replace(c.args, "URL", site.URL, 1))...).Ends(c.status)

@@ -97,7 +97,7 @@ func (f *Fetcher) Run(ctx context.Context, handle func(context.Context, urltrack
 			return notify.Deliver(ctx, schedule.Outbox(name, w.ID), sender, f.Logger)
 		})
 	}
-	w.Queue, w.Source, w.Prepare, w.Slots, w.Poll = schedule.Queue(), schedule, run.prepare, cmp.Or(f.Fetchers, 8), 20*time.Millisecond
+	w.Queue, w.Source, w.Prepare, w.Slots, w.Poll = schedule.Queue(), schedule, run.prepare, cmp.Or(f.Fetchers, 8), 50*time.Millisecond
 	return w.Run(ctx, loops...)
 }
 

@@ -134,7 +134,7 @@ func (c *Crawl) Idle(tx *store.Tx) bool {
 // spreadLowered queues the saved pages that have come closer to the root, and
 // reports whether there were any. No page is being saved meanwhile, so none is missed.
 func (c *Crawl) spreadLowered(tx *store.Tx) bool {
-	if !c.Limits.DepthMatters() {
+	if c.state(tx).Deep == 0 { // the depth limit has kept no link out
 		return false
 	}
 	var tasks []worker.Task

@@ -43,6 +43,7 @@ type Crawl struct {
 type State struct {
 	Root, Cookies       string
 	Found, Queued, Done int // pages met, let in under the cap, and saved
+	Deep                int // pages saved at the depth limit
 	MaxPages            int
 	Started, Finished   int64
 }
@@ -64,7 +65,7 @@ func (c *Crawl) Begin(ctx context.Context) error {
 			ON CONFLICT (identity) DO UPDATE SET start = excluded.start RETURNING id`, fresh, c.Identity(c.Limits.Pages), c.Start, c.Limits.Pages).Row(&c.id)
 		if c.id == fresh {
 			c.Queue().Add(tx, worker.Task{})
-			c.count(tx, 1, 0)
+			c.count(tx, State{Found: 1})
 		}
 	})
 }
@@ -96,32 +97,36 @@ func (c *Crawl) find(tx *store.Tx) bool {
 	return tx.Query(`SELECT id FROM urltrack_crawls WHERE identity = $1`, c.Identity(c.Limits.Pages)).Row(&c.id)
 }
 
-const stateColumns = `root, cookies, queued, max_pages, started, finished,
-	(SELECT CAST(sum(found) AS BIGINT) FROM urltrack_progress WHERE crawl = $1), (SELECT CAST(sum(done) AS BIGINT) FROM urltrack_progress WHERE crawl = $1)`
+// State reads the state.
+func (c *Crawl) State(ctx context.Context) (s State, err error) {
+	err = c.DB.Do(ctx, func(tx *store.Tx) { s = c.state(tx) })
+	return s, err
+}
 
-func (c *Crawl) scanState(tx *store.Tx, query string) (s State) {
-	if !tx.Query(query, c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages, &s.Started, &s.Finished, &s.Found, &s.Done) {
+func (c *Crawl) state(tx *store.Tx) (s State) {
+	if !tx.Query(`SELECT root, cookies, queued, max_pages, started, finished, sum(found), sum(done), sum(deep)
+		FROM urltrack_crawls JOIN urltrack_progress ON crawl = id WHERE id = $1 GROUP BY id`,
+		c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages, &s.Started, &s.Finished, &s.Found, &s.Done, &s.Deep) {
 		tx.Fail(ErrGone)
 	}
 	s.MaxPages = max(s.MaxPages, c.Limits.Pages)
 	return s
 }
 
-// State reads the state.
-func (c *Crawl) State(ctx context.Context) (s State, err error) {
-	err = c.DB.Do(ctx, func(tx *store.Tx) { s = c.scanState(tx, `SELECT `+stateColumns+` FROM urltrack_crawls WHERE id = $1`) })
-	return s, err
-}
-
-// lock is State for a transaction that changes the crawl's row.
-func (c *Crawl) lock(tx *store.Tx) State {
-	return c.scanState(tx, `UPDATE urltrack_crawls SET queued = queued WHERE id = $1 RETURNING `+stateColumns)
+// lock locks the crawl's row, and returns the parts of the state that change under the lock.
+func (c *Crawl) lock(tx *store.Tx) (s State) {
+	if !tx.Query(`UPDATE urltrack_crawls SET queued = queued WHERE id = $1 RETURNING root, cookies, queued, max_pages`,
+		c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages) {
+		tx.Fail(ErrGone)
+	}
+	s.MaxPages = max(s.MaxPages, c.Limits.Pages)
+	return s
 }
 
 // count adds to the crawl's progress.
-func (c *Crawl) count(tx *store.Tx, found, done int) {
-	tx.Exec(`INSERT INTO urltrack_progress VALUES ($1, $2, $3, $4) ON CONFLICT (crawl, shard)
-		DO UPDATE SET found = urltrack_progress.found + excluded.found, done = urltrack_progress.done + excluded.done`, c.id, rand.IntN(32), found, done)
+func (c *Crawl) count(tx *store.Tx, more State) {
+	tx.Exec(`INSERT INTO urltrack_progress AS p VALUES ($1, $2, $3, $4, $5) ON CONFLICT (crawl, shard)
+		DO UPDATE SET found = p.found + $3, done = p.done + $4, deep = p.deep + $5`, c.id, rand.IntN(32), more.Found, more.Done, more.Deep)
 }
 
 // Records yields the records saved so far. It reads a few at a time, so as to hold up no one.

@@ -29,6 +29,7 @@ type Outcome struct {
 type saver struct {
 	known      map[string]int // keys that are stored with this depth or a lower one
 	knownBytes int
+	found      int    // pages that the next Save is to count
 	cookies    string // as last written
 	written    time.Time
 }
@@ -55,7 +56,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 	var claimed []int64
 	var toRead []string
 	var root, cookies string
-	var done int
+	more := State{Found: c.saver.found}
 	saved, texts, depths := c.reader(tx), map[string]string{}, map[string]int{}
 	for _, o := range outcomes {
 		for _, record := range o.Records {
@@ -67,8 +68,12 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 				root, depths[record.Key] = record.Key, unreached
 			}
 		}
-		if kind, _ := crawlstep.SplitKey(o.Target); kind == crawlstep.Page && o.Stage == "" {
-			done++
+		kind, _ := crawlstep.SplitKey(o.Target)
+		if kind == crawlstep.Page && o.Stage == "" {
+			more.Done++
+		}
+		if _, leadsOn := c.Limits.Step(kind, o.Place, kind); !leadsOn {
+			more.Deep++
 		}
 		claimed, toRead, cookies = append(claimed, o.claimed...), append(toRead, o.Target), cmp.Or(o.Cookies, cookies)
 	}
@@ -93,9 +98,10 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 			offers = c.appendOffers(offers, saved, at)
 		}
 	}
+	// Others who offer the same new key wait for this commit, so little may come after.
+	c.count(tx, more)
 	added, found := c.offer(tx, saved, offers, depths)
 	c.Queue().Add(tx, append(tasks, added...)...)
-	c.count(tx, found, done)
 
 	// Some sites change a cookie with every answer, and this write makes workers take turns.
 	cookiesDue := cookies != c.saver.cookies && (len(cookies) != len(c.saver.cookies) || time.Since(c.saver.written) > time.Second)
@@ -104,6 +110,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 		tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3 WHERE id = $1`, c.id, cmp.Or(root, state.Root), crawlstep.MergeCookies(state.Cookies, cookies))
 	}
 	return func() {
+		c.saver.found = found
 		if c.saver.remember(depths); cookiesDue {
 			c.saver.cookies, c.saver.written = cookies, time.Now()
 		}

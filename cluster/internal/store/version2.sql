@@ -20,6 +20,7 @@ CREATE TABLE urltrack_progress (
     shard INTEGER NOT NULL,
     found BIGINT NOT NULL,
     done  BIGINT NOT NULL,
+    deep  BIGINT NOT NULL, -- saved at the depth limit
     PRIMARY KEY (crawl, shard)
 ) /* WITHOUT ROWID */;
 
@@ -69,7 +70,7 @@ SELECT 'urltrack_crawl_' || crawl, -1, 'new', url, depth FROM urltrack_urls JOIN
 ) AS dropped USING (crawl, url) WHERE depth < 2147483647;
 
 INSERT INTO urltrack_progress
-SELECT id, 0, queued + (SELECT count(*) FROM urltrack_tasks WHERE queue = 'urltrack_crawl_' || urltrack_crawls.id AND job < 0), done FROM urltrack_crawls;
+SELECT id, 0, queued + (SELECT count(*) FROM urltrack_tasks WHERE queue = 'urltrack_crawl_' || urltrack_crawls.id AND job < 0), done, 0 FROM urltrack_crawls;
 
 INSERT INTO urltrack_tasks (queue, job, stage, target, place)
 SELECT 'urltrack_crawl_' || crawl, -1, 'spread', url, depth FROM urltrack_pages JOIN urltrack_urls USING (crawl, url) WHERE depth < 2147483647;

@@ -113,7 +113,7 @@ func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, d
 		return leaving.Err()
 	}
 	average := w.taskTime.Load()
-	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/8))
+	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 256)))
 	return nil
 }
 

@@ -54,9 +54,10 @@ func (q Queue) Release(tx *store.Tx, first, last int64, limit int) bool {
 		(SELECT id FROM urltrack_tasks WHERE queue = $1 AND job <= $2 AND job >= $3 ORDER BY job DESC LIMIT $4)`, q, first, last, limit)
 }
 
-// peek reports whether any task waits for a job, and whether any has one.
+// peek reports whether any task waits for a job, and whether any has one. It looks
+// from the newest end, as the other is full of deleted rows until the next vacuum.
 func (q Queue) peek(tx *store.Tx) (waiting, assigned bool) {
-	tx.Query(`SELECT EXISTS (SELECT 1 FROM urltrack_tasks WHERE queue = $1 AND job = 0),
-		EXISTS (SELECT 1 FROM urltrack_tasks WHERE queue = $1 AND job > 0)`, q).Row(&waiting, &assigned)
+	tx.Query(`SELECT (SELECT max(id) FROM urltrack_tasks WHERE queue = $1 AND job = 0) IS NOT NULL,
+		(SELECT max(job) FROM urltrack_tasks WHERE queue = $1 AND job > 0) IS NOT NULL`, q).Row(&waiting, &assigned)
 	return waiting, assigned
 }

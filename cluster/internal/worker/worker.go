@@ -79,6 +79,7 @@ type Worker[O any] struct {
 	ended       chan ending[O]
 	jobs        sync.Map     // the IDs of those in hand
 	taskTime    atomic.Int64 // a moving average, in nanoseconds
+	timed       atomic.Int64 // how many tasks went into it
 	workers     atomic.Int64 // how many are alive
 
 	peers   map[string]peer // at the last beat
@@ -97,7 +98,7 @@ func (w *Worker[O]) Wake() { w.wake.Send() }
 // Run works until one of the loops that it is given to run fails, ctx ends or
 // something else goes wrong. It returns the first error, and may be called once.
 func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) error) (err error) {
-	w.turn, w.slots, w.ended = semaphore.NewWeighted(1), semaphore.NewWeighted(int64(w.Slots)), make(chan ending[O], 2*w.Slots)
+	w.turn, w.slots, w.ended = semaphore.NewWeighted(1), semaphore.NewWeighted(int64(w.Slots)), make(chan ending[O], w.Slots)
 	w.taskTime.Store(int64(2 * jobTime))
 	if w.river, err = river.NewClient(w.DB.Driver, &river.Config{Logger: silent, Hooks: []rivertype.Hook{dueAtOnce}}); err != nil {
 		return err
