@@ -114,7 +114,7 @@ func FuzzScan(f *testing.F) {
 func BenchmarkWorstCases(b *testing.B) {
 	for _, unit := range []string{
 		":", "htt", "http[", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ ",
-		"hxxp://a[.]io/", "http://a.io,", "http://a.io\x1b[m", "\x1b[m.a", ` href="http://a.io/`, ` href='http:`, " src=http://a.io/", " href= ", " href=\"\n",
+		"hxxp://a[.]io/", "http://a.io,", "http://a.io\x1b[m", "\x1b[m.a", ` href="http://a.io/`, ` href='http:`, " src=http://a.io/", "'src=http:", " href= ", " href=\"\n",
 		inUTF16("http://a.io/"), inUTF16("http%3A"), "a.", "a.com,", "a.com/", "a[.]", "ü.", "a\\.", "x.name ",
 	} {
 		for _, size := range []int{1 << 18, 1 << 21} {

@@ -29,9 +29,9 @@ type stream struct {
 	binaryFrom int64 // the offset of the first NUL, which makes the rest binary data
 	started    bool  // there has been a byte other than NUL
 
-	// Nothing before these offsets is looked at again: as a URL, and as a bare name.
-	claimed, covered int64
-	coverDefanged    bool // the URL that reaches to covered is defanged
+	// Nothing before these offsets is looked at again: as a URL, as a bare name, and as an attribute.
+	claimed, covered, inValue int64
+	coverDefanged             bool // the URL that reaches to covered is defanged
 
 	lineEnds, counted int // there are lineEnds before buf[counted]
 }

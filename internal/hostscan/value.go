@@ -58,52 +58,6 @@ func (c *candidate) findValue() bool {
 	return link || tight
 }
 
-// examineAttribute reports the link whose attribute has its "=" at buf[at], however its scheme is written.
-func (s *Scanner) examineAttribute(at int) error {
-	st := &s.stream
-	name := spaces.trimEnd(lastBytes(st.buf[:at], lookbehind))
-	if before := attributeChars.trimEnd(name); !attributeStarts.ends(before) || !endsInLinkAttribute(name) {
-		return nil
-	}
-	window, edge := st.window(at)
-	c := s.begin(at, edge)
-	text := window[1+spaces.span(window[1:]):]
-	if c.value = (value{closer: '>', link: true}); hasPrefix(text, `"`) || hasPrefix(text, `'`) {
-		c.value.closer, text = text[0], text[1:]
-	}
-	var scheme []byte
-	for len(scheme) <= maxScheme {
-		r, size := c.next(text)
-		if text = text[size:]; r == ':' || r == endOfText {
-			break
-		} else if r > ' ' || len(scheme) > 0 && !isDropped(r) {
-			scheme = utf8.AppendRune(scheme, r)
-		}
-	}
-	if len(text) == 0 {
-		c.reachEnd()
-	}
-	if c.needsMore {
-		return errNeedMore
-	}
-	known := s.schemes.ending(scheme)
-	if known == nil || len(known.written) != len(scheme) || known.defanged || c.value.closes(text) {
-		return nil
-	}
-	if c.scheme, c.text, c.loose = known.name, text, true; hasPrefix(text, "//") {
-		c.text, c.loose = text[len("//"):], false
-	} else if isPercentEscape(text) {
-		return nil // a wrapped link, which its colon will lead to
-	}
-	err := s.report(c)
-	if err == nil {
-		st.claimed = st.base + int64(at+len(window)-len(text))
-	}
-	return err
-}
-
-var attributeStarts = setOf(" \t\r\n\f\"'/:")
-
 func (v value) closes(text []byte) bool {
 	if !v.link && hasPrefix(text, `\`) { // inside JSON
 		text = text[1:]
