@@ -84,7 +84,8 @@ func TestCrawlWithSitemaps(t *testing.T) {
 			start: "/i.xml.gz", pages: web.Pages{"/i.xml.gz": web.File("application/octet-stream", gzipText(sitemapOf("sitemapindex", "/s"))), "/s": list("/"), "/": leaf},
 			shape: "/i.xml.gz(/)",
 		},
-		"the start is other XML": {start: "/a.xml", pages: web.Pages{"/a.xml": web.File("text/xml", `<a href="b"/>`)}, shape: "/a.xml"},
+		"the start is an empty sitemap": {start: "/sitemap.xml", pages: web.Pages{"*": web.File("text/xml", "")}, shape: "/sitemap.xml", warning: "not a sitemap"},
+		"the start is other XML":        {start: "/a.xml", pages: web.Pages{"/a.xml": web.File("text/xml", `<a href="b"/>`)}, shape: "/a.xml"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

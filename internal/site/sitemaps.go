@@ -117,7 +117,7 @@ func (s *Site) readStartSitemap(ctx context.Context, root string, resp *transpor
 		return crawlstep.Record{}, false
 	}
 	file, err := sitemap.Parse(resp.Body)
-	if errors.Is(err, sitemap.ErrNotSitemap) {
+	if meant := !isHTML && strings.Contains(root, "sitemap"); !meant && errors.Is(err, sitemap.ErrNotSitemap) {
 		resp.Refused = !isHTML
 		return crawlstep.Record{}, false
 	}
