@@ -4,6 +4,7 @@ package htmlscan
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -54,7 +55,10 @@ func Decode(body []byte, contentType string) []byte { return Read(body, contentT
 // declaration, in that order.
 func Read(body []byte, contentType string) Source {
 	s, isUTF8 := Source{Text: body, contentType: contentType}, utf8.Valid(body)
-	own, name, isNamed := charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], contentType)
+	own, name, isNamed := encoding.Nop, "", false
+	if mayHaveMark := len(body) > 0 && body[0] >= byteOrderMark[0]; mayHaveMark || strings.Contains(contentType, "=") {
+		own, name, isNamed = charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], contentType)
+	}
 	if !isNamed {
 		own, name = charset.Lookup(declaredCharset(body, contentType, isUTF8))
 		// A declaration that could be read as ASCII is not in UTF-16.
@@ -87,8 +91,6 @@ const (
 	headSize      = 1024 // how far a page that is valid UTF-8 is searched for another charset
 )
 
-var charsetLabel = regexp.MustCompile(`(?i)(?:charset|^<\?xml[^>]*\sencoding)\s*=\s*["']?([\w.:-]+)`)
-
 // declaredCharset returns the charset in a <meta> or an XML declaration, or "".
 // Browsers honour a <meta> anywhere, while package charset reads only a kilobyte.
 func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
@@ -106,18 +108,24 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 			return string(label)
 		}
 		if equalFold(w.attr("http-equiv"), "content-type") {
-			if m := charsetLabel.FindSubmatch(w.attr("content")); m != nil {
-				return string(m[1])
+			if label := valueOf("charset", w.attr("content")); label != "" {
+				return label
 			}
 		}
 	}
 	if !bytes.HasPrefix(body, []byte("<?xml")) {
 		return ""
 	}
-	if m := charsetLabel.FindSubmatch(body[:indexFrom(body, 0, '>')]); m != nil {
-		return string(m[1])
+	return cmp.Or(valueOf("encoding", body[:indexFrom(body, 0, '>')]), "utf-8")
+}
+
+// valueOf returns the word after "name=" in a declaration, or "".
+func valueOf(name string, declaration []byte) string {
+	_, rest, _ := strings.Cut(strings.ToLower(string(declaration)), name)
+	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune(spaces+`="';?`, r) }) {
+		return word
 	}
-	return "utf-8"
+	return ""
 }
 
 var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)

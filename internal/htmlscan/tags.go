@@ -42,17 +42,19 @@ const (
 	anyKind   = ^kind(0)
 )
 
-// A tagKey stands for a name in any case: it is a hash.
+// A tagKey stands for a name in any case: it holds the first eight bytes, mixed with any others.
 type tagKey uint64
 
 func keyOf(name []byte) (key tagKey) {
-	for _, c := range name {
-		key = key.with(c)
+	for i, c := range name {
+		if c |= class[c] & upper; i < 8 {
+			key |= tagKey(c) << (8 * i)
+		} else {
+			key = key*257 + tagKey(c)
+		}
 	}
 	return key
 }
-
-func (k tagKey) with(c byte) tagKey { return k*257 + tagKey(c|class[c]&upper) }
 
 // tags is a hash table, as a map would take a third of the walk's time.
 var tags = func() (tags [512]tag) {

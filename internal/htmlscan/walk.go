@@ -71,17 +71,15 @@ func (w *walker) next() bool {
 
 // readTag reads the tag whose name starts at start, and any raw text after it.
 func (w *walker) readTag(start int, closing bool) {
-	src, i := w.src, start
-	var seen byte
-	var key tagKey
-	for ; i < len(src); i++ {
-		c := src[i]
-		if class[c]&endsName != 0 {
-			break
+	src := w.src
+	key, nameEnd, isUsual := usualName(src, start)
+	if !isUsual {
+		for nameEnd = start; nameEnd < len(src) && class[src[nameEnd]]&endsName == 0; {
+			nameEnd++
 		}
-		seen, key = seen|class[c], key.with(c)
+		key = keyOf(src[start:nameEnd])
 	}
-	name, nameEnd, selfClosing := src[start:i], i, false
+	name, i, selfClosing := src[start:nameEnd], nameEnd, false
 	if i < len(src) && src[i] != '>' {
 		i, selfClosing = w.skipAttributes(i)
 	}
@@ -89,7 +87,7 @@ func (w *walker) readTag(start int, closing bool) {
 	if i >= len(src) {
 		return // a tag cut short is no tag
 	}
-	if seen&upper != 0 && len(name) <= len(w.lower) {
+	if !isUsual && len(name) <= len(w.lower) {
 		for j, c := range name {
 			w.lower[j] = c | class[c]&upper
 		}

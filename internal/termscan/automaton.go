@@ -20,10 +20,19 @@ func newAutomaton(strs []string) *automaton {
 	a := &automaton{shorter: make([]uint32, len(strs)+1)}
 	width := a.assignColumns(strs)
 	a.table = make([]uint32, width)
+	for _, s := range strs {
+		a.longest = max(a.longest, len(s))
+	}
+	// The states near the root are the busiest, and are put together for the cache.
+	for depth := 1; depth <= 5; depth++ {
+		for _, s := range strs {
+			a.insert(s[:min(depth, len(s))], width)
+		}
+	}
 	for i, s := range strs {
 		if s != "" {
-			a.insert(s, uint32(i+1), width)
-			a.longest = max(a.longest, len(s))
+			state := a.insert(s, width)
+			a.shorter[i+1], a.table[state] = a.table[state], uint32(i+1)
 		}
 	}
 	a.link(width)
@@ -48,9 +57,8 @@ func (a *automaton) assignColumns(strs []string) (width uint32) {
 	return width
 }
 
-// insert adds s to the trie.
-func (a *automaton) insert(s string, id, width uint32) {
-	var state uint32
+// insert adds s to the trie, and returns the state that it leads to.
+func (a *automaton) insert(s string, width uint32) (state uint32) {
 	for _, c := range []byte(s) {
 		cell := state + uint32(a.column[c])
 		if a.table[cell] == 0 {
@@ -59,7 +67,7 @@ func (a *automaton) insert(s string, id, width uint32) {
 		}
 		state = a.table[cell]
 	}
-	a.shorter[id], a.table[state] = a.table[state], id
+	return state
 }
 
 // link completes the trie, breadth first: each state inherits the strings and
@@ -98,17 +106,19 @@ func (a *automaton) link(width uint32) {
 // step with each other.
 func (a *automaton) trace(states []uint32, text []byte, start int) {
 	n := len(states) / lanes
-	if n < a.longest { // finding the states to start from would take longer
-		n = 0
-	}
 	var s [lanes]uint32
-	for lane := range s {
-		if n > 0 || lane == lanes-1 {
-			s[lane] = a.stateAt(text, start+lane*n)
+	table, column := a.table, &a.column
+	if n < a.longest { // finding the states to start from would take longer
+		n, s[lanes-1] = 0, a.stateAt(text, start)
+	} else {
+		s[0] = a.stateAt(text, start)
+		for i := start - a.longest; i < start; i++ {
+			for lane := 1; lane < lanes; lane++ {
+				s[lane] = a.next(s[lane], text[i+lane*n])
+			}
 		}
 	}
 	text = text[start:][:len(states)]
-	table, column := a.table, &a.column
 	step := func(state uint32, i int) uint32 {
 		state = table[state&^accepting+uint32(column[text[i]])]
 		states[i] = state

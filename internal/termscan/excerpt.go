@@ -45,7 +45,7 @@ func (s *scan) matches() Matches {
 		}
 		rest[i], rest = ' ', rest[i+1:]
 	}
-	if m.shown = string(s.shown); s.form != nil && utf8.Valid(s.shown) && bytes.IndexByte(s.shown, 0) < 0 {
+	if m.shown = string(s.shown); s.form != nil && !s.converter.sawInvalid && bytes.IndexByte(s.shown, 0) < 0 {
 		return m
 	}
 	list := slices.Collect(m.All())

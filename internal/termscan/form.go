@@ -137,7 +137,8 @@ type converter struct {
 	// such as Thai and Devanagari repeat a few hundred.
 	clusters map[string]string
 	// shifts tells, for the last text, where its normal form gets out of step with it.
-	shifts []shift
+	shifts     []shift
+	sawInvalid bool // that text is not all UTF-8
 }
 
 // A shift is a place in a text and in its normal form, from which on they are in step.
@@ -146,7 +147,7 @@ type shift struct{ source, normal int }
 // append extends dst, which is in the normal form, with that of src, which is
 // from appendCollapsed.
 func (c *converter) append(dst, src []byte) []byte {
-	c.shifts = c.shifts[:0]
+	c.shifts, c.sawInvalid = c.shifts[:0], false
 	for i, lead := 0, len(dst); i < len(src); {
 		size := 1
 		switch {
@@ -207,6 +208,7 @@ func (c *converter) appendOther(dst, src []byte) (_ []byte, taken int) {
 		case normal == ' ':
 			return appendSpace(dst, ' '), size
 		default:
+			c.sawInvalid = c.sawInvalid || size == 1
 			return utf8.AppendRune(dst, normal), size
 		}
 	}
