@@ -53,7 +53,7 @@ func (w *walker) stepForeign(name []byte, selfClosing bool) bool {
 		return false
 	}
 	// Without a tree, an end tag that names a usual container is taken to close one.
-	if endsForeign(w.name) || w.closing && (w.tag.kind&(block|container|anchor) != 0) {
+	if endsForeign(w.name) || w.closing && (slotIn(&tags, keyOf(w.name)).kind&(block|container|anchor) != 0) {
 		for len(w.foreign) > 0 && !w.foreign[len(w.foreign)-1].holdsHTML {
 			w.foreign = w.foreign[:len(w.foreign)-1]
 		}

@@ -224,3 +224,19 @@ func TestHostilePages(t *testing.T) {
 		}
 	}
 }
+
+// Skimming, which a textWalk with a lookOverride does not do, must change nothing.
+func TestSkimmingGivesTheSameText(t *testing.T) {
+	pieces := strings.Split(`a|some longer text |&amp;|&|<|<p>|</p>|<b>|</b>|<B>|</b >|<a href="x">|</a>|<span class="a>">|</span>|<span/>|<div hidden>|<div>|</div>|`+
+		`<div style="display:flex">|<li>|<table>|<td>|</td>|</table>|<h1>|</h1>|<br>|<hr>|<svg>|</svg>|<title>|</title>|<template>|</template>|`+
+		`<section>|</section>|<sections>|<a-b>|</a-b>|<!-- -->|<body>|</body>|<pre>|<video>|</video>|<p class="`, "|")
+	rapid.Check(t, func(t *rapid.T) {
+		source := Source{Text: []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), ""))}
+		slow := textWalk{walker: source.walker(), wantsTitle: true}
+		slow.lookOverride = func(k kind) look { return slow.lookOf(k, slow.look) }
+		slow.run()
+		if got := source.AppendText(nil); !bytes.Equal(got, slow.out) {
+			t.Fatalf("%s: got %q, want %q", source.Text, got, slow.out)
+		}
+	})
+}

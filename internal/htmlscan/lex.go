@@ -48,18 +48,6 @@ func indexNear(b []byte, i int, c byte) int {
 
 const ones = 0x0101010101010101
 
-// usualName reads the tag name at i without a loop, if it is short and in lower case.
-func usualName(src []byte, i int) (key tagKey, end int, ok bool) {
-	if i+8 >= len(src) {
-		return 0, 0, false
-	}
-	w := binary.LittleEndian.Uint64(src[i:])
-	stops := (w-ones*'0')&^w&(ones<<7) | bytesEqual(src[i:], '>')
-	size := bits.TrailingZeros64(stops) / 8
-	mask := (stops&-stops)>>7 - 1
-	return tagKey(w & mask), i + size, ^w&mask&(ones*upper) == 0 && class[src[i+size]]&endsName != 0
-}
-
 // bytesEqual looks for c in the first eight bytes of b at once. The lowest bit that
 // it sets is in the first byte that is c.
 func bytesEqual(b []byte, c byte) uint64 {

@@ -42,12 +42,12 @@ const (
 	anyKind   = ^kind(0)
 )
 
-// A tagKey stands for a name in any case: it holds the first eight bytes, mixed with any others.
+// A tagKey stands for a name in lower case: it holds the first eight bytes, mixed with any others.
 type tagKey uint64
 
 func keyOf(name []byte) (key tagKey) {
 	for i, c := range name {
-		if c |= class[c] & upper; i < 8 {
+		if i < 8 {
 			key |= tagKey(c) << (8 * i)
 		} else {
 			key = key*257 + tagKey(c)

@@ -56,10 +56,11 @@ type textWalk struct {
 }
 
 type element struct {
-	key    tagKey
-	kind   kind
-	inside kind // its own kind and those of the elements round it
-	look   look
+	key      tagKey
+	kind     kind
+	inside   kind // its own kind and those of the elements round it
+	look     look
+	nameSize uint8 // 0 if skim must not take its end tag
 }
 
 // maxDepth bounds the work for each tag. Browsers nest no deeper.
@@ -67,39 +68,30 @@ const maxDepth = 512
 
 func (t *textWalk) run() {
 	t.scripting, t.open = true, make([]element, 1, 32)
-	for drawn := true; t.next(); {
+	for drawn := true; t.next(); t.skim() {
 		if drawn && len(t.text) > 0 && t.look&unseen == 0 {
-			t.addText()
+			t.out = appendUnescaped(t.out, t.text)
 		}
 		if drawn = t.templates == 0 && !t.inHiddenForeign(); !drawn {
 			continue
 		}
-		switch {
+		key := keyOf(t.name)
+		switch tag := slotIn(&tags, key); {
 		case len(t.name) == 0:
 			if t.look&unseen == 0 {
 				t.out = append(t.out, t.content...) // of a CDATA section
 			}
 		case t.closing:
-			t.endTag(t.key)
+			t.endTag(key, tag.kind)
+		case len(t.name) > maxShortName || tag.kind&changesReading != 0 || t.isForeign:
+			t.startTag(key, 0, tag)
 		default:
-			t.startTag(t.key, t.tag)
+			t.startTag(key, uint8(len(t.name)), tag)
 		}
 	}
 }
 
-// addText adds the text before the current tag. Much of it is a few bytes, which
-// are copied as one word.
-func (t *textWalk) addText() {
-	text, n := t.text, len(t.out)
-	if isShort := len(text) <= 8 && t.pos+8 <= len(t.src) && cap(t.out)-n >= 8; !isShort || bytesEqual(text[:8], '&') != 0 {
-		t.out = appendUnescaped(t.out, text)
-		return
-	}
-	*(*[8]byte)(t.out[n : n+8]) = [8]byte(text[:8])
-	t.out = t.out[:n+len(text)]
-}
-
-func (t *textWalk) startTag(key tagKey, tag *tag) {
+func (t *textWalk) startTag(key tagKey, nameSize uint8, tag *tag) {
 	if tag.kind&unstacked != 0 {
 		return
 	}
@@ -121,14 +113,16 @@ func (t *textWalk) startTag(key tagKey, tag *tag) {
 	if tag.kind&ownText != 0 {
 		t.addOwnText(l)
 	}
-	if isEmpty := tag.kind&void != 0 || t.selfClosing && (t.isForeign || t.xml || string(t.name) == "svg"); isEmpty {
+	if tag.kind&void != 0 || t.selfClosing && t.mayCloseItself() {
 		return
 	}
 	if len(t.open) == maxDepth {
 		t.open = t.open[:maxDepth-1]
 	}
-	t.open, t.look = append(t.open, element{key, tag.kind, inside | tag.kind, l}), l
+	t.open, t.look = append(t.open, element{key, tag.kind, inside | tag.kind, l, nameSize}), l
 }
+
+func (w *walker) mayCloseItself() bool { return w.isForeign || w.xml || string(w.name) == "svg" }
 
 // closeImplied ends the elements that a start tag ends, as <li> does the last <li>.
 func (t *textWalk) closeImplied(tag *tag) {
@@ -143,12 +137,12 @@ func (t *textWalk) closeImplied(tag *tag) {
 	}
 }
 
-func (t *textWalk) endTag(key tagKey) {
+func (t *textWalk) endTag(key tagKey, k kind) {
 	if last := len(t.open) - 1; t.open[last].key == key && last > 0 {
 		t.closeFrom(last)
 		return
 	}
-	k, limit := t.tag.kind, container
+	limit := container
 	switch {
 	case k&tablePart != 0:
 		limit = table

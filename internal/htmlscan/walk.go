@@ -19,8 +19,6 @@ type walker struct {
 
 	text        []byte // what stood before the current tag or comment
 	name        []byte // the current tag's, in lower case; empty for a comment
-	key         tagKey // of name
-	tag         *tag   // what is known of name
 	closing     bool
 	selfClosing bool
 	attrs       []byte // the tag from after its name to its end
@@ -71,15 +69,12 @@ func (w *walker) next() bool {
 
 // readTag reads the tag whose name starts at start, and any raw text after it.
 func (w *walker) readTag(start int, closing bool) {
-	src := w.src
-	key, nameEnd, isUsual := usualName(src, start)
-	if !isUsual {
-		for nameEnd = start; nameEnd < len(src) && class[src[nameEnd]]&endsName == 0; {
-			nameEnd++
-		}
-		key = keyOf(src[start:nameEnd])
+	src, i := w.src, start
+	var seen byte
+	for ; i < len(src) && class[src[i]]&endsName == 0; i++ {
+		seen |= class[src[i]]
 	}
-	name, i, selfClosing := src[start:nameEnd], nameEnd, false
+	name, nameEnd, selfClosing := src[start:i], i, false
 	if i < len(src) && src[i] != '>' {
 		i, selfClosing = w.skipAttributes(i)
 	}
@@ -87,20 +82,19 @@ func (w *walker) readTag(start int, closing bool) {
 	if i >= len(src) {
 		return // a tag cut short is no tag
 	}
-	if !isUsual && len(name) <= len(w.lower) {
+	if seen&upper != 0 && len(name) <= len(w.lower) {
 		for j, c := range name {
 			w.lower[j] = c | class[c]&upper
 		}
 		name = w.lower[:len(name)]
 	}
-	w.name, w.key, w.closing, w.selfClosing, w.attrs = name, key, closing, selfClosing, src[nameEnd:i]
+	w.name, w.closing, w.selfClosing, w.attrs = name, closing, selfClosing, src[nameEnd:i]
 	if w.notHTML {
 		return
 	}
 
-	w.tag = slotIn(&tags, key)
 	w.isForeign = len(w.foreign) > 0 && w.stepForeign(src[start:nameEnd], selfClosing)
-	if w.tag.kind&changesReading != 0 && !w.isForeign && (!selfClosing || !w.xml) {
+	if !w.isForeign && len(name) >= len("svg") && (!selfClosing || !w.xml) {
 		w.stepHTML(selfClosing)
 	}
 }
