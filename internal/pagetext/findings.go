@@ -21,13 +21,15 @@ type Findings struct {
 	// FirstRules, if wanted, are two counts between which lies that of the first release.
 	FirstRules [2]map[string]int
 
-	mu       sync.Mutex // a wrapper may run several counters at once
-	searches int
+	mu         sync.Mutex // a wrapper may run several counters at once
+	searches   int
+	termsFound int
 }
 
-func (f *Findings) add(found termscan.Found, firstRules [2]map[string]int) {
+func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.termsFound += termsFound
 	if f.searches++; f.searches == 1 {
 		f.Found, f.FirstRules = found, firstRules
 		return
@@ -43,6 +45,8 @@ func (f *Findings) add(found termscan.Found, firstRules [2]map[string]int) {
 
 // KeepOnly drops the terms that a wrapper left out of the counts.
 func (f *Findings) KeepOnly(counts map[string]int) {
-	f.Matches.KeepOnly(counts)
+	if len(counts) != f.termsFound {
+		f.Matches.KeepOnly(counts)
+	}
 	maps.DeleteFunc(f.Texts, func(term string, _ termscan.TextSet) bool { return counts[term] == 0 })
 }

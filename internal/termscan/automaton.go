@@ -1,151 +1,155 @@
 package termscan
 
+import (
+	"math"
+	"slices"
+)
+
 // An automaton finds many strings in one pass: Aho-Corasick, as a dense table.
 //
-// A state is the offset of its row in the table. The first column holds the
-// longest string that ends in that state, and the others the next state for each
-// class of byte. Strings are numbered from 1, so that 0 is none.
+// The table has a row for each state, with the next state for each class of byte.
+// A state is twice the number of its row, plus one if a string ends in it.
+// Strings are numbered from 1, so that 0 is none.
+//
+// With many strings its time goes in cache misses. So the table is narrowed to
+// 16 bits where that will do, and the busiest rows and columns are put together.
 type automaton struct {
-	column  [256]uint16
-	table   []uint32
+	column [256]uint16
+	width  uint32
+	table  []uint32
+	narrow []uint16 // in place of table
+
+	ending  []uint32 // for each row, the longest string that ends there
 	shorter []uint32 // for each string, the next that ends wherever it does
 	longest int      // the length of the longest string
 }
 
-// accepting marks a transition to a state in which a string ends.
-const accepting = 1 << 31
+const accepting = 1
 
-// newAutomaton leaves out the empty strings, but gives them their numbers.
+// newAutomaton takes strings that are not empty.
 func newAutomaton(strs []string) *automaton {
-	a := &automaton{shorter: make([]uint32, len(strs)+1)}
-	width := a.assignColumns(strs)
-	a.table = make([]uint32, width)
-	for _, s := range strs {
-		a.longest = max(a.longest, len(s))
-	}
-	// The states near the root are the busiest, and are put together for the cache.
+	a := &automaton{shorter: make([]uint32, len(strs)+1), ending: []uint32{0}}
+	a.assignColumns(strs)
+	a.table = make([]uint32, a.width)
 	for depth := 1; depth <= 5; depth++ {
 		for _, s := range strs {
-			a.insert(s[:min(depth, len(s))], width)
+			a.insert(s[:min(depth, len(s))])
 		}
 	}
 	for i, s := range strs {
-		if s != "" {
-			state := a.insert(s, width)
-			a.shorter[i+1], a.table[state] = a.table[state], uint32(i+1)
-		}
+		row := a.insert(s)
+		a.shorter[i+1], a.ending[row] = a.ending[row], uint32(i+1)
+		a.longest = max(a.longest, len(s))
 	}
-	a.link(width)
+	a.link()
+	if 2*len(a.ending) <= math.MaxUint16 {
+		a.narrow = make([]uint16, len(a.table))
+		for i, state := range a.table {
+			a.narrow[i] = uint16(state)
+		}
+		a.table = nil
+	}
 	return a
 }
 
-// assignColumns gives a column to each byte in use, and one to all the others.
-func (a *automaton) assignColumns(strs []string) (width uint32) {
-	const others = 1
-	for c := range a.column {
-		a.column[c] = others
-	}
-	width = others + 1
+// assignColumns gives a column to each byte in use, commonest first, and the
+// first to all the others.
+func (a *automaton) assignColumns(strs []string) {
+	var uses [256]int
+	var used []byte
 	for _, s := range strs {
 		for _, c := range []byte(s) {
-			if a.column[c] == others {
-				a.column[c] = uint16(width)
-				width++
+			if uses[c]++; uses[c] == 1 {
+				used = append(used, c)
 			}
 		}
 	}
-	return width
+	slices.SortFunc(used, func(x, y byte) int { return uses[y] - uses[x] })
+	for i, c := range used {
+		a.column[c] = uint16(i + 1)
+	}
+	a.width = uint32(len(used) + 1)
 }
 
-// insert adds s to the trie, and returns the state that it leads to.
-func (a *automaton) insert(s string, width uint32) (state uint32) {
+// insert adds s to the trie, and returns the row that it leads to.
+func (a *automaton) insert(s string) (row uint32) {
 	for _, c := range []byte(s) {
-		cell := state + uint32(a.column[c])
+		cell := row*a.width + uint32(a.column[c])
 		if a.table[cell] == 0 {
-			a.table[cell] = uint32(len(a.table))
-			a.table = append(a.table, make([]uint32, width)...)
+			a.table[cell] = 2 * uint32(len(a.ending))
+			if len(a.table)+int(a.width) > cap(a.table) {
+				a.table = slices.Grow(a.table, len(a.table)) // append would grow it by a quarter
+			}
+			a.table, a.ending = a.table[:len(a.table)+int(a.width)], append(a.ending, 0)
 		}
-		state = a.table[cell]
+		row = a.table[cell] / 2
 	}
-	return state
+	return row
 }
 
-// link completes the trie, breadth first: each state inherits the strings and
+// link completes the trie, breadth first: each row inherits the strings and
 // the missing transitions of its longest proper suffix.
-func (a *automaton) link(width uint32) {
-	type pair struct{ state, suffix uint32 }
+func (a *automaton) link() {
+	type pair struct{ row, suffix uint32 }
 	for queue := []pair{{}}; len(queue) > 0; queue = queue[1:] {
-		state, suffix := queue[0].state, queue[0].suffix
-		for column := uint32(1); column < width; column++ {
+		row, suffix := a.table[queue[0].row*a.width:][:a.width], a.table[queue[0].suffix*a.width:][:a.width]
+		for column, child := range row {
 			var inherited uint32
-			if state != 0 {
-				inherited = a.table[suffix+column]
+			if queue[0].row != 0 {
+				inherited = suffix[column]
 			}
-			child := a.table[state+column]
 			if child == 0 {
-				a.table[state+column] = inherited
+				row[column] = inherited
 				continue
 			}
-			inherited &^= accepting
-			last := &a.table[child]
+			last := &a.ending[child/2]
 			for *last != 0 {
 				last = &a.shorter[*last]
 			}
-			*last = a.table[inherited]
-			if a.table[child] != 0 {
-				a.table[state+column] |= accepting
+			if *last = a.ending[inherited/2]; a.ending[child/2] != 0 {
+				row[column] |= accepting
 			}
-			queue = append(queue, pair{child, inherited})
+			queue = append(queue, pair{child / 2, inherited / 2})
 		}
 	}
 }
 
 // trace fills states with the state after each byte of text from start on.
-//
-// Each step waits for the one before to load, so eight stretches are read in
-// step with each other.
 func (a *automaton) trace(states []uint32, text []byte, start int) {
-	n := len(states) / lanes
-	var s [lanes]uint32
-	table, column := a.table, &a.column
-	if n < a.longest { // finding the states to start from would take longer
-		n, s[lanes-1] = 0, a.stateAt(text, start)
+	if a.narrow != nil {
+		trace(a, a.narrow, states, text, start)
 	} else {
-		s[0] = a.stateAt(text, start)
-		for i := start - a.longest; i < start; i++ {
-			for lane := 1; lane < lanes; lane++ {
-				s[lane] = a.next(s[lane], text[i+lane*n])
-			}
-		}
+		trace(a, a.table, states, text, start)
+	}
+}
+
+// lanes is how many stretches are read in step with each other, as each step must
+// wait for the one before it to load.
+const lanes = 4
+
+func trace[State uint16 | uint32](a *automaton, table []State, states []uint32, text []byte, start int) {
+	width, column := a.width, &a.column
+	next := func(state uint32, c byte) uint32 { return uint32(table[state/2*width+uint32(column[c])]) }
+
+	// The state at any place is decided by the last few bytes before it.
+	var s0, s1, s2, s3 uint32
+	for _, c := range text[max(0, start-a.longest):start] {
+		s0 = next(s0, c)
 	}
 	text = text[start:][:len(states)]
-	step := func(state uint32, i int) uint32 {
-		state = table[state&^accepting+uint32(column[text[i]])]
-		states[i] = state
-		return state
+	n := len(states) / lanes
+	if n < a.longest {
+		n, s3 = 0, s0
+	}
+	for i := n - a.longest; i >= 0 && i < n; i++ {
+		s1, s2, s3 = next(s1, text[i]), next(s2, text[i+n]), next(s3, text[i+2*n])
 	}
 	for i := range n {
-		s[0], s[1], s[2], s[3] = step(s[0], i), step(s[1], i+n), step(s[2], i+2*n), step(s[3], i+3*n)
-		s[4], s[5], s[6], s[7] = step(s[4], i+4*n), step(s[5], i+5*n), step(s[6], i+6*n), step(s[7], i+7*n)
+		s0, s1, s2, s3 = next(s0, text[i]), next(s1, text[i+n]), next(s2, text[i+2*n]), next(s3, text[i+3*n])
+		states[i], states[i+n], states[i+2*n], states[i+3*n] = s0, s1, s2, s3
 	}
-	for i, state := lanes*n, s[lanes-1]; i < len(states); i++ {
-		state = step(state, i)
+	for i := lanes * n; i < len(states); i++ {
+		s3 = next(s3, text[i])
+		states[i] = s3
 	}
 }
-
-const lanes = 8
-
-// stateAt returns the state after text[:end], which only its last bytes decide.
-func (a *automaton) stateAt(text []byte, end int) (state uint32) {
-	for _, c := range text[max(0, end-a.longest):end] {
-		state = a.next(state, c)
-	}
-	return state
-}
-
-func (a *automaton) next(state uint32, c byte) uint32 {
-	return a.table[state&^accepting+uint32(a.column[c])]
-}
-
-// longestAt returns the longest string that ends in an accepting state.
-func (a *automaton) longestAt(state uint32) uint32 { return a.table[state&^accepting] }

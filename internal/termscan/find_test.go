@@ -114,3 +114,14 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func TestManyTermsNeedTheWideTable(t *testing.T) {
+	var terms []string
+	for i := range 10_000 {
+		terms = append(terms, fmt.Sprint("<", i, " long>"))
+	}
+	m, _ := New(terms, Options{})
+	if got := m.Count([]byte(strings.Join(terms, ""))); m.automaton.table == nil || len(got) != len(terms) {
+		t.Errorf("found %d terms", len(got))
+	}
+}

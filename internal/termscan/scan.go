@@ -62,10 +62,10 @@ func (s *scan) match(limit int) {
 		ends, n := s.ends[:len(states)], uint32(0)
 		for i, state := range states {
 			ends[n] = uint32(i)
-			n += state / accepting
+			n += state & accepting
 		}
 		for _, i := range ends[:n] {
-			s.hit(s.automaton.longestAt(states[i]), s.matched+int(i)+1)
+			s.hit(s.automaton.ending[states[i]/2], s.matched+int(i)+1)
 		}
 		s.matched += len(states)
 	}
