@@ -27,9 +27,9 @@ func (s *scan) matches() Matches {
 	if s.shown = s.shown[:0]; isDense {
 		s.shown = append(s.shown, s.spelled...)
 	}
-	m := Matches{terms: s.terms, places: make([]place, 0, total)}
+	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: len(s.found)}
 	for _, term := range s.found {
-		for _, at := range s.firsts[term][:min(s.tallies[term].count, maxMatches)] {
+		for _, at := range s.tallies[term].firsts[:min(s.tallies[term].count, maxMatches)] {
 			text, offset := s.locate(at), 0
 			context := s.contextOf(text)
 			if !isDense {

@@ -2,6 +2,7 @@ package termscan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -124,4 +125,20 @@ func TestManyTermsNeedTheWideTable(t *testing.T) {
 	if got := m.Count([]byte(strings.Join(terms, ""))); m.automaton.table == nil || len(got) != len(terms) {
 		t.Errorf("found %d terms", len(got))
 	}
+}
+
+func TestCollapsingAgreesWithRegexp(t *testing.T) {
+	run := regexp.MustCompile("[ \t-\r]+")
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOfN(rapid.SampledFrom([]rune("aaaaé    \n\n\t\r\v\f\b\x0e\x00\u00a0\u008a")), 0, 80, -1).Draw(t, "text")
+		want := run.ReplaceAllStringFunc(text, func(spaces string) string {
+			if strings.ContainsRune(spaces, inputBreak) {
+				return string(normalBreak)
+			}
+			return " "
+		})
+		if got := string(appendCollapsed(nil, []byte(text))); got != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
 }

@@ -22,9 +22,10 @@ type Match struct {
 // Matches are the first few of each term, which are together. A page may have
 // thousands, so they are held as offsets, which cost the garbage collector nothing.
 type Matches struct {
-	terms  []string
-	shown  string
-	places []place
+	terms      []string
+	shown      string
+	places     []place
+	termsFound int // at most
 }
 
 type place struct {
@@ -45,19 +46,15 @@ func Collect(list []Match) (m Matches) {
 		}
 		m.places = append(m.places, place{int32(len(m.terms) - 1), add(match.Text), add(match.Context)})
 	}
-	m.shown = shown.String()
+	m.shown, m.termsFound = shown.String(), len(m.terms)
 	return m
-}
-
-func (m *Matches) at(p place) Match {
-	return Match{m.terms[p.term], m.shown[p.text[0]:p.text[1]], m.shown[p.context[0]:p.context[1]]}
 }
 
 // All yields the matches.
 func (m Matches) All() iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		for _, p := range m.places {
-			if !yield(m.at(p)) {
+			if !yield(Match{m.terms[p.term], m.shown[p.text[0]:p.text[1]], m.shown[p.context[0]:p.context[1]]}) {
 				return
 			}
 		}
@@ -80,14 +77,12 @@ func ByTerm[T any](m Matches, excerpt func(text, context string) T) map[string][
 	if len(m.places) == 0 {
 		return nil
 	}
-	all, terms := make([]T, len(m.places)), 0
-	for i, p := range m.places {
-		match := m.at(p)
-		if all[i] = excerpt(match.Text, match.Context); i == 0 || p.term != m.places[i-1].term {
-			terms++
-		}
+	all := make([]T, len(m.places))
+	for i := range m.places {
+		p := &m.places[i]
+		all[i] = excerpt(m.shown[p.text[0]:p.text[1]], m.shown[p.context[0]:p.context[1]])
 	}
-	groups := make(map[string][]T, terms)
+	groups := make(map[string][]T, m.termsFound)
 	for start, end := 0, 1; start < len(all); end++ {
 		if term := m.places[start].term; end == len(all) || m.places[end].term != term {
 			groups[m.terms[term]], start = all[start:end:end], end

@@ -17,7 +17,6 @@ type scan struct {
 	states  []uint32 // room for the automaton's trace of a block
 	ends    []uint32 // and for the places in it where a needle ends
 	tallies []tally  // by term
-	firsts  [][maxMatches]span
 	windows [][]span // by term: where its expression may match
 	found   []int    // the terms with a tally or a window
 
@@ -30,15 +29,16 @@ type scan struct {
 }
 
 type tally struct {
-	count int
-	end   int // of the last match, in text
+	count  int
+	end    int // of the last match, in text
+	firsts [maxMatches]span
 }
 
 func newScan(m *Matcher) *scan {
 	n, block := len(m.terms), blockSize+lanes*m.automaton.longest
 	return &scan{
 		Matcher: m, converter: converter{form: m.form}, states: make([]uint32, block), ends: make([]uint32, block),
-		tallies: make([]tally, n), firsts: make([][maxMatches]span, n), windows: make([][]span, n),
+		tallies: make([]tally, n), windows: make([][]span, n),
 	}
 }
 
@@ -58,17 +58,31 @@ func (s *scan) match(limit int) {
 	for s.matched < limit && len(s.needles) > 0 {
 		states := s.states[:min(len(s.states), limit-s.matched)]
 		s.automaton.trace(states, s.text, s.matched)
-		// Hits come too irregularly for a branch, so they are first gathered without one.
-		ends, n := s.ends[:len(states)], uint32(0)
-		for i, state := range states {
-			ends[n] = uint32(i)
-			n += state & accepting
-		}
-		for _, i := range ends[:n] {
+		for _, i := range acceptingIn(states, s.ends) {
 			s.hit(s.automaton.ending[states[i]/2], s.matched+int(i)+1)
 		}
 		s.matched += len(states)
 	}
+}
+
+// acceptingIn lists in room the indexes of the accepting states. They come too
+// irregularly for a branch.
+func acceptingIn(states, room []uint32) []uint32 {
+	i, n := 0, uint32(0)
+	for ; i+4 <= len(states); i += 4 {
+		four, out := (*[4]uint32)(states[i:]), (*[4]uint32)(room[n:])
+		a := four[0] & accepting
+		b := a + four[1]&accepting
+		c := b + four[2]&accepting
+		out[0] = uint32(i)
+		out[a], out[b], out[c] = uint32(i+1), uint32(i+2), uint32(i+3)
+		n += c + four[3]&accepting
+	}
+	for ; i < len(states); i++ {
+		room[n] = uint32(i)
+		n += states[i] & accepting
+	}
+	return room[:n]
 }
 
 // hit takes the needle id, which ends at end, and the shorter ones that do too.
@@ -81,19 +95,18 @@ func (s *scan) hit(id uint32, end int) {
 				s.found = append(s.found, term)
 			}
 			s.windows[term] = s.expressions[term].clue.addWindow(s.windows[term], s.text, at)
-		} else if at.start >= s.tallies[term].end && !s.splitsWord(s.text, at.start, end) {
-			if s.tallies[term].count == 0 {
+		} else if t := &s.tallies[term]; at.start >= t.end && !s.splitsWord(s.text, at.start, end) {
+			if t.count == 0 {
 				s.found = append(s.found, term)
 			}
-			s.tally(term, at)
+			t.add(at)
 		}
 	}
 }
 
-func (s *scan) tally(term int, at span) {
-	t := &s.tallies[term]
+func (t *tally) add(at span) {
 	if t.count < maxMatches {
-		s.firsts[term][t.count] = at
+		t.firsts[t.count] = at
 	}
 	t.count, t.end = t.count+1, at.end
 }
@@ -115,7 +128,7 @@ func (s *scan) counts() map[string]int {
 	}
 	counts := make(map[string]int, len(s.found))
 	for _, term := range s.found {
-		if s.expressions[term] != nil {
+		if s.hasRegexp && s.expressions[term] != nil {
 			s.runExpression(term)
 		}
 		if n := s.tallies[term].count; n > 0 {
@@ -144,7 +157,7 @@ func (s *scan) runExpression(term int) {
 			if at.start == at.end || s.splitsWord(s.text, at.start, at.end) {
 				continue
 			}
-			if s.tally(term, at); s.wantsTexts {
+			if s.tallies[term].add(at); s.wantsTexts {
 				s.addText(&set, at)
 			}
 		}
@@ -160,7 +173,9 @@ func (s *scan) runExpression(term int) {
 // end puts s back in the pool.
 func (s *scan) end() {
 	for _, term := range s.found {
-		s.tallies[term], s.windows[term] = tally{}, s.windows[term][:0]
+		if s.tallies[term].count, s.tallies[term].end = 0, 0; s.hasRegexp {
+			s.windows[term] = s.windows[term][:0]
+		}
 	}
 	s.text, s.found, s.matched = s.text[:0], s.found[:0], 0
 	s.wantsTexts, s.spelled, s.texts = false, nil, nil

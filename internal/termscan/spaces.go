@@ -26,30 +26,48 @@ func appendCollapsed(dst, src []byte) []byte {
 	n := len(dst)
 	dst = slices.Grow(dst, len(src))[:n+len(src)]
 	for i := 0; i < len(src); {
-		// Words with single spaces between them are copied whole.
-		for i+9 <= len(src) {
-			w, next := binary.LittleEndian.Uint64(src[i:]), binary.LittleEndian.Uint64(src[i+1:])
+		// Words with a space or a line end between them are copied eight bytes at a time.
+		for ; i+9 <= len(src); i, n = i+8, n+8 {
+			w := binary.LittleEndian.Uint64(src[i:])
+			low, lineEnds := bytesBelow(w, ' '+1), bytesBelow(w^ones*'\n', 1)
+			w ^= lineEnds >> 7 * ('\n' ^ ' ')
 			binary.LittleEndian.PutUint64(dst[n:], w)
-			if odd := bytesBelow(w, ' ') | bytesBelow(w, ' '+1)&bytesBelow(next, ' '+1); odd != 0 {
+			if odd := bytesBelow(w, ' ') | low&bytesBelow(binary.LittleEndian.Uint64(src[i+1:]), ' '+1); odd != 0 {
 				i, n = i+bits.TrailingZeros64(odd)/8, n+bits.TrailingZeros64(odd)/8
 				break
 			}
-			i, n = i+8, n+8
 		}
-		c := src[i]
-		if isSpace(c) {
-			for c = ' '; i < len(src) && isSpace(src[i]); i++ {
-				if src[i] == inputBreak {
-					c = normalBreak
-				}
-			}
+		if dst[n] = src[i]; isSpace(src[i]) {
+			dst[n], i = readSpaces(src, i)
 		} else {
 			i++
 		}
-		dst[n] = c
 		n++
 	}
 	return dst[:n]
+}
+
+// readSpaces returns what the run of white space at i becomes, and where it ends.
+func readSpaces(src []byte, i int) (c byte, end int) {
+	var breaks uint64
+	for ; i+8 <= len(src); i += 8 {
+		w := binary.LittleEndian.Uint64(src[i:])
+		others := highBits &^ (bytesBelow(w^ones*' ', 1) | bytesBelow(w, '\r'+1)&^bytesBelow(w, '\t'))
+		breaks |= bytesBelow(w^ones*inputBreak, 1) & (others&-others - 1)
+		if others != 0 {
+			i += bits.TrailingZeros64(others) / 8
+			break
+		}
+	}
+	for ; i < len(src) && isSpace(src[i]); i++ {
+		if src[i] == inputBreak {
+			breaks = 1
+		}
+	}
+	if c = ' '; breaks != 0 {
+		c = normalBreak
+	}
+	return c, i
 }
 
 // appendSpace appends a space or a normalBreak, or joins it to the one that dst ends with.
