@@ -3,11 +3,14 @@ package urltrack_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,11 +74,13 @@ const (
 
 func TestFilesOfRealPrograms(t *testing.T) {
 	for _, c := range []struct{ files, hosts, problem string }{
-		{"letter.docx letter.odt", hostsInLetter, ""},
-		{"sheet.xlsx sheet.ods", hostsInSheet, ""},
-		{"slides.pptx slides.odp", hostsInSlides, ""},
+		{"letter.docx letter.odt letter.doc letter.rtf", hostsInLetter, ""},
+		{"sheet.xlsx sheet.ods sheet.xls", hostsInSheet, ""},
+		{"slides.pptx slides.odp slides.ppt.gz", hostsInSlides, ""},
 		{"letter.pdf packed.pdf rc4-40.pdf rc4-128.pdf aes-128.pdf aes-256.pdf", hostsOnPaper, ""},
 		{"attachments.pdf", hostsOnPaper + " plain " + hostsInSlides, ""},
+		{"letter.epub", strings.TrimPrefix(hostsOnPaper, "header footer"), ""},
+		{"notes.deb", "own plain", ""},
 		{"pandoc.docx", "own target", ""},
 		{"password.docx password.odt password.pdf", "", "encrypted"},
 		{"password.zip", strings.Repeat("plain ", 100), `member "note.txt": encrypted`},
@@ -89,7 +94,7 @@ func TestFilesOfRealPrograms(t *testing.T) {
 }
 
 func TestURLsOfDocumentsAreWhole(t *testing.T) {
-	for _, name := range []string{"letter.docx", "letter.odt", "letter.pdf", "sheet.xlsx", "sheet.ods", "slides.pptx", "slides.odp"} {
+	for _, name := range []string{"letter.docx", "letter.odt", "letter.pdf", "sheet.xlsx", "sheet.ods", "slides.pptx", "slides.odp", "letter.doc", "letter.rtf", "sheet.xls", "slides.ppt.gz"} {
 		var urls []string
 		for url, err := range (urltrack.HostExtractor{}).URLs(strings.NewReader(formatSample(t, name))) {
 			if err != nil {
@@ -100,6 +105,77 @@ func TestURLsOfDocumentsAreWhole(t *testing.T) {
 		if !slices.Contains(urls, "https://target.example.com/?a=1&b=2") {
 			t.Errorf("%s: got %q", name, urls)
 		}
+	}
+}
+
+func TestMadeSamples(t *testing.T) {
+	var samples []struct {
+		File string
+		Want json.RawMessage // the counts, or "error"
+	}
+	if err := json.Unmarshal([]byte(formatSample(t, "made/expected.json")), &samples); err != nil || len(samples) == 0 {
+		t.Fatal(err)
+	}
+	for _, sample := range samples {
+		var want urltrack.Counts
+		wantsError := json.Unmarshal(sample.Want, &want) != nil
+		got, err := urltrack.HostExtractor{}.Count(strings.NewReader(formatSample(t, "made/"+sample.File)))
+		if !maps.Equal(got, want) || errors.Is(err, urltrack.ErrUnreadable) != wantsError {
+			t.Errorf("%s: got %v with error %v, want %s", sample.File, got, err, sample.Want)
+		}
+	}
+}
+
+// TestPublicSamples reads test files of Apache POI, Apache Tika and warcio, which are not kept here.
+func TestPublicSamples(t *testing.T) {
+	dir := os.Getenv("URLTRACK_SAMPLES")
+	if dir == "" {
+		t.Skip("URLTRACK_SAMPLES does not name the folder of samples")
+	}
+	read := func(name string) []byte {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	var samples []struct {
+		File  string
+		Hosts []string
+	}
+	if err := json.Unmarshal(read("expected.json"), &samples); err != nil || len(samples) == 0 {
+		t.Fatal(err)
+	}
+	for _, sample := range samples {
+		counts, err := urltrack.HostExtractor{}.Count(bytes.NewReader(read(sample.File)))
+		if err != nil {
+			t.Errorf("%s: %v", sample.File, err)
+		}
+		for _, host := range sample.Hosts {
+			if counts[host] == 0 {
+				t.Errorf("%s: %s is missing", sample.File, host)
+			}
+			delete(counts, host)
+		}
+		delete(counts, "hk.yimg.com") // a linked picture, which the list lacks
+		if len(counts) > 0 {
+			t.Errorf("%s: also found %v", sample.File, counts)
+		}
+	}
+}
+
+func TestWatcherLinksNoFormatReader(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "watcher")
+	if out, err := exec.Command("go", "build", "-o", program, "./internal/unpack/testdata/watcher").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	symbols, err := exec.Command("go", "tool", "nm", program).Output()
+	if err != nil || !bytes.Contains(symbols, []byte("urltrack.(*Watcher)")) {
+		t.Fatalf("%d bytes of symbols, with error %v", len(symbols), err)
+	}
+	reader := regexp.MustCompile(`.*(internal/unpack|(tar|zip|xz|rardecode/v2|mscfb)\.\(\*(Reader|File)\)).*`)
+	for _, symbol := range reader.FindAll(symbols, 10) {
+		t.Errorf("linked: %s", symbol)
 	}
 }
 
@@ -154,6 +230,7 @@ func TestMail(t *testing.T) {
 		"encoded words":    {"X-Link: =?utf-8?Q?http://a.exa?=\n =?koi8-r?B?bXBsZS5jb20=?=\nList-Help: <http://b.example.com>\n\n", "a b", ""},
 
 		"alternative":          {multipartOf("alternative", plain, html), "html plain", ""},
+		"the same in both":     {multipartOf("alternative", plain+" http://html.example.com http://html.example.com", html), "html html plain", ""},
 		"richest first":        {multipartOf("alternative", html, plain), "html plain", ""},
 		"an invitation":        {multipartOf("alternative", plain, "Content-Type: text/calendar\n\nhttp://c.example.com"), "plain c", ""},
 		"empty HTML":           {multipartOf("alternative", plain, "Content-Type: text/html\n\n"), "plain", ""},

@@ -44,6 +44,8 @@ var formats = []format{
 	{name: "zip", magic: zipMagic, role: container, read: (*walker).zip},
 	{name: "split zip", magic: zipTrailerMagic + zipMagic, role: container, read: (*walker).zip},
 	{name: "zip", magic: "#!", confirm: hasLauncher, role: container, read: (*walker).launchedZip},
+	{magic: "MZ", confirm: isProgram, read: (*walker).program}, // nameless, as most hold no archive
+	{magic: elfMagic, confirm: isProgram, read: (*walker).program},
 	{name: "7z", magic: sevenz.Magic, role: container, read: (*walker).sevenZip},
 	{name: "rar", magic: rarMagic, role: container, read: (*walker).rar},
 	{name: "deb", magic: arMagic + "debian-binary", role: container, read: (*walker).deb},

@@ -152,11 +152,22 @@ func (in *input) close() {
 	inputs.Put(in)
 }
 
-// randomAccess returns all of in, of which nothing may have been read yet:
-// in place if it is the caller's file, and otherwise from memory.
+// inPlace returns all of in if that is the caller's file, or a part of one, and has random access.
+func (w *walker) inPlace(in *input) *io.SectionReader {
+	file, _ := in.guard.r.(*io.SectionReader)
+	if in.guard.r == io.Reader(&w.source) {
+		file = w.source.section()
+	}
+	if file == nil {
+		return nil
+	}
+	return io.NewSectionReader(file, 0, file.Size())
+}
+
+// randomAccess returns all of in, of which nothing may have been read yet: in place, or else from memory.
 func (w *walker) randomAccess(in *input) (*io.SectionReader, error) {
-	if in.guard.r == io.Reader(&w.source) && w.source.section() != nil {
-		return io.NewSectionReader(w.source.whole, 0, w.source.whole.Size()), nil
+	if file := w.inPlace(in); file != nil {
+		return file, nil
 	}
 	return w.hold(in)
 }

@@ -1,6 +1,7 @@
 package unpack
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,24 @@ func odt(body string) string {
 	return zipped("mimetype", "application/vnd.oasis.opendocument.text", "content.xml", "<root"+namespace+">"+body+"</root>")
 }
 
+func epubOf(chapter string, more ...string) string {
+	return zipped(append([]string{"META-INF/container.xml", "<container" + namespace + "/>", "book.opf",
+		`<package><identifier>http://id</identifier><item href="one%20two" media-type="application/xhtml+xml"/></package>`,
+		"one two", `<!DOCTYPE html PUBLIC "" "http://dtd"><html` + namespace + `><title/>` + chapter}, more...)...)
+}
+
+func xpsOf(page string) string {
+	return zipped("Sequence.fdseq", "<x"+namespace+"/>", "Pages/1.fpage", "<FixedPage"+namespace+">"+page+"</FixedPage>")
+}
+
+func glyphs(x, y int, text string) string {
+	return fmt.Sprintf(`<Glyphs FontRenderingEmSize="10" OriginX="%d" OriginY="%d" UnicodeString="%s"/>`, x, y, text)
+}
+
+func external(name, kind, target string) []string {
+	return []string{name, `<Relationships><Relationship Id="r1" Type="http://schemas.example/` + kind + `" Target="` + target + `" TargetMode="External"/></Relationships>`}
+}
+
 func officeCases() map[string]walkCase {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	linked := rels("word/_rels/document.xml.rels")
@@ -81,8 +100,21 @@ func officeCases() map[string]walkCase {
 		"inline string": {xlsx(`<c t="inlineStr"><is><r><t>http://</t></r><r><t>a_x000D_</t></r></is></c>`, `<hyperlink ref="B2" r:id="r1"/>`), "a link", ""},
 		"shared formula": {xlsx(`<c t="str"><f t="shared" si="0">HYPERLINK("http://a/"&amp;B1,"x")</f><v>x</v></c><c t="str"><f t="shared" si="0"/><v>x</v></c>`,
 			`<headerFooter><oddFooter>&amp;Chttp://b</oddFooter></headerFooter>`), "a/ a/ b", ""},
-		"repeats":     {odt(`<t:table-row t:number-rows-repeated="1048576"><t:table-cell t:number-columns-repeated="1024"/></t:table-row><t:p>` + a + `</t:p>`), "a", ""},
-		"repeat bomb": {odt(`<t:table-row t:number-rows-repeated="2000000000"><t:p>` + a + `</t:p></t:table-row>`), "a", `member "content.xml": limit passed`},
+		"repeats":          {odt(`<t:table-row t:number-rows-repeated="1048576"><t:table-cell t:number-columns-repeated="1024"/></t:table-row><t:p>` + a + `</t:p>`), "a", ""},
+		"repeat bomb":      {odt(`<t:table-row t:number-rows-repeated="2000000000"><t:p>` + a + `</t:p></t:table-row>`), "a", `member "content.xml": limit passed`},
+		"a linked picture": {docx(field(`INCLUDEPICTURE "http://a"`, `<a:blip r:link="r1"/>`), external("word/_rels/document.xml.rels", "image", a)...), "a", ""},
+		"a frame":          {docx("", external("word/_rels/webSettings.xml.rels", "frame", a)...), "a", ""},
+		"an odd link":      {docx(`<v:oval r:href="r1"/>`, linked...), "link", ""},
+		"a web query":      {ooxml("xl//connections.xml", `<webPr url="http://a"/>`), "a", ""},
+		"a web service":    {xlsx(`<c><f>_xlfn.WEBSERVICE("http://a")</f></c>`, ""), "a", ""},
+		"a drawing":        {ooxml("visio/pages//page1.xml", `<Text>http://<cp/>a</Text><Cell N="Address" V="http://b"/>`), "a b", ""},
+		"an embedded page": {docx("", "word/embeddings/x.bin", xmp+a), "a", ""},
+		"a linked section": {odt(`<t:section-source x:href="http://a"/><d:image x:href="Pictures/1.png"/>`), "a", ""},
+		"EPUB": {epubOf(`<p>http://<b>a</b><p><a href="http://b">http://b</a><img src="http://c"><link rel="schema.DC" href="http://no">`,
+			"x.css", `@namespace e url(http://no); /* http://no */ @import "http://d"; p { background: url('http://e') }`, "x.png", xmp), "a b c d e", ""},
+		"EPUB with DRM": {epubOf(a, "META-INF/encryption.xml", `<e><CipherReference URI="one%20two"/></e>`), "", "encrypted"},
+		"XPS": {xpsOf(glyphs(0, 0, "http://a") + glyphs(40, 0, "b") + glyphs(200, 0, "cell") + glyphs(0, 20, b) +
+			`<Path FixedPage.NavigateUri="http://b/"/><Path FixedPage.NavigateUri="http://c"/>`), "ab b c", ""},
 		"no document": {zipped("[Content_Types].xml", a, "lib/readme", b), "a b", ""},
 	}
 }
@@ -94,6 +126,6 @@ func FuzzOffice(f *testing.F) {
 	f.Add(`<c r="A1" t="s"><f si="0">HYPERLINK("http://a/")</f><v>1</v></c><hyperlink ref="A1" r:id="r1"/><t>_x000D_</t>`)
 	f.Add(`<table-row number-rows-repeated="2"><table-cell number-columns-repeated="2"><p><a href="http://a%41">http://aA</a></p></table-cell></table-row>`)
 	f.Fuzz(func(t *testing.T, xml string) {
-		fuzz(t, zipped("z", docx(xml, rels("word/_rels/document.xml.rels")...), "x", xlsx(xml, ""), "o", odt(xml)))
+		fuzz(t, zipped("z", docx(xml, rels("word/_rels/document.xml.rels")...), "x", xlsx(xml, ""), "o", odt(xml), "e", epubOf(xml, "x.css", xml), "p", xpsOf(xml)))
 	})
 }

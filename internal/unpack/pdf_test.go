@@ -1,8 +1,10 @@
 package unpack
 
 import (
+	"compress/lzw"
 	"encoding/ascii85"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 )
@@ -47,6 +49,16 @@ func pdfCases() map[string]walkCase {
 	packed := []byte(deflated("BT(http://a)Tj"))
 	a85 := make([]byte, ascii85.MaxEncodedLen(len(packed)))
 	a85 = a85[:ascii85.Encode(a85, packed)]
+	catalog := func(keys string, more ...string) string {
+		return strings.Replace(pdfOf("", lines(""), more...), "/Catalog", "/Catalog"+keys, 1)
+	}
+	var long, lzwPacked strings.Builder
+	for i := range 3000 {
+		fmt.Fprintln(&long, i*i)
+	}
+	z := lzw.NewWriter(&lzwPacked, lzw.MSB, 8)
+	must(io.WriteString(z, long.String()+"BT(http://a)Tj"))
+	must(0, z.Close())
 	composite := "<</Subtype/Type0/Encoding/Identity-H/ToUnicode 6 0 R/DescendantFonts[<</W[1[500]2 200 500]>>]>>"
 	return map[string]walkCase{
 		"kerning and gaps":     {text("[(http://a)-30(b)-250(word)]TJ"), "ab", ""},
@@ -94,15 +106,31 @@ func pdfCases() map[string]walkCase {
 		"two files joined":  {wrapped(a) + wrapped(b), "a b", ""},
 		"after a warning":   {"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", ""},
 
-		"circular pages":  {strings.Replace(wrapped(a), "[3 0 R]", "[2 0 R 3 0 R 3 0 R]", 1), "a", ""},
-		"circular form":   {pdfOf("", shown("/X Do"), shown("(http://a)Tj T*/X Do")), "a", ""},
-		"never closed":    {text("(http://a)Tj<< /A [ <41"), "a", ""},
-		"deep arrays":     {pdfOf("/A"+strings.Repeat("[", 1e4), lines(a)), "a", ""},
-		"end missing":     {strings.Split(wrapped(a), "trailer")[0], "a", "damaged PDF: its end is missing"},
-		"nothing in it":   {"%PDF-1.4\n%\xe2\xe3\n%%EOF", "", "damaged PDF: it has no pages"},
-		"a page missing":  {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", "damaged PDF: its list of pages"},
-		"a damaged page":  {pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`},
-		"unknown filters": {pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`},
+		"LZW":         {pdfOf("", streamOf("/Filter/LZWDecode/DecodeParms<</EarlyChange 0>>", lzwPacked.String())), "a", ""},
+		"a predictor": {pdfOf("", streamOf("/Filter/Fl/DecodeParms<</Predictor 15/Columns 7>>", deflated("\x00BT(http\x02\xf8\xdb\x07\xf9\xb5\xe0\xfa"))), "a", ""},
+
+		"a chain of actions": {pdfOf("/Annots[<</Subtype/Link/A<</URI(http://a)/Next[5 0 R]>>>>]", lines(""), "<</S/SubmitForm/F<</FS/URL/F(http://b)>>/Next 5 0 R>>"), "b a", ""},
+		"a page's trigger":   {pdfOf("/AA<</O<</JS 5 0 R>>>>", lines(""), streamOf("/Filter/Fl", deflated(`go("http://a")`))), "a", ""},
+		"named scripts":      {catalog("/Names<</JavaScript<</Kids[<</Names[(n)<</JS(http://a)>>]>>]>>>>"), "a", ""},
+		"bookmarks":          {catalog("/Outlines<</First 5 0 R>>", "<</A<</URI(http://a)>>/Next 6 0 R>>", "<</A<</URI(http://b)>>/First 5 0 R>>"), "a b", ""},
+		"a hidden field":     {catalog("/AcroForm<</Fields[5 0 R]>>", "<</Kids[<</V(http://a)>>]>>"), "a", ""},
+		"a field cut to fit": {strings.Replace(pdfOf("/Annots[6 0 R]", lines(""), lines("http://ab"), "<</Subtype/Widget/AP<</N 5 0 R>>/Parent 7 0 R>>", "<</V(http://abc)/Kids[6 0 R]>>"),
+			"/Catalog", "/Catalog/AcroForm<</Fields[7 0 R]>>", 1), "abc", ""},
+		"a note": {pdfOf("/Annots[<</Subtype/Text/Contents(see http://a)>><</Subtype/Popup/Contents(see http://a)>>]", lines("")), "a", ""},
+
+		"no kids":               {strings.Replace(wrapped(a), "/Kids", "/Lost", 1), "a", "damaged PDF: its list of pages"},
+		"no page tree":          {strings.Replace(wrapped(a), "/Pages 2", "/Pages 9", 1), "a", "damaged PDF: its list of pages"},
+		"a kid that is no page": {strings.Replace(wrapped(a), "[3 0 R]", "[1 0 R]", 1), "a", "damaged PDF: its list of pages"},
+		"too few pages":         {strings.Replace(wrapped(a), "/Kids", "/Count 2/Kids", 1), "a", "damaged PDF: its list of pages"},
+		"circular pages":        {strings.Replace(wrapped(a), "[3 0 R]", "[2 0 R 3 0 R 3 0 R]", 1), "a", ""},
+		"circular form":         {pdfOf("", shown("/X Do"), shown("(http://a)Tj T*/X Do")), "a", ""},
+		"never closed":          {text("(http://a)Tj<< /A [ <41"), "a", ""},
+		"deep arrays":           {pdfOf("/A"+strings.Repeat("[", 1e4), lines(a)), "a", ""},
+		"end missing":           {strings.Split(wrapped(a), "trailer")[0], "a", "damaged PDF: its end is missing"},
+		"nothing in it":         {"%PDF-1.4\n%\xe2\xe3\n%%EOF", "", "damaged PDF: it has no pages"},
+		"a page missing":        {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", "damaged PDF: its list of pages"},
+		"a damaged page":        {pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`},
+		"unknown filters":       {pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`},
 	}
 }
 

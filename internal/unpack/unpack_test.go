@@ -262,6 +262,10 @@ func everyFormat() []string {
 	return []string{
 		a, "\xff\xfea\x00", gzipped(tarred("one", a, "two", b)), zipped("one", a, "two", b), mail + mail,
 		sample("note.tar.bz2"), sample("letter.docx"), sample("sheet.ods"), sample("packed.pdf"),
+		sample("notes.txt.zst"), sample("notes.txt.xz"), sample("notes.txt.lz4"), sample("notes.7z"), sample("ppmd.7z"), sample("notes.deb"),
+		rarOf("one", a), warcOf(response("Content-Encoding: gzip", gzipped(a))), harOf(a + " and more"), calendarOf("URL:http://\r\n a"),
+		sample("letter.doc"), sample("sheet.xls"), sample("letter.rtf"), sample("letter.epub"), sample("made/smime-opaque.eml"),
+		tnefOf(attribute(attBody, a)), compound(msgText(tagBody, a)...),
 	}
 }
 
@@ -356,23 +360,36 @@ func TestPipe(t *testing.T) {
 	}
 }
 
+// readAll returns all the text in r. It fails the test if a reader panics.
+func readAll(t *testing.T, r io.Reader) string {
+	var all bytes.Buffer
+	err := Walker{MaxBytes: 4 << 20}.Walk(context.Background(), r, func(s *Stream) error {
+		_, err := all.ReadFrom(s)
+		all.WriteByte(0)
+		return err
+	})
+	if _, isError := errors.AsType[*Error](err); err != nil && (!isError || strings.Contains(err.Error(), "its reader panicked")) {
+		t.Fatal(err)
+	}
+	return fmt.Sprint(&all, err != nil)
+}
+
+func fuzzOnce(t *testing.T, file string) { readAll(t, strings.NewReader(file)) }
+
 // fuzz checks that no file makes a reader panic, and that how it is read makes no difference.
 func fuzz(t *testing.T, file string) {
-	read := func(r io.Reader) string {
-		var all bytes.Buffer
-		err := walk(r, func(text io.Reader) error {
-			_, err := all.ReadFrom(text)
-			all.WriteByte(0)
-			return err
-		})
-		if _, isError := errors.AsType[*Error](err); err != nil && (!isError || strings.Contains(err.Error(), "its reader panicked")) {
-			t.Fatal(err)
-		}
-		return fmt.Sprint(&all, err != nil)
-	}
-	if whole, split := read(strings.NewReader(file)), read(iotest.OneByteReader(strings.NewReader(file))); whole != split {
+	if whole, split := readAll(t, strings.NewReader(file)), readAll(t, iotest.OneByteReader(strings.NewReader(file))); whole != split {
 		t.Errorf("read whole: %q\nbytewise: %q", whole, split)
 	}
+}
+
+func fuzzCases(f *testing.F, cases map[string]walkCase) {
+	for _, c := range cases {
+		if len(c.file) < 32<<10 {
+			f.Add(c.file)
+		}
+	}
+	f.Fuzz(fuzz)
 }
 
 func FuzzWalk(f *testing.F) {

@@ -33,13 +33,13 @@ func (w *walker) warc(in *input) error {
 		at := in.member("record " + strconv.Itoa(n))
 		_, _ = in.ReadSlice('\n')
 		header := email.ReadHeader(in.Reader)
+		if err := w.extracted(header.Text, at, Text); err != nil {
+			return err
+		}
 		size, err := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
 		if err != nil || size < 0 {
 			w.note(at, fault.Damaged("WARC: the record has no length"))
 			return w.rest(in)
-		}
-		if err := w.extracted(header.Text, at, Text); err != nil {
-			return err
 		}
 		block := &guard{w: w, r: w.labelled("WARC", exactly(in, size)), name: at.name}
 		read := (*walker).unpack

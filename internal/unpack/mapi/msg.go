@@ -10,12 +10,17 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/record"
 )
 
-const propertiesStream = "__properties_version1.0"
+const (
+	propertiesStream  = "__properties_version1.0"
+	attachmentStorage = "__attach_version1.0_"
+)
 
 // IsMessage reports whether a storage is a .msg file's, or that of a message attached to one.
 func IsMessage(storage *ole.Entry) bool {
 	return storage.Get(propertiesStream) != nil ||
-		slices.ContainsFunc(storage.Entries, func(e *ole.Entry) bool { return strings.HasPrefix(e.Name, "__substg1.0_") })
+		slices.ContainsFunc(storage.Entries, func(e *ole.Entry) bool {
+			return strings.HasPrefix(e.Name, "__substg1.0_") || strings.HasPrefix(e.Name, attachmentStorage)
+		})
 }
 
 func entryOf(storage *ole.Entry, tag, kind int) *ole.Entry {
@@ -50,7 +55,7 @@ func ReadMessage(storage *ole.Entry) (*Message, error) {
 	}
 	m := ps.message()
 	for _, e := range storage.Entries {
-		if strings.HasPrefix(e.Name, "__attach_version1.0_") {
+		if strings.HasPrefix(e.Name, attachmentStorage) {
 			a := read(e, tagAttachLongFilename, tagAttachFilename, tagDisplayName, tagAttachLongPathname).attachment(ps.codePage())
 			a.Entry = cmp.Or(entryOf(e, tagAttachData, typeBinary), entryOf(e, tagAttachData, typeObject))
 			m.Attachments = append(m.Attachments, a)

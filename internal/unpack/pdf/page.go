@@ -167,7 +167,7 @@ func withoutSpaces(s string) string { return strings.Join(strings.Fields(s), "")
 func (r *reader) fieldValue(field value) string {
 	for range maxNesting {
 		if v := r.get(field, "V"); v.kind != null || field.kind != dict {
-			r.filled[field.id.number] = true
+			r.filled[field.id.number] = field.id.number != 0
 			return r.text(v)
 		}
 		field = r.get(field, "Parent")
