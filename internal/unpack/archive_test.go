@@ -34,6 +34,8 @@ func patched(s string, offset int, with string) string {
 	return s[:offset] + with + s[offset+len(with):]
 }
 
+var le = binary.LittleEndian
+
 func u16(n int) string { return string(le.AppendUint16(nil, uint16(n))) }
 func u32(n int) string { return string(le.AppendUint32(nil, uint32(n))) }
 

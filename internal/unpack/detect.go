@@ -77,6 +77,9 @@ var formats = []format{
 	{name: "snappy", magic: "\xff\x06\x00\x00sNaPpY"},
 	{name: "zlib", magic: "\x78", confirm: isZlib},
 	{name: "cab", magic: "MSCF\x00\x00\x00\x00"},
+	{name: "CHM", magic: "ITSF\x03\x00\x00\x00"},
+	{name: "WIM", magic: "MSWIM\x00\x00\x00"},
+	{name: "SZDD", magic: "SZDD\x88\xf0\x27\x33"},
 	{name: "xar", magic: "xar!\x00"},
 	{name: "rpm", magic: "\xed\xab\xee\xdb"},
 }
@@ -87,11 +90,12 @@ const headSize = 512
 // detect returns the format of what r holds, or nil to scan it as it is.
 // It consumes nothing, and leaves a read error for the next read to meet.
 func detect(formats []format, r *bufio.Reader) *format {
-	var start [32]byte // longer than any magic
-	head := start[:copy(start[:], peek(r, len(start)))]
-	if len(head) == 0 {
+	head := peek(r, headSize)
+	if len(head) < headSize && isOneLine(head) {
 		return nil
 	}
+	var start [32]byte // longer than any magic
+	head = start[:copy(start[:], head)]
 	for i := range formats {
 		f := &formats[i]
 		hasMagic := f.magic == "" || f.magic[0] == head[0] && string(head[:min(len(head), len(f.magic))]) == f.magic
@@ -100,6 +104,16 @@ func detect(formats []format, r *bufio.Reader) *format {
 		}
 	}
 	return nil
+}
+
+// isOneLine reports whether a whole file is a line of ASCII, which no format is but RTF and JSON.
+func isOneLine(file []byte) bool {
+	for i, c := range file {
+		if c < ' ' || c > '~' || c == '{' && i == 0 {
+			return string(file[i:]) == "\n" || string(file[i:]) == "\r\n"
+		}
+	}
+	return true
 }
 
 // peek returns the next n bytes of r, or as many as there are.

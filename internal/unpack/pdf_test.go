@@ -106,8 +106,9 @@ func pdfCases() map[string]walkCase {
 		"two files joined":  {wrapped(a) + wrapped(b), "a b", ""},
 		"after a warning":   {"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", ""},
 
-		"LZW":         {pdfOf("", streamOf("/Filter/LZWDecode/DecodeParms<</EarlyChange 0>>", lzwPacked.String())), "a", ""},
-		"a predictor": {pdfOf("", streamOf("/Filter/Fl/DecodeParms<</Predictor 15/Columns 7>>", deflated("\x00BT(http\x02\xf8\xdb\x07\xf9\xb5\xe0\xfa"))), "a", ""},
+		"a large stream": {pdfOf("", streamOf("/Filter/Fl", deflated(strings.Repeat(" ", 2<<20)+"BT(http://a)Tj"))), "a", ""},
+		"LZW":            {pdfOf("", streamOf("/Filter/LZWDecode/DecodeParms<</EarlyChange 0>>", lzwPacked.String())), "a", ""},
+		"a predictor":    {pdfOf("", streamOf("/Filter/Fl/DecodeParms<</Predictor 15/Columns 7>>", deflated("\x00BT(http\x02\xf8\xdb\x07\xf9\xb5\xe0\xfa"))), "a", ""},
 
 		"a chain of actions": {pdfOf("/Annots[<</Subtype/Link/A<</URI(http://a)/Next[5 0 R]>>>>]", lines(""), "<</S/SubmitForm/F<</FS/URL/F(http://b)>>/Next 5 0 R>>"), "b a", ""},
 		"a page's trigger":   {pdfOf("/AA<</O<</JS 5 0 R>>>>", lines(""), streamOf("/Filter/Fl", deflated(`go("http://a")`))), "a", ""},

@@ -23,8 +23,6 @@ const (
 	zipTrailerSize  = 16
 )
 
-var le = binary.LittleEndian
-
 // salvageZip opens a zip file that lost its directory, as a download that
 // broke off does, by writing a new one from the members' own headers.
 func (w *walker) salvageZip(file *io.SectionReader) (*zip.Reader, error) {
@@ -37,22 +35,22 @@ func (w *walker) salvageZip(file *io.SectionReader) (*zip.Reader, error) {
 		if _, err := io.ReadFull(r, header); err != nil {
 			break
 		}
-		name := string(peek(r, int(le.Uint16(header[zipNameSize:]))))
-		skipped, _ := r.Discard(len(name) + int(le.Uint16(header[zipExtraSize:])))
+		name := string(peek(r, int(binary.LittleEndian.Uint16(header[zipNameSize:]))))
+		skipped, _ := r.Discard(len(name) + int(binary.LittleEndian.Uint16(header[zipExtraSize:])))
 		length, ok := skipZipData(r, header)
-		if !ok || len(name) != int(le.Uint16(header[zipNameSize:])) {
+		if !ok || len(name) != int(binary.LittleEndian.Uint16(header[zipNameSize:])) {
 			break
 		}
 		entry := append([]byte("PK\x01\x02\x00\x00"), header[len(zipMagic):zipExtraSize]...)
-		entry = append(le.AppendUint32(append(entry, make([]byte, 12)...), uint32(offset)), name...)
+		entry = append(binary.LittleEndian.AppendUint32(append(entry, make([]byte, 12)...), uint32(offset)), name...)
 		if err := w.budget.Hold(8 * len(entry)); err != nil {
 			return nil, err
 		}
 		directory = append(directory, entry...)
 		offset += zipHeaderSize + int64(skipped) + length
 	}
-	end := le.AppendUint16(le.AppendUint16([]byte("PK\x05\x06\x00\x00\x00\x00"), count), count)
-	end = le.AppendUint32(le.AppendUint32(end, uint32(len(directory))), uint32(size))
+	end := binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16([]byte("PK\x05\x06\x00\x00\x00\x00"), count), count)
+	end = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(end, uint32(len(directory))), uint32(size))
 	whole := extended{io.NewSectionReader(file, 0, size), append(append(directory, end...), 0, 0)}
 	return zip.NewReader(whole, size+int64(len(whole.tail)))
 }
@@ -60,8 +58,8 @@ func (w *walker) salvageZip(file *io.SectionReader) (*zip.Reader, error) {
 // skipZipData moves past a member's data, and makes header tell its true size.
 func skipZipData(r *bufio.Reader, header []byte) (length int64, ok bool) {
 	if header[zipFlags]&zipSizesFollow == 0 {
-		n, _ := r.Discard(int(min(le.Uint32(header[zipPackedSize:]), math.MaxInt32)))
-		le.PutUint32(header[zipPackedSize:], uint32(n))
+		n, _ := r.Discard(int(min(binary.LittleEndian.Uint32(header[zipPackedSize:]), math.MaxInt32)))
+		binary.LittleEndian.PutUint32(header[zipPackedSize:], uint32(n))
 		return int64(n), true
 	}
 	for ; ; length++ {
@@ -69,7 +67,7 @@ func skipZipData(r *bufio.Reader, header []byte) (length int64, ok bool) {
 		if len(trailer) < zipTrailerSize {
 			return 0, false
 		}
-		if string(trailer[:4]) == zipTrailerMagic && int64(le.Uint32(trailer[8:])) == length {
+		if string(trailer[:4]) == zipTrailerMagic && int64(binary.LittleEndian.Uint32(trailer[8:])) == length {
 			copy(header[zipChecksum:], trailer[4:])
 			_, _ = r.Discard(zipTrailerSize) // peeked, so it cannot fail
 			return length + zipTrailerSize, true

@@ -3,6 +3,7 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"io"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -126,7 +127,7 @@ func (r *utf16Reader) unit(src []byte) rune {
 	if r.bigEndian {
 		return rune(src[0])<<8 | rune(src[1])
 	}
-	return rune(le.Uint16(src))
+	return rune(binary.LittleEndian.Uint16(src))
 }
 
 // narrowRun returns the bytes before the next ASCII character in UTF-16.
@@ -148,13 +149,13 @@ func narrowASCII(dst, src []byte, bigEndian bool) (n int) {
 		notASCII, shift = 0x80ff80ff80ff80ff, 8
 	}
 	for ; len(src) >= 16 && len(dst) >= 8; src, dst, n = src[16:], dst[8:], n+8 {
-		a, b := le.Uint64(src), le.Uint64(src[8:])
+		a, b := binary.LittleEndian.Uint64(src), binary.LittleEndian.Uint64(src[8:])
 		if (a|b)&notASCII != 0 {
 			break
 		}
 		a, b = a>>(shift&8), b>>(shift&8)
 		a, b = (a|a>>8)&0x0000ffff0000ffff, (b|b>>8)&0x0000ffff0000ffff
-		le.PutUint64(dst, uint64(uint32(a|a>>16))|(b|b>>16)<<32)
+		binary.LittleEndian.PutUint64(dst, uint64(uint32(a|a>>16))|(b|b>>16)<<32)
 	}
 	return n
 }

@@ -336,8 +336,8 @@ func TestReaderPanicIsAnError(t *testing.T) {
 		}},
 	}, saved...)
 	check(t, map[string]walkCase{
-		"at once":     {zipped("m", "now", "n", a), "a", `member "m": damaged: its reader panicked: at once`},
-		"under visit": {zipped("m", "later", "n", a), "a", `member "m": damaged: its reader panicked: under visit`},
+		"at once":     {zipped("m", "now\x00", "n", a), "a", `member "m": damaged: its reader panicked: at once`},
+		"under visit": {zipped("m", "later\x00", "n", a), "a", `member "m": damaged: its reader panicked: under visit`},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"slices"
 )
 
 // Pieces is a stream held in memory, without the copying that growing one slice takes.
@@ -62,6 +63,20 @@ func (b *Budget) ReadBytes(r io.Reader) ([]byte, error) {
 		return pieces[0], err
 	}
 	return bytes.Join(pieces, nil), err
+}
+
+// ReadExactly holds the next size bytes of r.
+func (b *Budget) ReadExactly(r io.Reader, size int) ([]byte, error) {
+	if err := b.Hold(size); err != nil {
+		return nil, err
+	}
+	data := make([]byte, size)
+	for piece := range slices.Chunk(data, pieceSize) {
+		if _, err := io.ReadFull(r, piece); cmp.Or(err, b.Check()) != nil {
+			return nil, cmp.Or(err, error(ErrCanceled))
+		}
+	}
+	return data, nil
 }
 
 // Growing is r with what it yields charged as unpacked.

@@ -33,7 +33,7 @@ func (r *reader) attachment(spec value) {
 	name := cmp.Or(textString(r.get(spec, "UF").text), textString(r.get(spec, "F").text), "attachment")
 	content := r.data(r.resolve(ref))
 	defer r.budget.Release(len(content))
-	if r.fail(r.budget.Hold(len(content))); r.err == nil {
+	if r.err == nil {
 		r.stop(r.output.Attachment(name, bytes.NewReader(content)))
 	}
 	r.report(name)

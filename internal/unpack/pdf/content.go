@@ -67,7 +67,7 @@ func (r *reader) paint(content, resources value, s state, depth int) {
 	operands := make([]token, 0, 64)
 	for _, part := range content.list() {
 		data := r.data(r.resolve(part))
-		p.hold(len(data))
+		p.held += len(data)
 		operands = p.interpret(lexer{data: data}, operands)
 	}
 }
@@ -245,7 +245,9 @@ func (p *painter) show(operands []token) {
 	p.size = cmp.Or(p.size, 1)
 	// Positions are in units of the font's size, along the line from where the text is now.
 	m := matrix{p.size * p.scale, 0, 0, p.size, 0, p.rise}.then(p.text).then(p.page)
-	p.startRun(&m)
+	if p.startRun(&m); len(p.out.Bytes) > 2*flushSize {
+		p.flushInsidePage()
+	}
 	x, spacing := 0.0, p.charSpacing/p.size
 	for _, t := range operands {
 		x -= t.num / 1000

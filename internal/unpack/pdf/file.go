@@ -169,7 +169,6 @@ func (f *file) idBefore(offset int64) (id objectID, ok bool) {
 func (f *file) unpack(number int) {
 	pack := f.object(number)
 	data := f.data(pack)
-	f.fail(f.budget.Hold(len(data)))
 	first := int(f.get(pack, "First").num)
 	if first <= 0 || first > len(data) {
 		return

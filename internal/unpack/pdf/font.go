@@ -131,7 +131,7 @@ func (f *file) loadFont(v value) *font {
 	}
 	ft := &font{}
 	if toUnicode := f.get(v, "ToUnicode"); toUnicode.kind == stream {
-		ft.texts = sortRanges(textRanges(f.data(toUnicode)))
+		ft.texts = sortRanges(textRanges(f.briefData(toUnicode)))
 	}
 	if descendants := f.get(v, "DescendantFonts").list(); len(descendants) > 0 {
 		f.loadComposite(ft, f.get(v, "Encoding"), f.resolve(descendants[0]))
@@ -153,7 +153,7 @@ func (f *file) loadComposite(ft *font, encoding, descendant value) {
 		ft.encoding = string(encoding.text)
 		ft.mixed = !strings.HasPrefix(ft.encoding, "Identity") && !strings.HasPrefix(ft.encoding, "Uni")
 	case stream:
-		_, codeSpace, _ := bytes.Cut(f.data(encoding), []byte("begincodespacerange"))
+		_, codeSpace, _ := bytes.Cut(f.briefData(encoding), []byte("begincodespacerange"))
 		ft.mixed = len((&lexer{data: codeSpace}).next().text) == 1
 	}
 	ft.defaultWidth = 1

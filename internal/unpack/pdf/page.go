@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
@@ -66,7 +65,7 @@ func (r *reader) readPage(page, resources value) {
 		resources = own
 	}
 	r.pages++
-	name := "page " + strconv.Itoa(r.pages)
+	name := r.pageName()
 	r.out.BeginSection(name)
 	annotations := r.get(page, "Annots").items
 	var others []value // than plain links
@@ -87,8 +86,9 @@ func (r *reader) readPage(page, resources value) {
 	if list := r.resolve(content); list.kind == array {
 		content = list
 	}
+	r.inContent = true
 	r.paint(content, resources, state{page: identity, scale: 1}, 0)
-	if r.stopped {
+	if r.inContent = false; r.stopped {
 		r.out.DropLastWord()
 	}
 	var attached []value
@@ -183,7 +183,7 @@ func (r *reader) text(v value) string {
 			text = append(text, '\n')
 		}
 		if item = r.resolve(item); item.kind == stream {
-			text = append(text, textString(r.data(item))...)
+			text = append(text, textString(r.briefData(item))...)
 		} else if item.kind == str {
 			text = append(text, textString(item.text)...)
 		}

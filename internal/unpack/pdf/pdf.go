@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
@@ -66,6 +67,7 @@ type reader struct {
 	pages       int
 	listed      int // pages in the tree, which may list one twice
 	treeDamaged bool
+	inContent   bool         // a page itself is being painted, and not what is pinned to it
 	visited     map[int]bool // nodes of trees, actions and attachments
 	filled      map[int]bool // the form fields whose value has been read
 	skipped     map[int]bool // forms with no text
@@ -112,6 +114,16 @@ func (r *reader) flush() {
 	out.Text = func(page string, text []byte) error { return r.output.Text(page, mendHosts(closeUpURLs(text))) }
 	r.stop(r.out.Flush(r.budget, out))
 }
+
+// flushInsidePage passes on the text so far, unless a link or a URL may go on past it.
+func (r *reader) flushInsidePage() {
+	if r.inContent && len(r.areas.list) == 0 && endsBetweenURLs(r.out.Bytes) {
+		r.flush()
+		r.out.BeginSection(r.pageName())
+	}
+}
+
+func (r *reader) pageName() string { return "page " + strconv.Itoa(r.pages) }
 
 // stop ends the reading if there is an error.
 func (r *reader) stop(err error) {

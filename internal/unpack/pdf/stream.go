@@ -19,13 +19,15 @@ import (
 const errMissing = fault.Damaged("PDF: an object is missing")
 
 // data returns a stream's content, decrypted and decoded, or fails and returns nil.
-func (f *file) data(s value) []byte {
+// The budget holds it until the caller releases it.
+func (f *file) data(s value) (content []byte) {
 	if s.kind != stream {
 		f.fail(errMissing)
 		return nil
 	}
 	length, filters, params := f.length(s), f.get(s, "Filter").list(), f.get(s, "DecodeParms").list()
-	defer f.budget.ReleaseTo(f.budget.Held())
+	held := f.budget.Held()
+	defer func() { f.budget.ReleaseTo(held + int64(len(content))) }()
 	if f.fail(f.budget.Hold(int(length))); !f.work(int(length)) {
 		return nil
 	}
@@ -50,6 +52,13 @@ func (f *file) data(s value) []byte {
 		return nil
 	}
 	return data
+}
+
+// briefData is data for a caller that keeps nothing of it.
+func (f *file) briefData(s value) []byte {
+	content := f.data(s)
+	f.budget.Release(len(content))
+	return content
 }
 
 func (f *file) decode(filter string, params value, data []byte) (decoded []byte, err error) {
@@ -83,21 +92,34 @@ func (f *file) decode(filter string, params value, data []byte) (decoded []byte,
 
 func (f *file) readAll(r io.Reader) ([]byte, error) { return f.budget.ReadBytes(f.budget.Growing(r)) }
 
+const largeStream = 1 << 20
+
 var inflaters sync.Pool
 
 // inflate decodes zlib data, whose checksum some writers leave out.
 func (f *file) inflate(data []byte) ([]byte, error) {
 	const headerSize = 2
-	packed := bytes.NewReader(data[min(headerSize, len(data)):])
+	packed := new(bytes.Reader)
 	z, ok := inflaters.Get().(io.Reader)
 	if !ok {
 		z = flate.NewReader(nil)
 	}
 	defer inflaters.Put(z)
-	if err := z.(flate.Resetter).Reset(packed, nil); err != nil {
-		return nil, err
+	restart := func() io.Reader {
+		packed.Reset(data[min(headerSize, len(data)):])
+		_ = z.(flate.Resetter).Reset(packed, nil) // it only clears the state
+		return z
 	}
-	out, err := f.readAll(z)
+	out, err := f.readAll(io.LimitReader(restart(), largeStream))
+	if err == nil && len(out) == largeStream { // measure it first, so that it is held only once
+		var more int64
+		if more, err = io.Copy(io.Discard, f.budget.Growing(io.LimitReader(z, limit.MaxHeld))); err == nil {
+			out, err = f.budget.ReadExactly(restart(), largeStream+int(more))
+		}
+		if err == nil {
+			_, err = io.Copy(io.Discard, z) // up to the checksum
+		}
+	}
 	if sum := data[len(data)-packed.Len():]; err == nil && len(sum) >= adler32.Size && binary.BigEndian.Uint32(sum) != adler32.Checksum(out) {
 		return nil, errors.New("a stream's checksum is wrong")
 	}

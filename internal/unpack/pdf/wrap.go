@@ -26,17 +26,18 @@ func closeUpURLs(text []byte) []byte {
 	return spreadURL.ReplaceAllFunc(text, func(url []byte) []byte { return bytes.ReplaceAll(url, []byte{narrow}, nil) })
 }
 
+const longestStart = 300 // more than a scheme and a host
+
 // mendHosts joins, in place, the lines that were broken inside a URL's scheme
 // or host, as half a host would pass for another. It blanks out a half whose
 // rest is not on the next line.
 func mendHosts(text []byte) []byte {
-	const longest = 300 // more than a scheme and a host
 	out := text[:0]
 	for line := range bytes.Lines(text) {
 		before, _ := bytes.CutSuffix(out, []byte("\n"))
-		word := before[max(0, len(before)-longest):]
+		word := before[max(0, len(before)-longestStart):]
 		word = word[bytes.LastIndexAny(word, " \t\n")+1:]
-		next := line[:min(len(line), longest)]
+		next := line[:min(len(line), longestStart)]
 		if i := bytes.LastIndex(word, []byte("://")); i < 0 {
 			if schemeGoesOn(word, next) {
 				out = before
@@ -51,6 +52,16 @@ func mendHosts(text []byte) []byte {
 		out = append(out, line...)
 	}
 	return out
+}
+
+// endsBetweenURLs reports whether text ends with a line that mendHosts will not join to the next.
+func endsBetweenURLs(text []byte) bool {
+	line, isWhole := bytes.CutSuffix(text[max(0, len(text)-longestStart):], []byte("\n"))
+	word := line[bytes.LastIndexAny(line, " \t\n")+1:]
+	if _, rest, isURL := bytes.Cut(word, []byte("://")); isURL {
+		return isWhole && bytes.Contains(rest, []byte("/"))
+	}
+	return isWhole && len(word) > 0 && !bytes.ContainsAny(word[len(word)-1:], "htps:/")
 }
 
 func schemeGoesOn(word, next []byte) bool {
