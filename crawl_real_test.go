@@ -78,6 +78,7 @@ http {
 }`
 
 func TestCrawlBehindNginxLimitReq(t *testing.T) {
+	t.Parallel()
 	const pages = 250
 	for _, refusal := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		t.Run(fmt.Sprint(refusal), func(t *testing.T) {
@@ -142,6 +143,7 @@ echo json_encode([
 ]);`
 
 func TestCrawlDoesNoHarmAsAWordPressAdmin(t *testing.T) {
+	t.Parallel()
 	const wordPress = "/usr/share/wordpress" // from Debian's package
 	testprog.Need(t, "php")
 	if _, err := os.Stat(wordPress); err != nil {

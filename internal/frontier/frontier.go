@@ -241,8 +241,9 @@ func (f *Frontier) spread(queue []sitegraph.ID) {
 		next, byLinks := f.graph.Next(queue[i])
 		within := false
 		for _, id := range next {
-			depth, from, ok := int(at.depth), at.from, true
+			depth, from := int(at.depth), at.from
 			if byLinks {
+				var ok bool
 				from = queue[i]
 				if depth, ok = f.limits.Step(kind, depth, f.graph.Kind(id)); !ok {
 					break // the links of one record share their fate

@@ -175,7 +175,7 @@ func (s *Site) Fetch(ctx context.Context, job crawlstep.Job, claim crawlstep.Cla
 // failure returns the record of a request that failed.
 func failure(key string, err error) crawlstep.Record {
 	record := crawlstep.Record{Key: key, Error: transport.Cause(err).Error()}
-	if own, ok := transport.Cause(err).(interface{ StatusCode() int }); ok { //nolint:errorlint // a wrapped one is that of robots.txt or a script
+	if own, ok := transport.Cause(err).(interface{ StatusCode() int }); ok { // a wrapped one is that of robots.txt or a script
 		record.Status = own.StatusCode()
 	}
 	return record

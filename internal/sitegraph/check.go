@@ -73,7 +73,10 @@ func (p packedRefs) all() iter.Seq[ref] {
 			text, p = p[:n], p[n:]
 			return text
 		}
-		for len(p) > 0 && yield(ref{ID(number()), number(), text(), text()}) {
+		for len(p) > 0 {
+			if !yield(ref{ID(number()), number(), text(), text()}) {
+				return
+			}
 		}
 	}
 }
