@@ -25,12 +25,16 @@ func (e Extractor) Count(ctx context.Context, r io.Reader) (map[string]int, erro
 	}
 	defer scanner.Release()
 	var forms alternatives
+	inMemory, ok := r.(interface{ Len() int })
+	maySplit := !ok || scanner.CanSplit(int64(inMemory.Len())) // for one line, even asking takes a tenth of the time
 	err = e.Unpack.Walk(ctx, r, func(s *unpack.Stream) error {
 		if forms.enter(s.Alternatives) {
 			return scanner.CountIf(inputOf(s), func(host []byte) bool { return forms.add(string(host)) })
 		}
-		if file := s.Section(); file != nil && scanner.CanSplit(file.Size()) {
-			return scanner.CountSplit(ctx, file)
+		if maySplit {
+			if file := s.Section(); file != nil && scanner.CanSplit(file.Size()) {
+				return scanner.CountSplit(ctx, file)
+			}
 		}
 		return scanner.Count(inputOf(s))
 	})
