@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/sitegraph"
@@ -72,7 +71,7 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 		}
 		return nil
 	}
-	if !r.Check && r.scope.plainlyOutside(href) {
+	if hasOtherScheme(href) || !r.Check && r.scope.plainlyOutside(href) {
 		return nil
 	}
 	to, err := r.resolve(ctx, href)
@@ -96,7 +95,7 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 	case to.tooLong:
 		r.record.Truncated = sitegraph.ByURLLength
 	case !r.Check || cause != "":
-	case to.invalid && isMalformed(href):
+	case to.invalid:
 		r.addRef(href, "", crawlstep.Page)
 	case follow && to.verify == to.page:
 		r.addRef(href, to.page, crawlstep.Page)
@@ -122,11 +121,17 @@ func (r *linkReader) hasOwnAnchor(href []byte) bool {
 	return len(href) == 0 || r.anchors[string(href[1:])]
 }
 
-// isMalformed reports whether an href that could not be resolved was meant for
-// the web. One such as "data:" may only be too long.
-func isMalformed(href []byte) bool {
-	scheme, _, _ := bytes.Cut(bytes.TrimSpace(href[:min(len(href), 32)]), []byte(":"))
-	return !slices.Contains([]string{"data", "javascript", "mailto", "tel", "blob"}, strings.ToLower(string(scheme)))
+// hasOtherScheme reports whether a link starts with a scheme that is not the web's, such as "mailto:".
+func hasOtherScheme(href []byte) bool {
+	href = bytes.TrimSpace(href)
+	end := 0
+	for end < len(href) && (href[end]|0x20)-'a' < 26 {
+		end++
+	}
+	if end == 0 || end == len(href) || href[end] != ':' {
+		return false
+	}
+	return !bytes.EqualFold(href[:end], []byte("http")) && !bytes.EqualFold(href[:end], []byte("https"))
 }
 
 func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {

@@ -3,7 +3,6 @@ package site
 import (
 	"cmp"
 	"context"
-	"mime"
 	"net/http"
 	"path"
 	"regexp"
@@ -93,7 +92,9 @@ var canonicalHeader = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel="?canonical\
 // canonical returns the URL that a page names as its own, by a tag or a header, or "".
 func (s *Site) canonical(resp *transport.Response, base string, tag []byte) string {
 	var u string
-	if tag != nil {
+	if hasOtherScheme(tag) {
+		return ""
+	} else if tag != nil {
 		u = weburl.Resolve(base, string(tag))
 	} else if m := canonicalHeader.FindStringSubmatch(strings.Join(resp.Header["Link"], ",")); m != nil {
 		u = weburl.Resolve(resp.URL, m[1])
@@ -110,7 +111,7 @@ var (
 	documentType = regexp.MustCompile(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
 		`vnd\.(ms-(word|excel|powerpoint)|openxmlformats-officedocument|oasis\.opendocument).*)$`)
 	documentName = regexp.MustCompile(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
-	archiveName  = regexp.MustCompile(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm)$`)
+	assetName    = regexp.MustCompile(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
 )
 
 // isDocument judges a file by its type or, if that says nothing, by its name.
@@ -122,8 +123,4 @@ func isDocument(contentType, u string) bool {
 }
 
 // namedLikeAsset judges a URL that gave no answer to judge it by.
-func namedLikeAsset(u string) bool {
-	ext := path.Ext(weburl.Std(u).Path)
-	family, _, _ := strings.Cut(mime.TypeByExtension(ext), "/")
-	return archiveName.MatchString(ext) || slices.Contains([]string{"image", "audio", "video", "font"}, family)
-}
+func namedLikeAsset(u string) bool { return assetName.MatchString(path.Ext(weburl.Std(u).Path)) }
