@@ -218,7 +218,10 @@ func (b *bareName) isOperand() bool {
 
 var operatorChars, operatorEnds = setOf("=!<>+-&|:"), setOf("=!<>+*&:")
 
-func lastLine(text []byte) []byte { return text[bytes.LastIndexByte(text, '\n')+1:] }
+func lastLine(text []byte) []byte {
+	const byteOrderMark = "\ufeff"
+	return bytes.TrimPrefix(text[bytes.LastIndexByte(text, '\n')+1:], []byte(byteOrderMark))
+}
 
 // hasMixedCase reports whether the name is written as identifiers and sentences are: "http.Post", "ASP.NET", "done.It".
 // Name servers mix the case of every label on purpose.

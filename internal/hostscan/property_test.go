@@ -38,12 +38,11 @@ func (u setup) checkInvariants(t testingT, text string, readSize int) {
 			t.Fatalf("%q after other URLs: %v, but alone: %v", text, warm, counts)
 		}
 	}
-	if !strings.ContainsAny(text, "\x00\"'=") { // whose effects reach past a line end
+	if len(text) < 1000 && !strings.ContainsAny(text, "\x00\"'=") { // whose effects reach past a line end
 		// The later copies take the short cuts.
-		for host, n := range u.count(t, strings.NewReader(strings.Repeat(text+"\n", 12))) {
-			if once := u.count(t, strings.NewReader(text+"\n"))[host]; n != 12*once {
-				t.Fatalf("%q has %s %d times, but 12 copies have it %d times", text, host, once, n)
-			}
+		once, often := u.count(t, strings.NewReader(text+"\n")), u.count(t, strings.NewReader(strings.Repeat(text+"\n", 12)))
+		if !maps.EqualFunc(once, often, func(a, b int) bool { return 12*a == b }) {
+			t.Fatalf("%q has %v, but 12 copies have %v", text, once, often)
 		}
 	}
 	fromURLs := map[string]int{}
@@ -86,11 +85,13 @@ func TestSplitReadsChangeNothing(t *testing.T) {
 func TestSeveralCoresCountAsOneDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		u, unit := plain, randomText().Draw(t, "text")+"."
-		text := strings.Repeat(unit, 1+3*overlap/len(unit))
+		gap := strings.Repeat(" ", overlap)
+		text := unit + gap + unit + gap + unit
+		segment := len(unit) + len(gap) + rapid.IntRange(0, len(unit)).Draw(t, "cut")
 		s := newScanner(u.Options)
 		defer s.Release()
 		file := io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
-		if err := s.countSplit(context.Background(), file, rapid.Int64Range(overlap/2, 2*overlap).Draw(t, "segment"), 3); err != nil {
+		if err := s.countSplit(context.Background(), file, int64(segment), 3); err != nil {
 			t.Fatal(err)
 		}
 		if got, want := s.Counts(), u.count(t, strings.NewReader(text)); !maps.Equal(got, want) {

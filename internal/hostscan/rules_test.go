@@ -140,9 +140,10 @@ var bareCases = map[string]string{
 	"1.5\tCk\t192.0.2.1\t53\tudp\tt.me\t1\n{\"query\":\"login.example.id\",\"type\":1}": "t.me login.example.id",
 	"example.de\r\nt.co\r\nshop.example.co.id\r\n0.0.0.0 ads.example.link\r\nbücher.de": "example.de t.co shop.example.co.id ads.example.link xn--bcher-kva.de",
 	"09:00:00 192.0.2.1 onet.pl A NOERROR\ngo.dev":                                      "onet.pl go.dev",
-	"CONNECT docs.rs:443 host=example.ai <script src=\"//cdn.example.com/a.js\">":       "docs.rs example.ai cdn.example.com",
-	"www.\x1b[01;31m\x1b[Kexample\x1b[m\x1b[K.com \x1b[1mexample\x1b[0m.org":            "www.example.com example.org",
-	"evil[dot]zip bad(.)example evil [.] com example.com/a/b.org":                       "evil.zip bad.example evil.com example.com",
+	"\ufeffexample.page": "example.page",
+	"CONNECT docs.rs:443 host=example.ai <script src=\"//cdn.example.com/a.js\">": "docs.rs example.ai cdn.example.com",
+	"www.\x1b[01;31m\x1b[Kexample\x1b[m\x1b[K.com \x1b[1mexample\x1b[0m.org":      "www.example.com example.org",
+	"evil[dot]zip bad(.)example evil [.] com example.com/a/b.org":                 "evil.zip bad.example evil.com example.com",
 
 	// A name in a URL is not counted again.
 	`https:\/\/a.example.com\/b.org ?u=https%3A%2F%2Fb.example.com https://www.exam<wbr>ple.com ftp://c.example.com`: "a.example.com b.example.com www.example.com",

@@ -69,14 +69,14 @@ func (s *Scanner) scan() error {
 
 		// A colon can be judged once its window, its line or the input is complete.
 		ready := len(st.buf)
-		switch readErr { //nolint:errorlint // io.Reader requires io.EOF itself
+		switch readErr {
 		case nil:
 			st.end, ready = moreToRead, max(searched, len(st.buf)-lookahead)
 			tail := max(filled, len(st.buf)-256)
 			if i := bytes.LastIndexByte(st.buf[tail:], '\n'); i >= 0 {
 				ready = tail + i
 			}
-		case io.EOF:
+		case io.EOF: //nolint:errorlint // io.Reader requires io.EOF itself
 			st.end = inputEnds
 		default:
 			st.end = cutOff

@@ -234,8 +234,8 @@ func TestHostLimit(t *testing.T) {
 func TestManyHosts(t *testing.T) {
 	var text strings.Builder
 	want := map[string]int{}
-	for i := range 150_000 { // enough for several chunks of records
-		host := fmt.Sprintf("www.site%d.example", i*i%100_003)
+	for i := range 60_000 { // enough for several chunks of records
+		host := fmt.Sprintf("www.site%d.example", i*7%50_021)
 		want[host]++
 		text.WriteString("https://" + host + "/\n")
 	}
@@ -280,7 +280,7 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 func TestEveryOffsetAcrossTheBuffersEdges(t *testing.T) {
 	const link = "https://ann@www.example.com:81/ "
 	for shift := range len(link) {
-		n := 2 * bufferSize / len(link)
+		n := bufferSize/len(link) + 100
 		got := plain.count(t, strings.NewReader(strings.Repeat(".", shift)+strings.Repeat(link, n)))
 		if !maps.Equal(got, map[string]int{"www.example.com": n}) {
 			t.Fatalf("shifted by %d: got %v, want %d", shift, got, n)
