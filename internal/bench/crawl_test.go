@@ -35,12 +35,12 @@ func answered(c cost) float64 {
 func BenchmarkCrawlSites(b *testing.B) {
 	need(b, "wget2")
 	crawler, colly := example(b, "crawler"), build(b, ".", "./collycrawl")
-	overColly, overWget := 1.0, 1.0
+	overColly, overWget, overWgetCPU := 1.0, 1.0, 1.0
 	for _, site := range docSites {
 		b.Run(site.name, func(b *testing.B) {
 			url := serve(b, site.dir) + "/index.html"
 			const wget = `cd "$1" && wget2 -r -l 0 --max-threads 16 --no-robots --follow-tags a/href,area/href --delete-after --progress none "$2" 2>&1 | grep -c '^HTTP response 200'`
-			costs := race(3, crawlWith(b, crawler, url),
+			costs := race(5, crawlWith(b, crawler, url),
 				func() cost { return run(b, colly, url) },
 				func() cost { return shell(b, wget, b.TempDir(), url) })
 			speed := func(c cost) float64 {
@@ -51,12 +51,16 @@ func BenchmarkCrawlSites(b *testing.B) {
 			b.ReportMetric(ours, "pages/s")
 			b.ReportMetric(ours/speed(costs[1]), "x-colly")
 			b.ReportMetric(ours/speed(costs[2]), "x-wget2")
+			inCPU := ours / speed(costs[2]) * (costs[2].cpu.Seconds() / costs[2].wall.Seconds()) / (costs[0].cpu.Seconds() / costs[0].wall.Seconds())
+			b.ReportMetric(inCPU, "x-wget2-cpu")
+			overWgetCPU *= inCPU
 			overColly, overWget = overColly*ours/speed(costs[1]), overWget*ours/speed(costs[2])
 		})
 	}
 	b.Run("geometric-mean", func(b *testing.B) {
 		b.ReportMetric(math.Pow(overColly, 1/float64(len(docSites))), "x-colly")
 		b.ReportMetric(math.Pow(overWget, 1/float64(len(docSites))), "x-wget2")
+		b.ReportMetric(math.Pow(overWgetCPU, 1/float64(len(docSites))), "x-wget2-cpu")
 	})
 }
 
