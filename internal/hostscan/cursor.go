@@ -33,7 +33,8 @@ func (s *Scanner) placeCursors(buf []byte, from int) []cursor {
 		s.addCursors("=", nil, buf, from)
 	}
 	if s.options.Bare {
-		s.addCursors(".])", nil, buf, from) // the brackets close a defanged "dot"
+		s.addCursors(".", nil, buf, from)
+		s.addCursors("])", &dotEnds, buf, from)
 	}
 	return s.cursors
 }
@@ -74,6 +75,9 @@ func (c *cursor) advance(text []byte, from int) {
 		}
 	}
 }
+
+// dotEnds stand before the bracket that closes a defanged "dot".
+var dotEnds = setOf("tT")
 
 var disguiseStarts = setOf(openingBrackets + "\\\x1b")
 

@@ -149,6 +149,7 @@ func (s *Scanner) search(from, to int) (int, error) {
 			return to, nil
 		}
 		var err error
+		next := at + 1
 		switch first.mark {
 		case anchor, ':', '%':
 			err = s.examineScheme(at)
@@ -156,12 +157,13 @@ func (s *Scanner) search(from, to int) (int, error) {
 			err = s.examineAttribute(at)
 		default:
 			err = s.examineBare(at)
+			next = int(min(max(int64(next), s.stream.covered-s.stream.base), int64(to)))
 		}
 		if err == errNeedMore { //nolint:errorlint // never wrapped
 			return at, nil
 		} else if err != nil {
 			return at, err
 		}
-		first.advance(buf, at+1)
+		first.advance(buf, next)
 	}
 }
