@@ -27,25 +27,6 @@ for message in mailbox.mbox(sys.argv[1]):
         if not part.is_multipart():
             hosts.update(url.findall(part.get_payload(decode=True).decode(part.get_content_charset('utf-8'), 'replace')))
 print(hosts)`
-
-	officePeer = `
-import collections, re, sys
-path = sys.argv[1]
-if path.endswith('xlsx'):
-    import openpyxl
-    texts = (str(cell) for sheet in openpyxl.load_workbook(path, read_only=True) for row in sheet.values for cell in row)
-elif path.endswith('docx'):
-    import docx
-    texts = (paragraph.text for paragraph in docx.Document(path).paragraphs)
-elif path.endswith('pptx'):
-    import zipfile, xml.etree.ElementTree as xml
-    deck = zipfile.ZipFile(path)
-    slides = (xml.parse(deck.open(name)) for name in deck.namelist() if name.startswith('ppt/slides/slide'))
-    texts = (''.join(p.itertext()) for slide in slides for p in slide.iterfind('.//{*}p'))
-else:
-    from odf import opendocument, teletype, text
-    texts = map(teletype.extractText, opendocument.load(path).getElementsByType(text.P))
-print(collections.Counter(re.findall(r'(?i)https?://([a-z0-9._-]+)', '\n'.join(texts))))`
 )
 
 // raceFormat times the sniffer over a folder, beside a peer's script that is run for each file in it.
@@ -66,7 +47,7 @@ func raceFormat(b *testing.B, sniffer, dir, peer string, args ...string) {
 }
 
 func BenchmarkArchives(b *testing.B) {
-	need(b, formatPages, "rg", "awk", "zip", "unzip", "bzip2")
+	need(b, formatPages, "rg", "awk", "zip", "unzip", "bzip2", "zstd", "xz", "lz4", "7z", "dpkg-deb")
 	sniffer := example(b, "sniffer")
 	for _, c := range []struct{ name, pack, unpack string }{
 		{"zip", `zip -qr "$2/a.zip" .`, "unzip -p"},
@@ -76,6 +57,13 @@ func BenchmarkArchives(b *testing.B) {
 		{"UTF-16", `cat */*.html | iconv -f UTF-8 -t UTF-16 >"$2/a.txt"`, "cat"}, // rg decodes it
 		{"UTF-32", `cat */*.html | iconv -f UTF-8 -t UTF-32 >"$2/a.txt"`, "iconv -f UTF-32 -t UTF-8"},
 		{"bzip2", `cat c-api/*.html | bzip2 >"$2/a.bz2"`, "bzcat"},
+		{"zstd", `tar -c . | zstd >"$2/a.zst"`, "zstdcat"},
+		{"lz4", `tar -c . | lz4 >"$2/a.lz4"`, "lz4cat"},
+		{"xz", `cat c-api/*.html | xz >"$2/a.xz"`, "xzcat"},
+		{"7z", `7z a -bso0 "$2/a.7z" c-api`, "7z x -so"},
+		{"deb", `mkdir -p "$2/p/DEBIAN" && cp -r c-api "$2/p" && cd "$2" && chmod 755 p/DEBIAN &&
+			printf 'Package: p\nVersion: 1\nArchitecture: all\nMaintainer: m\nDescription: d\n' >p/DEBIAN/control &&
+			dpkg-deb -b p a.deb && rm -r p`, "dpkg-deb --fsys-tarfile"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			dir := b.TempDir()
@@ -199,40 +187,4 @@ func hostsNotIn(these, those urltrack.Counts) (hosts []string) {
 		}
 	}
 	return hosts
-}
-
-// BenchmarkOffice races Python's reader of each format: openpyxl, odfpy and python-docx.
-// slidesOf returns a flat OpenDocument presentation with 200 lines of text to a slide.
-func slidesOf(text string) []byte {
-	const urn = "urn:oasis:names:tc:opendocument:xmlns:"
-	deck := fmt.Appendf(nil, `<?xml version="1.0"?><office:document xmlns:office="%soffice:1.0" xmlns:draw="%[1]sdrawing:1.0" xmlns:text="%[1]stext:1.0"
-		office:mimetype="application/vnd.oasis.opendocument.presentation"><office:body><office:presentation>`, urn)
-	for lines := range slices.Chunk(strings.Split(strings.TrimSpace(text), "\n"), 200) {
-		deck = fmt.Appendf(deck, "<draw:page><draw:frame><draw:text-box><text:p>%s</text:p></draw:text-box></draw:frame></draw:page>",
-			strings.Join(lines, "</text:p><text:p>"))
-	}
-	return append(deck, "</office:presentation></office:body></office:document>"...)
-}
-
-func BenchmarkOffice(b *testing.B) {
-	const modules = "/usr/lib/python3/dist-packages/"
-	need(b, "soffice", modules+"openpyxl", modules+"odf", modules+"docx")
-	sniffer, work := example(b, "sniffer"), b.TempDir()
-	var table strings.Builder
-	for i := range 20_000 {
-		fmt.Fprintf(&table, "%d,Item %[1]d of the list,https://shop%d.example.com/item/%[1]d,%[2]d.5\n", i, i%997)
-	}
-	for _, name := range []string{"list.csv", "list.txt"} {
-		must(0, os.WriteFile(filepath.Join(work, name), []byte(table.String()), 0o600))
-	}
-	must(0, os.WriteFile(filepath.Join(work, "list.fodp"), slidesOf(table.String()), 0o600))
-	for _, c := range []struct{ format, source string }{
-		{"xlsx", "list.csv"}, {"ods", "list.csv"}, {"docx", "list.txt"}, {"odt", "list.txt"}, {"pptx", "list.fodp"}, {"odp", "list.fodp"},
-	} {
-		b.Run(c.format, func(b *testing.B) {
-			dir := b.TempDir()
-			run(b, "soffice", "-env:UserInstallation=file://"+work, "--headless", "--convert-to", c.format, "--outdir", dir, filepath.Join(work, c.source))
-			raceFormat(b, sniffer, dir, `/usr/bin/python3 -c "$2" "$f"`, officePeer)
-		})
-	}
 }

@@ -77,7 +77,7 @@ func (u *unfolder) nextLine() error {
 	if u.attaches {
 		last := &u.attached[len(u.attached)-1]
 		*last = append(*last, bytes.TrimSpace(text)...)
-		if err := u.w.budget.Hold(2 * len(text)); err != nil {
+		if err := u.w.budget.Hold(2 * len(line)); err != nil {
 			return err
 		}
 	} else {

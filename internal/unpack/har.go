@@ -40,7 +40,14 @@ func (w *walker) har(in *input) error {
 		if err := w.text(&text, in.member("")); err != nil || !text.atBody {
 			return err
 		}
-		body := w.labelled("HAR", base64.NewDecoder(base64.RawStdEncoding, harBase64{in.Reader}))
+		decoder := base64.NewDecoder(base64.RawStdEncoding, harBase64{in.Reader})
+		body := readerFunc(func(p []byte) (int, error) {
+			n, err := decoder.Read(p)
+			if err != nil { // a digit is left over, so it was only a long word
+				err = io.EOF
+			}
+			return n, err
+		})
 		if _, err := w.readWhole(body, in.member("entry "+strconv.Itoa(max(1, text.responses))), true); err != nil {
 			return err
 		}

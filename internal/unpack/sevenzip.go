@@ -34,7 +34,7 @@ func (w *walker) sevenZip(in *input) error {
 		if f.Stream != current && block.Err == nil {
 			current = f.Stream
 			w.budget.ReleaseTo(held)
-			block.Err = cmp.Or(w.budget.Hold(block.Memory), w.budget.Work(int64(block.Memory/64)))
+			block.Err = cmp.Or(w.budget.Hold(block.Memory), w.budget.Work(int64(block.Memory/256)))
 		}
 		if block.Err != nil {
 			w.note(at, block.Err)

@@ -22,7 +22,7 @@ func startsXZ(r *bufio.Reader) bool { return startsWith(r, xzMagic) }
 
 func openXZ(r *Reader) (io.Reader, error) {
 	window := xzWindow(peek(r.in, 64))
-	if err := cmp.Or(r.hold(uint64(window)), r.budget.Work(window/64)); err != nil {
+	if err := cmp.Or(r.hold(uint64(window)), r.budget.Work(window/256)); err != nil {
 		return nil, err
 	}
 	in := &xzSource{in: r.in, budget: r.budget}

@@ -73,7 +73,7 @@ func readWorkbook(stream *Entry, d *linked.Document) error {
 			return err
 		}
 	}
-	if w.sheets > 0 && len(w.rest.Data) == 0 {
+	if w.sheets > 0 {
 		return cmp.Or(cut, error(errWorkbook))
 	}
 	return cut
