@@ -25,6 +25,9 @@ func (w *walker) calendar(in *input) error {
 	if in.decode != nil {
 		lines = bufio.NewReaderSize(in.decode(in), inputSize)
 	}
+	if head := peek(lines, headSize); bytes.IndexByte(head, '\n') < 0 {
+		lines = bufio.NewReaderSize(withLF(lines), inputSize)
+	}
 	u := &unfolder{w: w, in: lines, atStart: true}
 	if err := w.text(u, in.as(Raw)); err != nil {
 		return err

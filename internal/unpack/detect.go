@@ -54,6 +54,7 @@ var formats = []format{
 
 	{name: "OLE", magic: ole.Magic, confirm: isOLE, role: container, read: (*walker).ole},
 	{name: "RTF", magic: rtf.Magic, role: container, read: (*walker).rtf},
+	{name: "RTF", magic: bom + rtf.Magic, role: container, read: (*walker).rtf},
 	{name: "winmail.dat", magic: mapi.TNEFMagic, role: container, read: (*walker).tnef},
 	{name: "S/MIME", magic: "\x30", confirm: isSigned, role: container, read: (*walker).signed},
 	{name: "S/MIME", magic: "\x30", confirm: isSealed, read: (*walker).sealed},
@@ -104,6 +105,22 @@ func detect(formats []format, r *bufio.Reader) *format {
 		}
 	}
 	return nil
+}
+
+// isLiveText reports whether the first thing that a pipe has given is enough whole
+// lines to be of no format. Then more is not waited for, as from tail -f.
+func (w *walker) isLiveText(in *input) bool {
+	const fewestLines = 10 // more than may come before a mail's header
+	if in.guard.r != io.Reader(&w.source) || len(peek(in.Reader, 1)) == 0 {
+		return false
+	}
+	head := peek(in.Reader, in.Buffered())
+	if len(head) >= 8*headSize || head[len(head)-1] != '\n' || bytes.Count(head, []byte("\n")) < fewestLines {
+		return false
+	}
+	mayLeadAFile := bytes.HasPrefix(head, []byte("HTTP/")) || bytes.HasPrefix(head, []byte("#!")) || bytes.Contains(head, []byte("%PDF-"))
+	return !mayLeadAFile && bytes.IndexByte(head, 0) < 0 && w.source.section() == nil &&
+		detect(w.formats, bufio.NewReader(bytes.NewReader(head))) == nil
 }
 
 // isOneLine reports whether a whole file is a line of ASCII, which no format is but RTF and JSON.

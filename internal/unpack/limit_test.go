@@ -152,7 +152,7 @@ func TestWalksShareMemory(t *testing.T) {
 			holding.Add(-1)
 		})
 	}
-	if wg.Wait(); most.Load() > 4 {
+	if wg.Wait(); most.Load() > walks/2 {
 		t.Errorf("%d files held %d MiB each at once", most.Load(), size>>20)
 	}
 }

@@ -255,6 +255,7 @@ func rtfCases() map[string]walkCase {
 		"a field":            {rtf(`{\field{\*\fldinst{HYPER}{LINK "http://a" \\l "x"}}{\fldrslt http://b}}`), "b a#x", ""},
 		"its own link":       {rtf(`{\field{\*\fldinst HYPERLINK http://a}{\fldrslt{http://}{a}}}`), "a", ""},
 		"what is not shown":  {rtf(`{\info{\title http://no}}{\*\xmlnstbl{\xmlns1 http://no}}{\*\new http://no}{\pict 00\bin2 }}}http://a{\deleted b}c`), "ac", ""},
+		"a byte-order mark":  {bom + rtf(`http://{a}`), "a", ""},
 		"a template":         {rtf(`{\*\template http://a}`), "a", ""},
 		"a shape":            {rtf(`{\shp{\*\shpinst{\sp{\sn pihlShape}{\sv{\*\hl{\hlfr http://a}{\hlsrc http://a}}}}{\shptxt http://b}}{\shprslt http://b}}`), "a b", ""},
 		"objects":            {rtf(object(2, "", packaged("x.gz", gzipped(a))) + object(1, b+"\x00", "") + object(2, "", compound("\x01Ole", moniker("http://c")))), "a b c", ""},

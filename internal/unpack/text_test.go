@@ -20,6 +20,7 @@ func textCases() map[string]walkCase {
 	const quoted = "From: x\nContent-Transfer-Encoding: quoted-printable\n\nhttp://=\na"
 	return map[string]walkCase{
 		"folded":             {calendarOf("DESCRIPTION:ht\r\n tp://a\r\n\tb\\nhttp://c\\, x"), "ab c", ""},
+		"CR line ends":       {strings.ReplaceAll(calendarOf("URL:http://\r\n a"), "\n", ""), "a", ""},
 		"a vCard":            {bom + "begin:vcard\nURL:http\\://a\nNOTE;ENCODING=QUOTED-PRINTABLE:http://=\n=62=0D=0Ax\nEND:VCARD", "a b", ""},
 		"an attached file":   {calendarOf("ATTACH;ENCODING=BASE64:H4\r\n " + base64.StdEncoding.EncodeToString([]byte(gzipped(a)))[2:] + "\r\nURL:" + b), "b a", ""},
 		"a very long line":   {calendarOf("DESCRIPTION:" + strings.Repeat(a+`\n`, 9000)), strings.TrimSpace(strings.Repeat("a ", 9000)), ""},
@@ -112,6 +113,19 @@ func TestVisibleText(t *testing.T) {
 			t.Errorf("%.20q: got %q, want %q", file, got, want)
 		}
 	}
+}
+
+func TestLiveTextIsNotWaitedFor(t *testing.T) {
+	tail := strings.Repeat("GET "+a+"\n", 10)
+	waits := readerFunc(func([]byte) (int, error) {
+		t.Error("waited for more")
+		return 0, io.EOF
+	})
+	err := walk(io.MultiReader(strings.NewReader(tail), waits), func(r io.Reader) error {
+		must(io.ReadFull(r, make([]byte, len(tail))))
+		return errOwn
+	})
+	checkOwn(t, tail, err)
 }
 
 func TestUTF16AgreesWithTheLibrary(t *testing.T) {

@@ -157,6 +157,9 @@ func (w *walker) recovering(read func(*walker, *input) error, in *input) (err er
 
 // unpack hands in to the reader of its format.
 func (w *walker) unpack(in *input) error {
+	if w.isLiveText(in) {
+		return w.raw(in)
+	}
 	f := detect(w.formats, in.Reader)
 	switch {
 	case f == nil:

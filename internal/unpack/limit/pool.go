@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	unshared = 512 << 10 // bytes that a file may hold without asking the pool
-	poolSize = 32 << 20
+	unshared = 256 << 10 // bytes that a file may hold without asking the pool
+	poolSize = 24 << 20
 
 	// Waiters poll, as a channel cannot be shared between a caller's testing/synctest bubbles.
 	pollEvery  = 4 * time.Millisecond

@@ -92,7 +92,7 @@ func (f *file) decode(filter string, params value, data []byte) (decoded []byte,
 
 func (f *file) readAll(r io.Reader) ([]byte, error) { return f.budget.ReadBytes(f.budget.Growing(r)) }
 
-const largeStream = 1 << 20
+const largeStream = 256 << 10
 
 var inflaters sync.Pool
 
@@ -112,6 +112,7 @@ func (f *file) inflate(data []byte) ([]byte, error) {
 	}
 	out, err := f.readAll(io.LimitReader(restart(), largeStream))
 	if err == nil && len(out) == largeStream { // measure it first, so that it is held only once
+		f.budget.Release(len(out))
 		var more int64
 		if more, err = io.Copy(io.Discard, f.budget.Growing(io.LimitReader(z, limit.MaxHeld))); err == nil {
 			out, err = f.budget.ReadExactly(restart(), largeStream+int(more))

@@ -54,14 +54,22 @@ func mendHosts(text []byte) []byte {
 	return out
 }
 
-// endsBetweenURLs reports whether text ends with a line that mendHosts will not join to the next.
+// endsBetweenURLs reports whether text ends with a space, or a line that mendHosts will not join to the next.
 func endsBetweenURLs(text []byte) bool {
+	if bytes.HasSuffix(text, []byte(" ")) {
+		return true
+	}
 	line, isWhole := bytes.CutSuffix(text[max(0, len(text)-longestStart):], []byte("\n"))
 	word := line[bytes.LastIndexAny(line, " \t\n")+1:]
 	if _, rest, isURL := bytes.Cut(word, []byte("://")); isURL {
 		return isWhole && bytes.Contains(rest, []byte("/"))
 	}
-	return isWhole && len(word) > 0 && !bytes.ContainsAny(word[len(word)-1:], "htps:/")
+	return isWhole && len(word) > 0 && !endsInScheme(word)
+}
+
+func endsInScheme(word []byte) bool {
+	start := string(word[max(0, bytes.LastIndexByte(word, 'h')):])
+	return strings.HasPrefix("http://", start) || strings.HasPrefix("https://", start)
 }
 
 func schemeGoesOn(word, next []byte) bool {
