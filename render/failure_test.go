@@ -2,8 +2,7 @@ package render_test
 
 import (
 	"context"
-	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -20,22 +19,22 @@ func serveTrouble(t *testing.T, page string) *site {
 	s := serve(t, files{"/": strings.ReplaceAll(page, "OTHER", otherURL), "/data.txt": "jazz", "/app.js": `document.write("jazz")`})
 	s.HandleFunc("/broken", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no", http.StatusInternalServerError) })
 	s.HandleFunc("/cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	s.HandleFunc("/shell.js", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<!doctype html><div id=root>") })
+	s.HandleFunc("/shell.js", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><div id=root>") })
 	s.HandleFunc("/flaky", func(w http.ResponseWriter, _ *http.Request) {
 		if s.count("/flaky") == 1 {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
-		io.WriteString(w, "jazz")
+		fmt.Fprint(w, "jazz")
 	})
 	s.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	s.HandleFunc("/soon", func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) })
 	s.HandleFunc("/late", func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(3 * time.Second)
-		io.WriteString(w, "jazz")
+		fmt.Fprint(w, "jazz")
 	})
 	s.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "retry: 10\ndata: jazz\n\n")
+		fmt.Fprint(w, "retry: 10\ndata: jazz\n\n")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})
@@ -66,11 +65,7 @@ func TestFailureIsNeverAZero(t *testing.T) {
 		"endless requests":      {app(`for (let n = 0; n < 8; n++) (function next() { fetch("/data.txt?" + Math.random()).then(next) })()`), "more than 2000 requests"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := serveTrouble(t, c.page)
-			err := wantError(t, client, s.URL, nil, c.says)
-			if _, ok := errors.AsType[*urltrack.StatusError](err); !ok && strings.Contains(c.says, "HTTP") {
-				t.Errorf("%v is no StatusError", err)
-			}
+			wantError(t, client, serveTrouble(t, c.page).URL, nil, c.says)
 		})
 	}
 }

@@ -2,7 +2,6 @@ package render_test
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"os/exec"
@@ -86,7 +85,7 @@ func TestFetcherSeesNewDataBehindAnUnchangedPage(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 		w.Header().Set("Cache-Control", "max-age=3600")
-		io.WriteString(w, data.Load().(string))
+		fmt.Fprint(w, data.Load().(string))
 	})
 	fetcher := &urltrack.PeriodicFetcher{
 		Client: newClient(t, nil), Counter: counter(t, "jazz"),

@@ -2,7 +2,6 @@ package render_test
 
 import (
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -271,9 +270,9 @@ func TestHTTPS(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/" {
 			w.Header().Set("Set-Cookie", "__Host-a=1; Path=/; Secure")
-			io.WriteString(w, app(`show(isSecureContext + " " + document.cookie); load("/data")`))
+			fmt.Fprint(w, app(`show(isSecureContext + " " + document.cookie); load("/data")`))
 		} else {
-			io.WriteString(w, "jazz")
+			fmt.Fprint(w, "jazz")
 		}
 	}))
 	defer server.Close()

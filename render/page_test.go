@@ -2,7 +2,6 @@ package render_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -96,9 +95,9 @@ func TestRoutesAndScriptedRedirects(t *testing.T) {
 	s.Handle("/moved", http.RedirectHandler("/", http.StatusMovedPermanently))
 	s.HandleFunc("/challenge", func(w http.ResponseWriter, r *http.Request) {
 		if _, err := r.Cookie("passed"); err != nil {
-			io.WriteString(w, app(`show("Checking"); document.cookie = "passed=1"; location.reload()`))
+			fmt.Fprint(w, app(`show("Checking"); document.cookie = "passed=1"; location.reload()`))
 		} else {
-			io.WriteString(w, "<p>welcome")
+			fmt.Fprint(w, "<p>welcome")
 		}
 	})
 	client := newClient(t, nil)
@@ -145,14 +144,14 @@ func TestTabGoesFromSiteToSite(t *testing.T) {
 	s.HandleFunc("/isolated", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
 		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
-		io.WriteString(w, page)
+		fmt.Fprint(w, page)
 	})
 	var before atomic.Int64
 	s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		if date, _ := strconv.ParseInt(r.URL.RawQuery, 10, 64); date < before.Load()-2000 || date > time.Now().UnixMilli()+2000 {
 			t.Errorf("the page's date is off by %v", time.Until(time.UnixMilli(date)))
 		}
-		io.WriteString(w, "after")
+		fmt.Fprint(w, "after")
 	})
 	other := strings.Replace(s.URL, "127.0.0.1", "localhost", 1)
 	for _, budget := range []time.Duration{time.Hour, 2500 * time.Millisecond} {

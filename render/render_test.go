@@ -72,7 +72,7 @@ func serve(t *testing.T, content files) *site {
 		if byName := mime.TypeByExtension(path.Ext(r.URL.Path)); byName != "" {
 			w.Header().Set("Content-Type", byName)
 		}
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
@@ -111,7 +111,7 @@ func wantText(t *testing.T, client *urltrack.Client, url, want string) *urltrack
 	return page
 }
 
-func wantError(t *testing.T, client *urltrack.Client, url string, is error, says string) error {
+func wantError(t *testing.T, client *urltrack.Client, url string, is error, says string) {
 	t.Helper()
 	page, err := client.Get(t.Context(), url)
 	if err == nil {
@@ -120,7 +120,9 @@ func wantError(t *testing.T, client *urltrack.Client, url string, is error, says
 	if is != nil && !errors.Is(err, is) || !strings.Contains(err.Error(), says) {
 		t.Errorf("error = %v, want %v with %q", err, is, says)
 	}
-	return err
+	if _, ok := errors.AsType[*urltrack.StatusError](err); !ok && strings.Contains(says, "HTTP") {
+		t.Errorf("%v is no StatusError", err)
+	}
 }
 
 func TestScriptsHaveTheirTime(t *testing.T) {
@@ -164,10 +166,10 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 				"/worker.js": `fetch("/data.txt").then(r => r.text()).then(postMessage)`,
 			})
 			s.Handle("/moved", http.RedirectHandler("/data.txt", http.StatusFound))
-			s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) { io.Copy(w, r.Body) })
+			s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 			s.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {
 				time.Sleep(700 * time.Millisecond)
-				io.WriteString(w, "jazz")
+				fmt.Fprint(w, "jazz")
 			})
 			wantText(t, client, s.URL, "Menu jazz")
 		})

@@ -159,13 +159,13 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 		l.tab.refuse(paused.RequestID)
 		return
 	}
-	resp, body, err := l.send(ctx, r, paused.Request, body)
+	resp, err := l.send(ctx, r, paused.Request, body)
 	problem := err
 	switch {
 	case err != nil:
-	case resp.StatusCode >= http.StatusBadRequest:
-		problem = &urltrack.StatusError{Status: resp.StatusCode}
-	case r.kind == script && resp.StatusCode == http.StatusOK && isPage(resp.Header, body):
+	case resp.Status >= http.StatusBadRequest:
+		problem = &urltrack.StatusError{Status: resp.Status}
+	case r.kind == script && resp.Status == http.StatusOK && isPage(resp.Header, resp.Body):
 		problem = errors.New("the server sent an HTML page in its place")
 	}
 	if problem != nil && ctx.Err() == nil {
@@ -173,7 +173,7 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 		r.err, r.before = problem, len(l.requests)
 		l.mu.Unlock()
 	}
-	if err != nil || l.fulfill(paused.RequestID, resp.StatusCode, resp.Header, body) != nil {
+	if err != nil || l.fulfill(paused.RequestID, resp.Status, resp.Header, resp.Body) != nil {
 		_ = call(l.ctx, l.tab, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonFailed}) // the page may have dropped it
 	}
 }
@@ -183,7 +183,7 @@ func isPage(header http.Header, body []byte) bool {
 	return htmlscan.MediaType(header.Get("Content-Type")) == "text/html" && strings.HasPrefix(http.DetectContentType(body), "text/html")
 }
 
-func (l *load) send(ctx context.Context, r *request, asked *network.Request, body []byte) (*http.Response, []byte, error) {
+func (l *load) send(ctx context.Context, r *request, asked *network.Request, body []byte) (*urltrack.Page, error) {
 	req := (&http.Request{
 		Method: asked.Method, URL: weburl.Std(r.url), Header: http.Header{},
 		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
@@ -202,14 +202,14 @@ func (l *load) send(ctx context.Context, r *request, asked *network.Request, bod
 
 	resp, err := l.network.RoundTrip(req)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer resp.Body.Close()
 	answer := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), maxBodyBytes)+bytes.MinRead))
 	if _, err = answer.ReadFrom(resp.Body); answer.Len() > maxBodyBytes {
 		err = errTooLarge
 	}
-	return resp, answer.Bytes(), err
+	return &urltrack.Page{Status: resp.StatusCode, Header: resp.Header, Body: answer.Bytes()}, err
 }
 
 var errTooLarge = fmt.Errorf("%w: over %d bytes, which is the most that the browser takes", urltrack.ErrTooLarge, maxBodyBytes)

@@ -1,7 +1,7 @@
 package testbrowser
 
 import (
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +12,7 @@ import (
 
 func TestReachesOnlyTheUsualLoopbackAddress(t *testing.T) {
 	ctx := New(t)
-	hello := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<p>hello") })
+	hello := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<p>hello") })
 	near := httptest.NewServer(hello)
 	defer near.Close()
 	if err := chromedp.Do(ctx, chromedp.Navigate(near.URL)); err != nil {

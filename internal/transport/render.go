@@ -3,7 +3,6 @@ package transport
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,12 +20,6 @@ type RenderFunc func(ctx context.Context, page *Response, network *PageNetwork) 
 
 // Renders reports whether Request.Render has any effect.
 func (c *Client) Renders() bool { return c.Render != nil }
-
-var errRendering = errors.New("rendering")
-
-// FailedInRendering reports whether the page itself was served, so that any
-// status in err is that of a script or of its data.
-func FailedInRendering(err error) bool { return errors.Is(err, errRendering) }
 
 // withoutConditions returns a header that cannot lead to a 304. That would speak
 // for the page alone, and not for the data that its scripts fetch.
@@ -50,7 +43,7 @@ func (x *exchange) render(ctx context.Context, resp *Response) error {
 	page.Header["Set-Cookie"] = x.cookies.forScripts(u)
 	rendered, err := x.client.Render(ctx, page, &PageNetwork{visit: x.Visit, host: u.Host, gap: x.Gap})
 	if err != nil {
-		return fmt.Errorf("%w: %w", errRendering, err)
+		return fmt.Errorf("rendering: %w", err) // wrapped, so that no status in it passes for the page's own
 	}
 	size := int64(len(rendered.Body))
 	if size > x.client.MaxBodyBytes {
