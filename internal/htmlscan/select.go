@@ -63,7 +63,7 @@ func lookOfNode(n *html.Node, outer look) look {
 	}
 	for _, a := range n.Attr {
 		w.attrs = fmt.Appendf(w.attrs, ` %s="%s"`, a.Key, html.EscapeString(a.Val))
-		w.mayHide = w.mayHide || canHide([]byte(a.Key))
+		w.mayHide = w.mayHide || canHide([]byte(a.Key), []byte(a.Val))
 	}
 	return w.lookOf(k, outer)
 }

@@ -117,9 +117,9 @@ func (w *walker) skipAttributes(i int) (end int, selfClosing bool) {
 				continue
 			}
 		}
-		var name []byte
-		name, _, i = readAttribute(src, i)
-		w.mayHide = w.mayHide || canHide(name)
+		var name, value []byte
+		name, value, i = readAttribute(src, i)
+		w.mayHide = w.mayHide || canHide(name, value)
 	}
 	return i, selfClosing
 }
@@ -129,8 +129,11 @@ func (w *walker) isShadowTree() bool {
 	return !w.noShadowTrees && (equalFold(mode, "open") || equalFold(mode, "closed"))
 }
 
-func canHide(attribute []byte) bool {
-	return equalFold(attribute, "style") || equalFold(attribute, "hidden") || equalFold(attribute, "popover")
+func canHide(attribute, value []byte) bool {
+	if equalFold(attribute, "style") { // display and visibility both end in y
+		return bytes.IndexByte(value, 'y') >= 0 || bytes.IndexByte(value, 'Y') >= 0
+	}
+	return equalFold(attribute, "hidden") || equalFold(attribute, "popover")
 }
 
 // stepHTML handles the tags that change how what follows them is read.

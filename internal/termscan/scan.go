@@ -65,12 +65,16 @@ func (s *scan) match(limit int) {
 	}
 }
 
-// acceptingIn lists in room the indexes of the accepting states. They come too
-// irregularly for a branch.
+// acceptingIn lists in room the indexes of the accepting states. Unless they are
+// rare, they come too irregularly for a branch.
 func acceptingIn(states, room []uint32) []uint32 {
 	i, n := 0, uint32(0)
 	for ; i+4 <= len(states); i += 4 {
-		four, out := (*[4]uint32)(states[i:]), (*[4]uint32)(room[n:])
+		four := (*[4]uint32)(states[i:])
+		if isRare := 32*int(n) <= i; isRare && (four[0]|four[1]|four[2]|four[3])&accepting == 0 {
+			continue
+		}
+		out := (*[4]uint32)(room[n:])
 		a := four[0] & accepting
 		b := a + four[1]&accepting
 		c := b + four[2]&accepting
