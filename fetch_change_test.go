@@ -3,7 +3,6 @@ package urltrack_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"reflect"
 	"strings"
@@ -38,7 +37,7 @@ func saying(html string, header ...string) http.HandlerFunc {
 		if header != nil {
 			w.Header().Set(header[0], header[1])
 		}
-		io.WriteString(w, html)
+		fmt.Fprint(w, html)
 	}
 }
 

@@ -210,7 +210,7 @@ func TestRenderedPagesAreCountedAnewEachTime(t *testing.T) {
 	url := siteOf(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/stock" {
 			if text := stock.Load().(string); text != "" {
-				io.WriteString(w, text)
+				fmt.Fprint(w, text)
 			} else {
 				http.NotFound(w, r)
 			}

@@ -59,7 +59,7 @@ func (p *Page) Links() []string {
 
 // Text returns, in UTF-8, the title and visible text of an HTML page with single
 // spaces between words, or the whole of a page in plain text, JSON or XML.
-// For any other type it returns "". Scripts and style sheets are not applied,
+// For any other type it returns "". Scripts and style sheets apply only if it is Rendered,
 // but an element with the hidden attribute or style="display:none" is left out.
 func (p *Page) Text() string { return pagetext.Line(p.Body, p.contentType()) }
 

@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +16,7 @@ import (
 func gzippedText(text string) string {
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
-	io.WriteString(z, text)
+	fmt.Fprint(z, text)
 	z.Close()
 	return packed.String()
 }
@@ -26,13 +25,13 @@ func docxSaying(paragraphs ...string) string {
 	var packed bytes.Buffer
 	z := zip.NewWriter(&packed)
 	types, _ := z.Create("[Content_Types].xml")
-	io.WriteString(types, `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>`)
+	fmt.Fprint(types, `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>`)
 	document, _ := z.Create("word/document.xml")
-	io.WriteString(document, `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>`)
+	fmt.Fprint(document, `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>`)
 	for _, p := range paragraphs {
 		fmt.Fprintf(document, "<w:p><w:r><w:t>%s</w:t></w:r></w:p>", p)
 	}
-	io.WriteString(document, "</w:body></w:document>")
+	fmt.Fprint(document, "</w:body></w:document>")
 	z.Close()
 	return packed.String()
 }
@@ -99,6 +98,7 @@ func TestWhatCannotBeCountedIsAnError(t *testing.T) {
 		{"text/html", "\xe4\xe0", `re:\p{Cyrillic}+`, urltrack.ErrNoCharset},
 		{"application/octet-stream", "\x00\x01a", "a", urltrack.ErrNotText},
 		{"application/pdf", pdfDrawing("0 0 9 9 re f"), "a", urltrack.ErrNotText},
+		{"application/gzip", strings.Repeat(gzippedText(strings.Repeat("a", 1<<20)), 65), "a", urltrack.ErrUnreadable},
 		{"application/gzip", gzippedText(strings.Repeat("a b", 999))[:30], "a", urltrack.ErrUnreadable},
 	} {
 		if got, err := termCounter(t, urltrack.TermOptions{}, c.term).CountPage(pageOfType(c.contentType, c.body)); got != nil || !errors.Is(err, c.want) {

@@ -27,7 +27,7 @@ func manualPage(b *testing.B, name string) *urltrack.Page {
 // beside rg with the same patterns.
 func BenchmarkExpressions(b *testing.B) {
 	need(b, "rg")
-	text := strings.ToValidUTF8(manualPage(b, "library/stdtypes.html").Text()[:160_000], "")
+	text := strings.ToValidUTF8(strings.Join(manualPage(b, "library/stdtypes.html").Blocks(), "\n")[:160_000], "")
 	var words []string
 	for _, word := range searchWord.FindAllString(strings.ToLower(text), -1) {
 		if len(words) < 1000 && !slices.Contains(words, word) {
@@ -53,8 +53,8 @@ func BenchmarkExpressions(b *testing.B) {
 			var counts urltrack.Counts
 			best := race(10,
 				func() cost { return inProcess(func() { counts = must(counter.Count(strings.NewReader(text))) }) },
-				// Its \b and \w are then Go's, and it is at its fastest.
-				func() cost { return run(b, "rg", "--no-unicode", "-i", "--count-matches", "-f", patternFile, textFile) })
+				// rg is at its fastest with Go's \b and \w, counting only the lines that match.
+				func() cost { return run(b, "rg", "--no-unicode", "-i", "--count", "-f", patternFile, textFile) })
 			matches := 0
 			for _, n := range counts {
 				matches += n

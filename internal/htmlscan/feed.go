@@ -19,7 +19,7 @@ func (s Source) feed() (w *walker, isAtom bool) {
 	switch name := string(w.name); {
 	case name == "rss", name == "rdf:rdf" && bytes.Contains(w.attrs, []byte("/rss/")):
 		return w, false
-	case name == "feed" && bytes.Contains(bytes.ToLower(w.attrs), []byte("atom")):
+	case name == "feed" && (bytes.Contains(w.attrs, []byte("/Atom")) || bytes.Contains(s.Text, []byte("<entry"))):
 		return w, true
 	}
 	return nil, false

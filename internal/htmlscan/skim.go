@@ -33,7 +33,7 @@ func (t *textWalk) skim() {
 				break
 			}
 		}
-		end := 0
+		var end int
 		if src[i+1] == '/' {
 			end = t.skimEndTag(i + 2)
 		} else {

@@ -13,8 +13,8 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack"
 )
 
-// maxUnpacked is what a document or a compressed file may unpack to.
-const maxUnpacked = 256 << 20
+// A document or a compressed file may unpack to maxUnpacked bytes, and hold maxText of text.
+const maxUnpacked, maxText = 256 << 20, 64 << 20
 
 // A reading gathers the text of a page.
 type reading struct {
@@ -110,8 +110,11 @@ func (r *reading) readDocument(body []byte, contentType string) error {
 	walker := unpack.Walker{MaxBytes: maxUnpacked, VisibleText: true}
 	err := walker.Walk(context.Background(), bytes.NewReader(body), func(s *unpack.Stream) error {
 		content.Reset()
-		if _, err := io.Copy(&content, s); err != nil {
+		room := int64(maxText - len(r.text))
+		if n, err := content.ReadFrom(io.LimitReader(s, room+1)); err != nil {
 			return err
+		} else if n > room {
+			return &unpack.Error{Member: s.Member, Cause: unpack.PastLimit, Err: fmt.Errorf("over %d MiB of text", maxText>>20)}
 		}
 		switch s.Kind {
 		case unpack.Text:

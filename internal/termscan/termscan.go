@@ -142,7 +142,7 @@ func (m *Matcher) CountReader(r io.Reader) (map[string]int, error) {
 	defer s.reader.Reset(nil)
 
 	chunk, err := s.reader.Peek(chunkSize)
-	if isUTF16(chunk) && (err == nil || err == io.EOF) { //nolint:errorlint // as io.Reader has it
+	if isUTF16(chunk) && (err == nil || err == io.EOF) {
 		text := transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(chunk)), restOf(r, err)), unicode.BOMOverride(transform.Nop))
 		s.reader.Reset(text)
 		chunk, err = s.reader.Peek(chunkSize)
@@ -158,7 +158,7 @@ func (m *Matcher) CountReader(r io.Reader) (map[string]int, error) {
 		_, _ = s.reader.Discard(n) // they are in the buffer
 		chunk, err = s.reader.Peek(chunkSize)
 	}
-	if err != io.EOF { //nolint:errorlint // as io.Reader has it
+	if err != io.EOF {
 		return nil, err
 	}
 	s.write(chunk[skip:])
