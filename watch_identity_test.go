@@ -163,9 +163,10 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("a")
 			r.expect(onlyA)
 			r.ok(os.Link(r.path("b"), r.path("c")))
-			r.ok(os.Chtimes(r.path("b"), time.Now(), time.Now())) // a link stamps b, but makes no event for it
+			r.touch("b") // a link stamps every name of a file, but makes no event for the others
 			r.expect(twiceA)
 			r.remove("b")
+			r.touch("c")
 			r.finally(onlyA)
 		},
 		"a name used again after a deletion": func(r *watchCase) {

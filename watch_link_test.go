@@ -21,9 +21,9 @@ func TestWatcherAloneLinksNoFormatReader(t *testing.T) {
 	if err != nil || !regexp.MustCompile(`internal/dirwatch\.`).Match(symbols) {
 		t.Fatalf("the symbols lack the watcher itself: %v", err)
 	}
-	reader := regexp.MustCompile(`(?m) [Tt] (github\.com/\S*(?:internal/unpack[\w/]*|/sevenzip|/rardecode/v2|/mscfb|/xz|/zip)|archive/\w+)\.(\S+)$`)
-	// An imported package leaves its initialisers and its errors' methods. That of package
-	// sevenzip registers its decompressors, so those are linked, though nothing that reads an archive is.
+	reader := regexp.MustCompile(`(?m) [Tt] (github\.com/\S*(?:internal/unpack[\w/]*|/sevenzip|/rardecode/v2|/mscfb|/xz)|archive/\w+)\.(\S+)$`)
+	// An imported package leaves its initialisers and its errors' methods. Those of the zip and
+	// 7z libraries register their decompressors, so these are linked, though nothing that reads an archive is.
 	leftover := regexp.MustCompile(`^(map\.)?init\b|\.(Error|Unwrap|String)$|^(RegisterDecompressor|newCopyReader|statUnix)$`)
 	linked := map[string][]string{}
 	for _, m := range reader.FindAllStringSubmatch(string(symbols), -1) {

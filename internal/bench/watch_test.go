@@ -3,7 +3,11 @@
 package bench
 
 import (
+	"archive/zip"
 	"bufio"
+	"bytes"
+	"compress/zlib"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -132,6 +136,8 @@ func BenchmarkManyFiles(b *testing.B) {
 	}
 	b.ReportMetric(best[0].wall.Seconds(), "finder-s")
 	b.ReportMetric(best[1].wall.Seconds()/best[0].wall.Seconds(), "finder-x-peer")
+	b.ReportMetric(run(b, finder, "-o", out, "-files", "site7.example.org").wall.Seconds(), "files-s")
+	b.ReportMetric(run(b, finder, "-o", out, "-hosts", "example.com").wall.Seconds(), "hosts-s")
 }
 
 // latencyP95 drops files one at a time, and returns the milliseconds from close to result.
@@ -171,4 +177,102 @@ func BenchmarkManyFolders(b *testing.B) {
 	b.ReportMetric(time.Since(start).Seconds(), "first-scan-s")
 	b.ReportMetric(latencyP95(b, d, filepath.Join(in, "99", "99")), "p95-ms")
 	b.ReportMetric(d.peakMB(), "resident-MB")
+}
+
+// BenchmarkAppend adds lines to a log of 1 GB, which its writer closes each time, and then keeps open.
+func BenchmarkAppend(b *testing.B) {
+	in := b.TempDir()
+	var block []byte
+	for i := 0; len(block) < 1<<20; i++ {
+		block = fmt.Appendf(block, "10.0.0.%d - - \"GET /page/%d HTTP/1.1\" 200 512 \"https://site%d.example.org/from\" \"Mozilla/5.0\"\n", i%256, i, i%5000)
+	}
+	open := func() *os.File {
+		return must(os.OpenFile(filepath.Join(in, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666))
+	}
+	log := open()
+	for range 1000 {
+		must(log.Write(block))
+	}
+	must(0, errors.Join(log.Sync(), log.Close()))
+	d := startDaemon(b, "Watching", example(b, "sniffer"), "-p", in, "-o", b.TempDir())
+	d.await(b, 1)
+	for _, writer := range []string{"closed", "open"} {
+		var slowest time.Duration
+		var mostRead float64
+		for i := range 3 {
+			time.Sleep(time.Second)
+			log, before, start := open(), d.procField("io", "rchar:", 0), time.Now()
+			must(fmt.Fprintf(log, "https://%s%d.example.com/\n", writer, i))
+			if writer == "closed" {
+				log.Close()
+			}
+			d.await(b, 1)
+			slowest, mostRead = max(slowest, time.Since(start)), max(mostRead, d.procField("io", "rchar:", 0)-before)
+			log.Close()
+		}
+		b.ReportMetric(1000*slowest.Seconds(), writer+"-ms")
+		b.ReportMetric(mostRead/1000, writer+"-read-KB")
+	}
+}
+
+// BenchmarkFinderDomains totals 1,000 domains over a million hosts. The peer looks up each suffix of each host too.
+func BenchmarkFinderDomains(b *testing.B) {
+	need(b, "mawk")
+	finder, out := example(b, "finder"), b.TempDir()
+	for file := range 100 {
+		var lines []byte
+		for i := file * 10_000; i < (file+1)*10_000; i++ {
+			lines = fmt.Appendf(lines, "host%d.site%d.%s %d\n", i, i%20_000, []string{"com", "org", "co.uk"}[i%20_000%3], 1+i%7)
+		}
+		must(0, os.WriteFile(filepath.Join(out, fmt.Sprint(file, ".out")), lines, 0o666))
+	}
+	var domains []string
+	for i := range 1000 {
+		domains = append(domains, fmt.Sprintf("site%d.com", 3*i))
+	}
+	const peer = `cat "$1"/*.out | mawk -v list="$2" 'BEGIN {n = split(list, d, " "); for (i = 1; i <= n; i++) sum[d[i]] = 0}
+		{for (h = $1;; h = substr(h, i+1)) {if (h in sum) sum[h] += $2; if (!(i = index(h, "."))) break}}
+		END {for (i = 1; i <= n; i++) print d[i], sum[d[i]]}'`
+	best := race(3,
+		func() cost { return run(b, append([]string{finder, "-o", out}, domains...)...) },
+		func() cost { return shell(b, peer, out, strings.Join(domains, " ")) })
+	if string(best[0].stdout) != string(best[1].stdout) {
+		b.Fatalf("the finder says %.100q, and awk %.100q", best[0].stdout, best[1].stdout)
+	}
+	b.ReportMetric(best[0].wall.Seconds(), "s")
+	b.ReportMetric(best[1].wall.Seconds()/best[0].wall.Seconds(), "x-peer")
+	b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer-cpu")
+	b.ReportMetric(best[0].residentMB, "resident-MB")
+}
+
+// BenchmarkUnpackingMemory counts 64 small PDFs, and 64 spreadsheets, that each unpack to tens of megabytes.
+func BenchmarkUnpackingMemory(b *testing.B) {
+	var stream, sheet bytes.Buffer
+	text := zlib.NewWriter(&stream)
+	must(io.WriteString(text, strings.Repeat("BT (see https://example.com/a and more text) Tj ET\n", 27<<20/51)))
+	must(0, text.Close())
+	pdf := fmt.Appendf(nil, "%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"+
+		"3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R>>endobj\n4 0 obj<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream endobj\n"+
+		"trailer<</Root 1 0 R>>\n%%%%EOF\n", stream.Len(), &stream)
+
+	archive := zip.NewWriter(&sheet)
+	must(io.WriteString(must(archive.Create("[Content_Types].xml")), "<Types/>"))
+	must(io.WriteString(must(archive.Create("xl/workbook.xml")), "<workbook/>"))
+	shared := must(archive.Create("xl/sharedStrings.xml"))
+	must(io.WriteString(shared, "<sst>"))
+	for i := range 250_000 {
+		must(fmt.Fprintf(shared, "<si><t>Row %d says that it is all at https://example.com/ and that there is no more to say</t></si>", i))
+	}
+	must(io.WriteString(shared, "</sst>"))
+	must(io.WriteString(must(archive.Create("xl/worksheets/sheet1.xml")), `<worksheet><sheetData><row><c t="s"><v>7</v></c></row></sheetData></worksheet>`))
+	must(0, archive.Close())
+
+	sniffer := example(b, "sniffer")
+	for kind, content := range map[string][]byte{"pdf": pdf, "xlsx": sheet.Bytes()} {
+		in := b.TempDir()
+		for i := range 64 {
+			must(0, os.WriteFile(filepath.Join(in, fmt.Sprint(i, ".", kind)), content, 0o666))
+		}
+		b.ReportMetric(run(b, sniffer, "-p", in, "-o", b.TempDir(), "-once", "-q").residentMB, kind+"-resident-MB")
+	}
 }

@@ -56,16 +56,17 @@ type Catalog struct {
 	release rules
 	seed    maphash.Seed
 
-	mu       sync.Mutex
-	closed   bool
-	journal  journal
-	records  index
-	lastID   int64
-	caughtUp int64 // all that happened before this time has been saved
-	wanted   rules // those that make a result current; 0 until they are known
-	reloaded bool  // the folder was changed by someone else, and no watch has heard of it
-	logs     logCache
-	known    map[uint64]struct{} // a hash of every host ever seen, if FindNew
+	mu        sync.Mutex
+	closed    bool
+	journal   journal
+	records   index
+	lastID    int64
+	caughtUp  int64     // all that happened before this time has been saved
+	wanted    rules     // those that make a result current; 0 until they are known
+	reloaded  bool      // the folder was changed by someone else, and no watch has heard of it
+	checkedAt time.Time // when the folder was last found ready
+	logs      logCache
+	known     map[uint64]struct{} // a hash of every host ever seen, if FindNew
 }
 
 // rules is a hash of the name of a way of counting. It is 0 for counts that the caller made.
@@ -180,11 +181,24 @@ func (c *Catalog) ready() error {
 	if c.closed {
 		return fs.ErrClosed
 	}
-	if err := c.dir.Hold(); err != nil || c.journal.intact() {
+	c.checkedAt = time.Time{}
+	if err := c.dir.Hold(); err != nil {
 		return err
 	}
-	c.reloaded = true
-	return c.load()
+	if !c.journal.intact() {
+		c.reloaded = true
+		return c.load()
+	}
+	c.checkedAt = time.Now()
+	return nil
+}
+
+// stillReady is ready, but for a burst of saves, which share one check.
+func (c *Catalog) stillReady() error {
+	if !c.closed && time.Since(c.checkedAt) < time.Millisecond {
+		return nil
+	}
+	return c.ready()
 }
 
 // apply writes ch to the journal, and carries it out. If it fails, nothing has changed. c is locked.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -179,6 +180,9 @@ func openInput(f *dirwatch.File, last *record) *input {
 		_, _ = in.print.Write(head[:n])
 		in.SectionReader = io.NewSectionReader(printingReader{in, in.SectionReader}, 0, f.Info.Size())
 	}
+	if int64(n) == f.Info.Size() { // the head is all of it
+		in.SectionReader = io.NewSectionReader(bytes.NewReader(head), 0, int64(n))
+	}
 	return in
 }
 
@@ -229,17 +233,12 @@ func (in *input) arrival(ctx context.Context, counts map[string]int) *arrival {
 
 func reprinterOf(ctx context.Context, f *dirwatch.File, compression compression) reprinter {
 	return func(p *fingerprint.Print) bool {
-		size := f.Info.Size() - p.Length
-		if size == 0 {
-			return true
+		if compression == 0 {
+			return p.Finish(f.Unverified(), f.Info.Size()) == nil
 		}
-		var content io.Reader = io.NewSectionReader(f.Unverified(), p.Length, size)
-		if compression != 0 {
-			decompressed, _ := unpack.Decompress(ctx, content)
-			defer decompressed.Close()
-			content, size = decompressed, 8*size
-		}
-		_, err := io.CopyBuffer(p, content, make([]byte, min(size, 128<<10)))
+		content, _ := unpack.Decompress(ctx, f.Unverified())
+		defer content.Close()
+		_, err := io.Copy(p, content)
 		return err == nil
 	}
 }

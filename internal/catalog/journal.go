@@ -63,7 +63,8 @@ func (ch *change) finish(dir *outdir.Dir) error {
 type journal struct {
 	dir     *outdir.Dir
 	file    *os.File
-	info    fs.FileInfo // as we last left it
+	info    fs.FileInfo // nil if the file is not as we know it
+	size    int64
 	entries int
 	buffer  []byte
 }
@@ -136,14 +137,12 @@ func (j *journal) open(size int64) (err error) {
 }
 
 func (j *journal) cut(size int64) (err error) {
-	if j.info, err = j.file.Stat(); err != nil || j.info.Size() == size {
-		return err
+	if j.info, err = j.file.Stat(); err == nil && j.info.Size() != size {
+		err = j.file.Truncate(size)
 	}
-	if err := j.file.Truncate(size); err != nil {
+	if j.size = size; err != nil {
 		j.info = nil
-		return err
 	}
-	j.info, err = j.file.Stat()
 	return err
 }
 
@@ -153,7 +152,7 @@ func (j *journal) intact() bool {
 		return false
 	}
 	info, err := os.Lstat(j.dir.Join(journalName))
-	return err == nil && os.SameFile(info, j.info) && info.Size() == j.info.Size()
+	return err == nil && os.SameFile(info, j.info) && info.Size() == j.size
 }
 
 // append adds ch, and returns how to take it back.
@@ -161,17 +160,14 @@ func (j *journal) append(ch *change) (undo func(), err error) {
 	if j.file == nil || j.info == nil {
 		return nil, errors.New("its journal could not be opened again")
 	}
-	size := j.info.Size()
+	size := j.size
 	undo = func() { _ = j.cut(size) } // if it fails, the journal is read again
 	j.buffer = ch.appendTo(j.buffer[:0])
-	if _, err = j.file.WriteAt(j.buffer, size); err == nil {
-		j.info, err = j.file.Stat()
-	}
-	if err != nil {
+	if _, err = j.file.WriteAt(j.buffer, size); err != nil {
 		undo()
 		return nil, err
 	}
-	j.entries += ch.entries()
+	j.size, j.entries = size+int64(len(j.buffer)), j.entries+ch.entries()
 	return undo, nil
 }
 
@@ -191,7 +187,7 @@ func (j *journal) rewrite(head *change, records iter.Seq[*record]) error {
 	if err != nil {
 		return err
 	}
-	size := j.info.Size()
+	size := j.size
 	j.file.Close() // Windows replaces no open file
 	if err = j.dir.Rename(staged.Name, journalName); err == nil {
 		size, j.entries = staged.Info.Size(), entries

@@ -94,7 +94,7 @@ func (c *Catalog) commit(f *dirwatch.File, a *arrival, staged string, reprint re
 	defer c.mu.Unlock()
 	const maxReprints = 3
 	for reprints := 0; ; reprints++ {
-		if err := c.ready(); err != nil {
+		if err := c.stillReady(); err != nil {
 			return nil, err
 		}
 		if c.savedUnderLaterName(f) {

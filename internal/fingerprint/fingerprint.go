@@ -11,15 +11,17 @@ import (
 	"slices"
 )
 
-// HeadSize is how much of the content has a second CRC of its own.
-const HeadSize = 1 << 20
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+// These are part of the format of a results folder. Each is a power of two.
+const (
+	headSize                = 1 << 20  // has a second CRC of its own
+	wholeSize               = 32 << 20 // after which only samples are summed, so that a huge file costs next to nothing
+	sampleEvery, sampleSize = 1 << 20, 4 << 10
+)
 
 // A Sum stands for some content. The zero value is that of no content.
 type Sum struct {
 	Length int64
-	// CRC has the IEEE CRC of the head in its upper half, and the Castagnoli CRC of it all in its lower.
+	// CRC has the IEEE CRC of the head in its upper half, and the Castagnoli CRC of all that is summed in its lower.
 	CRC uint64
 	// Anchor stands for the longest start of the content whose length is a power of two.
 	// Content that begins with this one passes through the same anchor, which makes it a key to look up.
@@ -29,7 +31,7 @@ type Sum struct {
 // SharesHead reports whether r starts with the head of the content.
 func (s Sum) SharesHead(r io.Reader) bool {
 	head := crc32.NewIEEE()
-	_, err := io.CopyN(head, r, min(s.Length, HeadSize))
+	_, err := io.CopyN(head, r, min(s.Length, headSize))
 	return err == nil && head.Sum32() == uint32(s.CRC>>32)
 }
 
@@ -46,7 +48,7 @@ type Print struct {
 func New(lengths ...int64) *Print {
 	stops := slices.DeleteFunc(slices.Clone(lengths), func(n int64) bool { return n <= 0 })
 	slices.Sort(stops)
-	return &Print{stops: slices.Compact(stops)}
+	return &Print{stops: slices.Compact(stops), anchors: make([]uint64, 0, 16)}
 }
 
 // Resume returns a Print to which the content of s has been written.
@@ -57,28 +59,66 @@ func Resume(s Sum) *Print {
 // Write never fails.
 func (p *Print) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
-		power := int64(1) << bits.Len64(uint64(p.Length))
-		end := min(power, p.Length+int64(len(rest)))
-		stopping := len(p.marks) < len(p.stops) && p.stops[len(p.marks)] <= end
-		if stopping {
-			end = p.stops[len(p.marks)]
+		n, covered := p.next(int64(len(rest)))
+		if covered {
+			p.sum(rest[:n])
 		}
-		part := rest[:end-p.Length]
-		head := uint32(p.CRC >> 32)
-		if end <= HeadSize {
-			head = crc32.Update(head, crc32.IEEETable, part)
-		}
-		p.CRC = uint64(head)<<32 | uint64(crc32.Update(uint32(p.CRC), castagnoli, part))
-		p.Length, rest = end, rest[len(part):]
-		if stopping {
-			p.marks = append(p.marks, p.CRC)
-		}
-		if end == power {
-			p.Anchor = p.CRC + uint64(power)
-			p.anchors = append(p.anchors, p.Anchor)
-		}
+		p.advance(n)
+		rest = rest[n:]
 	}
 	return len(data), nil
+}
+
+// Finish takes in the rest of the first size bytes of r, reading only those that the sum covers.
+func (p *Print) Finish(r io.ReaderAt, size int64) error {
+	block := make([]byte, min(max(size-p.Length, 0), 128<<10))
+	for p.Length < size {
+		n, covered := p.next(size - p.Length)
+		if covered {
+			n = min(n, int64(len(block)))
+			if read, err := r.ReadAt(block[:n], p.Length); int64(read) < n {
+				return err
+			}
+			p.sum(block[:n])
+		}
+		p.advance(n)
+	}
+	return nil
+}
+
+// next returns how many of the next limit bytes can be taken in at once, and whether the sum covers them.
+func (p *Print) next(limit int64) (n int64, covered bool) {
+	n = min(limit, 1<<bits.Len64(uint64(p.Length))-p.Length)
+	if len(p.marks) < len(p.stops) {
+		n = min(n, p.stops[len(p.marks)]-p.Length)
+	}
+	switch at := p.Length % sampleEvery; {
+	case p.Length < wholeSize:
+		return n, true
+	case at < sampleSize:
+		return min(n, sampleSize-at), true
+	default:
+		return min(n, sampleEvery-at), false
+	}
+}
+
+func (p *Print) sum(part []byte) {
+	head := uint32(p.CRC >> 32)
+	if p.Length < headSize {
+		head = crc32.Update(head, crc32.IEEETable, part)
+	}
+	p.CRC = uint64(head)<<32 | uint64(crc32.Update(uint32(p.CRC), crc32.MakeTable(crc32.Castagnoli), part))
+}
+
+func (p *Print) advance(n int64) {
+	p.Length += n
+	if len(p.marks) < len(p.stops) && p.stops[len(p.marks)] == p.Length {
+		p.marks = append(p.marks, p.CRC)
+	}
+	if bits.OnesCount64(uint64(p.Length)) == 1 {
+		p.Anchor = p.CRC + uint64(p.Length)
+		p.anchors = append(p.anchors, p.Anchor)
+	}
 }
 
 // Anchors returns the anchor of everything that the content may start with, shortest first.

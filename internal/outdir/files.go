@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -47,9 +48,9 @@ func (d *Dir) stage(write func(io.Writer) error, durable bool) (Staged, error) {
 	if err = write(f); err == nil && durable {
 		err = d.syncer.sync(f)
 	}
-	var info fs.FileInfo
-	if err = cmp.Or(err, f.Close()); err == nil {
-		info, err = os.Lstat(d.Join(name)) // some systems date a file as it is closed
+	info, statErr := f.Stat()
+	if err = cmp.Or(err, statErr, f.Close()); err == nil && runtime.GOOS == "windows" {
+		info, err = os.Lstat(d.Join(name)) // it dates a file as it is closed
 	}
 	if err != nil {
 		os.Remove(d.Join(name))
