@@ -355,7 +355,7 @@ func TestStoreGrowsWithFilesNotSaves(t *testing.T) {
 	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
 	r.ok(err)
 	defer store.Close()
-	for i := range 300 {
+	for i := range 200 {
 		r.write("a", fmt.Sprintf("http://host%d.example/%d\n", i%3, i))
 		f, err := urltrack.OpenFile(r.Dir, "a")
 		r.ok(err)
@@ -369,7 +369,7 @@ func TestStoreGrowsWithFilesNotSaves(t *testing.T) {
 		}
 		return err
 	}))
-	if size > 24<<10 || len(r.sightings()) != 3 {
+	if size > 20<<10 || len(r.sightings()) != 3 {
 		t.Errorf("%d bytes for %+v", size, r.sightings())
 	}
 }

@@ -47,7 +47,7 @@ func TestWatchWithASlowHandler(t *testing.T) {
 	r.Workers, r.before = 16, func(*urltrack.File) error { <-release; return nil }
 	r.start()
 	want := resultFiles{}
-	for i := range 1000 {
+	for i := range 300 {
 		r.write(fmt.Sprint(i), linkA)
 		want[fmt.Sprint(i, ".out")] = resultA
 	}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/urltrack/urltrack"
@@ -60,6 +61,9 @@ func main() {
 		exit(2, errors.New("-once with -new-only would count nothing; use one of them"))
 	}
 
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // most of the heap is what is known of each file, which stays
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it, even while a full pipe blocks its output
 	console.Listen(&options)

@@ -21,6 +21,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/dirwatch"
@@ -56,14 +57,18 @@ type Catalog struct {
 	release rules
 	seed    maphash.Seed
 
-	mu        sync.Mutex
+	wanted   atomic.Uint32 // the rules that make a result current; 0 until they are known
+	reloaded atomic.Bool   // the folder was changed by someone else, and no watch has heard of it
+
+	// The records change with both locks held, so that a look at them under view need not wait for the disk.
+	view    sync.RWMutex
+	records index
+
+	mu        sync.Mutex // "c is locked" means this one
 	closed    bool
 	journal   journal
-	records   index
 	lastID    int64
 	caughtUp  int64     // all that happened before this time has been saved
-	wanted    rules     // those that make a result current; 0 until they are known
-	reloaded  bool      // the folder was changed by someone else, and no watch has heard of it
 	checkedAt time.Time // when the folder was last found ready
 	logs      logCache
 	known     map[uint64]struct{} // a hash of every host ever seen, if FindNew
@@ -137,18 +142,14 @@ func (c *Catalog) Close() (err error) {
 }
 
 // Want makes current only the results that were counted by the named rules.
-func (c *Catalog) Want(name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.wanted = rulesOf(name)
-}
+func (c *Catalog) Want(name string) { c.wanted.Store(uint32(rulesOf(name))) }
 
 // Current reports whether the saved result is of this very version of f.
 func (c *Catalog) Current(f *dirwatch.File) bool {
 	f.Observe(c)
-	c.mu.Lock()
-	r, wanted := c.records.at(outdir.Slot(f.Name)), c.wanted
-	c.mu.Unlock()
+	c.view.RLock()
+	r, wanted := c.records.at(outdir.Slot(f.Name)), rules(c.wanted.Load())
+	c.view.RUnlock()
 	return c.isCurrent(r, f) && (wanted == 0 || r.rules == wanted) && c.resultIntact(r)
 }
 
@@ -186,7 +187,7 @@ func (c *Catalog) ready() error {
 		return err
 	}
 	if !c.journal.intact() {
-		c.reloaded = true
+		c.reloaded.Store(true)
 		return c.load()
 	}
 	c.checkedAt = time.Now()
@@ -225,6 +226,8 @@ func (c *Catalog) apply(ch *change) error {
 
 // remember applies ch to what is in memory.
 func (c *Catalog) remember(ch *change) {
+	c.view.Lock()
+	defer c.view.Unlock()
 	for _, slot := range ch.drops {
 		c.records.remove(slot)
 	}

@@ -107,7 +107,7 @@ func TestChangeIsFinishedAfterACrashAtAnyMove(t *testing.T) {
 		r.ok(os.CopyFS(before, os.DirFS(r.out)))
 		r.open()
 		r.rename("log", "log.1")
-		r.write("log.1", "second")
+		r.write("log.1", "first second")
 		r.ok(r.Close())
 
 		// Put back the files as they were when the change had just been written down.
@@ -126,7 +126,7 @@ func TestChangeIsFinishedAfterACrashAtAnyMove(t *testing.T) {
 			r.ok(m.make(r.dir))
 		}
 		r.open()
-		r.expect("log.1.out first dropped", "log.1.out second", "log.1~1.out oldest")
+		r.expect("log.1.out first", "log.1.out second", "log.1~1.out oldest")
 	}
 }
 

@@ -78,12 +78,11 @@ func (c *Catalog) Save(f *dirwatch.File, counts map[string]int, cause error) err
 // wantFirst takes the first rules that are used as those wanted, unless Want
 // has named them. It reports whether that has outdated some results.
 func (c *Catalog) wantFirst(rules rules) (outdated bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.wanted != 0 {
+	if !c.wanted.CompareAndSwap(0, uint32(rules)) {
 		return false
 	}
-	c.wanted = rules
+	c.view.RLock()
+	defer c.view.RUnlock()
 	for r := range c.records.all() {
 		if !r.gone() && c.isComplete(r) && r.rules != rules {
 			return true
@@ -94,8 +93,8 @@ func (c *Catalog) wantFirst(rules rules) (outdated bool) {
 
 // lastOf returns the record that is most likely of an earlier version of f, or nil.
 func (c *Catalog) lastOf(f *dirwatch.File) *record {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.view.RLock()
+	defer c.view.RUnlock()
 	occupant := c.records.at(outdir.Slot(f.Name))
 	if occupant != nil && occupant.identity == f.Identity {
 		return occupant

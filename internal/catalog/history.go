@@ -177,7 +177,11 @@ func (c *Catalog) stageHistory(ch *change, r *record, h history) ([]byte, error)
 		}
 		return nil, nil
 	}
-	staged, err := c.dir.Stage(text, had) // wait for the disk only if a power cut could lose earlier history
+	durability := outdir.Unsynced
+	if had { // wait for the disk only if a power cut could lose earlier history
+		durability = outdir.Synced
+	}
+	staged, err := c.dir.Stage(text, durability)
 	if err == nil {
 		ch.moves = append(ch.moves, move{tidy, staged.Name, r.historyName()})
 	}

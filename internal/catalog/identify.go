@@ -212,8 +212,9 @@ func (c *Catalog) stillHolds(r *record) (holds, unchanged bool) {
 // the file r, which has left. From now on that one alone counts.
 func (c *Catalog) findSurvivor(r *record) *record {
 	for other := range c.records.withIdentity(r.identity) {
-		isLink := other.identity == r.identity && (r.identity.Birth != 0 || other.version.SameButForChangeTime(r.version))
-		if other != r && isLink && !other.gone() {
+		// With no birth time, the inode may have gone to a new file since r was deleted.
+		isLink := r.identity.Birth != 0 || other.version.SameButForChangeTime(r.version) || other.flags&linked != 0 || r.flags&linked != 0
+		if other != r && other.identity == r.identity && isLink && !other.gone() {
 			return other
 		}
 	}

@@ -54,6 +54,7 @@ const (
 	unchecked                     // only what was appended has been counted
 	provisional                   // it has never been seen complete, so it may still prove to be a copy
 	derived                       // its origin is known
+	linked                        // it had another name when it was counted
 	plainText                     // what is appended can be counted alone
 )
 

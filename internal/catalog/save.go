@@ -22,6 +22,7 @@ func (c *Catalog) save(f *dirwatch.File, a *arrival, cause error, reprint reprin
 	a.name, a.slot, a.identity, a.version = f.Name, outdir.Slot(f.Name), f.Identity, filestate.VersionOf(f.Info)
 	a.content, a.release, a.replaces = a.print.Sum, c.release, f.Replaces
 	a.flags.set(provisional, f.Growing() || a.content.Length == 0)
+	a.flags.set(linked, f.Linked())
 	a.flags.set(noResult, cause != nil && len(a.counts) == 0)
 	if cause != nil {
 		a.setExtras(rare{cause: summary(cause)})
@@ -33,15 +34,17 @@ func (c *Catalog) save(f *dirwatch.File, a *arrival, cause error, reprint reprin
 		return err
 	}
 	a.resultCRC = crc32.ChecksumIEEE(a.lines)
+	end := c.dir.BeginSave()
 	staged, err := c.stageResult(a)
 	var saved *Saved
 	if err == nil {
 		saved, err = c.commit(f, a, staged, reprint)
 	}
+	end()
 	if staged != "" && (err != nil || saved == nil) {
 		_ = c.dir.Remove(staged) // the next start removes it otherwise
 	}
-	if c.takeReloaded() {
+	if c.reloaded.Swap(false) {
 		f.RedoAll()
 	}
 	if saved != nil && saved.Counts != nil && c.opts.OnSave != nil {
@@ -61,25 +64,18 @@ func summary(err error) string {
 	return text
 }
 
-func (c *Catalog) takeReloaded() (reloaded bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	reloaded, c.reloaded = c.reloaded, false
-	return reloaded
-}
-
 // stageResult writes the result with c unlocked, so that many saves share their wait for the disk.
 func (c *Catalog) stageResult(a *arrival) (name string, err error) {
 	if a.flags&noResult != 0 {
 		return "", nil
 	}
-	staged, err := c.dir.Stage(a.lines, true)
+	staged, err := c.dir.Stage(a.lines, outdir.SyncedTogether)
 	if errors.Is(err, fs.ErrNotExist) { // the folder has been deleted
 		c.mu.Lock()
 		err = c.ready()
 		c.mu.Unlock()
 		if err == nil {
-			staged, err = c.dir.Stage(a.lines, true)
+			staged, err = c.dir.Stage(a.lines, outdir.SyncedTogether)
 		}
 	}
 	if err == nil {

@@ -19,7 +19,10 @@ import (
 // load reads the journal, and brings it up to date with the results and the watched directory.
 func (c *Catalog) load() error {
 	_ = c.journal.close() // it is no longer the folder's
-	c.journal, c.records, c.logs, c.caughtUp = journal{dir: c.dir}, newIndex(c.dir.FoldsCase()), logCache{}, 0
+	c.journal, c.logs, c.caughtUp = journal{dir: c.dir}, logCache{}, 0
+	c.view.Lock()
+	c.records = newIndex(c.dir.FoldsCase())
+	c.view.Unlock()
 	last := new(change)
 	size, err := readJournal(c.dir.Join(journalName), func(ch *change) {
 		c.remember(ch)
@@ -209,7 +212,7 @@ func (c *Catalog) Audit(redo func(name string), redoAll func()) error {
 		records = slices.AppendSeq(make([]*record, 0, c.records.len()), c.records.all())
 		return nil
 	})
-	if c.takeReloaded() {
+	if c.reloaded.Swap(false) {
 		redoAll()
 		return err
 	}

@@ -28,6 +28,20 @@ func statOf(info fs.FileInfo) stat {
 	return stat{s.Ino, uint64(s.Nlink), changeTime(s)} //nolint:unconvert // the types differ by system
 }
 
+// Links returns how many names the open file that info describes has.
+func Links(_ *os.File, info fs.FileInfo) int { return int(statOf(info).links) }
+
+// Rename is os.Rename for a file, and so spared a look at what it replaces.
+func Rename(from, to string) error {
+	for {
+		if err := syscall.Rename(from, to); err == nil {
+			return nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+		}
+	}
+}
+
 // OwnedByUs reports whether the file belongs to the user of this process.
 func OwnedByUs(info fs.FileInfo) bool {
 	s, ok := info.Sys().(*syscall.Stat_t)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -47,6 +48,24 @@ func IdentityOf(f *os.File, _ fs.FileInfo) Identity {
 	}
 	// In the top 16 bits of the file ID, NTFS counts the files that have had the rest.
 	return Identity{uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), int64(info.FileIndexHigh >> 16)}
+}
+
+// Links returns how many names the open file f has.
+func Links(f *os.File, _ fs.FileInfo) int {
+	var info windows.ByHandleFileInformation
+	_ = windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) // 0 will do for a closed file
+	return int(info.NumberOfLinks)
+}
+
+// Rename is os.Rename, but waits a moment for a reader or a virus scanner to close the file that it replaces.
+func Rename(from, to string) error {
+	for wait := time.Millisecond; ; wait *= 2 {
+		err := os.Rename(from, to)
+		if inUse := IsLocked(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED); !inUse || wait > time.Second/4 {
+			return err
+		}
+		time.Sleep(wait)
+	}
 }
 
 // IdentityAt returns the identity of the file at path.

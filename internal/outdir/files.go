@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/filestate"
 )
 
 const stagedPrefix = StateFolder + "/staged-"
@@ -24,29 +26,43 @@ type Staged struct {
 	Info fs.FileInfo
 }
 
-// Stage writes content to a new file, and if durable is set waits until it is on the disk.
-func (d *Dir) Stage(content []byte, durable bool) (Staged, error) {
-	return d.stage(func(w io.Writer) error { _, err := w.Write(content); return err }, durable)
+// A Durability says how a staged file gets onto the disk.
+type Durability int
+
+// The durabilities.
+const (
+	Unsynced Durability = iota
+	Synced
+	SyncedTogether // with those of the other saves under way, if they are many
+)
+
+// BeginSave counts a save as under way until end is called.
+func (d *Dir) BeginSave() (end func()) { return d.syncer.join() }
+
+// Stage writes content to a new file.
+func (d *Dir) Stage(content []byte, durability Durability) (Staged, error) {
+	return d.stage(func(w io.Writer) error { _, err := w.Write(content); return err }, durability)
 }
 
-// StageFrom is Stage for durable content that comes in many small writes.
+// StageFrom is Stage for content that comes in many small writes, and is synced.
 func (d *Dir) StageFrom(write func(*bufio.Writer)) (Staged, error) {
 	return d.stage(func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 64<<10)
 		write(buffered)
 		return buffered.Flush()
-	}, true)
+	}, Synced)
 }
 
-func (d *Dir) stage(write func(io.Writer) error, durable bool) (Staged, error) {
-	defer d.syncer.join()()
+func (d *Dir) stage(write func(io.Writer) error, durability Durability) (Staged, error) {
 	name := fmt.Sprintf("%s%x", stagedPrefix, rand.Uint64())
 	f, err := os.OpenFile(d.Join(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|noPolling, 0o666)
 	if err != nil {
 		return Staged{}, err
 	}
-	if err = write(f); err == nil && durable {
+	if err = write(f); err == nil && durability == SyncedTogether {
 		err = d.syncer.sync(f)
+	} else if err == nil && durability == Synced {
+		err = f.Sync()
 	}
 	info, statErr := f.Stat()
 	if err = cmp.Or(err, statErr, f.Close()); err == nil && runtime.GOOS == "windows" {
@@ -81,10 +97,10 @@ func (d *Dir) Has(name string) bool { return exists(d.Join(name)) }
 
 // Rename moves a file within the folder, making and deleting folders to suit.
 func (d *Dir) Rename(from, to string) error {
-	err := os.Rename(d.Join(from), d.Join(to))
+	err := filestate.Rename(d.Join(from), d.Join(to))
 	if errors.Is(err, fs.ErrNotExist) && d.Has(from) {
 		if err = os.MkdirAll(d.Join(path.Dir(to)), 0o777); err == nil {
-			err = os.Rename(d.Join(from), d.Join(to))
+			err = filestate.Rename(d.Join(from), d.Join(to))
 		}
 	}
 	if err == nil && path.Dir(from) != path.Dir(to) {
