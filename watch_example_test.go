@@ -90,21 +90,25 @@ func ExampleStore() {
 	}
 	defer store.Close()
 
-	w := urltrack.Watcher{Dir: "testdata/inbox", Skip: store.Current}
-	err = w.Scan(ctx, func(_ context.Context, f *urltrack.File) error {
-		counts, err := urltrack.HostExtractor{}.Count(f)
-		if err != nil {
-			return err
-		}
-		return store.Save(f, counts)
-	})
-	if err != nil {
+	w := urltrack.Watcher{Dir: "testdata/inbox"}
+	if err := w.Scan(ctx, store.Track(&w, urltrack.HostExtractor{})); err != nil {
 		log.Fatal(err)
 	}
 
 	total, err := urltrack.Total(ctx, out)
 	fmt.Println(total.Domain("co.uk"), err)
 	// Output: 2 <nil>
+}
+
+func ExampleQuery() {
+	query := urltrack.Query{Out: "testdata/results-v1/out", Domains: []string{"kept[.]example"}}
+	for s, err := range query.Sightings(context.Background()) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(s.Name, s.Host, s.Count)
+	}
+	// Output: kept.txt kept.example 2
 }
 
 func ExampleStoreOptions() {

@@ -62,7 +62,7 @@ func main() {
 	}
 
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // most of the heap is what is known of each file, which stays
+		debug.SetGCPercent(65) // most of the heap is what is known of each file, which stays
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it, even while a full pipe blocks its output

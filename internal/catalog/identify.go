@@ -152,14 +152,16 @@ func (c *Catalog) alike(a *arrival) (found []*record) {
 	if a.content.Length == 0 {
 		return nil
 	}
-	names := []string{liveLog(a.name)}
-	for _, format := range compressions {
-		names = append(names, stem(a.name)+format.suffix)
-	}
-	for _, name := range names {
+	addNamed := func(name string) {
 		if r := c.records.at(outdir.Slot(name)); r != nil {
 			found = append(found, r)
 		}
+	}
+	if addNamed(liveLog(a.name)); a.compression == 0 && c.records.anchors(1).isEmpty() {
+		return found
+	}
+	for _, format := range compressions {
+		addNamed(stem(a.name) + format.suffix)
 	}
 	for _, anchor := range a.print.Anchors() {
 		found = slices.AppendSeq(found, c.records.anchors(1).get(anchor))

@@ -110,6 +110,8 @@ func (m *multimap) remove(key uint64, r *record) {
 	}
 }
 
+func (m *multimap) isEmpty() bool { return len(m.one)+len(m.more) == 0 }
+
 // maxAlike bounds the records looked at for one key, so that a flood of identical
 // files takes no more than linear time. Their names tell such files apart.
 const maxAlike = 128

@@ -1,6 +1,7 @@
 package dirwatch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,8 +32,9 @@ type File struct {
 	watch      *watch // nil if it came from none
 	file       *os.File
 	content    *io.SectionReader
-	growing    bool // it is read as a log, so what is appended does not matter
-	unfinished bool // and its last line is left out
+	tiny       []byte // all of the content, if it has been read already
+	growing    bool   // it is read as a log, so what is appended does not matter
+	unfinished bool   // and its last line is left out
 	changed    atomic.Bool
 	bytesRead  atomic.Int64
 	// cancelled gives the context's error, so that a handler deep in a large file stops too.
@@ -88,6 +90,9 @@ type unverified struct{ f *File }
 func (u unverified) ReadAt(p []byte, offset int64) (int, error) {
 	if err := u.f.cancelled(); err != nil {
 		return 0, err
+	}
+	if u.f.tiny != nil {
+		return bytes.NewReader(u.f.tiny).ReadAt(p, offset)
 	}
 	n, err := u.f.content.ReadAt(p, offset)
 	u.f.bytesRead.Add(int64(n))

@@ -12,6 +12,9 @@ import (
 // LargeFile is the size above which files take turns, and are checked by samples.
 const LargeFile = 1 << 20
 
+// tinyFile is the size up to which the content that was read for a mark is kept, to save reading it again.
+const tinyFile = 4 << 10
+
 // A mark recognises the content that was last handled, at the start of a file that has grown.
 type mark struct {
 	size int64
@@ -40,6 +43,9 @@ func markOf(f *File, size int64) (mark, error) {
 		part := block[:min(sample, size-at)]
 		if _, err := f.content.ReadAt(part, at); err != nil {
 			return mark{}, err
+		}
+		if size == f.Info.Size() && size <= tinyFile {
+			f.tiny = bytes.Clone(part)
 		}
 		m.sum = crc32.Update(m.sum, crc32.IEEETable, part)
 	}
