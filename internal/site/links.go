@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/sitegraph"
@@ -12,11 +13,8 @@ import (
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
-const (
-	maxCachedLinks = 1 << 14
-	maxKeyBytes    = 512
-	maxHrefBytes   = 4096 // of one that is kept for the report
-)
+// maxHrefBytes is how much of an href is kept for the report.
+const maxHrefBytes = 4096
 
 // A linkReader sorts the links of a scanned page into its record.
 type linkReader struct {
@@ -26,7 +24,7 @@ type linkReader struct {
 	base     string
 	noFollow bool
 
-	dir string // of base
+	dir, origin string // of base
 }
 
 // The roles that a URL has on a page.
@@ -40,6 +38,7 @@ const (
 
 func (r *linkReader) readAll(ctx context.Context) error {
 	r.dir, r.links, r.refs = weburl.Dir(r.base), r.links[:0], r.refs[:0]
+	r.origin = strings.TrimSuffix(r.base, weburl.Split(r.base).Target)
 	if r.Check {
 		r.hrefs, r.anchors = emptied(r.hrefs), emptied(r.anchors)
 	}
@@ -150,20 +149,13 @@ func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) 
 		}
 	}
 	r.key = append(append(append(r.key[:0], r.partOfBaseFor(href)...), '\n'), href...)
-	if to, ok := r.cache[string(r.key)]; ok {
+	if to := r.cache.get(r.key); to != nil {
 		return to, nil
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	to := &cached{target: r.classify(ctx, weburl.Resolve(r.base, string(href)))}
-	if len(r.key) <= maxKeyBytes {
-		if len(r.cache) == maxCachedLinks {
-			clear(r.cache)
-		}
-		r.cache[string(r.key)] = to
-	}
-	return to, nil
+	return r.cache.put(r.key, r.classify(ctx, weburl.Resolve(r.base, string(href)))), nil
 }
 
 // partOfBaseFor returns as much of the base as the meaning of a link depends on.
@@ -174,7 +166,7 @@ func (r *linkReader) partOfBaseFor(href []byte) string {
 	case len(href) == 0 || href[0] <= '#' || href[0] == '?' || !weburl.IsWeb(r.base):
 		return r.base
 	case href[0] == '/':
-		return r.base[:len(r.base)-len(weburl.Split(r.base).Target)]
+		return r.origin
 	case colon < 0 || hasHost:
 		return r.dir
 	}

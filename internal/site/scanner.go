@@ -19,8 +19,8 @@ const hugePageBytes = 4 << 20
 // A scanner is the memory that reading one page leaves to the next.
 type scanner struct {
 	outline htmlscan.Outline
-	pages   int                // how many it has read
-	cache   map[string]*cached // by a link and the base it depends on
+	pages   int // how many it has read
+	cache   linkCache
 	key     []byte
 	links   []string
 	refs    []crawlstep.Ref
@@ -28,9 +28,48 @@ type scanner struct {
 	anchors map[string]bool
 }
 
+const (
+	maxCachedLinks = 1 << 14
+	maxKeyBytes    = 512
+)
+
+// A linkCache remembers the targets of links, each by the link and the part of the
+// base that it depends on. On a site where few links repeat, it mostly rests.
+type linkCache struct {
+	entries  map[string]*cached
+	hits     int
+	resting  int    // how many more links it does not store
+	unstored cached // the last of those
+}
+
 type cached struct {
 	target
 	listedOn int // the last page that has it among its links or skipped links
+}
+
+func (c *linkCache) get(key []byte) *cached {
+	entry := c.entries[string(key)]
+	if entry != nil {
+		c.hits++
+	}
+	return entry
+}
+
+// put returns an entry that is valid until the next call.
+func (c *linkCache) put(key []byte, t target) *cached {
+	if len(c.entries) == maxCachedLinks {
+		if c.hits < maxCachedLinks/2 {
+			c.resting = 16 * maxCachedLinks
+		}
+		c.entries, c.hits = map[string]*cached{}, 0
+	}
+	if c.resting > 0 || len(key) > maxKeyBytes {
+		c.resting, c.unstored = max(c.resting-1, 0), cached{target: t}
+		return &c.unstored
+	}
+	entry := &cached{target: t}
+	c.entries[string(key)] = entry
+	return entry
 }
 
 // A scannerPool hands out the scanner that was used last, whose cache is the
@@ -59,7 +98,7 @@ func (p *scannerPool) put(sc *scanner) {
 	}
 }
 
-func newScanner() *scanner { return &scanner{cache: map[string]*cached{}} }
+func newScanner() *scanner { return &scanner{cache: linkCache{entries: map[string]*cached{}}} }
 
 // withScanner scans an answer, and calls read with the result.
 func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read func(*scanner) error) error {

@@ -39,7 +39,7 @@ func (g *Graph) addRefs(facts *Facts, refs []crawlstep.Ref, maxBytes int) {
 				facts.truncated = ByMemory
 				continue
 			}
-			g.vertices[id].verify = max(g.vertices[id].verify, cmp.Or(ref.Kind, crawlstep.Inside))
+			g.marks[id].verify = max(g.marks[id].verify, cmp.Or(ref.Kind, crawlstep.Inside))
 		}
 		head := weburl.WithoutFragment(ref.Href)
 		shared := 0

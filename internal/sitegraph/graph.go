@@ -17,8 +17,9 @@ type ID int32
 // concurrent use.
 type Graph struct {
 	ids      map[string]ID
-	vertices []vertex
-	bytes    int // what the keys take up
+	vertices []vertex // by ID
+	marks    []mark   // by ID
+	bytes    int      // what the keys take up
 	skipped  skipSet
 	warnings []string
 	scratch  []byte
@@ -26,11 +27,17 @@ type Graph struct {
 
 // A vertex is a sitemap, or a URL whether it is crawled or only verified.
 type vertex struct {
-	key      string
-	facts    *Facts // from crawling it
-	verdict  *Facts // from verifying it
-	links    []ID   // each once; for a redirect, its target
-	listedBy ID     // the last page whose links were seen to hold this one
+	key     string
+	facts   *Facts // from crawling it
+	verdict *Facts // from verifying it
+	links   []ID   // each once
+}
+
+// A mark is the part of a vertex that is read for each link to it. Being small,
+// many stay in the processor's cache.
+type mark struct {
+	redirect ID
+	listedBy ID // the last page whose links were seen to hold this one
 
 	kind   crawlstep.Kind // Page or Sitemap
 	verify crawlstep.Kind // Inside or Outside, once something refers to it
@@ -61,7 +68,9 @@ func IsFailure(err string) bool { return err != "" && !strings.HasPrefix(err, Co
 const vertexBytes = 128
 
 // New returns an empty Graph.
-func New() *Graph { return &Graph{ids: map[string]ID{}, vertices: make([]vertex, 1)} }
+func New() *Graph {
+	return &Graph{ids: map[string]ID{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
+}
 
 // Len returns one more than the highest ID.
 func (g *Graph) Len() int { return len(g.vertices) }
@@ -70,7 +79,7 @@ func (g *Graph) Len() int { return len(g.vertices) }
 func (g *Graph) Key(id ID) string { return g.vertices[id].key }
 
 // Kind returns Page or Sitemap.
-func (g *Graph) Kind(id ID) crawlstep.Kind { return g.vertices[id].kind }
+func (g *Graph) Kind(id ID) crawlstep.Kind { return g.marks[id].kind }
 
 // ID returns the ID of a page or sitemap, adding it if it is new.
 func (g *Graph) ID(key string) ID {
@@ -79,7 +88,7 @@ func (g *Graph) ID(key string) ID {
 		id = ID(len(g.vertices))
 		g.ids[key] = id
 		kind, _ := crawlstep.SplitKey(key)
-		g.vertices = append(g.vertices, vertex{key: key, kind: kind})
+		g.vertices, g.marks = append(g.vertices, vertex{key: key}), append(g.marks, mark{kind: kind})
 		g.bytes += len(key) + vertexBytes
 	}
 	return id
@@ -109,21 +118,22 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 
 	id := g.ID(r.Key)
 	links := make([]ID, 0, min(len(r.Links), 1024))
-	if r.Redirect != "" {
-		links = append(links, g.ID(r.Redirect))
+	if g.marks[id].redirect = 0; r.Redirect != "" {
+		target := g.ID(r.Redirect)
+		g.marks[id].redirect = target
 	}
 	for _, key := range r.Links {
 		if link := g.idWithin(key, maxBytes); link == 0 {
 			facts.truncated = ByMemory
-		} else if g.vertices[link].listedBy != id {
-			g.vertices[link].listedBy = id
+		} else if g.marks[link].listedBy != id {
+			g.marks[link].listedBy = id
 			links = append(links, link)
 		}
 	}
 	if r.Away != "" {
 		kind, url := crawlstep.SplitKey(r.Away)
 		facts.away = g.ID(url)
-		g.vertices[facts.away].verify = kind
+		g.marks[facts.away].verify = kind
 	}
 	g.addRefs(facts, r.Refs, maxBytes)
 	for _, skip := range r.Skipped {
@@ -149,16 +159,13 @@ func (g *Graph) Next(id ID) (next []ID, byLinks bool) {
 }
 
 // Redirect returns the page that a page redirects to, or 0.
-func (g *Graph) Redirect(id ID) ID {
-	if v := &g.vertices[id]; v.facts != nil && v.facts.redirect {
-		return v.links[0]
-	}
-	return 0
-}
+func (g *Graph) Redirect(id ID) ID { return g.marks[id].redirect }
 
 // end returns where the redirects from a page end, or the page itself if they do not.
 func (g *Graph) end(id ID) ID {
-	id, _ = crawlstep.ChainEnd(id, g.Redirect)
+	if g.Redirect(id) != 0 {
+		id, _ = crawlstep.ChainEnd(id, g.Redirect)
+	}
 	return id
 }
 
@@ -167,7 +174,7 @@ func (g *Graph) end(id ID) ID {
 func (g *Graph) Uncrawled() iter.Seq2[ID, crawlstep.Kind] {
 	return func(yield func(ID, crawlstep.Kind) bool) {
 		for id := range g.vertices {
-			if v := &g.vertices[id]; v.verify != crawlstep.Page && v.facts == nil && !yield(ID(id), v.verify) {
+			if kind := g.marks[id].verify; kind != crawlstep.Page && g.vertices[id].facts == nil && !yield(ID(id), kind) {
 				return
 			}
 		}

@@ -31,7 +31,7 @@ func (b *builder) listings() (listings []listing) {
 				if v.facts.isSitemap {
 					listings = append(listings, listing{url, link})
 				}
-			} else if nesting, ok := b.limits.Step(v.kind, queue[0].nesting, crawlstep.Sitemap); !ok {
+			} else if nesting, ok := b.limits.Step(b.Kind(queue[0].id), queue[0].nesting, crawlstep.Sitemap); !ok {
 				b.truncate(0, ByDepth)
 			} else if !seen[link] {
 				seen[link], queue = true, append(queue, file{link, nesting})

@@ -71,6 +71,7 @@ type builder struct {
 	pages    []Page
 	expanded int     // how many of pages have had their links placed
 	places   []int32 // by ID: 1 + the index in pages
+	failed   []bool  // by ID; a redirect fails if it is the end of its own chain
 	inReach  []bool  // by ID: within the depth limit by way of a sitemap; nil without one
 	skips    skipSet
 	families map[string]int // how many pages of each were fetched; nil until needed
@@ -86,14 +87,16 @@ func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
 	if g.vertices[start].facts == nil {
 		return nil
 	}
-	b := &builder{Graph: g, limits: limits, endedBy: limitOf(ended), places: make([]int32, g.Len()), skips: g.skipped.clone()}
+	b := &builder{Graph: g, limits: limits, endedBy: limitOf(ended), skips: g.skipped.clone()}
+	b.places, b.failed = make([]int32, g.Len()), make([]bool, g.Len())
 	fetched := 0
 	for id := range g.vertices {
 		v := &g.vertices[id]
 		if v.facts != nil {
 			fetched++
+			b.failed[id] = IsFailure(v.facts.Error) || v.facts.redirect
 		}
-		if len(b.skips.causes) > 0 && (v.facts != nil || v.listedBy != 0) {
+		if len(b.skips.causes) > 0 && (v.facts != nil || g.marks[id].listedBy != 0) {
 			b.skips.remove(v.key) // another link to it was not skipped
 		}
 	}
@@ -184,12 +187,11 @@ func (b *builder) attach(parent int, link ID) bool {
 
 // noteLink adds to a failed page the page or sitemap that links it.
 func (b *builder) noteLink(from string, link ID) {
-	place := b.places[b.end(link)]
-	if place == 0 {
+	id := b.end(link)
+	if !b.failed[id] || b.places[id] == 0 {
 		return
 	}
-	to := &b.pages[place-1]
-	if noted := len(to.LinkedFrom) > 0 && to.LinkedFrom[len(to.LinkedFrom)-1] == from; !noted && IsFailure(to.Error) {
+	if to := &b.pages[b.places[id]-1]; len(to.LinkedFrom) == 0 || to.LinkedFrom[len(to.LinkedFrom)-1] != from {
 		to.LinkedFrom = append(to.LinkedFrom, from)
 	}
 }
