@@ -124,6 +124,7 @@ func TestKillOneWorkerThenAll(t *testing.T) {
 }
 
 func TestKillOnAnotherMachine(t *testing.T) {
+	t.Parallel()
 	tr := newTrial(t, testpg.Start(t).URL)
 	doomed := tr.start(t.TempDir())
 	tr.reach(0.2)

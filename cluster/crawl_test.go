@@ -189,6 +189,7 @@ func TestBounceForACookieIsNoLoop(t *testing.T) {
 
 // A loaded server sees some requests late, so the gaps are checked over a run of them.
 func TestHostLimitsHoldAcrossWorkers(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		db := open(t, dsn)
 		crawl := func(client *urltrack.Client, pages web.Pages) *web.Site {
@@ -237,6 +238,7 @@ func TestOnPageKnowsTheWay(t *testing.T) {
 
 // The site takes a request each 20 ms, with room for a burst, and refuses the rest.
 func TestRateLimitSlowsAllWorkers(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		limit := rate.NewLimiter(50, 10)
 		site := web.Serve(t, web.Pages{"/": web.Links(numbered("p", 150)...), "*": func(w http.ResponseWriter, r *http.Request) {

@@ -301,3 +301,19 @@ func TestTwoSelectorsShareARequest(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestNoticeDoesNotWaitForASlowSite(t *testing.T) {
+	t.Parallel()
+	box := new(mailbox)
+	site := web.Serve(t, web.Pages{"/quick": web.HTML("jazz"), "/slow": func(w http.ResponseWriter, r *http.Request) {
+		testdb.Await(t, "the other site's notice", func() bool { return box.all() != "" })
+		web.HTML("jazz")(w, r)
+	}})
+	f := &cluster.Fetcher{
+		DB: open(t, testdb.File(t)), Sites: []string{site.URL + "/slow", site.URL + "/quick"}, Terms: []string{"jazz"},
+		Senders: map[string]notify.Sender{"box": box},
+	}
+	if runBatches(t, f, 1); !slices.Equal(box.sent, []string{"1:found ", "1:found "}) {
+		t.Errorf("sent %q before Run returned", box.sent)
+	}
+}

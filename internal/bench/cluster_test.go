@@ -55,7 +55,7 @@ func BenchmarkClusterCrawl(b *testing.B) {
 // 100 ms, and PerHost is no limit.
 func BenchmarkClusterWorkers(b *testing.B) {
 	crawl := clusterExample(b, "crawl")
-	onEachDatabase(b, func(b *testing.B, dsn string) { threeAgainstOne(b, crawl, dsn, 2400, 100*time.Millisecond) })
+	onEachDatabase(b, func(b *testing.B, dsn string) { threeAgainstOne(b, crawl, dsn, 4000, 100*time.Millisecond) })
 }
 
 // BenchmarkClusterDistant does the same with PostgreSQL 5 ms away, also on a site
@@ -65,7 +65,7 @@ func BenchmarkClusterDistant(b *testing.B) {
 	for _, site := range []struct {
 		pages   int
 		latency time.Duration
-	}{{20_000, 0}, {10_000, 20 * time.Millisecond}} {
+	}{{40_000, 0}, {10_000, 50 * time.Millisecond}} {
 		b.Run(fmt.Sprint("site=", site.latency), func(b *testing.B) {
 			threeAgainstOne(b, crawl, postgresURL(delayed(b, startPostgres(b), 5*time.Millisecond)), site.pages, site.latency)
 		})

@@ -26,13 +26,16 @@ func TestGrant(t *testing.T) {
 		"it leaves an equal part":     {row{Shares: other(0, 8)}, demand{peak: 20}, grant{share: share{4, 8}, slots: 4}},
 		"or less, if that will do":    {row{Shares: other(0, 1)}, demand{peak: 20}, grant{share: share{7, 8}, slots: 7}},
 		"it holds those in use":       {row{Shares: other(0, 8)}, demand{active: 6, peak: 20}, grant{share: share{6, 8}, slots: 4}},
-		"a pause":                     {row{PausedUntil: now + 300}, demand{active: 1, peak: 5}, grant{share: share{1, 1}, wait: 300 * ms}},
-		"a long pause is looked at":   {row{PausedUntil: now + 9000}, demand{peak: 5}, grant{wait: time.Second}},
-		"a gap that has not passed":   {row{LastStart: now - 40}, demand{peak: 5, gap: 100 * ms}, grant{wait: 62 * ms}},
+		"a pause":                     {row{PausedUntil: now + 300}, demand{active: 1, peak: 5}, grant{share: share{1, 2}, wait: 300 * ms}},
+		"a long pause is looked at":   {row{PausedUntil: now + 9000}, demand{peak: 5}, grant{share: share{0, 1}, wait: time.Second}},
+		"a gap that has not passed":   {row{LastStart: now - 40}, demand{peak: 5, gap: 100 * ms}, grant{share: share{0, 1}, wait: 62 * ms}},
 		"a gap that has":              {row{LastStart: now - 102}, demand{active: 1, peak: 5, gap: 100 * ms}, grant{share: share{2, 2}, one: true}},
 		"a gap needs a slot too":      {row{Shares: other(8, 8)}, demand{peak: 5, gap: 100 * ms}, grant{share: share{0, 1}}},
-		"a pace is a gap":             {row{LastStart: now, Pace: 50 * ms, PacedUntil: now + 1}, demand{peak: 5}, grant{wait: 52 * ms}},
-		"until it lapses":             {row{LastStart: now, Pace: 50 * ms, PacedUntil: now}, demand{peak: 5}, grant{share: share{5, 5}, slots: 5}},
+		"a pace is a gap":             {row{LastStart: now, Paces: map[string]pace{"a": {Gap: 50 * ms}}}, demand{peak: 5}, grant{share: share{0, 1}, wait: 52 * ms}},
+		"paces add up as rates":       {row{LastStart: now, Paces: map[string]pace{"a": {Gap: 300 * ms}, "b": {Gap: 150 * ms}}}, demand{peak: 5}, grant{share: share{0, 1}, wait: 102 * ms}},
+		"a worker without one has an equal part": {
+			row{LastStart: now, Shares: other(0, 1), Paces: map[string]pace{"other": {Gap: 200 * ms}}}, demand{peak: 5}, grant{share: share{0, 1}, wait: 102 * ms},
+		},
 	} {
 		if c.demand.limit = 8; c.want.wait == 0 {
 			c.want.wait = syncEvery
@@ -105,7 +108,7 @@ func TestNewsReachesOtherWorkers(t *testing.T) {
 	a, b := twoGates(t)
 	for host, tell := range map[string]func(string) error{
 		"paused": func(host string) error { return a.Pause(t.Context(), host, d) },
-		"paced":  func(host string) error { return a.Pace(t.Context(), host, d, time.Hour) },
+		"paced":  func(host string) error { return a.Pace(t.Context(), host, 2*d, time.Hour) },
 	} {
 		start, leave := time.Now(), enter(t, a, host)
 		_ = tell(host)
@@ -114,7 +117,12 @@ func TestNewsReachesOtherWorkers(t *testing.T) {
 			t.Errorf("a host that was %s had a request after %v", host, time.Since(start))
 		}
 	}
-	leave := enter(t, a, "closed")
+	leave := enter(t, a, "lapsed")
+	_ = a.Pace(t.Context(), "lapsed", time.Hour, d)
+	leave()
+	enter(t, b, "lapsed")()
+
+	leave = enter(t, a, "closed")
 	_ = a.Pause(t.Context(), "closed", time.Hour)
 	leave()
 	for _, g := range []*Gate{a, b} {

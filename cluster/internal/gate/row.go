@@ -1,14 +1,22 @@
 package gate
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A row is a host's state in the table. Its times are milliseconds on the database's clock.
 type row struct {
 	LastStart   int64            `json:"lastStart,omitempty"`
 	PausedUntil int64            `json:"pausedUntil,omitempty"`
-	PacedUntil  int64            `json:"pacedUntil,omitempty"`
-	Pace        time.Duration    `json:"pace,omitempty"`
 	Shares      map[string]share `json:"shares"` // by worker
+	Paces       map[string]pace  `json:"paces"`  // by worker
+}
+
+// A pace is the gap that one worker's Client has asked for.
+type pace struct {
+	Gap   time.Duration `json:"gap"`
+	Until int64         `json:"until"`
 }
 
 // A share is the slots that one worker holds, and how many it could use.
@@ -37,14 +45,12 @@ type grant struct {
 // grant decides what a worker may do, given a row that has only the others' shares.
 func (r *row) grant(d demand, now int64) grant {
 	g := grant{wait: syncEvery, paused: time.Duration(r.PausedUntil-now) * time.Millisecond}
-	if now < r.PacedUntil {
-		d.gap = max(d.gap, r.Pace)
-	}
+	d.gap = max(d.gap, r.gap())
 	opens := r.PausedUntil
 	if d.gap > 0 {
 		opens = max(opens, r.LastStart+roundUp(d.gap))
 	}
-	g.share = share{d.active, d.active}
+	g.share = share{d.active, min(d.active+1, d.peak)}
 	switch {
 	case now < opens:
 		g.wait = min(time.Duration(opens-now)*time.Millisecond, time.Second)
@@ -53,12 +59,26 @@ func (r *row) grant(d demand, now int64) grant {
 		g.slots = min(g.Wanted, r.free(d.limit))
 		g.Held = max(g.slots, d.active)
 	case d.peak > d.active:
-		g.Wanted++
 		if g.one = d.active < r.free(d.limit); g.one {
 			g.Held, r.LastStart = g.Wanted, now
 		}
 	}
 	return g
+}
+
+// gap returns the gap for all requests that the paces amount to. Each Client has
+// measured only its own part of the host's rate, so the rates add up, and a worker
+// without a pace is taken to have an average part.
+func (r *row) gap() time.Duration {
+	if len(r.Paces) == 0 {
+		return 0
+	}
+	var rate float64
+	for _, p := range r.Paces {
+		rate += 1 / float64(p.Gap)
+	}
+	workers := max(len(r.Paces), len(r.Shares)+1)
+	return time.Duration(math.Round(float64(len(r.Paces)) / float64(workers) / rate))
 }
 
 // free returns how many slots are left once each other worker has what it
@@ -74,7 +94,10 @@ func (r *row) free(limit int) int {
 // followClock moves the row's times back with the clock, if that is behind the row's last write.
 func (r *row) followClock(written, now int64) {
 	if back := written - now; back > 0 {
-		r.LastStart, r.PausedUntil, r.PacedUntil = r.LastStart-back, r.PausedUntil-back, r.PacedUntil-back
+		r.LastStart, r.PausedUntil = r.LastStart-back, r.PausedUntil-back
+		for worker, p := range r.Paces {
+			r.Paces[worker] = pace{p.Gap, p.Until - back}
+		}
 	}
 }
 

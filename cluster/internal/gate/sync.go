@@ -33,7 +33,7 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 		for range tx.Query(`SELECT value, coalesce(state, '{}'), coalesce(version, 0), coalesce(used, 0), now_ms(), (SELECT json_agg(id) FROM urltrack_workers)
 			FROM json_array_elements_text($1) LEFT JOIN urltrack_hosts ON host = value`,
 			store.JSON(&names)).Rows(&name, &state, &version, &written, &now, store.JSON(&living)) {
-			r := row{Shares: map[string]share{}}
+			r := row{Shares: map[string]share{}, Paces: map[string]pace{}}
 			tx.Fail(json.Unmarshal([]byte(state), &r))
 			r.followClock(written, now)
 			p := g.propose(hosts[name], r, now, living)
@@ -60,7 +60,10 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	h.tell(&r, now)
+	h.tell(&r, g.worker, now)
+	maps.DeleteFunc(r.Paces, func(worker string, p pace) bool {
+		return p.Gap <= 0 || p.Until <= now || !slices.Contains(living, worker)
+	})
 	maps.DeleteFunc(r.Shares, func(worker string, _ share) bool { return worker == g.worker || !slices.Contains(living, worker) })
 	p, d := proposal{news: h.news}, h.demand
 	if len(h.waiting) > 0 {
@@ -83,7 +86,7 @@ func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
 }
 
 // tell enters in a row what has happened here since the last sync.
-func (h *host) tell(r *row, now int64) {
+func (h *host) tell(r *row, worker string, now int64) {
 	if h.news.pacedStarts != h.told.pacedStarts {
 		r.LastStart = now // the next gap counts from the start itself, not from its grant
 	}
@@ -91,7 +94,7 @@ func (h *host) tell(r *row, now int64) {
 		r.PausedUntil = max(r.PausedUntil, now+roundUp(time.Until(h.news.pausedUntil)))
 	}
 	if h.news.pacedUntil != h.told.pacedUntil {
-		r.Pace, r.PacedUntil = h.news.pace, now+time.Until(h.news.pacedUntil).Milliseconds()
+		r.Paces[worker] = pace{h.news.pace, now + time.Until(h.news.pacedUntil).Milliseconds()}
 	}
 }
 

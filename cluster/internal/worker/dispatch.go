@@ -62,8 +62,7 @@ func (w *Worker[O]) topUp(ctx context.Context) (moved bool, err error) {
 		w.Source.Lock(tx)
 		size := int(min(jobTime/time.Duration(w.taskTime.Load())+1, maxJobTasks))
 		room := wanted - w.readyJobs(tx, wanted)
-		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN
-			(SELECT id FROM urltrack_tasks WHERE queue = $1 AND job = 0 ORDER BY queue, job, id LIMIT $2) RETURNING `+taskColumns, w.Queue, room*size))
+		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN (SELECT id`+ofJob+` LIMIT $3) RETURNING `+taskColumns, w.Queue, 0, room*size))
 		if moved = len(tasks) > 0; moved {
 			slices.SortFunc(tasks, func(a, b Task) int { return cmp.Compare(a.ID, b.ID) })
 			w.assign(tx, w.Source.Admit(tx, tasks), size)

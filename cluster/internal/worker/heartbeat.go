@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,35 +51,12 @@ func (w *Worker[O]) beat(ctx context.Context) error {
 	var missing []int64
 	err := w.DB.Write(ctx, func(tx *store.Tx) {
 		tx.Exec(`INSERT INTO urltrack_workers VALUES ($1, now_ms()) ON CONFLICT (id) DO UPDATE SET heartbeat = excluded.heartbeat`, w.ID)
-		jobs, byID := w.assignedJobs(tx) // before the workers are read, so that any who has a job is among them
+		jobs := w.assignedJobs(tx) // before the workers are read, so that any who has a job is among them
 		peers, dead = w.readPeers(tx)
 		for _, id := range dead {
 			tx.Exec(`DELETE FROM urltrack_workers WHERE id = $1`, id)
 		}
-		missing = nil
-		for _, id := range jobs {
-			job := byID[id]
-			if job == nil || job.State != rivertype.JobStateRunning {
-				if job == nil || job.State != rivertype.JobStateAvailable { // stopped, or cancelled or deleted by hand
-					w.takeBack(tx, id, false)
-				}
-				continue
-			}
-			owner := job.AttemptedBy[len(job.AttemptedBy)-1]
-			_, alive := peers[owner]
-			_, inHand := w.jobs.Load(id)
-			switch {
-			case alive || inHand:
-			case owner == w.ID && !slices.Contains(w.missing, id): // about to start, or an outage cut off River's answer
-				missing = append(missing, id)
-			default:
-				w.takeBack(tx, id, owner != w.ID)
-				tx.Try(func(ctx context.Context) error { // River's rescuer ends it, or its worker if that wakes
-					_, err := w.river.JobCancelTx(ctx, tx.SQL, id)
-					return err
-				})
-			}
-		}
+		missing = w.takeBackAbandoned(tx, jobs, peers)
 	})
 	if err != nil {
 		return err
@@ -112,16 +90,51 @@ func (w *Worker[O]) readPeers(tx *store.Tx) (living map[string]peer, dead []stri
 	return living, dead
 }
 
-// assignedJobs returns the oldest jobs that still have tasks, and what River knows of them.
-func (w *Worker[O]) assignedJobs(tx *store.Tx) (ids []int64, byID map[int64]*rivertype.JobRow) {
-	ids = store.Column[int64](tx.Query(`SELECT DISTINCT job FROM urltrack_tasks WHERE queue = $1 AND job > 0 ORDER BY job LIMIT $2`, w.Queue, maxNewJobs))
-	byID = map[int64]*rivertype.JobRow{}
-	if len(ids) > 0 {
-		for _, job := range w.listJobs(tx, river.NewJobListParams().IDs(ids...).First(len(ids))) {
-			byID[job.ID] = job
-		}
+// assignedJobs returns the oldest jobs that still have tasks. One that River has deleted has only its ID.
+func (w *Worker[O]) assignedJobs(tx *store.Tx) map[int64]*rivertype.JobRow {
+	ids := store.Column[int64](tx.Query(`SELECT DISTINCT job FROM urltrack_tasks WHERE queue = $1 AND job > 0 ORDER BY job LIMIT $2`, w.Queue, maxNewJobs))
+	if len(ids) == 0 {
+		return nil
 	}
-	return ids, byID
+	jobs := map[int64]*rivertype.JobRow{}
+	for _, id := range ids {
+		jobs[id] = &rivertype.JobRow{ID: id}
+	}
+	for _, job := range w.listJobs(tx, river.NewJobListParams().IDs(ids...).First(len(ids))) {
+		jobs[job.ID] = job
+	}
+	return jobs
+}
+
+// takeBackAbandoned takes back the tasks of jobs that nobody will finish. It returns
+// the jobs in our name that are not in hand: each is about to start or, if it is
+// missing at the next beat too, was in an answer that an outage cut off.
+func (w *Worker[O]) takeBackAbandoned(tx *store.Tx, jobs map[int64]*rivertype.JobRow, living map[string]peer) (missing []int64) {
+	for _, id := range slices.Sorted(maps.Keys(jobs)) { // in order, which avoids deadlock
+		job := jobs[id]
+		if job.State == rivertype.JobStateAvailable {
+			continue
+		}
+		if job.State != rivertype.JobStateRunning { // stopped, or cancelled or deleted by hand
+			w.takeBack(tx, id, false)
+			continue
+		}
+		owner := job.AttemptedBy[len(job.AttemptedBy)-1]
+		_, alive := living[owner]
+		if _, inHand := w.jobs.Load(id); alive || inHand {
+			continue
+		}
+		if owner == w.ID && !slices.Contains(w.missing, id) {
+			missing = append(missing, id)
+			continue
+		}
+		w.takeBack(tx, id, owner != w.ID)
+		tx.Try(func(ctx context.Context) error { // River's rescuer ends it, or its worker if that wakes
+			_, err := w.river.JobCancelTx(ctx, tx.SQL, id)
+			return err
+		})
+	}
+	return missing
 }
 
 // takeBack has a job's tasks wait for another. A death counts against each of

@@ -40,7 +40,7 @@ func (w *Worker[O]) work(ctx, leaving context.Context, job int64, fail func(erro
 
 	var tasks []Task
 	err := w.DB.Do(ctx, func(tx *store.Tx) {
-		tasks = scanTasks(tx.Query(`SELECT `+taskColumns+` FROM urltrack_tasks WHERE queue = $1 AND job = $2 ORDER BY queue, job, id`, w.Queue, job))
+		tasks = scanTasks(tx.Query(`SELECT `+taskColumns+ofJob, w.Queue, job))
 	})
 	if err != nil || len(tasks) == 0 {
 		return check(err)

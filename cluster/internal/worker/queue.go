@@ -19,6 +19,10 @@ type Queue string
 
 const taskColumns = "id, job, stage, target, detail, place, deaths"
 
+// ofJob picks in order the tasks of the queue $1 and the job $2. With "job = $2",
+// PostgreSQL may prefer to walk through all tasks by their IDs.
+const ofJob = " FROM urltrack_tasks WHERE queue = $1 AND job BETWEEN $2 AND $2 ORDER BY job, id"
+
 func scanTasks(q store.Query) (tasks []Task) {
 	var t Task
 	for range q.Rows(&t.ID, &t.Job, &t.Stage, &t.Target, &t.Detail, &t.Place, &t.Deaths) {
@@ -57,7 +61,7 @@ func (q Queue) Release(tx *store.Tx, first, last int64, limit int) bool {
 // peek reports whether any task waits for a job, and whether any has one. It looks
 // from the newest end, as the other is full of deleted rows until the next vacuum.
 func (q Queue) peek(tx *store.Tx) (waiting, assigned bool) {
-	tx.Query(`SELECT (SELECT max(id) FROM urltrack_tasks WHERE queue = $1 AND job = 0) IS NOT NULL,
+	tx.Query(`SELECT coalesce((SELECT max(job) FROM urltrack_tasks WHERE queue = $1 AND job <= 0) = 0, FALSE),
 		(SELECT max(job) FROM urltrack_tasks WHERE queue = $1 AND job > 0) IS NOT NULL`, q).Row(&waiting, &assigned)
 	return waiting, assigned
 }
