@@ -90,10 +90,10 @@ func (h *host) tell(r *row, worker string, now int64) {
 	if h.news.pacedStarts != h.told.pacedStarts {
 		r.LastStart = now // the next gap counts from the start itself, not from its grant
 	}
-	if h.news.pausedUntil != h.told.pausedUntil {
+	if !h.news.pausedUntil.Equal(h.told.pausedUntil) {
 		r.PausedUntil = max(r.PausedUntil, now+roundUp(time.Until(h.news.pausedUntil)))
 	}
-	if h.news.pacedUntil != h.told.pacedUntil {
+	if !h.news.pacedUntil.Equal(h.told.pacedUntil) {
 		r.Paces[worker] = pace{h.news.pace, now + time.Until(h.news.pacedUntil).Milliseconds()}
 	}
 }
@@ -108,7 +108,7 @@ func (g *Gate) accept(h *host, p proposal) {
 		h.answerNext(fmt.Errorf("%w: the host is left alone for another %v", urltrack.ErrRateLimited, p.grant.paused.Round(time.Second)))
 	}
 	stillFirst := len(h.waiting) > 0 && h.waiting[0] == p.first
-	if p.grant.one && stillFirst && h.news.pausedUntil == h.told.pausedUntil {
+	if p.grant.one && stillFirst && h.news.pausedUntil.Equal(h.told.pausedUntil) {
 		h.answerNext(nil)
 		h.news.pacedStarts++
 	}
