@@ -157,7 +157,7 @@ func TestLongRetryAfterEndsEveryWorker(t *testing.T) {
 		c := cluster.Crawler{DB: open(t, dsn), Crawler: urltrack.Crawler{Client: &urltrack.Client{PerHost: 1}}}
 		for _, worker := range []string{"first", "second"} {
 			root, err := c.Crawl(t.Context(), site.URL)
-			if requests := site.Requests(); err != nil || root.Truncated != "rate_limit" || strings.Contains(asJSON(root), "429") || requests[len(requests)-1].Target != "/p5" {
+			if requests := site.Requests(); err != nil || root.Truncated != "rate_limit" || strings.Contains(asJSON(root), "error") || requests[len(requests)-1].Target != "/p5" {
 				t.Fatalf("the %s worker gave %s, %v after requests for %s", worker, asJSON(root), err, site.Targets())
 			}
 		}
