@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -42,5 +43,11 @@ func New(t testing.TB, more ...chromedp.ExecAllocatorOption) context.Context {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("starting Chromium: %v", err)
 	}
+	// Asked to close, it removes its temporary files. If it will not, stop kills it.
+	t.Cleanup(func() {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_ = chromedp.Cancel(ctx)
+	})
 	return ctx
 }
