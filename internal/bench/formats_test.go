@@ -188,3 +188,23 @@ func hostsNotIn(these, those urltrack.Counts) (hosts []string) {
 	}
 	return hosts
 }
+
+// BenchmarkPDFLinks reads one page with a line and a link for each of many hosts.
+func BenchmarkPDFLinks(b *testing.B) {
+	for _, n := range []int{5_000, 50_000} {
+		var refs, text, links []byte
+		for i := range n {
+			refs, text = fmt.Appendf(refs, "%d 0 R ", i+5), fmt.Appendf(text, "(https://h%d.example.com/)Tj T*", i)
+			links = fmt.Appendf(links, "%d 0 obj<</Subtype/Link/Rect[0 %d 200 %d]/A<</URI(https://h%d.example.com/)>>>>endobj\n", i+5, -12*i, 10-12*i, i)
+		}
+		file := fmt.Appendf(nil, "%%PDF-1.4\n1 0 obj<</Pages 2 0 R>>endobj\n2 0 obj<</Kids[3 0 R]>>endobj\n3 0 obj<</Contents 4 0 R/Annots[%s]>>endobj\n"+
+			"4 0 obj<<>>stream\nBT/F 10 Tf 12 TL %s\nendstream endobj\n%strailer<</Root 1 0 R>>\n%%%%EOF\n", refs, text, links)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if hosts := len(must(urltrack.HostExtractor{}.Count(bytes.NewReader(file)))); hosts != n {
+					b.Fatalf("found %d hosts", hosts)
+				}
+			}
+		})
+	}
+}

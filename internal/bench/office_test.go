@@ -74,10 +74,10 @@ func converter(b *testing.B) func(b *testing.B, source, format string) (dir stri
 
 // BenchmarkOlderOffice races the usual converters, which give the text but not the links' targets.
 func BenchmarkOlderOffice(b *testing.B) {
-	need(b, "soffice", "catdoc", "xls2csv", "catppt", "unrtf", "unzip", "rg", "awk")
+	need(b, "soffice", "catdoc", "xls2csv", "strings", "unrtf", "unzip", "rg", "awk")
 	sniffer, convert := example(b, "sniffer"), converter(b)
 	for _, c := range []struct{ format, source, peer string }{
-		{"doc", "list.txt", "catdoc -w"}, {"xls", "list.csv", "xls2csv"}, {"ppt", "list.fodp", "catppt"},
+		{"doc", "list.txt", "catdoc -w"}, {"xls", "list.csv", "xls2csv"}, {"ppt", "list.fodp", "strings -e l"}, // catppt finds no text in what LibreOffice writes
 		{"rtf", "list.txt", "unrtf --text"}, {"epub", "list.txt", "unzip -p"},
 	} {
 		b.Run(c.format, func(b *testing.B) {

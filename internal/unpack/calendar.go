@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"strconv"
 
 	"github.com/urltrack/urltrack/internal/unpack/email"
@@ -86,7 +87,7 @@ func (u *unfolder) nextLine() error {
 	} else {
 		u.write(text)
 	}
-	if u.atStart = false; err == bufio.ErrBufferFull {
+	if u.atStart = false; errors.Is(err, bufio.ErrBufferFull) {
 		return nil
 	} else if err != nil {
 		return err

@@ -71,9 +71,9 @@ func signedContent(head []byte) (offset int) {
 		return 0
 	}
 	offset += len(cmsSigned)
-	const enter, skip = true, false
+	const enter, skip = 0, 1
 	// The signed data, its version, its digests, and the content with its type.
-	for _, step := range [...]bool{enter, enter, skip, skip, enter, skip, enter} {
+	for _, step := range [...]int{enter, enter, skip, skip, enter, skip, enter} {
 		item := berHeader(head[offset:])
 		if offset += item.headerSize; item.headerSize == 0 || step == skip && (item.size < 0 || item.size > int64(len(head)-offset)) {
 			return 0

@@ -179,6 +179,8 @@ func (w *walker) raw(in *input) error {
 	var r io.Reader = in
 	if in.decode != nil {
 		r = in.decode(r)
+	} else if in.inDocument {
+		r = in.Reader // whose buffer the filter can share
 	}
 	if in.inDocument {
 		r = newWithoutNamespaces(r)

@@ -53,7 +53,7 @@ func (r *Reader) Read(p []byte) (n int, err error) {
 			r.err = r.next()
 			continue
 		}
-		if n, r.err = r.stream.Read(p); r.err == io.EOF {
+		if n, r.err = r.stream.Read(p); ended(r.err) {
 			r.Close()
 			r.stream, r.err = nil, nil
 		}
@@ -77,7 +77,7 @@ func (r *Reader) next() (err error) {
 		return unexpected(err)
 	}
 	head, err := r.in.Peek(len(r.codec.magic))
-	if err == nil || err == io.EOF && (len(head) == 0 || string(head) != r.codec.magic[:len(head)]) {
+	if err == nil || ended(err) && (len(head) == 0 || string(head) != r.codec.magic[:len(head)]) {
 		return io.EOF
 	}
 	return unexpected(err)
@@ -101,7 +101,7 @@ func (r *Reader) hold(window uint64) error {
 // Trailer returns what follows the last stream. It is nil if nothing does, or
 // if that stream has not been read to its end.
 func (r *Reader) Trailer() io.Reader {
-	if r.err != io.EOF || len(r.taken)+len(peek(r.in, 1)) == 0 {
+	if !ended(r.err) || len(r.taken)+len(peek(r.in, 1)) == 0 {
 		return nil
 	}
 	return io.MultiReader(bytes.NewReader(r.taken), r.in)
@@ -134,8 +134,11 @@ func peek(r *bufio.Reader, n int) []byte {
 
 func startsWith(r *bufio.Reader, magic string) bool { return string(peek(r, len(magic))) == magic }
 
+// ended reports whether err is the proper end of a stream, and not a failure that wraps io.EOF.
+func ended(err error) bool { return err == io.EOF } //nolint:errorlint // as io.Reader requires
+
 func unexpected(err error) error {
-	if err == io.EOF { //nolint:errorlint // a failure may wrap it
+	if ended(err) {
 		return io.ErrUnexpectedEOF
 	}
 	return err

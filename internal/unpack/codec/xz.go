@@ -31,7 +31,7 @@ func openXZ(r *Reader) (io.Reader, error) {
 		n, err := z.Read(p)
 		switch _, tooWide := errors.AsType[*lzma.ErrDictSize](err); {
 		case err == nil:
-		case err == io.EOF && !in.whole:
+		case ended(err) && !in.whole:
 			err = io.ErrUnexpectedEOF // the decoder takes a file that is cut between two blocks for whole
 		case tooWide:
 			err = limit.ErrWindow

@@ -30,7 +30,7 @@ func (b *Budget) ReadAll(r io.Reader) (Pieces, error) {
 		}
 		pieces = append(pieces, piece)
 	}
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a failure may wrap it
 		err = nil
 	}
 	return pieces, err

@@ -96,7 +96,7 @@ func (d *document) readChapter(r io.Reader) error {
 		case html.ErrorToken:
 			if err = z.Err(); errors.Is(err, html.ErrBufferExceeded) {
 				return errLongText
-			} else if err == io.EOF {
+			} else if err == io.EOF { //nolint:errorlint // a failure may wrap it
 				return nil
 			}
 		case html.TextToken:

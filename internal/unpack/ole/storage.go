@@ -61,7 +61,7 @@ func (e *Entry) IsStream() bool { return e != nil && e.stream != nil }
 func (e *Entry) Read(p []byte) (int, error) {
 	const most = 16 << 10 // the library's time grows with the square of a read's size
 	n, err := e.stream.Read(p[:min(len(p), most)])
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a failure may wrap it
 		err = fmt.Errorf("damaged Office file: %w", err)
 	}
 	return n, cmp.Or(e.budget.Work(int64(n)), err)

@@ -71,7 +71,7 @@ func Read(in *bufio.Reader, budget *limit.Budget, out Output) error {
 	r := &reader{lexer: lexer{in: in}, out: out, state: state{fallback: 1}, documentPage: codepage.Windows1252, fonts: map[int]int{}}
 	r.Budget, r.Out = budget, out.Output
 	err := r.read()
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a failure may wrap it
 		err = fault.Damaged("RTF: its end is missing")
 	}
 	if err = cmp.Or(err, r.decode()); r.wrapsHTML {

@@ -146,9 +146,10 @@ func (h *header) streams() (offset int, blocks []Block, err error) {
 	}
 	offset, packs := h.number(), h.number()
 	for mark := h.U8(); mark != kEnd; mark = h.U8() {
-		if mark == kSize {
+		switch mark {
+		case kSize:
 			h.skipNumbers(packs)
-		} else if mark == kCRC {
+		case kCRC:
 			h.skipChecksums(packs)
 		}
 	}
