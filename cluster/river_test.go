@@ -93,6 +93,22 @@ func TestJobCancelledByHand(t *testing.T) {
 	}
 }
 
+func TestPausedQueueTakesNoPages(t *testing.T) {
+	dsn := testpg.Start(t).URL
+	c, ui := cluster.Crawler{DB: open(t, dsn)}, riverClient(t, dsn, river.Config{})
+	ctx, stop := context.WithCancel(t.Context())
+	site := web.Serve(t, web.Pages{"/": web.InTurn(web.Hang(stop), web.Links())})
+	_ = c.Work(ctx, site.URL) // so that the queue exists
+	if err := ui.QueuePause(t.Context(), "*", nil); err != nil {
+		t.Fatal(err)
+	}
+	resumed := make(chan int, 1)
+	time.AfterFunc(500*time.Millisecond, func() { resumed <- len(site.Targets()); _ = ui.QueueResume(t.Context(), "*", nil) })
+	if err := c.Work(t.Context(), site.URL); err != nil || <-resumed != 1 {
+		t.Errorf("got %v after requests for %s", err, site.Targets())
+	}
+}
+
 type chore struct{}
 
 func (chore) Kind() string { return "chore" }

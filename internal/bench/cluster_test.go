@@ -65,7 +65,7 @@ func BenchmarkClusterDistant(b *testing.B) {
 	for _, site := range []struct {
 		pages   int
 		latency time.Duration
-	}{{40_000, 0}, {10_000, 50 * time.Millisecond}} {
+	}{{30_000, 0}, {6000, 100 * time.Millisecond}} {
 		b.Run(fmt.Sprint("site=", site.latency), func(b *testing.B) {
 			threeAgainstOne(b, crawl, postgresURL(delayed(b, startPostgres(b), 5*time.Millisecond)), site.pages, site.latency)
 		})
