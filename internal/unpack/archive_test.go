@@ -200,6 +200,7 @@ func TestArchives(t *testing.T) {
 		"a signed checksum":      {withChecksum(patched(tarred("one", gzipped(a)), 0, "\xe9"), 0, true), "a", ""},
 		"an odd field":           {withChecksum(patched(two, tarBlock+108, "nobody"), tarBlock, false), "a b", ""},
 		"an odd extended header": {strings.Replace(tarred("café", gzipped(a), "two", b), " path=", " path ", 1), "a b", ""},
+		"an odd extended field":  {strings.Replace(tarred("café", gzipped(a), "two", b), " path=caf", " mtime=ca", 1), "a b", ""},
 		"a broken header":        {patched(two, 3*tarBlock, "?"), "a b", "damaged tar: a member's header is broken"},
 		"tar cut in a header":    {two[:3*tarBlock+200], "a", "damaged tar: it breaks off"},
 	})

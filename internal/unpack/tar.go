@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"math"
 	"strconv"
 
 	"github.com/urltrack/urltrack/internal/unpack/codec"
@@ -31,8 +30,9 @@ func octal(field []byte) (int64, error) {
 }
 
 // isTar checks a header's checksum, as old archives have no magic. Some summed signed bytes.
-func isTar(r *bufio.Reader) bool {
-	head := peek(r, tarBlock)
+func isTar(r *bufio.Reader) bool { return isTarHeader(peek(r, tarBlock)) }
+
+func isTarHeader(head []byte) bool {
 	if len(head) < tarBlock || bytes.IndexByte(head[:tarSumEnd], 0) < 0 {
 		return false
 	}
@@ -68,13 +68,12 @@ func (w *walker) tar(in *input) error {
 
 // tarMember reads one member and its padding, and reports whether it got to their end.
 func (w *walker) tarMember(in *input) (whole bool, err error) {
-	first := [tarBlock]byte(peek(in.Reader, tarBlock))
-	counted := &io.LimitedReader{R: in, N: math.MaxInt64}
+	counted := &tarSource{r: in}
 	archive := tar.NewReader(counted)
 	header, err := archive.Next()
 	var content io.Reader = archive
 	if errors.Is(err, tar.ErrHeader) { // its checksum is right, so only a field is odd
-		header, err = lenientHeader(first[:], math.MaxInt64-counted.N)
+		header, err = lenientHeader(counted)
 		content = exactly(counted, header.Size)
 	}
 	if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
@@ -84,15 +83,35 @@ func (w *walker) tarMember(in *input) (whole bool, err error) {
 		content = w.budget.Growing(content)
 	}
 	if whole, err = w.readWhole(content, in.member(header.Name), header.FileInfo().Mode().IsRegular()); whole {
-		_, _ = in.Discard(int((counted.N + 1) % tarBlock)) // the last member's may be missing
+		_, _ = in.Discard(int(-counted.n & (tarBlock - 1))) // the last member's may be missing
 	}
 	return whole, err
 }
 
-// lenientHeader takes the name and the size from a header that archive/tar gave up on after so many bytes.
-func lenientHeader(block []byte, consumed int64) (*tar.Header, error) {
-	if consumed > tarBlock { // an extended header, without which the member can still be read
+// A tarSource counts what is read of a member, and keeps the last block.
+type tarSource struct {
+	r    io.Reader
+	n    int64
+	last [tarBlock]byte
+}
+
+func (s *tarSource) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	kept := copy(s.last[:], s.last[min(n, tarBlock):])
+	copy(s.last[kept:], p[max(0, n-tarBlock):n])
+	s.n += int64(n)
+	return n, err
+}
+
+// lenientHeader takes the name and the size from the header that archive/tar gave up on.
+func lenientHeader(source *tarSource) (*tar.Header, error) {
+	block := source.last[:]
+	switch {
+	case isTarHeader(block):
+	case source.n%tarBlock != 0: // it stopped in an extended header, without which the member can still be read
 		return &tar.Header{Typeflag: tar.TypeDir}, nil
+	default:
+		return &tar.Header{}, tar.ErrHeader
 	}
 	name, _, _ := bytes.Cut(block[:tarNameEnd], []byte{0})
 	size, err := octal(block[tarSize:tarSizeEnd])
