@@ -122,6 +122,15 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("a")
 			r.finally(onlyA)
 		},
+		"compressed slowly": func(r *watchCase) {
+			r.write("a", header+linkA)
+			r.expect(onlyA)
+			r.write("a.gz", "")
+			r.expect(onlyA)
+			r.appendTo("a", linkB)
+			r.compress("a", "a.gz")
+			r.finally(bothAB)
+		},
 		"decompressed for a look": func(r *watchCase) {
 			r.write("a.gz", gzipOfText(linkA))
 			r.expect(onlyA)
@@ -237,6 +246,21 @@ func TestWatchFileMovedOutAndAnotherArrivesAtOnce(t *testing.T) {
 		r.rename("next.tmp", "message.eml")
 		r.write("folder/x", linkB)
 		r.finally(urltrack.Counts{"a.example": 2, "b.example": 2})
+	})
+}
+
+func TestWatchFileSavedAndRenamedAtOnce(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux do events tell of every rename")
+	}
+	whileWatching(t, func(r *watchCase) {
+		r.write("a", linkA)
+		r.expect(onlyA)
+		r.stays(resultFiles{"a.out": resultA})
+		r.write(".swap", linkB)
+		r.rename(".swap", "a")
+		r.rename("a", "b")
+		r.finally(onlyB)
 	})
 }
 

@@ -12,11 +12,12 @@ import (
 
 // An arrival is a version of a file that has been counted, and is to be saved.
 type arrival struct {
-	record   // as far as the file itself tells
-	print    *fingerprint.Print
-	replaces bool // events showed it take its name from a file that had not left
-	counts   map[string]int
-	lines    []byte
+	record      // as far as the file itself tells
+	print       *fingerprint.Print
+	replaces    bool   // events showed it take its name from a file that had not left
+	renamedFrom string // events showed it, or the version before, under this name
+	counts      map[string]int
+	lines       []byte
 }
 
 // A match is a known version that an arrival may be, or be a copy of.
@@ -45,6 +46,9 @@ func (c *Catalog) identify(a *arrival) (v verdict) {
 	}
 	if v.self.record == nil && v.source.record != nil && !v.source.stays {
 		v.self = v.source
+	}
+	if v.self.record == nil && !isLink {
+		v.self = c.findByFormerName(a)
 	}
 	switch moved := v.self.record != nil; {
 	case occupant == nil || occupant == v.self.holder || occupant == v.source.holder && !v.source.stays:
@@ -92,6 +96,18 @@ func (c *Catalog) findByIdentity(a *arrival, occupant *record) (self match, isLi
 	return match{}, isLink
 }
 
+// findByFormerName knows a file that an editor replaced, and that was renamed before it was seen again.
+func (c *Catalog) findByFormerName(a *arrival) match {
+	if a.renamedFrom == "" {
+		return match{}
+	}
+	r := c.records.at(outdir.Slot(a.renamedFrom))
+	if r == nil || r.version.Changed > a.version.Changed || !c.hasLeft(r) {
+		return match{}
+	}
+	return match{record: r, holder: r}
+}
+
 // isSameFile asks for more than the identity where that may be a deleted file's inode, used again.
 func (a *arrival) isSameFile(r *record) bool {
 	return r.identity == a.identity && (a.identity.Birth != 0 || r.version.SameButForChangeTime(a.version) ||
@@ -101,9 +117,10 @@ func (a *arrival) isSameFile(r *record) bool {
 // findByContent returns the likeliest file that a was made from, if there is one.
 func (c *Catalog) findByContent(a *arrival, own, occupant *record) (best match) {
 	var found []match
+	mayHaveGrown := own == nil || a.compression != 0 // a log that is followed is not read again to find out
 	for _, r := range c.alike(a) {
 		for _, m := range versionsOf(r, occupant) {
-			if r != own && c.mayBeSource(m, a) && (own == nil && a.print.StartsWith(m.content) || m.content == a.content) {
+			if r != own && c.mayBeSource(m, a) && (m.content == a.content || mayHaveGrown && a.print.StartsWith(m.content)) {
 				found = append(found, m)
 			}
 		}

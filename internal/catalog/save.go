@@ -20,7 +20,7 @@ type reprinter func(*fingerprint.Print) bool
 // save makes a the result of f. If cause is set, the counts are of the part that could be read.
 func (c *Catalog) save(f *dirwatch.File, a *arrival, cause error, reprint reprinter) (err error) {
 	a.name, a.slot, a.identity, a.version = f.Name, outdir.Slot(f.Name), f.Identity, filestate.VersionOf(f.Info)
-	a.content, a.release, a.replaces = a.print.Sum, c.release, f.Replaces
+	a.content, a.release, a.replaces, a.renamedFrom = a.print.Sum, c.release, f.Replaces, f.RenamedFrom
 	a.flags.set(provisional, f.Growing() || a.content.Length == 0)
 	a.flags.set(linked, f.Linked())
 	a.flags.set(noResult, cause != nil && len(a.counts) == 0)

@@ -24,6 +24,7 @@ type entry struct {
 	round    uint32
 	state    entryState
 	hinted   bool // an event came while it was in hand
+	known    bool // a file of this name has been dealt with, and has not been followed by another
 	old      bool // dealtWith was only presumed, by NewOnly
 	redo     bool // dealtWith no longer holds
 }
@@ -186,7 +187,7 @@ func (a *agenda) finish(e *entry, o outcome) {
 	case o.again > 0:
 		a.schedule(e, o.again)
 	default:
-		e.state, e.pending, e.turnover = idle, nil, nil
+		e.state, e.pending, e.turnover, e.known = idle, nil, nil, true
 		if o.gone {
 			delete(a.entries, e.name)
 		} else if o.later > 0 && !a.closed {

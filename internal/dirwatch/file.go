@@ -28,6 +28,8 @@ type File struct {
 	Appended int64
 	// Replaces says that events showed this file take its name from another that had not left.
 	Replaces bool
+	// RenamedFrom is the name under which events show that it was last dealt with, if that was another.
+	RenamedFrom string
 
 	watch      *watch // nil if it came from none
 	file       *os.File

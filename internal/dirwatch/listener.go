@@ -140,8 +140,11 @@ func (l *listener) hear(event fsnotify.Event) {
 	if event.Has(fsnotify.Rename) {
 		l.lastRenamed = event.Name
 	}
+	from := l.renamedFrom(event)
 	if l.w.Ignore(name) {
-		l.hearOfBackup(event)
+		if from != "" { // to a backup, such as an editor's "notes~", which is as good as a deletion
+			l.w.agenda.heard(from, func(t *turnover) { t.movedAway = false })
+		}
 		return
 	}
 	var change func(*turnover)
@@ -150,7 +153,10 @@ func (l *listener) hear(event fsnotify.Event) {
 		if l.w.Recursive && isFolder(event.Name) {
 			l.addFolder(name)
 		}
-		change = func(t *turnover) { t.arrive(l.w.Timing.Replace) }
+		if from != "" {
+			from = l.w.agenda.knownAs(from)
+		}
+		change = func(t *turnover) { t.arrive(from, l.w.Timing.Replace) }
 	case event.Has(fsnotify.Remove | fsnotify.Rename):
 		change = func(t *turnover) { t.vacate(event.Has(fsnotify.Rename) && !usesKqueue) }
 	}
@@ -162,15 +168,17 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// hearOfBackup takes a rename to an ignored name, such as an editor's "notes~", for a deletion.
-func (l *listener) hearOfBackup(event fsnotify.Event) {
+// renamedFrom returns the name that a file had, if event tells of its rename from one that is not ignored.
+func (l *listener) renamedFrom(event fsnotify.Event) string {
 	// Only the event's text says where a file was renamed from.
-	if !event.Has(fsnotify.Create) || !strings.HasSuffix(event.String(), "← "+strconv.Quote(l.lastRenamed)) {
-		return
+	if !event.Has(fsnotify.Create) || l.lastRenamed == "" || !strings.HasSuffix(event.String(), "← "+strconv.Quote(l.lastRenamed)) {
+		return ""
 	}
-	if name, err := filepath.Rel(l.w.Dir, l.lastRenamed); err == nil && !l.w.Ignore(filepath.ToSlash(name)) {
-		l.w.agenda.heard(filepath.ToSlash(name), func(t *turnover) { t.movedAway = false })
+	name, err := filepath.Rel(l.w.Dir, l.lastRenamed)
+	if l.lastRenamed, name = "", filepath.ToSlash(name); err != nil || l.w.Ignore(name) {
+		return ""
 	}
+	return name
 }
 
 func (l *listener) folderLeft(name string, renamed bool) {

@@ -124,7 +124,7 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 		}
 		f.Appended = e.appended(f)
 	}
-	f.watch, f.Replaces = w, e.pending.turnover.arrived
+	f.watch, f.Replaces, f.RenamedFrom = w, e.pending.turnover.arrived, e.pending.turnover.from
 
 	start := time.Now()
 	handled, err := w.handle(ctx, f, asLog)
@@ -138,7 +138,7 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 		return w.failed(e, err, false)
 	}
 	w.paceLog(e, f, !recheck && e.mark.size > 0 && f.Info.Size() >= e.mark.size && (asLog || f.Appended > 0), time.Since(start))
-	e.mark, e.pending.turnover.arrived = handled, false
+	e.mark, e.pending.turnover.arrived, e.pending.turnover.from = handled, false, ""
 	return w.handled(e, f, err)
 }
 

@@ -9,6 +9,7 @@ type turnover struct {
 	movedAway bool      // by a rename, and not to a backup name
 	left      bool      // a file has left for good
 	arrived   bool      // a file has taken the name
+	from      string    // the name under which that file, or the one it replaced, was last dealt with
 }
 
 // vacate records that the name's file was deleted or moved away.
@@ -18,15 +19,18 @@ func (t *turnover) vacate(movedAway bool) {
 
 // arrive records that a file took the name. Editors delete a file, or rename it
 // to a backup, and write its next version within the time given.
-func (t *turnover) arrive(within time.Duration) {
+func (t *turnover) arrive(from string, within time.Duration) {
 	if !t.vacatedAt.IsZero() && (t.movedAway || time.Since(t.vacatedAt) > within) {
 		t.left = true
 	}
-	t.vacatedAt, t.movedAway, t.arrived = time.Time{}, false, true
+	t.vacatedAt, t.movedAway, t.arrived, t.from = time.Time{}, false, true, from
 }
 
 // add applies to t what happened after it.
 func (t *turnover) add(later turnover) {
+	if later.arrived {
+		t.from = later.from
+	}
 	t.left, t.arrived = t.left || later.left, t.arrived || later.arrived
 	t.vacatedAt, t.movedAway = later.vacatedAt, later.movedAway
 }
@@ -41,9 +45,26 @@ func (a *agenda) heard(name string, event func(*turnover)) {
 			e.turnover = new(turnover)
 		}
 		event(e.turnover)
+		e.known = e.known && !e.turnover.left
 	}
 	e.redo = e.redo || e.old
 	a.wake(e, hintDelay)
+}
+
+// knownAs returns the name under which the file that has just left name was
+// last dealt with, be it in an earlier version with another identity, or "".
+func (a *agenda) knownAs(name string) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch e := a.entries[name]; {
+	case e == nil:
+		return ""
+	case e.turnover != nil && e.turnover.from != "":
+		return e.turnover.from
+	case e.known:
+		return name
+	}
+	return ""
 }
 
 // movedAway records that the files for which inside is true have left with their folder.
@@ -52,7 +73,7 @@ func (a *agenda) movedAway(inside func(name string) bool) {
 	defer a.mu.Unlock()
 	for _, e := range a.entries {
 		if inside(e.name) {
-			e.turnover = &turnover{left: true, arrived: true}
+			e.turnover, e.known = &turnover{left: true, arrived: true}, false
 			a.wake(e, 0)
 		}
 	}
