@@ -28,6 +28,7 @@ type watchCase struct {
 	*sniffRig
 	watching bool
 	stop     func()
+	linked   bool // a link stamps every name of a file with no event, so until the next scan they seem stale
 }
 
 func inEachMode(t *testing.T, test func(*watchCase)) {
@@ -43,7 +44,7 @@ func inEachMode(t *testing.T, test func(*watchCase)) {
 func whileWatching(t *testing.T, test func(*watchCase)) {
 	r := newSniffRig(t)
 	r.Recursive = true
-	test(&watchCase{r, true, r.start()})
+	test(&watchCase{sniffRig: r, watching: true, stop: r.start()})
 }
 
 // filesWithLinks returns the names of the files in the directory that are not empty.
@@ -70,7 +71,7 @@ func (r *watchCase) expect(want urltrack.Counts) {
 	r.Helper()
 	right := func() bool { return maps.Equal(r.total(), want) && slices.Equal(r.present(), r.filesWithLinks()) }
 	if r.watching {
-		r.await(func() bool { return !slices.ContainsFunc(r.filesWithLinks(), r.isStale) && right() })
+		r.await(func() bool { return (r.linked || !slices.ContainsFunc(r.filesWithLinks(), r.isStale)) && right() })
 		return
 	}
 	r.Recursive = true
@@ -172,10 +173,9 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("a")
 			r.expect(onlyA)
 			r.ok(os.Link(r.path("b"), r.path("c")))
-			r.touch("b") // a link stamps every name of a file, but makes no event for the others
+			r.linked = true
 			r.expect(twiceA)
 			r.remove("b")
-			r.touch("c")
 			r.finally(onlyA)
 		},
 		"a name used again after a deletion": func(r *watchCase) {
@@ -286,7 +286,7 @@ func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
 		r.await(func() bool { return int(r.handled.Load()) > i*files/4 })
 		r.await(func() bool { return os.Rename(r.path(fmt.Sprint(i)), r.path(fmt.Sprint(i+1))) == nil }) // Windows refuses while one is open
 	}
-	(&watchCase{r, true, stop}).finally(urltrack.Counts{"a.example": files})
+	(&watchCase{sniffRig: r, watching: true, stop: stop}).finally(urltrack.Counts{"a.example": files})
 }
 
 func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
@@ -300,7 +300,7 @@ func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
 	}
 	r.write("moved", linkA)
 	r.write("deleted", linkB)
-	(&watchCase{r, true, r.start()}).finally(bothAB)
+	(&watchCase{sniffRig: r, watching: true, stop: r.start()}).finally(bothAB)
 }
 
 func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
@@ -312,6 +312,19 @@ func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
 	if r.once(); len(r.results()) != 200 {
 		t.Errorf("%d results", len(r.results()))
 	}
+}
+
+func TestScanKnowsManyFilesWithOneHeaderAfterCompressionAndRenaming(t *testing.T) {
+	const files = 100
+	r := &watchCase{sniffRig: newSniffRig(t)}
+	for i := range files {
+		r.write(fmt.Sprint("in", i), fmt.Sprintf("%300s%d", linkA, i))
+	}
+	r.expect(urltrack.Counts{"a.example": files})
+	for i := range files {
+		r.compress(fmt.Sprint("in", i), fmt.Sprint("done", i, ".gz"))
+	}
+	r.expect(urltrack.Counts{"a.example": files})
 }
 
 func TestScanTellsAHeaderThatLeftLongAgoFromAFileThatSharesIt(t *testing.T) {

@@ -224,11 +224,6 @@ func (r *sniffRig) rename(from, to string) {
 	r.ok(os.Rename(r.path(from), r.path(to)))
 }
 
-func (r *sniffRig) touch(name string) {
-	r.Helper()
-	r.ok(os.Chtimes(r.path(name), time.Now(), time.Now()))
-}
-
 func (r *sniffRig) remove(name string) {
 	r.Helper()
 	r.ok(os.Remove(r.path(name)))

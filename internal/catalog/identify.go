@@ -115,16 +115,34 @@ func (a *arrival) isSameFile(r *record) bool {
 }
 
 // findByContent returns the likeliest file that a was made from, if there is one.
-func (c *Catalog) findByContent(a *arrival, own, occupant *record) (best match) {
-	var found []match
-	mayHaveGrown := own == nil || a.compression != 0 // a log that is followed is not read again to find out
-	for _, r := range c.alike(a) {
-		for _, m := range versionsOf(r, occupant) {
-			if r != own && c.mayBeSource(m, a) && (m.content == a.content || mayHaveGrown && a.print.StartsWith(m.content)) {
-				found = append(found, m)
+func (c *Catalog) findByContent(a *arrival, own, occupant *record) match {
+	if a.content.Length == 0 {
+		return match{}
+	}
+	pick := func(records []*record, fits func(fingerprint.Sum) bool) match {
+		var found []match
+		for _, r := range records {
+			for _, m := range versionsOf(r, occupant) {
+				if r != own && c.mayBeSource(m, a) && fits(m.content) {
+					found = append(found, m)
+				}
 			}
 		}
+		return c.likeliest(a, found)
 	}
+	found := c.namesakes(&a.record)
+	same := pick(c.records.appendWithSum(found, a.content.CRC, a.compression), func(s fingerprint.Sum) bool { return s == a.content })
+	if isFollowedLog := own != nil && a.compression == 0; same.record != nil || isFollowedLog {
+		return same
+	}
+	for _, anchor := range a.print.Anchors() { // it may have grown since it was counted
+		found = c.records.appendWithSum(found, anchor, a.compression)
+	}
+	return pick(found, a.print.StartsWith)
+}
+
+// likeliest chooses among the versions whose content a starts with.
+func (c *Catalog) likeliest(a *arrival, found []match) (best match) {
 	likelier := func(m, n match) int {
 		return cmp.Or(
 			cmp.Compare(n.content.Length, m.content.Length),
@@ -164,26 +182,16 @@ func trueFirst(a, b bool) int {
 	return 1
 }
 
-// alike returns the records whose content a may start with: by their names, and by their anchors.
-func (c *Catalog) alike(a *arrival) (found []*record) {
-	if a.content.Length == 0 {
-		return nil
-	}
-	addNamed := func(name string) {
-		if r := c.records.at(outdir.Slot(name)); r != nil {
-			found = append(found, r)
+// namesakes returns the records under the names that r would have had before it was compressed or rotated.
+func (c *Catalog) namesakes(r *record) (found []*record) {
+	add := func(name string) {
+		if other := c.records.at(outdir.Slot(name)); other != nil {
+			found = append(found, other)
 		}
 	}
-	if addNamed(liveLog(a.name)); a.compression == 0 && c.records.anchors(1).isEmpty() {
-		return found
-	}
-	for _, format := range compressions {
-		addNamed(stem(a.name) + format.suffix)
-	}
-	for _, anchor := range a.print.Anchors() {
-		found = slices.AppendSeq(found, c.records.anchors(1).get(anchor))
-		if a.compression != 0 {
-			found = slices.AppendSeq(found, c.records.anchors(0).get(anchor))
+	if add(liveLog(r.name)); r.compression != 0 || c.records.compressed > 0 {
+		for _, format := range compressions {
+			add(stem(r.name) + format.suffix)
 		}
 	}
 	return found
@@ -241,7 +249,7 @@ func (c *Catalog) findSurvivor(r *record) *record {
 		return nil
 	}
 	var survivor *record
-	for _, other := range c.alike(&arrival{record: *r, print: fingerprint.Resume(r.content)}) {
+	for _, other := range c.records.appendWithSum(c.namesakes(r), r.content.CRC, r.compression) {
 		if other.compression == r.compression || other.gone() || isNextLog(other, r) {
 			continue
 		}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"iter"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/urltrack/urltrack/internal/filestate"
@@ -14,7 +15,8 @@ type index struct {
 	foldCase   bool
 	bySlot     map[string]*record
 	byInode    multimap
-	byAnchor   [2]multimap // plain and compressed
+	byContent  multimap // by contentKey, of the whole and of the anchor
+	compressed int      // how many versions are of compressed files
 	withFormer map[*record]struct{}
 }
 
@@ -42,12 +44,36 @@ func (x *index) withIdentity(id filestate.Identity) iter.Seq[*record] {
 	return x.byInode.get(identityKey(id))
 }
 
-func (x *index) anchors(c compression) *multimap { return &x.byAnchor[min(c, 1)] }
+// contentKey keeps plain files apart from compressed ones, and those that are
+// there from those that have left, so that many of one kind cannot hide another.
+func contentKey(sum uint64, compressed, left bool) uint64 {
+	if sum <<= 2; compressed {
+		sum |= 1
+	}
+	if left {
+		sum |= 2
+	}
+	return sum
+}
+
+// appendWithSum appends the records that have the CRC or the anchor, and that
+// could be the same file as one in the given compression.
+func (x *index) appendWithSum(found []*record, sum uint64, c compression) []*record {
+	for _, left := range []bool{true, false} {
+		if x.compressed > 0 {
+			found = slices.AppendSeq(found, x.byContent.get(contentKey(sum, true, left)))
+		}
+		if c != 0 {
+			found = slices.AppendSeq(found, x.byContent.get(contentKey(sum, false, left)))
+		}
+	}
+	return found
+}
 
 func (x *index) put(r *record) {
 	x.remove(r.slot)
 	x.bySlot[x.key(r.slot)] = r
-	x.eachKey(r, (*multimap).add)
+	x.eachKey(r, +1, (*multimap).add)
 	if r.extras().former != nil {
 		x.withFormer[r] = struct{}{}
 	}
@@ -57,17 +83,23 @@ func (x *index) remove(slot string) {
 	if r := x.at(slot); r != nil {
 		delete(x.bySlot, x.key(slot))
 		delete(x.withFormer, r)
-		x.eachKey(r, (*multimap).remove)
+		x.eachKey(r, -1, (*multimap).remove)
 	}
 }
 
-func (x *index) eachKey(r *record, do func(*multimap, uint64, *record)) {
+func (x *index) eachKey(r *record, sign int, do func(*multimap, uint64, *record)) {
 	for _, version := range []*record{r, r.extras().former} {
 		if version != nil && version.identity != (filestate.Identity{}) {
 			do(&x.byInode, identityKey(version.identity), r)
 		}
-		if version != nil && version.content.Length > 0 {
-			do(x.anchors(version.compression), version.content.Anchor, r)
+		if version == nil || version.content.Length == 0 {
+			continue
+		}
+		compressed, left := version.compression != 0, version != r || r.gone()
+		do(&x.byContent, contentKey(version.content.CRC, compressed, left), r)
+		do(&x.byContent, contentKey(version.content.Anchor, compressed, left), r)
+		if compressed {
+			x.compressed += sign
 		}
 	}
 }
@@ -110,11 +142,9 @@ func (m *multimap) remove(key uint64, r *record) {
 	}
 }
 
-func (m *multimap) isEmpty() bool { return len(m.one)+len(m.more) == 0 }
-
 // maxAlike bounds the records looked at for one key, so that a flood of identical
 // files takes no more than linear time. Their names tell such files apart.
-const maxAlike = 128
+const maxAlike = 32
 
 func (m *multimap) get(key uint64) iter.Seq[*record] {
 	return func(yield func(*record) bool) {

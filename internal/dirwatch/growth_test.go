@@ -86,6 +86,23 @@ func TestSmallFileEditedAndAppendedToIsHandedOverWhole(t *testing.T) {
 	})
 }
 
+func TestLookThatIsAheadOfTheEventsWaitsForThem(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		tr.Observer = witness{calls: tr.calls}
+		tr.write("b", "x").Close()
+		w := &watch{Config: tr.Config}
+		go func() { _ = w.work(tr.Context(), w.follow) }()
+		tr.expectAfter(time.Second, "0 b x")
+		tr.ok(os.Rename(filepath.Join(tr.Dir, "b"), filepath.Join(t.TempDir(), "b")))
+		tr.write("b", "y").Close()
+		w.agenda.heard("b", nil)
+		tr.expectAfter(time.Second / 2)
+		w.agenda.heard("b", func(t *turnover) { t.vacate(true) })
+		w.agenda.heard("b", func(t *turnover) { t.arrive("", time.Second) })
+		tr.expectAfter(time.Second, "b left", "1 b y")
+	})
+}
+
 // A witness is an Observer that finds the result of "a" lost at each audit.
 type witness struct{ calls chan string }
 

@@ -16,6 +16,7 @@ import (
 type pending struct {
 	since       time.Time // when the wait for a result began
 	missedAt    time.Time // since when looks have found no file
+	swappedAt   time.Time // since when they have found another, of which no event has told
 	turnover    turnover
 	interrupted bool // a read was spoiled by a write
 
@@ -113,8 +114,11 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 		return outcome{again: w.Timing.SettleClosed}
 	}
 	defer w.inHand.Delete(f.Identity)
+	if wait := w.untilExplained(e, f); wait > 0 {
+		return outcome{again: wait}
+	}
 	if e.identity != f.Identity {
-		e.identity, e.mark, e.log = f.Identity, mark{}, nil
+		e.identity, e.mark, e.log, e.pending.swappedAt = f.Identity, mark{}, nil, time.Time{}
 	}
 	asLog := e.pending.readPart
 	if !recheck {

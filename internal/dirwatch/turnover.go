@@ -1,6 +1,10 @@
 package dirwatch
 
-import "time"
+import (
+	"time"
+
+	"github.com/urltrack/urltrack/internal/filestate"
+)
 
 // A turnover is what events have told of the files that left and took a name.
 // It decides whether the next file there is a new version of the last, or another file.
@@ -123,7 +127,19 @@ func (w *watch) settleTurnover(e *entry, news turnover, present bool) (wait time
 			return w.Timing.Outage
 		}
 		t.left, t.arrived = false, false
-		e.mark, e.log = mark{}, nil
+		e.identity, e.dealtWith, e.mark, e.log = filestate.Identity{}, filestate.Version{}, mark{}, nil
 	}
 	return 0
+}
+
+// untilExplained returns how long to wait for the events that say why f is
+// not the file that last had its name. A look can be ahead of them.
+func (w *watch) untilExplained(e *entry, f *File) time.Duration {
+	if w.once || e.identity == (filestate.Identity{}) || e.identity == f.Identity || e.pending.turnover.arrived {
+		return 0
+	}
+	if e.pending.swappedAt.IsZero() {
+		e.pending.swappedAt = time.Now()
+	}
+	return w.Timing.Replace - time.Since(e.pending.swappedAt)
 }
