@@ -141,7 +141,8 @@ func TestSightingsCanBeLeftOrCancelled(t *testing.T) {
 	}
 	r.write("a", links.String())
 	r.once()
-	for range (urltrack.Query{Out: r.out}).Sightings(t.Context()) {
+	for _, err := range (urltrack.Query{Out: r.out}).Sightings(t.Context()) {
+		r.ok(err)
 		break
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -154,7 +154,7 @@ func TestWatchThroughLogrotate(t *testing.T) {
 			t.Run(name+"/"+days, func(t *testing.T) {
 				t.Parallel()
 				setting := setting
-				if strings.Contains(setting, "ZSTD") {
+				if name == "zstd" {
 					setting = strings.Replace(setting, "ZSTD", testprog.Need(t, "zstd"), 1)
 				}
 				inEachMode(t, func(r *watchCase) {

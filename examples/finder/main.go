@@ -82,15 +82,16 @@ func main() {
 
 // parsePeriod is time.ParseDuration with days.
 func parsePeriod(text string) (time.Duration, error) {
-	unit := time.Duration(1)
+	scale := 1.0
 	if days, found := strings.CutSuffix(text, "d"); found {
-		text, unit = days+"h", 24
+		text, scale = days+"h", 24
 	}
 	period, err := time.ParseDuration(text)
-	if err != nil || period <= 0 || period*unit/unit != period {
+	if err != nil || period <= 0 {
 		return 0, errors.New("want a length of time, such as 90m, 24h or 7d")
 	}
-	return period * unit, nil
+	const century = 100 * 365 * 24 * time.Hour // which keeps it from overflowing
+	return time.Duration(min(float64(period)*scale, float64(century))), nil
 }
 
 func exit(status int, err error) {

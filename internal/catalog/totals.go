@@ -110,7 +110,7 @@ func Lines[T any](ctx context.Context, root string, q Query, convert func(*Line)
 		}()
 		defer func() {
 			stop()
-			for range batches { //nolint:revive // it waits for the readers to end
+			for range batches { // until the readers have ended
 			}
 		}()
 		for batch := range batches {

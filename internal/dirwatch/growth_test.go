@@ -60,7 +60,9 @@ func TestHandlerThatReadsAllOfALogIsCalledLessOften(t *testing.T) {
 				tr.write("log", "line\n").Close()
 			}
 			stop()
-			<-done
+			if err := <-done; !errors.Is(err, context.Canceled) {
+				tr.Error(err)
+			}
 		})
 		return n
 	}

@@ -121,11 +121,12 @@ func (rr *ResultReader) readLines(text []byte, visit func(host []byte, count int
 			if end < 0 {
 				end = len(text)
 			}
-			line, ok := bytes.TrimSpace(text[:end]), false
+			line := bytes.TrimSpace(text[:end])
 			if rest = afterLineEnd(text[end:]); len(line) == 0 {
 				text = rest
 				continue
 			}
+			var ok bool
 			if host, count, ok = parseLine(line); !ok {
 				return rr.badLine(rr.line, line)
 			}
