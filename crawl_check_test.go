@@ -81,6 +81,16 @@ func TestCheck(t *testing.T) {
 			},
 			broken: "p#gone #gone p#ID p#field moved#nope",
 		},
+		"a page that has moved, and takes the fragment along or not": {
+			pages: web.Pages{"/": web.Links("script#id", "meta#id"), "/new": web.HTML(`<p id=id>Text`),
+				"/script": web.HTML(`Moved to <a href=new>here</a><script>location.replace("new" + location.hash)</script>`),
+				"/meta":   web.HTML(`<meta http-equiv=refresh content="0; url=new">`)},
+			broken: "meta#id",
+		},
+		"the links of a nofollow page are verified, not crawled": {
+			pages:  web.Pages{"/": web.With("X-Robots-Tag", "nofollow", web.Links("p#a", "p#b", "gone")), "/p": web.HTML(`<a id=a href=deeper>`)},
+			broken: "p#b gone", skipped: map[string]int{"nofollow": 2}, spared: "deeper",
+		},
 		"a redirect to a page that is gone": {pages: web.Pages{"/": web.Links("/old"), "/old": web.Redirect("/gone")}, broken: "/old"},
 		"a redirect to another host": {
 			pages: web.Pages{"/": web.Links("/download", "/fine"), "/download": web.Redirect("http://other.test/gone"),

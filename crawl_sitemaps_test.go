@@ -66,7 +66,17 @@ func TestCrawlWithSitemaps(t *testing.T) {
 			crawler: urltrack.Crawler{MaxDepth: 1},
 			pages:   web.Pages{"/sitemap.xml": list("/b"), "/": web.Links("a"), "/a": web.Links("b"), "/b": web.Links("c")}, shape: "/(/a(/b))", truncated: "depth",
 		},
-		"the page cap":        {crawler: urltrack.Crawler{MaxPages: 2}, pages: web.Pages{"/sitemap.xml": list("/a", "/b"), "*": leaf}, shape: "/(/a)", orphans: "/a", truncated: "max_pages"},
+		"the page cap": {crawler: urltrack.Crawler{MaxPages: 2}, pages: web.Pages{"/sitemap.xml": list("/a", "/b"), "*": leaf}, shape: "/(/a)", truncated: "max_pages"},
+		"a link that is not followed is still a link": {
+			pages: web.Pages{"/sitemap.xml": list("/a", "/b"), "/": web.With("X-Robots-Tag", "nofollow", web.Links("a")), "*": leaf}, shape: "/(/a /b)", orphans: "/b",
+		},
+		"the start is a sitemap served as HTML": {start: "/map.php", pages: web.Pages{"/map.php": web.HTML(sitemapOf("urlset", "/")), "/": leaf}, shape: "/map.php(/)"},
+		"the start is a list": {
+			start: "/urls.txt", pages: web.Pages{"/urls.txt": web.File("text/plain", "http://site.test/\n# a remark\n"), "/": leaf}, shape: "/urls.txt(/)",
+		},
+		"the start is a feed": {
+			start: "/feed", pages: web.Pages{"/feed": web.File("application/rss+xml", "<rss><item><link>http://site.test/</link></item></rss>"), "/": leaf}, shape: "/feed(/)",
+		},
 		"there is none":       {pages: web.Pages{"/": web.Links("a"), "/a": leaf}, shape: "/(/a)", warning: "no sitemap at http://site.test/sitemap.xml"},
 		"a page in its place": {pages: web.Pages{"*": leaf}, shape: "/", warning: "not a sitemap"},
 		"damaged": {

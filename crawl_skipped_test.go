@@ -30,7 +30,7 @@ func TestCrawlSaysWhatItSkipped(t *testing.T) {
 	}
 	actions := web.Pages{"*": leaf, "/bye": web.Redirect("/logout"), "/": web.HTML(`<a href=/logout></a><a href="/post?action=trash&amp;id=1"></a>
 		<a href="/vote?_wpnonce=1"></a><a href=/item data-method=delete></a><a href=/like rel="ugc nofollow"></a><a href=/bye></a>
-		<a href=/both rel=nofollow></a><a href=/both></a><a href=/how-to-delete-files></a>`)}
+		<a href=/u/7><i class=icon></i> Sign out</a><a href=/both rel=nofollow></a><a href=/both></a><a href=/how-to-delete-files></a>`)}
 	for name, c := range map[string]struct {
 		crawler urltrack.Crawler
 		header  http.Header
@@ -63,14 +63,25 @@ func TestCrawlSaysWhatItSkipped(t *testing.T) {
 		"Java's session id":     {pages: web.Pages{"*": withSession("/%s;jsessionid=%d")}, shape: "/(/a /b /c)"},
 		"PHP's session id":      {pages: web.Pages{"*": withSession("/%s?PHPSESSID=%d")}, shape: "/(/a /b /c)"},
 		"ASP.NET's session id":  {pages: web.Pages{"*": withSession("/(S(x%[2]d))/%[1]s")}, shape: "/(/a /b /c)"},
+		"an id that all links share": {
+			pages: web.Pages{"*": func(w http.ResponseWriter, r *http.Request) {
+				id := fmt.Sprintf("?sid=%032d", sessions.Add(1))
+				web.Links("/a"+id, "/b"+id, "/c"+id)(w, r)
+			}},
+			shape: "/(/a /b /c)",
+		},
+		"ids that name pages": {
+			pages: web.Pages{"/": web.Links("a?sid="+strings.Repeat("1", 32), "a?sid="+strings.Repeat("2", 32)), "*": leaf},
+			shape: "/(/a?sid=" + strings.Repeat("1", 32) + " /a?sid=" + strings.Repeat("2", 32) + ")",
+		},
 		"actions, with credentials": {
-			header: http.Header{"Cookie": {"admin=1"}}, pages: actions, shape: "/(/both /how-to-delete-files)", skipped: map[string]int{"action": 6},
+			header: http.Header{"Cookie": {"admin=1"}}, pages: actions, shape: "/(/both /how-to-delete-files)", skipped: map[string]int{"action": 7},
 		},
 		"actions, with credentials and Check": {
 			crawler: urltrack.Crawler{Check: true},
-			header:  http.Header{"Cookie": {"admin=1"}}, pages: actions, shape: "/(/both /how-to-delete-files)", skipped: map[string]int{"action": 6},
+			header:  http.Header{"Cookie": {"admin=1"}}, pages: actions, shape: "/(/both /how-to-delete-files)", skipped: map[string]int{"action": 7},
 		},
-		"actions, without": {pages: actions, shape: "/(/logout /post?action=trash&id=1 /vote?_wpnonce=1 /item /like /both /how-to-delete-files)"},
+		"actions, without": {pages: actions, shape: "/(/logout /post?action=trash&id=1 /vote?_wpnonce=1 /item /like /u/7 /both /how-to-delete-files)"},
 		"NoParent": {
 			crawler: urltrack.Crawler{NoParent: true}, start: "/docs",
 			pages: web.Pages{"/docs": web.Redirect("/docs/"), "*": web.Links("/", "/docs/a", "/docs-old/a")}, shape: "/docs/(/docs/a)",
@@ -105,20 +116,41 @@ func TestCredentialsCountWhereTheStartEndsUp(t *testing.T) {
 	})
 }
 
-func TestLoopingLinksWait(t *testing.T) {
-	for _, maxPages := range []int{300, 0} {
+func TestTrapsWait(t *testing.T) {
+	looping := func(n int, format string) http.HandlerFunc {
+		var hrefs []string
+		for i := range n {
+			hrefs = append(hrefs, fmt.Sprintf(format, i))
+		}
+		return web.Links(hrefs...)
+	}
+	var sessions atomic.Int64
+	withToken := func(format string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			id := sessions.Add(1)
+			web.Links(fmt.Sprintf(format, id, "a"), fmt.Sprintf(format, id, "b"), fmt.Sprintf(format, id, "c"))(w, r)
+		}
+	}
+	for name, c := range map[string]struct {
+		trap     http.HandlerFunc
+		maxPages int
+	}{
+		"four looping links": {looping(4, "s%d/"), 0}, "four, and a low cap": {looping(4, "s%d/"), 300},
+		"thirty": {looping(30, "s%d/x/page"), 0}, "twelve, and a low cap": {looping(12, "s%d/"), 300},
+		"a token for a folder": {withToken("/trap/%032d/%s"), 800}, "a token for a parameter": {withToken("/trap/%[2]s;visit=%[1]d"), 800},
+	} {
 		synctest.Test(t, func(t *testing.T) {
-			hrefs, pages := []string{"/trap/"}, web.Pages{"*": web.Links("a/", "b/", "c/", "d/")}
+			hrefs, pages := []string{"/trap/"}, web.Pages{"*": c.trap}
 			for i := range 200 {
 				hrefs = append(hrefs, fmt.Sprint("/real", i))
 				pages[hrefs[i+1]] = web.After(time.Second, web.Links())
 			}
 			pages["/"] = web.Links(hrefs...)
 			crawler, site := crawlerInMemory(t, pages)
-			crawler.MaxPages = maxPages
+			crawler.MaxPages = c.maxPages
 			root := mustCrawl(t, crawler, site.URL)
 			if len(root.Nodes) != 201 || len(site.Targets()) > 2000 || !strings.Contains(root.SkippedExample["trap"], "/trap/") {
-				t.Errorf("with a cap of %d: %d pages under the root, %d requests, skipped %v", maxPages, len(root.Nodes), len(site.Targets()), root.SkippedExample)
+				t.Errorf("%s: %d pages under the root, %d requests, skipped %v", name, len(root.Nodes), len(site.Targets()), root.SkippedExample)
 			}
 		})
 	}

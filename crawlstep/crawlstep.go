@@ -7,8 +7,8 @@
 //  1. It calls Start, saves the records, and gives the last one's key depth 0.
 //  2. Whenever a key has both a record and a depth, or its depth falls, it queues
 //     the keys that [Limits.Offers] yields and that it has not met before.
-//  3. It calls Fetch for each queued key, at the time that the key's [Kind] and
-//     [Family] say, and saves the records.
+//  3. It calls Fetch for each queued key, at the time that the key's [Kind], its
+//     [Family] and [InLoop] say, and saves the records.
 //  4. It passes all the records, in any order, to Crawler.BuildTree.
 package crawlstep
 

@@ -4,7 +4,7 @@ import "time"
 
 // A Record is the outcome of one request: a redirect, a URL left out, a failure,
 // a page or a sitemap. It is whole after a trip through JSON. A scheduler needs
-// only Key and Redirect.
+// only Key, Redirect and Loops.
 type Record struct {
 	Key      string `json:"url"`
 	Redirect string `json:"redirect,omitempty"` // the page that it leads to
@@ -27,6 +27,7 @@ type Record struct {
 	Links     []string `json:"links,omitempty"`     // the keys of pages and sitemaps, in document order; may repeat
 	Skipped   []Skip   `json:"skipped,omitempty"`   // links that are not followed
 	Truncated string   `json:"truncated,omitempty"` // the limit that kept others out of Links
+	Loops     bool     `json:"loops,omitempty"`     // its relative links seem to loop: see [InLoop]
 	IsSitemap bool     `json:"isSitemap,omitempty"`
 
 	// These are for Crawler.Check.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/transport"
 	"github.com/urltrack/urltrack/internal/trap"
+	"github.com/urltrack/urltrack/internal/weburl"
 )
 
 // Limits bound a crawl. They come from Crawler.Limits, and math.MaxInt is no limit.
@@ -125,7 +126,7 @@ func MergeCookies(earlier, later string) string {
 	return strings.Join(slices.Sorted(maps.Values(byName)), "; ")
 }
 
-// EagerVariants is how many queries of one path are fetched in their turn.
+// EagerVariants is how many variants of one path, by query or by token, are fetched in their turn.
 const EagerVariants = 100
 
 // Family names the series of URLs, perhaps endless, that a key may belong to,
@@ -135,13 +136,17 @@ const EagerVariants = 100
 func Family(key string) (name string, eager int) {
 	kind, url := SplitKey(key)
 	path, _, hasQuery := strings.Cut(url, "?")
-	switch {
+	switch plain := trap.WithoutTokens(path); {
 	case kind != Page:
 		return "", 0
 	case trap.Repeats(path):
 		return "repeats", 0
-	case hasQuery:
-		return path, EagerVariants
+	case hasQuery || plain != path:
+		return plain, EagerVariants
 	}
 	return "", 0
 }
+
+// InLoop reports whether a key is one of the looping links of a page whose record
+// has Loops set. Such a key waits, as the later pages of a [Family] do.
+func InLoop(page, key string) bool { return trap.Descends(weburl.Dir(page), key) }

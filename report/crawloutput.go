@@ -174,17 +174,22 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 	if skipped != nil {
 		o.Log.Print("skipped ", plaintext.Printable(strings.Join(skipped, "; ")))
 	}
-	pages, failed, listed := 0, 0, 0
+	pages, failed, listed, unread := 0, 0, 0, 0
 	for page := range root.All() {
 		if pages++; page.Failed() {
 			failed++
 		}
 		if o.Format == "sitemap" && InSitemap(root, page) {
-			listed++
+			if listed++; page.Failed() {
+				unread++
+			}
 		}
 	}
 	if 0 < listed && listed < pages {
 		o.Log.Printf("the sitemap leaves out %d of %d pages: gone, noindex, not canonical, not a document, too long or on another host; -format tree shows which", pages-listed, pages)
+	}
+	if unread > 0 {
+		o.Log.Printf("%d of %d pages failed for now: the sitemap keeps them, but lacks any that only they link; -format links shows which", unread, pages)
 	}
 	if o.Format == "pages" && failed > 0 {
 		o.Log.Printf("%d of %d pages failed, and have no line; -format links shows which", failed, pages)

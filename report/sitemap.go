@@ -58,7 +58,7 @@ func Sitemap(w io.Writer, root *urltrack.PageNode) error {
 // so on, which are to be served from the top of the site.
 //
 // It does not replace a sitemap with that of a crawl which was stopped, ran out of
-// time, met a rate limit, or was kept from going past its start page.
+// time or memory, met a rate limit, or was kept from going past its start page.
 func SitemapDir(dir string, root *urltrack.PageNode) error {
 	if why := whyIncomplete(root); why != "" {
 		path := filepath.Join(dir, "sitemap.xml")
@@ -90,7 +90,7 @@ func SitemapDir(dir string, root *urltrack.PageNode) error {
 // whyIncomplete names what cut a crawl short that the user did not choose, or returns "".
 func whyIncomplete(root *urltrack.PageNode) string {
 	switch root.Truncated {
-	case urltrack.TruncatedStopped, urltrack.TruncatedDeadline, urltrack.TruncatedRateLimit:
+	case urltrack.TruncatedStopped, urltrack.TruncatedDeadline, urltrack.TruncatedRateLimit, urltrack.TruncatedMemory:
 		return root.Truncated
 	}
 	for _, cause := range []string{urltrack.SkippedNoFollow, urltrack.SkippedRedirectedAway, urltrack.SkippedScripts} {

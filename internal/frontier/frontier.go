@@ -289,11 +289,9 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 		if s.taken || s.deferred {
 			continue
 		}
-		if family, eager := crawlstep.Family(f.graph.Key(id)); family != "" {
-			if f.families[family]++; f.families[family] > eager {
-				s.deferred, f.deferred = true, append(f.deferred, id)
-				continue
-			}
+		if f.mustWait(id) {
+			s.deferred, f.deferred = true, append(f.deferred, id)
+			continue
 		}
 		return id, true
 	}
@@ -304,4 +302,17 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 		}
 	}
 	return 0, false
+}
+
+// mustWait reports whether a key may be part of a trap, and counts it in its family.
+func (f *Frontier) mustWait(id sitegraph.ID) bool {
+	if f.graph.InLoop(f.states[id].from, id) {
+		return true
+	}
+	family, eager := crawlstep.Family(f.graph.Key(id))
+	if family == "" {
+		return false
+	}
+	f.families[family]++
+	return f.families[family] > eager
 }

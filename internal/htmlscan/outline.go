@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/urltrack/urltrack/internal/trap"
 )
 
 // An Outline is what a page says about itself and where it leads. Its byte
@@ -128,7 +130,19 @@ func (w *walker) isAction() bool {
 	}
 	marks := []string{"data-confirm", "data-turbo-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete"}
 	return w.hasRel("nofollow") || slices.ContainsFunc(marks, func(name string) bool { return w.attr(name) != nil }) ||
-		bytes.Contains(w.attr("onclick"), []byte("confirm("))
+		bytes.Contains(w.attr("onclick"), []byte("confirm(")) || trap.SaysLogout(w.linkText())
+}
+
+var anyTag = regexp.MustCompile(`<[^>]*>`)
+
+// linkText returns roughly the text of the current link, if that is short.
+func (w *walker) linkText() string {
+	const maxBytes = 500
+	inner, _, ok := bytes.Cut(w.src[w.pos:min(w.pos+maxBytes, len(w.src))], []byte("</a>"))
+	if !ok || string(w.name) != "a" {
+		return ""
+	}
+	return string(anyTag.ReplaceAll(inner, []byte(" ")))
 }
 
 // hiddenEmail is what Cloudflare puts in place of a mailto: link, for a script to undo.

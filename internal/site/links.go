@@ -3,7 +3,6 @@ package site
 import (
 	"bytes"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +24,7 @@ type linkReader struct {
 	noFollow bool
 
 	dir, origin string // of base
+	session     []byte // a parameter to drop, or nil
 }
 
 // The roles that a URL has on a page.
@@ -39,6 +39,7 @@ const (
 func (r *linkReader) readAll(ctx context.Context) error {
 	r.dir, r.links, r.refs = weburl.Dir(r.base), r.links[:0], r.refs[:0]
 	r.origin = strings.TrimSuffix(r.base, weburl.Split(r.base).Target)
+	r.session = trap.SharedSession(r.record.Key, r.outline.Links)
 	if r.Check {
 		r.hrefs, r.anchors = emptied(r.hrefs), emptied(r.anchors)
 	}
@@ -49,7 +50,7 @@ func (r *linkReader) readAll(ctx context.Context) error {
 			}
 		}
 	}
-	r.skipEndless()
+	r.judgeLoop()
 	r.record.Links, r.record.Refs = slices.Clone(r.links), slices.Clone(r.refs)
 	return nil
 }
@@ -93,7 +94,7 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 	switch {
 	case to.tooLong:
 		r.record.Truncated = sitegraph.ByURLLength
-	case !r.Check || cause != "":
+	case !r.Check || cause != "" && cause != sitegraph.NoFollow:
 	case to.invalid:
 		r.addRef(href, "", crawlstep.Page)
 	case follow && to.verify == to.page:
@@ -142,6 +143,9 @@ func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {
 
 // resolve classifies a link, which most often another page has had too.
 func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) {
+	if r.session != nil {
+		href = trap.WithoutParam(href, r.session)
+	}
 	if hash := bytes.IndexByte(href, '#'); hash >= 0 && !r.scope.routes {
 		href = href[:hash]
 		if hash == 0 || href[hash-1] <= ' ' { // here the "#" bears on the rest
@@ -173,15 +177,18 @@ func (r *linkReader) partOfBaseFor(href []byte) string {
 	return r.base
 }
 
-// skipEndless takes out the links that loop beyond doubt.
-func (r *linkReader) skipEndless() {
-	endless := trap.Endless(weburl.Dir(r.record.Key), r.links)
-	if endless == nil {
+// judgeLoop marks a page whose links seem to loop, and skips them if that is beyond doubt.
+func (r *linkReader) judgeLoop() {
+	dir := weburl.Dir(r.record.Key)
+	var endless bool
+	if r.record.Loops, endless = r.loops.Judge(dir, r.record.Title, r.links); !endless {
 		return
 	}
-	r.links = slices.DeleteFunc(r.links, func(link string) bool { return endless[link] })
-	r.refs = slices.DeleteFunc(r.refs, func(ref crawlstep.Ref) bool { return endless[ref.URL] })
-	for _, link := range slices.Sorted(maps.Keys(endless)) {
-		r.record.Skipped = append(r.record.Skipped, crawlstep.Skip{URL: link, Cause: sitegraph.Trap})
+	for _, link := range r.links {
+		if trap.Descends(dir, link) {
+			r.record.Skipped = append(r.record.Skipped, crawlstep.Skip{URL: link, Cause: sitegraph.Trap})
+		}
 	}
+	r.links = slices.DeleteFunc(r.links, func(link string) bool { return trap.Descends(dir, link) })
+	r.refs = slices.DeleteFunc(r.refs, func(ref crawlstep.Ref) bool { return trap.Descends(dir, ref.URL) })
 }

@@ -19,7 +19,8 @@ const robotsLifetime = 24 * time.Hour
 
 // An origin is what a crawl knows of one scheme, host and port.
 type origin struct {
-	stalls atomic.Int32 // checks in a row that timed out or met a rate limit
+	stalls atomic.Int32                 // checks in a row that timed out or met a rate limit
+	latest atomic.Pointer[robots.Rules] // a copy of rules, to judge links by without a lock
 
 	mu      sync.Mutex
 	fetched time.Time
@@ -60,6 +61,7 @@ func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
 		}
 		if err == nil || o.fetched.IsZero() { // an old copy serves while a new one cannot be had
 			o.rules, o.err = rules, err
+			o.latest.Store(&rules)
 		}
 		o.fetched = time.Now()
 	}

@@ -3,6 +3,7 @@ package site
 import (
 	"bytes"
 	"context"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -120,15 +121,29 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 	return read(sc)
 }
 
+// hasFewLinks spares most pages a second reading. A few may be such as "skip to content".
+func (sc *scanner) hasFewLinks() bool { return len(sc.outline.Links) <= 4 }
+
 // isShell reports whether the scanned page is empty until its scripts have run.
 func (sc *scanner) isShell(resp *transport.Response) bool {
-	const mostLinks = 4 // such as "skip to content"; it spares other pages a second reading
-	return len(sc.outline.Links) <= mostLinks && !resp.Refused && !resp.Rendered && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
+	isSource := !resp.Refused && !resp.Rendered
+	return isSource && sc.hasFewLinks() && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
 }
+
+// forwardsFragment reports whether the scanned page stands for one that has moved,
+// with a script that takes the fragment along, as those of rustdoc and MkDocs do.
+func (sc *scanner) forwardsFragment(resp *transport.Response) bool {
+	if !sc.hasFewLinks() || !bytes.Contains(resp.Body, []byte("location.hash")) {
+		return false
+	}
+	return len(sc.outline.Links) > 0 && scriptRedirect.Match(resp.Body)
+}
+
+var scriptRedirect = regexp.MustCompile(`location(\.replace\(|(\.href)?\s*=[^=])`)
 
 // addAnchors records what a fragment can name on the scanned page, if that is known.
 func (sc *scanner) addAnchors(record *crawlstep.Record, resp *transport.Response) {
-	record.HasAnchors = !sc.isShell(resp)
+	record.HasAnchors = !sc.isShell(resp) && !sc.forwardsFragment(resp)
 	all := string(bytes.Join(sc.outline.Anchors, nil)) // one allocation for them all
 	record.Anchors = make([]string, len(sc.outline.Anchors))
 	for i, anchor := range sc.outline.Anchors {

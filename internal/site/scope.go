@@ -22,6 +22,7 @@ const maxURLBytes = 2083
 type scope struct {
 	rootURL   string
 	root      weburl.Parts
+	top       string // the root's origin and a slash
 	subdomain string // how the host of a subdomain ends, if those are in scope
 	folder    string // how the path of a page starts
 	routes    bool   // a fragment such as "#/guide" makes another page
@@ -29,6 +30,7 @@ type scope struct {
 
 func newScope(root string, options *Options) scope {
 	s := scope{rootURL: root, root: weburl.Split(root), routes: options.Render}
+	s.top = s.root.Origin() + "/"
 	if options.NoParent {
 		s.folder = weburl.Dir(s.root.Target)
 	}
@@ -46,6 +48,9 @@ func newScope(root string, options *Options) scope {
 
 // fold returns the URL by which the crawl knows a page, or "" if it is on another site.
 func (s *scope) fold(u string) string {
+	if s.isClean(u) {
+		return u
+	}
 	if !weburl.IsWeb(u) {
 		return ""
 	}
@@ -58,6 +63,17 @@ func (s *scope) fold(u string) string {
 		return s.clean(u)
 	}
 	return ""
+}
+
+// isClean reports whether u is on the root's origin and has nothing for clean to
+// change, as most have not. It errs on the side of no.
+func (s *scope) isClean(u string) bool {
+	path, ok := strings.CutPrefix(u, s.top)
+	for i := 0; ok && i < len(path); i++ {
+		c := path[i]
+		ok = c-'a' < 26 || c-'-' <= '9'-'-' || c-'A' < 26 || c == '_' // "-./" precede the digits
+	}
+	return ok && s.top != ""
 }
 
 // clean returns u without password, anchor, session id and tracking parameters.
@@ -137,7 +153,8 @@ func (s *Site) follows(page string) bool {
 	if page == s.scope.rootURL {
 		return true
 	}
-	return strings.HasPrefix(weburl.Split(page).Target, s.scope.folder) && (s.Follow == nil || s.Follow(standard(page)))
+	inFolder := s.scope.folder == "" || strings.HasPrefix(weburl.Split(page).Target, s.scope.folder)
+	return inFolder && (s.Follow == nil || s.Follow(standard(page)))
 }
 
 func (s *Site) verifies(u string) bool {
@@ -165,11 +182,15 @@ func (s *Site) isAction(u string) bool {
 // rootForbids asks robots.txt about a URL on the root's host. Those of other
 // hosts are asked when they are requested.
 func (s *Site) rootForbids(ctx context.Context, u string) bool {
-	if weburl.Split(u).Host != s.scope.root.Host {
+	if s.IgnoreRobots || !strings.HasPrefix(u, s.scope.top) {
 		return false
 	}
-	rules, _ := s.robots(ctx, u) // if they cannot be had, Fetch says so
-	return !allows(rules, u)
+	rules := s.rootOrigin.latest.Load()
+	if rules == nil {
+		fetched, _ := s.robots(ctx, u) // if they cannot be had, Fetch says so
+		rules = &fetched
+	}
+	return !rules.Allows(weburl.WithoutFragment(u[len(s.scope.top)-len("/"):]))
 }
 
 // forbiddenCause is the cause under which a link that robots.txt forbids is counted.

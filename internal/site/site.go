@@ -14,6 +14,7 @@ import (
 	"github.com/urltrack/urltrack/internal/robots"
 	"github.com/urltrack/urltrack/internal/sitemap"
 	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/trap"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
@@ -51,9 +52,11 @@ type Site struct {
 	loggedIn bool // requests carry credentials, so one could do harm
 	scope    scope
 
-	origins  sync.Map // of *origin
-	scanners scannerPool
-	hugePage sync.Mutex // held while one is scanned
+	origins    sync.Map // of *origin
+	rootOrigin *origin
+	loops      trap.LoopFinder
+	scanners   scannerPool
+	hugePage   sync.Mutex // held while one is scanned
 }
 
 // New returns the Site for a start URL as typed. It sends nothing yet.
@@ -79,7 +82,7 @@ func (s *Site) Join(ctx context.Context, root string) error {
 }
 
 func (s *Site) setRoot(root string) {
-	s.scope = newScope(root, &s.Options)
+	s.scope, s.rootOrigin = newScope(root, &s.Options), s.origin(root)
 	s.loggedIn = s.loggedIn || s.Client.Visit(root).HasCredentials()
 	for host := range s.Client.Header {
 		if u := weburl.Resolve("", "https://"+host); u != "" && s.scope.fold(u) != "" { // a subdomain, say

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
@@ -113,7 +114,7 @@ func (s *Site) sitemapRecord(ctx context.Context, u string, file sitemap.File, e
 // is some other file, the answer is left as if its body had been refused.
 func (s *Site) readStartSitemap(ctx context.Context, root string, resp *transport.Response) (crawlstep.Record, bool) {
 	isHTML := htmlscan.IsHTML(resp.Header.Get("Content-Type"))
-	if resp.Refused || isHTML && !namedLikeSitemap(root) {
+	if resp.Refused || isHTML && !namedLikeSitemap(root) && !sitemap.HasRootElement(resp.Body) {
 		return crawlstep.Record{}, false
 	}
 	file, err := sitemap.Parse(resp.Body)
@@ -129,11 +130,11 @@ func (s *Site) readStartSitemap(ctx context.Context, root string, resp *transpor
 // mayBeSitemap reports whether a start URL's body is worth reading as a sitemap.
 func mayBeSitemap(u, contentType string) bool {
 	t := htmlscan.MediaType(contentType)
-	return namedLikeSitemap(u) || t == "application/xml" || t == "text/xml"
+	return namedLikeSitemap(u) || slices.Contains([]string{"application/xml", "text/xml", "application/rss+xml", "application/atom+xml"}, t)
 }
 
 func namedLikeSitemap(u string) bool {
 	name := strings.ToLower(path.Base(weburl.Std(u).Path))
 	plain := strings.TrimSuffix(name, ".gz")
-	return path.Ext(plain) == ".xml" || strings.Contains(name, "sitemap") && (plain != name || path.Ext(name) == ".txt")
+	return path.Ext(plain) == ".xml" || path.Ext(plain) == ".txt" || plain != name && strings.Contains(name, "sitemap")
 }

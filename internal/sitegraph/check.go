@@ -84,8 +84,6 @@ func (p packedRefs) all() iter.Seq[ref] {
 // An anchorSet holds the hashes of a page's anchors, in order.
 type anchorSet []uint64
 
-var seed = maphash.MakeSeed()
-
 func newAnchorSet(anchors []string) anchorSet {
 	set := make(anchorSet, len(anchors))
 	for i, anchor := range anchors {

@@ -3,6 +3,7 @@
 package sitegraph
 
 import (
+	"hash/maphash"
 	"iter"
 	"strings"
 	"time"
@@ -16,13 +17,23 @@ type ID int32
 // A Graph is a set of records with the links between them. It is not safe for
 // concurrent use.
 type Graph struct {
-	ids      map[string]ID
+	ids      map[keyHash]ID
 	vertices []vertex // by ID
 	marks    []mark   // by ID
 	bytes    int      // what the keys take up
 	skipped  skipSet
 	warnings []string
 	scratch  []byte
+}
+
+// A keyHash is long enough to stand for its key. Comparing the key itself would
+// cost a read from far away in memory for every link.
+type keyHash [2]uint64
+
+var seed, secondSeed = maphash.MakeSeed(), maphash.MakeSeed()
+
+func hashKey(key string) keyHash {
+	return keyHash{maphash.String(seed, key), maphash.String(secondSeed, key)}
 }
 
 // A vertex is a sitemap, or a URL whether it is crawled or only verified.
@@ -41,6 +52,7 @@ type mark struct {
 
 	kind   crawlstep.Kind // Page or Sitemap
 	verify crawlstep.Kind // Inside or Outside, once something refers to it
+	loops  bool
 }
 
 // Facts are what is kept of a record besides its links.
@@ -69,7 +81,7 @@ const vertexBytes = 128
 
 // New returns an empty Graph.
 func New() *Graph {
-	return &Graph{ids: map[string]ID{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
+	return &Graph{ids: map[keyHash]ID{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
 }
 
 // Len returns one more than the highest ID.
@@ -83,10 +95,11 @@ func (g *Graph) Kind(id ID) crawlstep.Kind { return g.marks[id].kind }
 
 // ID returns the ID of a page or sitemap, adding it if it is new.
 func (g *Graph) ID(key string) ID {
-	id, ok := g.ids[key]
+	hash := hashKey(key)
+	id, ok := g.ids[hash]
 	if !ok {
 		id = ID(len(g.vertices))
-		g.ids[key] = id
+		g.ids[hash] = id
 		kind, _ := crawlstep.SplitKey(key)
 		g.vertices, g.marks = append(g.vertices, vertex{key: key}), append(g.marks, mark{kind: kind})
 		g.bytes += len(key) + vertexBytes
@@ -97,7 +110,7 @@ func (g *Graph) ID(key string) ID {
 // idWithin is ID, but returns 0 for a new key once the keys fill maxBytes.
 func (g *Graph) idWithin(key string, maxBytes int) ID {
 	if g.bytes >= maxBytes {
-		return g.ids[key]
+		return g.ids[hashKey(key)]
 	}
 	return g.ID(key)
 }
@@ -117,6 +130,7 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 	}
 
 	id := g.ID(r.Key)
+	g.marks[id].loops = r.Loops
 	links := make([]ID, 0, min(len(r.Links), 1024))
 	if g.marks[id].redirect = 0; r.Redirect != "" {
 		target := g.ID(r.Redirect)
@@ -156,6 +170,11 @@ func (g *Graph) Next(id ID) (next []ID, byLinks bool) {
 		return []ID{end}, false
 	}
 	return nil, false
+}
+
+// InLoop reports whether a page's link is one of those that seem to loop.
+func (g *Graph) InLoop(page, link ID) bool {
+	return g.marks[page].loops && crawlstep.InLoop(g.Key(page), g.Key(link))
 }
 
 // Redirect returns the page that a page redirects to, or 0.

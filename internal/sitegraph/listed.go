@@ -83,7 +83,7 @@ func (b *builder) placeListed(listings []listing, linked []bool) {
 			page := &b.pages[len(b.pages)-1]
 			// With no start page, being linked at all, or being the home page, is enough.
 			excused := rootIsSitemap && (isLinked(l) || weburl.Split(page.URL).Target == "/")
-			page.Orphan = !excused && !IsFailure(page.Error)
+			page.Orphan = !excused && !IsFailure(page.Error) && !b.skipped.has(b.Key(l.page)) // a skipped link is still a link
 		}
 	}
 	for _, l := range listings {

@@ -55,6 +55,11 @@ func (s *skipSet) add(url, cause string) {
 	}
 }
 
+func (s *skipSet) has(url string) bool {
+	_, ok := s.causes[maphash.String(seed, url)]
+	return ok
+}
+
 func (s *skipSet) remove(url string) { delete(s.causes, maphash.String(seed, url)) }
 
 func (s *skipSet) clone() skipSet { return skipSet{maps.Clone(s.causes), maps.Clone(s.urls), s.texts} }

@@ -107,6 +107,11 @@ func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
 	b.expand()
 	b.placeListed(listings, linked)
 	b.annotate()
+	if cut := b.pages[0].Truncated; weightier(cut, ByMemory) == cut { // the pages not reached may link any
+		for i := range b.pages {
+			b.pages[i].Orphan = false
+		}
+	}
 	if ended != nil && b.hasUnfinishedChecks() {
 		b.truncate(0, b.endedBy)
 	}
@@ -175,7 +180,7 @@ func (b *builder) attach(parent int, link ID) bool {
 		}
 	case facts == nil:
 		b.truncate(parent, b.endedBy)
-		if b.isTrap(id) {
+		if b.isTrap(id) || b.InLoop(b.pages[parent].id, id) {
 			b.skips.add(b.Key(id), Trap)
 		}
 	default:

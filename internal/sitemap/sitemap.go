@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -34,6 +35,15 @@ type File struct {
 	IsCut   bool     // there were more than MaxURLs
 }
 
+var (
+	startsWithURL = regexp.MustCompile(`(?i)^https?://`)
+	rootElement   = regexp.MustCompile(`<(urlset|sitemapindex)[\s>]`)
+)
+
+// HasRootElement reports whether a file seems to start as an XML sitemap does.
+// Scripts often serve one as HTML.
+func HasRootElement(body []byte) bool { return rootElement.Match(body[:min(len(body), 1024)]) }
+
 // Parse reads a sitemap. A damaged one gives no URLs.
 func Parse(body []byte) (File, error) {
 	if bytes.HasPrefix(body, []byte("\x1f\x8b")) {
@@ -53,12 +63,14 @@ func Parse(body []byte) (File, error) {
 	if bytes.HasPrefix(body, []byte("<")) {
 		return parseXML(body)
 	}
-	if len(body) < len("http") || !bytes.EqualFold(body[:len("http")], []byte("http")) {
+	if !startsWithURL.Match(body) {
 		return File{}, ErrNotSitemap
 	}
 	var file File
 	for line := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		file.add(string(line))
+		if startsWithURL.Match(bytes.TrimSpace(line)) {
+			file.add(string(line))
+		}
 	}
 	return file, nil
 }
