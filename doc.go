@@ -16,7 +16,7 @@
 //	                        +--Counts--> Store
 //
 // A [File] is an io.Reader, so HostExtractor reads it. Its [Counts] can be kept
-// in a [Store] and added up by [Total]. Its URLs are ready for [Crawler.Crawl],
+// in a [Store] and read back by a [Query]. Its URLs are ready for [Crawler.Crawl],
 // whose OnPage hook can give each page to [PeriodicFetcher.AddSites] while the
 // fetcher runs. The package example does just that, under one errgroup.
 //
@@ -24,13 +24,19 @@
 // the limits for each host and the rule on private addresses. Both count in a
 // page with a [Counter], such as a [TermCounter] or a HostExtractor.
 //
-// Package [github.com/urltrack/urltrack/report] writes the results as HTML, CSV,
-// JSON, text and sitemap.xml.
+// # Other packages
+//
+//   - [github.com/urltrack/urltrack/report] writes results as HTML, CSV, JSON, text and sitemap.xml.
+//   - [github.com/urltrack/urltrack/notify] tells a webhook or a command what a fetcher found.
+//   - [github.com/urltrack/urltrack/render] runs a page's scripts in Chromium.
+//   - [github.com/urltrack/urltrack/crawlapi] serves the crawler over HTTP.
+//   - [github.com/urltrack/urltrack/config] reads the commands' files and flags.
 //
 // # Conventions
 //
 // Options are struct fields, and their zero values are the defaults. A call that
 // blocks takes a context, returns its error when cancelled, and leaves no
-// goroutine behind. The failure of one file or page goes into its result or to
-// a hook, and the rest goes on. The library prints nothing.
+// goroutine behind but those of a Client's idle connections, which
+// [Client.CloseIdleConnections] ends. The failure of one file or page goes into
+// its result or to a hook, and the rest goes on. This package prints nothing.
 package urltrack
