@@ -97,6 +97,11 @@ func TestCheck(t *testing.T) {
 				"/fine": web.Redirect("http://other.test/file"), "/file": picture},
 			broken: "/download", skipped: map[string]int{"redirected_away": 1},
 		},
+		"a redirect to a mail address or an app": {
+			pages: web.Pages{"/": web.Links("/mail", "//other.test/app", "/bad"), "/mail": web.Redirect("mailto:a@b.test"),
+				"/app": web.Redirect("slack://open"), "/bad": web.With("Location", "http://[oops", web.Status(302))},
+			broken: "/bad",
+		},
 		"redirect loops": {
 			pages:  web.Pages{"/": web.Links("/loop", "http://other.test/round"), "/loop": web.Redirect("/loop"), "/round": web.Redirect("/round")},
 			broken: "/loop http://other.test/round",

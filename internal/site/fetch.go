@@ -30,6 +30,9 @@ func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep
 		return nil, err
 	case c.ended || errors.Is(err, transport.ErrRedirects) && len(c.records) > 0:
 		return c.records, nil
+	case errors.Is(err, transport.ErrOtherScheme):
+		c.leaveOut(crawlstep.Record{}) // as is a link to such a URL
+		return c.records, nil
 	case err != nil:
 		record := failure(c.at, err)
 		record.Asset = namedLikeAsset(c.at)

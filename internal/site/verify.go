@@ -76,7 +76,7 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 		return crawlstep.Record{}, err
 	case c.cannotTell(err):
 		return leftOut(sitegraph.Unverified), nil
-	case errors.Is(err, transport.ErrTooLarge):
+	case errors.Is(err, transport.ErrTooLarge), errors.Is(err, transport.ErrOtherScheme):
 		return crawlstep.Record{}, nil // it is there
 	case err != nil:
 		return failure("", err), nil

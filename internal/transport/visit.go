@@ -20,6 +20,9 @@ import (
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
+// ErrOtherScheme marks a redirect to a valid URL that is not the web's, such as "mailto:".
+var ErrOtherScheme = errors.New("redirect to something that is not an http or https URL")
+
 // A Visit is the requests that follow from one URL that the caller named: one
 // page with its redirects, or a whole crawl. They share cookies, that URL's
 // password, and the trust in its host. It is safe for concurrent use.
@@ -164,8 +167,10 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 		}
 
 		target := x.redirectTarget(location, isRedirect(served))
-		if !weburl.IsWeb(target) {
+		if target == "" {
 			return nil, errors.New("redirect to something that is not an http or https URL")
+		} else if !weburl.IsWeb(target) {
+			return nil, ErrOtherScheme
 		}
 		target = weburl.Redact(target)
 		if x.Redirect != nil {
