@@ -14,7 +14,7 @@ import (
 // These are part of the format of a results folder. Each is a power of two.
 const (
 	headSize                = 1 << 20  // has a second CRC of its own
-	wholeSize               = 32 << 20 // after which only samples are summed, so that a huge file costs next to nothing
+	wholeSize               = 16 << 20 // after which only samples are summed, so that a huge file costs next to nothing
 	sampleEvery, sampleSize = 1 << 20, 4 << 10
 )
 

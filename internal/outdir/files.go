@@ -76,20 +76,16 @@ func (d *Dir) stage(write func(io.Writer) error, durability Durability) (Staged,
 }
 
 // RemoveStaged deletes the staged files that a killed process left.
-func (d *Dir) RemoveStaged() error {
-	for folder, prefix := range map[string]string{StateFolder: stagedPrefix, ".": markerName + "-tmp-"} { // the second is version 1's
-		var removal error
-		err := list(d.Join(folder), func(entry fs.DirEntry) error {
-			if name := path.Join(folder, entry.Name()); strings.HasPrefix(name, prefix) {
-				removal = errors.Join(removal, os.Remove(d.Join(name)))
-			}
-			return nil
-		})
-		if err = errors.Join(err, removal); err != nil {
-			return err
+func (d *Dir) RemoveStaged() error { return d.removeWithPrefix(stagedPrefix) }
+
+func (d *Dir) removeWithPrefix(prefix string) error {
+	folder := path.Dir(prefix)
+	return list(d.Join(folder), func(entry fs.DirEntry) error {
+		if name := path.Join(folder, entry.Name()); strings.HasPrefix(name, prefix) {
+			return os.Remove(d.Join(name))
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Has reports whether the folder holds name.

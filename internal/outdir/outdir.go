@@ -215,6 +215,11 @@ func (d *Dir) prepare(found Marker, fresh bool) error {
 	} else if found.Watched != "" && found.Watched != d.watched {
 		return d.otherDir(found)
 	}
+	if found.Version == 1 {
+		if err := d.removeWithPrefix(markerName + "-tmp-"); err != nil { // its staged files
+			return err
+		}
+	}
 	return d.mark(found)
 }
 
