@@ -18,6 +18,7 @@ import (
 const (
 	syncEvery = 25 * time.Millisecond
 	trustFor  = 100 * time.Millisecond // how long requests may start on one look at a row
+	peakLasts = time.Second            // so that a steady crawl keeps its share, and need not write
 	maxPause  = time.Minute            // a request fails rather than wait out a longer one
 )
 
@@ -35,6 +36,7 @@ type Gate struct {
 type host struct {
 	demand
 	waiting []*request
+	peakAt  time.Time // when peak was last reached
 
 	granted    grant     // by the last sync
 	allowed    int       // how many may be active: granted.slots, or fewer while a sync gives some up
@@ -63,8 +65,7 @@ func New(db *store.DB, worker string) *Gate {
 func (g *Gate) Enter(ctx context.Context, name string, limit int, gap time.Duration) (leave func(), err error) {
 	r := &request{gap, make(chan error, 1)}
 	g.change(name, func(h *host) {
-		h.waiting = append(h.waiting, r)
-		h.limit, h.peak = limit, max(h.peak, h.active+len(h.waiting))
+		h.limit, h.waiting = limit, append(h.waiting, r)
 	})
 	leave = func() { g.change(name, func(h *host) { h.active-- }) }
 	select {
@@ -105,9 +106,18 @@ func (g *Gate) change(name string, f func(*host)) {
 		g.hosts[name] = h
 	}
 	f(h)
-	if h.admit(); h.news != h.told || len(h.waiting) > 0 && (h.granted.slots == 0 || !h.trusted()) {
+	h.notePeak()
+	h.admit()
+	mayGetMore := h.granted.slots == 0 || h.granted.Wanted < min(h.peak, h.limit) || !h.trusted()
+	if h.news != h.told || len(h.waiting) > 0 && mayGetMore {
 		h.syncAt = time.Time{}
 		g.wake.Send()
+	}
+}
+
+func (h *host) notePeak() {
+	if users := h.active + len(h.waiting); users >= h.peak || users == 0 || time.Since(h.peakAt) > peakLasts {
+		h.peak, h.peakAt = users, time.Now()
 	}
 }
 

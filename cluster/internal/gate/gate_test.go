@@ -37,7 +37,7 @@ func TestGrant(t *testing.T) {
 			row{LastStart: now, Shares: other(0, 1), Paces: map[string]pace{"other": {Gap: 200 * ms}}}, demand{peak: 5}, grant{share: share{0, 1}, wait: 102 * ms},
 		},
 	} {
-		if c.demand.limit = 8; c.want.wait == 0 {
+		if c.demand.limit, c.demand.waits = 8, true; c.want.wait == 0 {
 			c.want.wait = syncEvery
 		}
 		got := c.row.grant(c.demand, now)

@@ -29,7 +29,8 @@ type share struct {
 type demand struct {
 	limit  int
 	active int           // requests under way
-	peak   int           // the most that were waiting or under way since the last sync
+	peak   int           // the most that were lately waiting or under way
+	waits  bool          // a request is waiting
 	gap    time.Duration // that the first in line must keep
 }
 
@@ -50,7 +51,9 @@ func (r *row) grant(d demand, now int64) grant {
 	if d.gap > 0 {
 		opens = max(opens, r.LastStart+roundUp(d.gap))
 	}
-	g.share = share{d.active, min(d.active+1, d.peak)}
+	if g.share = (share{d.active, d.active}); d.waits {
+		g.Wanted++
+	}
 	switch {
 	case now < opens:
 		g.wait = min(time.Duration(opens-now)*time.Millisecond, time.Second)
@@ -58,7 +61,7 @@ func (r *row) grant(d demand, now int64) grant {
 		g.Wanted = min(d.peak, d.limit)
 		g.slots = min(g.Wanted, r.free(d.limit))
 		g.Held = max(g.slots, d.active)
-	case d.peak > d.active:
+	case d.waits:
 		if g.one = d.active < r.free(d.limit); g.one {
 			g.Held, r.LastStart = g.Wanted, now
 		}

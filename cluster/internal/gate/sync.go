@@ -65,9 +65,10 @@ func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
 		return p.Gap <= 0 || p.Until <= now || !slices.Contains(living, worker)
 	})
 	maps.DeleteFunc(r.Shares, func(worker string, _ share) bool { return worker == g.worker || !slices.Contains(living, worker) })
+	h.notePeak()
 	p, d := proposal{news: h.news}, h.demand
 	if len(h.waiting) > 0 {
-		p.first, d.gap = h.waiting[0], h.waiting[0].gap
+		p.first, d.waits, d.gap = h.waiting[0], true, h.waiting[0].gap
 	}
 	if !slices.Contains(living, g.worker) { // so others disregard our share
 		d.limit = 0
@@ -79,7 +80,7 @@ func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
 		r.LastStart = now
 	}
 	// Slots are given up at once, since others may have them as soon as the row is written.
-	h.allowed, h.peak = min(h.allowed, p.grant.slots), h.active+len(h.waiting)
+	h.allowed = min(h.allowed, p.grant.slots)
 	state, _ := json.Marshal(r) // numbers cannot fail
 	p.State = string(state)
 	return p

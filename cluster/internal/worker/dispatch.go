@@ -16,6 +16,7 @@ const (
 	// A job has as many tasks as take about this long one after another. So River's
 	// cost is spread thin, yet no worker holds work that another could be doing.
 	jobTime     = 250 * time.Millisecond
+	minJobTasks = 2 // so that one can be fetched while another is saved
 	maxJobTasks = 64
 	maxNewJobs  = 500 // in one transaction
 )
@@ -60,7 +61,7 @@ func (w *Worker[O]) topUp(ctx context.Context) (moved bool, err error) {
 	}
 	err = w.DB.Write(ctx, func(tx *store.Tx) {
 		w.Source.Lock(tx)
-		size := int(min(jobTime/time.Duration(w.taskTime.Load())+1, maxJobTasks))
+		size := int(min(jobTime/time.Duration(w.taskTime.Load())+minJobTasks, maxJobTasks))
 		room := wanted - w.readyJobs(tx, wanted)
 		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN (SELECT id`+ofJob+` LIMIT $3) RETURNING `+taskColumns, w.Queue, 0, room*size))
 		if moved = len(tasks) > 0; moved {
