@@ -65,7 +65,7 @@ func BenchmarkClusterDistant(b *testing.B) {
 	for _, site := range []struct {
 		pages   int
 		latency time.Duration
-	}{{30_000, 0}, {6000, 100 * time.Millisecond}} {
+	}{{30_000, 0}, {7000, 100 * time.Millisecond}} {
 		b.Run(fmt.Sprint("site=", site.latency), func(b *testing.B) {
 			threeAgainstOne(b, crawl, postgresURL(delayed(b, startPostgres(b), 5*time.Millisecond)), site.pages, site.latency)
 		})
@@ -91,6 +91,7 @@ func threeAgainstOne(b *testing.B, crawl, dsn string, pages int, latency time.Du
 		}
 		return float64(pages) / took.Seconds()
 	}
+	run(b, crawl, "-db", dsn, generatedSite(b, 1, 0)) // creates the tables
 	one, three := speed(1), speed(3)
 	b.ReportMetric(one, "one-pages/s")
 	b.ReportMetric(three, "three-pages/s")
