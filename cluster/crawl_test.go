@@ -255,3 +255,15 @@ func TestRateLimitSlowsAllWorkers(t *testing.T) {
 		}
 	})
 }
+
+func TestLoopingLinksWaitForRealPages(t *testing.T) {
+	pages := web.Pages{"/": web.Links("loop/", "0"), "*": web.Links(strings.Fields("a/ b/ c/ d/ e/ f/ g/ h/")...)}
+	for n := range 30 {
+		pages[fmt.Sprint("/", n)] = web.Links(fmt.Sprint(min(n+1, 29)))
+	}
+	site := web.Serve(t, pages)
+	c := cluster.Crawler{DB: open(t, testdb.File(t)), Crawler: urltrack.Crawler{MaxDepth: urltrack.NoLimit, MaxPages: 150}}
+	if root, err := c.Crawl(t.Context(), site.URL); err != nil || !slices.Contains(paths(root), "/29") || root.Skipped["trap"] == 0 {
+		t.Errorf("got %s, %v", asJSON(root), err)
+	}
+}

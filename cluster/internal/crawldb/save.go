@@ -175,6 +175,9 @@ func (c *Crawl) offer(tx *store.Tx, saved reader, offers []crawlstep.Job, depths
 		switch kind, _ := crawlstep.SplitKey(offer.Key); kind {
 		case crawlstep.Page:
 			task.Stage, pages = stageNew, pages+1
+			if from := saved.records[offer.From]; from != nil && from.Loops && crawlstep.InLoop(from.Key, offer.Key) {
+				task.Stage, task.Job = stageDeferred, heldDeferred
+			}
 		case crawlstep.Inside, crawlstep.Outside:
 			task.Job = heldCheck
 		}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/urltrack/urltrack/cluster/internal/store"
 )
@@ -22,7 +25,7 @@ const (
 type ending[O any] struct {
 	task    int64
 	outcome O
-	done    chan<- error
+	saved   chan struct{}
 }
 
 // work runs a job's tasks, and returns when each is saved or has been cut short.
@@ -46,45 +49,61 @@ func (w *Worker[O]) work(ctx, leaving context.Context, job int64, fail func(erro
 		return check(err)
 	}
 	run, err := w.Prepare(ctx, tasks)
-	if err == nil {
-		err = w.turn.Acquire(ctx, 1)
-	}
 	if err != nil {
 		return check(err)
 	}
-	done := make(chan error, len(tasks))
-	for _, task := range tasks {
+	var running errgroup.Group
+	unstarted := w.startEach(ctx, tasks, func(task Task, release func()) {
+		running.Go(func() error { return check(w.do(ctx, leaving, run, task, release)) })
+	})
+	return cmp.Or(check(w.giveBack(ctx, unstarted)), running.Wait())
+}
+
+// startEach calls start for each task as slots come free, after those of earlier
+// jobs. If that takes far longer than a job should, it returns the rest.
+func (w *Worker[O]) startEach(ctx context.Context, tasks []Task, start func(task Task, release func())) (unstarted []Task) {
+	if len(tasks) > minJobTasks {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, 4*jobTime)
+		defer cancel()
+	}
+	if w.turn.Acquire(ctx, 1) != nil {
+		return tasks
+	}
+	defer w.turn.Release(1)
+	for i, task := range tasks {
 		slots := int64(1)
 		if task.Deaths >= suspectAfter {
 			slots = int64(w.Slots)
 		}
-		if err := w.slots.Acquire(ctx, slots); err != nil {
-			done <- err
-			continue
+		if w.slots.Acquire(ctx, slots) != nil {
+			return tasks[i:]
 		}
-		go func() {
-			defer w.slots.Release(slots)
-			if err := check(w.do(ctx, leaving, run, task, done)); err != nil {
-				done <- err
-			}
-		}()
+		start(task, sync.OnceFunc(func() { w.slots.Release(slots) }))
 	}
-	w.turn.Release(1)
-	for range tasks {
-		select {
-		case taskErr := <-done:
-			if taskErr != nil {
-				err = taskErr
-			}
-		case <-leaving.Done():
-			return leaving.Err()
-		}
-	}
-	return err
+	return nil
 }
 
-// do runs a task, and passes its outcome on to be saved.
-func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, done chan<- error) (err error) {
+// giveBack lets tasks wait for another job, and makes the next ones small.
+func (w *Worker[O]) giveBack(ctx context.Context, tasks []Task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	w.forgetTaskTime()
+	defer w.wake.Send()
+	return w.DB.Do(ctx, func(tx *store.Tx) {
+		tx.Exec(`UPDATE urltrack_tasks SET job = 0 WHERE queue = $1 AND job = $2 AND id BETWEEN $3 AND $4`, w.Queue, tasks[0].Job, tasks[0].ID, tasks[len(tasks)-1].ID)
+	})
+}
+
+func (w *Worker[O]) forgetTaskTime() {
+	w.taskTime.Store(int64(2 * jobTime))
+	w.timed.Store(0)
+}
+
+// do runs a task, and waits until its outcome is saved. It calls release when another may start.
+func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, release func()) (err error) {
+	defer release()
 	mark := func(change string) error {
 		return w.DB.Do(ctx, func(tx *store.Tx) { tx.Exec(`UPDATE urltrack_tasks SET `+change+` WHERE id = $1`, task.ID) })
 	}
@@ -107,14 +126,22 @@ func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, d
 	if err = cmp.Or(err, ctx.Err()); err != nil { // the outcome may be cut short
 		return err
 	}
+	saved := make(chan struct{})
 	select {
-	case w.ended <- ending[O]{task.ID, outcome, done}:
+	case w.ended <- ending[O]{task.ID, outcome, saved}:
 	case <-leaving.Done():
-		return leaving.Err()
 	}
 	average := w.taskTime.Load()
 	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 256)))
-	return nil
+	if task.Deaths < suspectAfter { // a suspect stays alone until it is saved
+		release()
+	}
+	select {
+	case <-saved:
+		return nil
+	case <-leaving.Done():
+		return leaving.Err()
+	}
 }
 
 // saveOutcomes saves, in one transaction, the outcomes that came during the last one.
@@ -155,7 +182,7 @@ func (w *Worker[O]) saveOutcomes(ctx context.Context, stopped <-chan struct{}) e
 		}
 		committed()
 		for _, e := range endings {
-			e.done <- nil
+			close(e.saved)
 		}
 		w.wake.Send()
 	}

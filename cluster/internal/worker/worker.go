@@ -99,7 +99,7 @@ func (w *Worker[O]) Wake() { w.wake.Send() }
 // something else goes wrong. It returns the first error, and may be called once.
 func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) error) (err error) {
 	w.turn, w.slots, w.ended = semaphore.NewWeighted(1), semaphore.NewWeighted(int64(w.Slots)), make(chan ending[O], w.Slots)
-	w.taskTime.Store(int64(2 * jobTime))
+	w.forgetTaskTime()
 	if w.river, err = river.NewClient(w.DB.Driver, &river.Config{Logger: silent, Hooks: []rivertype.Hook{dueAtOnce}}); err != nil {
 		return err
 	}
