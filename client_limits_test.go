@@ -91,16 +91,18 @@ func TestClientAdaptsToARateLimit(t *testing.T) {
 	}
 }
 
-func TestClientWaitsOutALimitPerMinute(t *testing.T) {
+func TestClientWaitsOutAFixedWindow(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
-		synctest.Test(t, func(t *testing.T) {
-			var used [100]atomic.Int64
-			start := time.Now()
-			client, url, _ := limitedSite(t, 350, status, time.Millisecond, func(string) bool { return used[time.Since(start)/time.Minute].Add(1) <= 100 })
-			if sound, _ := crawlFailures(t, client, url); sound != 350 || time.Since(start) > 9*time.Minute/2 {
-				t.Errorf("%d: %d sound pages in %v", status, sound, time.Since(start))
-			}
-		})
+		for _, window := range []time.Duration{time.Second, 3 * time.Second, time.Minute} {
+			synctest.Test(t, func(t *testing.T) {
+				var used [1000]atomic.Int64
+				start := time.Now()
+				client, url, _ := limitedSite(t, 350, status, time.Millisecond, func(string) bool { return used[time.Since(start)/window].Add(1) <= 100 })
+				if sound, _ := crawlFailures(t, client, url); sound != 350 || time.Since(start) > 4*window+30*time.Second {
+					t.Errorf("%d, every %v: %d sound pages in %v", status, window, sound, time.Since(start))
+				}
+			})
+		}
 	}
 }
 

@@ -89,9 +89,9 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 	}
 	r.hostWasWell = r.hostWasWell || record.servedAnother(x.URL)
 
-	tries, servingOthers := 1+maxRetries, record.lastServed.After(r.first)
+	tries, servingOthers := 1+maxRetries, record.lastServed.After(previous)
 	if record.limits && r.hostWasWell {
-		tries, servingOthers = triesWhenLimited, record.lastServed.After(previous)
+		tries = triesWhenLimited
 	}
 	switch {
 	case x.NoWait:
@@ -145,7 +145,8 @@ func rateLimited(refusal error) error { return fmt.Errorf("%w: %w", ErrRateLimit
 // the headers of a page that was served before. It asks twice, as a limiter may
 // happen to let one request through.
 func (x *exchange) isRefusedToo(ctx context.Context, good string) (refused bool) {
-	check := exchange{Visit: x.Visit, Request: Request{URL: good, Method: http.MethodHead, Gap: x.Gap}, clock: clock{left: x.client.Timeout}}
+	headersOnly := Request{URL: good, Gap: x.Gap, Accept: func(string) bool { return false }} // a server may refuse HEAD before its limiter sees it
+	check := exchange{Visit: x.Visit, Request: headersOnly, clock: clock{left: x.client.Timeout}}
 	for i := 0; i < 2 && !refused; i++ {
 		err := check.inTurn(ctx, func(resp *Response, _ time.Time) error {
 			refused = isRefusal(resp.Status)
