@@ -15,11 +15,15 @@ func (s *Scanner) examineBare(at int) error {
 	before := lastBytes(st.buf[:at], lookbehind)
 	labelEnd := firstLabelEnd(before, text)
 	start := labelStart(before[:labelEnd])
-	if start == labelEnd {
+	escaped := spaceEscapeLength(before[:start], before[start:labelEnd])
+	if start += escaped; start == labelEnd {
 		return nil
 	}
 	first := at - len(before) + start
 	text, before = st.buf[first:at+len(text)], trimColours(before[:start])
+	if escaped > 0 {
+		before = []byte(" ")
+	}
 	offset := st.base + int64(first)
 
 	// Most dots are in numbers, prose and programs, which the last label gives away.
@@ -54,6 +58,37 @@ func (s *Scanner) examineBare(at int) error {
 		s.buildURL(c)
 	}
 	return st.found(c)
+}
+
+// spaceEscapeLength returns how much of label belongs to white space that was
+// escaped: "\n" and "\t" in JSON, "%20" in a query, and "#011" or "#012" in syslog.
+// A Windows path has such letters after its backslashes too, and is told by its drive or its other folders.
+func spaceEscapeLength(before, label []byte) int {
+	switch {
+	case hasSuffix(before, `\`) && len(label) > 0 && oneOf(rune(label[0]), "nt") && isInString(before[:len(before)-1]):
+		return 1
+	case hasSuffix(before, "%") && hasPrefix(label, "20"):
+		return len("20")
+	case hasSuffix(before, "#") && (hasPrefix(label, "011") || hasPrefix(label, "012")):
+		return len("011")
+	}
+	return 0
+}
+
+// isInString reports whether text ends inside a quoted string, in which no backslash has been anything but \n, \r or \t.
+func isInString(text []byte) bool {
+	line := lastLine(text)
+	quote := bytes.LastIndexByte(line, '"')
+	if bytes.Count(line, []byte(`"`))%2 == 0 || hasSuffix(line, ":") && len(line)-quote == len(`"C:`) {
+		return false
+	}
+	_, escapes, found := bytes.Cut(line[quote:], []byte(`\`))
+	for ; found; _, escapes, found = bytes.Cut(escapes, []byte(`\`)) {
+		if len(escapes) == 0 || !oneOf(rune(escapes[0]), "nrt") {
+			return false
+		}
+	}
+	return true
 }
 
 // nameGoesOn has the bytes after which readName may find more of a name.

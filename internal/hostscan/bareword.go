@@ -98,7 +98,7 @@ func (b *bareName) isHost(p *hostParser) bool {
 	case hasPrefix(b.host, "www.") && labels > 2, b.hasWebPort(class), b.isInDNSRecord():
 		return true
 	case class == fileTLD:
-		return false
+		return b.followsLogWord() && b.isLogValue()
 	case b.isCode():
 		return false
 	case b.followsLogWord():
@@ -131,8 +131,10 @@ func (b *bareName) follows(text string) bool { return hasSuffix(b.before, text) 
 
 var (
 	defangedJoins = []string{"[@]", "[at]", "[.]", "(.)"}
-	tokenChars    = setOf(`@/\.$%#~+^`)
-	localChars    = setOf(alphanumericChars + "._+-=%")
+	// hostLeads end in a slash that starts no path: Squid names a peer so, and dnsmasq a domain.
+	hostLeads  = []string{"DIRECT/", "_PARENT/", "ORIGINAL_DST/", "address=/", "server=/"}
+	tokenChars = setOf(`@/\.$%#~+^`)
+	localChars = setOf(alphanumericChars + "._+-=%")
 )
 
 // isPartOfSomething reports whether the name is in an e-mail address, a path, a call, a variable or a URL of another scheme.
@@ -141,8 +143,8 @@ func (b *bareName) isPartOfSomething() bool {
 		return hasSuffix(before, ":") || hasSuffix(before, "/") || alphanumeric.ends(before)
 	}
 	after := b.after[localChars.span(b.after):]
-	startsInside := tokenChars.ends(b.before) || hasPrefix(b.written, "-") || closers.ends(b.before) && slices.ContainsFunc(defangedJoins, b.follows)
-	isUser := hasPrefix(after, "@") || openers.starts(after) && max(defangedLength(after, "@"), defangedLength(after, "at")) > 0
+	startsInside := tokenChars.ends(b.before) && !slices.ContainsFunc(hostLeads, b.follows) || hasPrefix(b.written, "-") || closers.ends(b.before) && slices.ContainsFunc(defangedJoins, b.follows)
+	isUser := hasPrefix(after, "@") || openers.starts(after) && defangedLength(after, "@", "at") > 0
 	return startsInside || isUser || hasPrefix(b.after, "(") || hasPrefix(b.after, "://")
 }
 
@@ -161,7 +163,7 @@ var (
 	logSeparators = setOf(" \t:=\"'")
 	logWordChars  = setOf(alphanumericChars + "_?[]")
 	// logWords stand before a host in the logs of proxies, name servers and firewalls.
-	logWords = strings.Fields("connect query question qname qh cname reply cached forwarded blocked " +
+	logWords = strings.Fields("connect query question qname rrname qh query_name queryname cname reply cached forwarded blocked " +
 		"host hostname dhost domain fqdn sni server_name")
 )
 
@@ -177,6 +179,11 @@ func (b *bareName) followsLogWord() bool {
 		return isAddress(word) // the client in a log, or the start of a line in a hosts file
 	}
 	return slices.ContainsFunc(logWords, func(w string) bool { return len(w) == len(word) && bytes.EqualFold(word, []byte(w)) })
+}
+
+// isLogValue reports whether the name is the value of a key, as in JSON or "host=name".
+func (b *bareName) isLogValue() bool {
+	return b.follows("=") || b.follows(`="`) || b.follows(`":"`) || b.follows(`": "`)
 }
 
 var recordFields = setOf(" \t" + digitChars)

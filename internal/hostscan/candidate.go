@@ -87,6 +87,9 @@ func (s *Scanner) examine(c *candidate, before, text []byte) error {
 	} else if !s.cutRareSeparator(c, text, bracketed) {
 		return nil
 	}
+	if scheme.defanged && hasPrefix(c.text, " ") && startsDefangedName(c.text[1:]) {
+		c.text = c.text[1:]
+	}
 	return s.report(c)
 }
 

@@ -79,7 +79,7 @@ func (c *cursor) advance(text []byte, from int) {
 // dotEnds stand before the bracket that closes a defanged "dot".
 var dotEnds = setOf("tT")
 
-var disguiseStarts = setOf(openingBrackets + "\\\x1b")
+var disguiseStarts = setOf(openingBrackets + "]\\\x1b")
 
 // nextAnchored returns the colon or percent sign that follows the first web scheme in text[from:], or len(text).
 func nextAnchored(text []byte, from int) int {

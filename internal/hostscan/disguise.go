@@ -3,27 +3,25 @@ package hostscan
 import "bytes"
 
 // This file knows what stands in a URL without being part of it: the colour
-// codes of terminals, the escapes of markup languages, and the brackets of defanging.
+// codes of terminals, and the escapes of markup languages.
 
 const (
 	escape     = '\x1b'
 	colourEnds = "mK" // set the colour; erase to the line's end, which grep adds
 	maxColour  = 32
+	// resetCharset comes before the code that ends a colour, from tput sgr0.
+	resetCharset = "\x1b(B"
 )
 
-var (
-	colourChars = setOf(digitChars + ";")
-	openers     = setOf(openingBrackets)
-	closers     = setOf(closingBrackets)
-)
+var colourChars = setOf(digitChars + ";:")
 
-// colourLength returns the length of the colour code that starts text, or 0.
-// Its escape character may be spelled out, as in JSON or a script.
+// colourLength returns the length of the colour code, or the change of font in a manual page, that
+// starts text, or 0. The escape character may be spelled out, as JSON, scripts, cat -v and syslog do.
 func colourLength(text []byte) int {
-	if len(text) == 0 || text[0] != escape && text[0] != '\\' {
+	if !colourStarts.starts(text) {
 		return 0
 	}
-	for _, start := range [...]string{"\x1b[", `\u001b[`, `\u001B[`, `\x1b[`, `\033[`, `\e[`} {
+	for _, start := range [...]string{"\x1b[", `\u001b[`, `\u001B[`, `\x1b[`, `\x1B[`, `\033[`, `\e[`, "^[[", "#033["} {
 		if hasPrefix(text, start) {
 			n := len(start) + colourChars.span(firstBytes(text[len(start):], maxColour))
 			if n < len(text) && oneOf(rune(text[n]), colourEnds) {
@@ -31,8 +29,15 @@ func colourLength(text []byte) int {
 			}
 		}
 	}
+	for _, code := range [...]string{resetCharset, `\fB`, `\fI`, `\fR`, `\fP`} {
+		if hasPrefix(text, code) {
+			return len(code)
+		}
+	}
 	return 0
 }
+
+var colourStarts = setOf("\x1b\\^#")
 
 func skipColours(text []byte) []byte {
 	for n := colourLength(text); n > 0; n = colourLength(text) {
@@ -52,7 +57,7 @@ func trimColours(text []byte) []byte {
 		if !hasSuffix(text[:start], "\x1b[") {
 			break
 		}
-		text = text[:start-len("\x1b[")]
+		text = bytes.TrimSuffix(text[:start-len("\x1b[")], []byte(resetCharset))
 	}
 	return text
 }
@@ -82,50 +87,6 @@ func backslashLength(text []byte, afterJoiner bool) int {
 		if rest := text[2:]; afterJoiner || joiners.starts(rest) || hasPrefix(rest, "/") || hasPrefix(rest, `\-`) {
 			return 2
 		}
-	}
-	return 0
-}
-
-// bracketLength returns the length of the opening or closing bracket that starts text, or 0.
-// Markdown may have put a backslash before it.
-func bracketLength(text []byte, closing bool) int {
-	n := 0
-	if hasPrefix(text, `\`) {
-		n++
-	}
-	if closing && closers.starts(text[n:]) || !closing && openers.starts(text[n:]) {
-		return n + 1
-	}
-	return 0
-}
-
-// defangedLength returns the length of word in brackets at the start of text, or 0.
-func defangedLength(text []byte, word string) int {
-	n := bracketLength(text, false)
-	if n == 0 || !bytes.EqualFold(firstBytes(text[n:], len(word)), []byte(word)) {
-		return 0
-	}
-	if closer := bracketLength(text[n+len(word):], true); closer > 0 {
-		return n + len(word) + closer
-	}
-	return 0
-}
-
-// defangedDotLength returns the length of the "[.]", "(dot)" or " [.] " that starts text, or 0.
-func defangedDotLength(text []byte) int {
-	inner, spaced := text, hasPrefix(text, " ")
-	if spaced {
-		inner = text[1:]
-	}
-	if !disguiseStarts.starts(inner) {
-		return 0
-	}
-	n := max(defangedLength(inner, "."), defangedLength(inner, "dot"))
-	switch {
-	case n == 0 || !spaced:
-		return n
-	case hasPrefix(inner[n:], " ") && alphanumeric.starts(inner[n+1:]):
-		return n + len("  ")
 	}
 	return 0
 }

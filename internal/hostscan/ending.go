@@ -64,6 +64,7 @@ func classifyEnd(name, rest []byte) ending {
 		return doubtfulEnd
 	case isPercentEscape(rest), r == '…', (r == '·' || unicode.Is(unicode.Cf, r)) && hostChars.starts(rest[size:]),
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
+		hasPrefix(rest, "\\\n"), hasPrefix(rest, "\\\r"), // or by a script
 		r < ' ' && r != '\x1b' && !unicode.IsSpace(r), // binary data, whose last byte may have looked like a letter
 		r == ':' && startsPassword(rest):
 		return doubtfulEnd

@@ -43,7 +43,11 @@ func (p *hostParser) parse(c *candidate) bool {
 // parseText reads an authority in running text, where nothing but its own form says where it ends.
 func (p *hostParser) parseText(c *candidate, text []byte) bool {
 	user := userLength(text)
-	c.user, text = text[:user], text[user:]
+	c.user = text[:user]
+	if n := defangedUserLength(text); n > user {
+		c.user, c.defanged, user = withoutBrackets(text[:n]), true, n
+	}
+	text = text[user:]
 	if !hasPrefix(text, "[") {
 		return p.parseName(c, text)
 	}
@@ -184,7 +188,8 @@ func (p *hostParser) readName(c *candidate, text []byte) (rest []byte) {
 		}
 		text = text[n:]
 		if n = defangedDotLength(text); n > 0 {
-			p.typed, c.defanged = append(p.typed, '.'), true
+			p.typed, c.defanged = append(bytes.TrimSuffix(p.typed, []byte(".")), '.'), true
+		} else if n = afterDefangedDot(p.typed, text, c.defanged); n > 0 { //nolint:revive // skipped below
 		} else if plainEnds.starts(text) {
 			break
 		} else if n = colourLength(text); n > 0 {
@@ -192,6 +197,8 @@ func (p *hostParser) readName(c *candidate, text []byte) (rest []byte) {
 				wholeAtColour = len(p.typed)
 			}
 		} else if n = backslashLength(text, len(p.typed) == 0 || joiners.ends(p.typed)); n > 0 {
+			p.escaped = true
+		} else if n = p.readEscapedJoiner(text); n > 0 {
 			p.escaped = true
 		} else if n = p.readRune(text); n == 0 {
 			break
@@ -204,6 +211,23 @@ func (p *hostParser) readName(c *candidate, text []byte) (rest []byte) {
 		return []byte(" ")
 	}
 	return text
+}
+
+// readEscapedJoiner adds the dot or hyphen that starts text as a string literal
+// or a manual page may spell it, and returns its length or 0.
+func (p *hostParser) readEscapedJoiner(text []byte) int {
+	if !hasPrefix(text, `\`) {
+		return 0
+	}
+	if n := wordLength(text, []string{`\x2e`, `\056`}); n > 0 {
+		p.typed = append(p.typed, '.')
+		return n
+	}
+	n := wordLength(text, []string{`\x2d`, `\055`, `\(hy`, `\[hy]`})
+	if n > 0 {
+		p.typed = append(p.typed, '-')
+	}
+	return n
 }
 
 // readRune adds the first character of text to p.typed if it belongs to the name, and returns its length or 0.

@@ -161,3 +161,39 @@ func TestBare(t *testing.T) {
 	bare.checkHosts(t, bareCases)
 	bare.checkURLs(t, map[string]string{"CONNECT Example.com:443 (example.org/a?b).": "example.com:443 example.org/a?b"})
 }
+
+func TestMoreWaysToWriteAHost(t *testing.T) {
+	cases := map[string]string{
+		"hxxp://a[.]example[.] Then hxxp://b[.]com[.] net gain, hxxp:// and http:// c.example": "a.example b.com",
+		"https://evil.exam\\\nple.net/ http://example.com\\\n":                                 "example.com",
+		`http://a\(hyb.example.net/ http://c\x2dd.example.net`:                                 "a-b.example.net c-d.example.net",
+		`[see http://example.com.]Next http(s)://example.org`:                                  "example.com",
+	}
+	for _, text := range []string{
+		"http[s]://evil.example.net", "hxxp[s]://evil.example.net", "[hxxp]://evil.example.net", "[https]://evil.example.net",
+		"h__p://evil.example.net", "h**ps://evil.example.net", `hxxp[:]\\evil.example.net`, "hxxp:// evil.example[.]net",
+		"hxxp://evil[.example[.net/", "hxxp://evil.]example.]net/", "http://evil[ . ]example[ dot ]net", "http://evil[[.]]example.[.]net",
+		"http://evil&#91;.&#93;example%5B.%5Dnet", "http://evil.example【.】net", "hxxp://evil[.] example[.] net", "http://evil.example [.]net",
+		"hxxp://bank[.]com@evil.example[.]net/", "http://bank.com[@]evil.example.net", "hxxp://u[:]p[at]evil.example.net",
+		"https://evil.\x1b[38:5:1mexample\x1b(B\x1b[m.net/", "https://evil.^[[1mexample#033[0m.net/", "\x1b[1mhttps\x1b(B\x1b[m://evil.example.net",
+		`https://\fBevil\fP.example.net\fR`, `https://evil\x2eexample\056net/`,
+		`<meta http-equiv=refresh content="0;url=https://bank.com,x@evil.example.net">`,
+		`<META CONTENT = "5; URL='https://bank.com&x@evil.example.net'">`,
+	} {
+		cases[text] = "evil.example.net"
+	}
+	plain.checkHosts(t, cases)
+	for text := range cases {
+		plain.checkInvariants(t, text, 1)
+	}
+	plain.checkURLs(t, map[string]string{"hxxp://bank[.]com[@]evil[.]example/a[.b]": "http://bank.com@evil.example/a[.b]"})
+}
+
+func TestBareNamesInMoreLogs(t *testing.T) {
+	bare.checkHosts(t, map[string]string{
+		`{"rrname":"bad.zip"} {"query": "bad.sh"} host=bad.mov, cached setup.py`: "bad.zip bad.sh bad.mov",
+		`"seen:\nexample.com\texample.org" q=at%20example.net#012example.edu`:    "example.com example.org example.net example.edu",
+		`"C:\notes.com" "D:\dos\tree.com" dos\tree.com`:                          "",
+		"TCP_MISS/200 GET - DIRECT/example.com text/html\naddress=/example.org/": "example.com example.org",
+	})
+}

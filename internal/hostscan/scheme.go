@@ -60,12 +60,27 @@ func listSchemes(names []string) (list schemeList) {
 	}
 	for _, name := range names {
 		if slices.Contains([]string{"http", "https", "ftp", "ftps"}, name) {
-			written := strings.ReplaceAll(name, "t", "x")
-			list = append(list, scheme{written, name, true, lastTwo([]byte(written))})
+			for _, written := range defangedSchemes(name) {
+				list = append(list, scheme{written, name, true, lastTwo([]byte(written))})
+			}
 		}
 	}
 	slices.SortStableFunc(list, func(a, b scheme) int { return cmp.Compare(len(b.written), len(a.written)) })
 	return list
+}
+
+// defangedSchemes returns the ways in which reports write a scheme. Those of
+// http keep a doubled letter after the h, which is what the anchor finds.
+func defangedSchemes(name string) []string {
+	masked := strings.ReplaceAll(name, "t", "x")
+	forms := []string{masked}
+	if strings.HasPrefix(name, "http") {
+		forms = append(forms, strings.ReplaceAll(name, "t", "_"), strings.ReplaceAll(name, "t", "*"), "["+name+"]", "["+masked+"]")
+	}
+	if name == "https" {
+		forms = append(forms, "http[s]", "hxxp[s]", "hxxp(s)")
+	}
+	return forms
 }
 
 func (list schemeList) webOnly() bool {
@@ -152,7 +167,7 @@ func cutSeparator(text []byte, bracketed bool) (after []byte, defanged, ok bool)
 			}
 		}
 		r, size := decodeText(text)
-		if r != want {
+		if r != want && (r != '\\' || want != '/' || !defanged) {
 			return nil, false, false
 		}
 		text = text[size:]

@@ -111,7 +111,7 @@ func (c *candidate) appendPath(url []byte) []byte {
 			text = text[n:]
 			continue
 		}
-		if n := defangedDotLength(text); n > 0 {
+		if n := defangedDotLength(text); n > len("[.") {
 			r, size, c.defanged = '.', n, true
 		}
 		if i := strings.IndexRune(openingBrackets, r); i >= 0 {
@@ -156,7 +156,7 @@ func plainPathLength(text []byte) (n int) {
 
 // markupLength returns the length of the markup that starts text, whose first character is r, or 0.
 func markupLength(text []byte, r rune) int {
-	if r != '<' && r != '\\' && r != escape {
+	if r != '<' && !colourStarts.starts(text) {
 		return 0
 	}
 	return max(wordBreakLength(text), colourLength(text), backslashLength(text, false))

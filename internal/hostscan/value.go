@@ -2,6 +2,7 @@ package hostscan
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,6 +41,10 @@ func (c *candidate) findValue() bool {
 		return true
 	}
 	quoted := spaces.trimEnd(c.before)
+	if closer := refreshCloser(quoted); closer != 0 {
+		c.value = value{closer: closer, link: true}
+		return true
+	}
 	if !hasSuffix(quoted, `"`) && !hasSuffix(quoted, `'`) {
 		return false
 	}
@@ -56,6 +61,33 @@ func (c *candidate) findValue() bool {
 		c.value = value{closer: quoted[len(quoted)-1], link: link && !inJSON}
 	}
 	return link || tight
+}
+
+var quotes, delayChars = setOf(`"'`), setOf(digitChars + ".;, ")
+
+// refreshCloser returns the quote that will close the URL of a <meta> refresh,
+// if text ends as one starts (content="0; url=), or else 0.
+func refreshCloser(text []byte) (closer byte) {
+	if quotes.ends(text) {
+		closer, text = text[len(text)-1], text[:len(text)-1]
+	}
+	text, ok := cutAssignment(text, "url")
+	if text = delayChars.trimEnd(text); !ok || !quotes.ends(text) {
+		return 0
+	}
+	if _, ok := cutAssignment(text[:len(text)-1], "content"); !ok {
+		return 0
+	}
+	return cmp.Or(closer, text[len(text)-1])
+}
+
+// cutAssignment removes "name=" from the end of text, in any case and with any spaces.
+func cutAssignment(text []byte, name string) (before []byte, found bool) {
+	text, found = bytes.CutSuffix(spaces.trimEnd(text), []byte("="))
+	if text = spaces.trimEnd(text); !found || !bytes.EqualFold(lastBytes(text, len(name)), []byte(name)) {
+		return nil, false
+	}
+	return text[:len(text)-len(name)], true
 }
 
 func (v value) closes(text []byte) bool {

@@ -252,3 +252,10 @@ func webCases() map[string]walkCase {
 }
 
 func TestWebArchives(t *testing.T) { check(t, webCases()) }
+
+func TestOldDeb(t *testing.T) {
+	check(t, map[string]walkCase{
+		"a package": {oldDebMagic + "99\n" + gzipped(tarred("control", a)) + gzipped(tarred("data", b)), "a b", ""},
+		"numbers":   {oldDebMagic + "99\n" + a, "a", ""},
+	})
+}

@@ -1,6 +1,7 @@
 package unpack
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"strconv"
@@ -8,7 +9,10 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
-const arMagic = "!<arch>\n"
+const (
+	arMagic     = "!<arch>\n"
+	oldDebMagic = "0.939000\n"
+)
 
 // deb reads the members of a Debian package, which is an ar archive.
 func (w *walker) deb(in *input) error {
@@ -31,4 +35,16 @@ func (w *walker) deb(in *input) error {
 		}
 		_, _ = in.Discard(int(size % 2))
 	}
+}
+
+// isOldDeb knows the format from before ar: its version, a length, and two tar.gz files.
+func isOldDeb(r *bufio.Reader) bool {
+	rest := bytes.TrimLeft(peek(r, 32)[len(oldDebMagic):], "0123456789")
+	return bytes.HasPrefix(rest, []byte("\n\x1f\x8b"))
+}
+
+func (w *walker) oldDeb(in *input) error {
+	_, _ = in.Discard(len(oldDebMagic))
+	_, _ = in.ReadSlice('\n') // peeked, so it cannot fail
+	return w.read(in, in.member(""))
 }

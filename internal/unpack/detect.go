@@ -49,6 +49,7 @@ var formats = []format{
 	{name: "7z", magic: sevenz.Magic, role: container, read: (*walker).sevenZip},
 	{name: "rar", magic: rarMagic, role: container, read: (*walker).rar},
 	{name: "deb", magic: arMagic + "debian-binary", role: container, read: (*walker).deb},
+	{name: "deb", magic: oldDebMagic, confirm: isOldDeb, role: container, read: (*walker).oldDeb},
 	{name: "WARC", magic: warcMagic, confirm: isWARC, role: container, read: (*walker).warc},
 	{name: "HAR", confirm: isHAR, role: container, read: (*walker).har},
 
@@ -105,22 +106,6 @@ func detect(formats []format, r *bufio.Reader) *format {
 		}
 	}
 	return nil
-}
-
-// isLiveText reports whether the first thing that a pipe has given is enough whole
-// lines to be of no format. Then more is not waited for, as from tail -f.
-func (w *walker) isLiveText(in *input) bool {
-	const fewestLines = 10 // more than may come before a mail's header
-	if in.guard.r != io.Reader(&w.source) || len(peek(in.Reader, 1)) == 0 {
-		return false
-	}
-	head := peek(in.Reader, in.Buffered())
-	if len(head) >= 8*headSize || head[len(head)-1] != '\n' || bytes.Count(head, []byte("\n")) < fewestLines {
-		return false
-	}
-	mayLeadAFile := bytes.HasPrefix(head, []byte("HTTP/")) || bytes.HasPrefix(head, []byte("#!")) || bytes.Contains(head, []byte("%PDF-"))
-	return !mayLeadAFile && bytes.IndexByte(head, 0) < 0 && w.source.section() == nil &&
-		detect(w.formats, bufio.NewReader(bytes.NewReader(head))) == nil
 }
 
 // isOneLine reports whether a whole file is a line of ASCII, which no format is but RTF and JSON.

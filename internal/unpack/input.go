@@ -130,7 +130,8 @@ func (g *guard) blame(err error) error {
 type input struct {
 	*bufio.Reader
 	place
-	guard guard
+	guard   guard
+	visited int // bytes at its start that were visited as text before its format was known
 }
 
 const inputSize = 32 << 10

@@ -17,6 +17,7 @@ const maxMultiparts = 50
 
 // mail reads a message, or each message of a mailbox.
 func (w *walker) mail(in *input) error {
+	_, _ = in.Discard(in.visited) // buffered, so it cannot fail
 	if n := email.Preamble(in.Reader); n > 0 {
 		if err := w.text(io.LimitReader(in, int64(n)), in.place); err != nil {
 			return err

@@ -9,11 +9,11 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/ole"
 )
 
-// isOLE looks at the byte order and the size of a sector, after the magic.
+// isOLE looks at the byte order and the size of a sector, after the magic. A file that ends before them was cut.
 func isOLE(r *bufio.Reader) bool {
 	const byteOrder, sectorShift = 28, 30
 	head := peek(r, sectorShift+1)
-	return len(head) > sectorShift && string(head[byteOrder:sectorShift]) == "\xfe\xff" && (head[sectorShift] == 9 || head[sectorShift] == 12)
+	return len(head) <= sectorShift || string(head[byteOrder:sectorShift]) == "\xfe\xff" && (head[sectorShift] == 9 || head[sectorShift] == 12)
 }
 
 // ole reads one of Microsoft's compound files, or scans it as it is if its directory is lost.
@@ -28,10 +28,11 @@ func (w *walker) ole(in *input) error {
 	if err == nil {
 		return w.storage(root, at)
 	}
-	if w.note(at, err); limit.Passed(err) || w.VisibleText {
-		return nil
+	if limit.Passed(err) || w.VisibleText {
+		return err
 	}
-	return w.text(newWithoutNamespaces(file), at)
+	cut := readerFunc(func([]byte) (int, error) { return 0, err }) // so that half a host at the end does not count
+	return w.text(io.MultiReader(newWithoutNamespaces(file), cut), at)
 }
 
 // storage reads a document, a message or an object, and notes what cannot be read.

@@ -312,3 +312,24 @@ func FuzzPresentation(f *testing.F) {
 func FuzzRTF(f *testing.F)     { fuzzCases(f, rtfCases()) }
 func FuzzOutlook(f *testing.F) { fuzzCases(f, outlookCases()) }
 func FuzzOLE(f *testing.F)     { fuzzCases(f, oleCases()) }
+
+func TestDamageThatNoChecksumShows(t *testing.T) {
+	const sector = 4096
+	zeros, cell := strings.Repeat("\x00", 512), biff(0xfd, u32(0)+u16(0)+u32(1))
+	// The stream has sectors 1 to 9, and the table that chains them is the file's second.
+	long := compound("Contents", padded(a+" ", sector)+strings.Repeat(" ", 8*sector))
+	slide := u16(0) + u16(4008) + counted(a+"\r"+strings.Repeat(" ", 99))
+	directory := u16(0) + u16(6002) + counted(u32(3<<20|1)+u32(0)+u32(0)+u32(0))
+	edit := u16(0) + u16(4085) + counted(u32(0)+u32(0)+u32(0)+u32(len(slide)))
+	check(t, map[string]walkCase{
+		"sectors in a loop": {patched(long, sector+4*4, u32(1)), "a", `member "Contents": damaged Office file`},
+		"one slide listed thrice": {compound("PowerPoint Document", slide+directory+edit,
+			"Current User", zeros[:16]+u32(len(slide+directory))), "a", "damaged presentation"},
+		"wiped text":        {compound(wordOf(a+" http://cut"+zeros+" "+b+"\r", "")...), "a b", "damaged Word document"},
+		"wiped records":     {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow("x")+narrow(a)), cell+zeros)...), "a", "damaged workbook"},
+		"wiped strings":     {compound(workbookOf(biff(0xfc, u32(3)+u32(3)+narrow("x")+narrow(a)+zeros), cell)...), "a", "damaged workbook"},
+		"a missing string":  {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow(a)), cell)...), "", "damaged workbook"},
+		"cut in the header": {long[:20], "", "damaged Office file"},
+		"cut in a host":     {long[:sector] + a + " http://cut", "a", "damaged Office file"},
+	})
+}

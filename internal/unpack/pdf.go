@@ -14,7 +14,7 @@ func isPDF(r *bufio.Reader) bool {
 
 func (w *walker) pdf(in *input) error {
 	lead, _ := pdf.Detect(in.Reader)
-	if err := w.extracted(lead, in.place, Raw); err != nil {
+	if err := w.extracted(lead[min(in.visited, len(lead)):], in.place, Raw); err != nil {
 		return err
 	}
 	file, err := w.randomAccess(in)

@@ -115,17 +115,44 @@ func TestVisibleText(t *testing.T) {
 	}
 }
 
+// inReads gives each piece in a read of its own, as a pipe may.
+func inReads(pieces ...string) io.Reader {
+	var readers []io.Reader
+	for _, piece := range pieces {
+		readers = append(readers, strings.NewReader(piece))
+	}
+	return io.MultiReader(readers...)
+}
+
 func TestLiveTextIsNotWaitedFor(t *testing.T) {
-	tail := strings.Repeat("GET "+a+"\n", 10)
-	waits := readerFunc(func([]byte) (int, error) {
-		t.Error("waited for more")
-		return 0, io.EOF
-	})
-	err := walk(io.MultiReader(strings.NewReader(tail), waits), func(r io.Reader) error {
-		must(io.ReadFull(r, make([]byte, len(tail))))
-		return errOwn
-	})
-	checkOwn(t, tail, err)
+	for _, line := range []string{"GET " + a + "\n", "INFO: " + a + "\n", "2027-01-04T10:00:00 " + a + "\n", `{"url":"` + a + "\"}\n"} {
+		for _, lines := range []int{1, 2, 200} {
+			waits := readerFunc(func([]byte) (int, error) {
+				t.Errorf("waited for more than %d of %q", lines, line)
+				return 0, io.EOF
+			})
+			err := walk(io.MultiReader(inReads(slices.Repeat([]string{line}, lines)...), waits), func(r io.Reader) error {
+				must(io.ReadFull(r, make([]byte, lines*len(line))))
+				return errOwn
+			})
+			checkOwn(t, line, err)
+		}
+	}
+}
+
+func TestFilesThatComeALineAtATime(t *testing.T) {
+	const mail = "From: x\nContent-Transfer-Encoding: quoted-printable\n\nhttp://=62\n"
+	for _, file := range []string{
+		"note " + a + "\n" + mail,
+		"Comments: x\n " + a + "\n" + mail,
+		strings.Repeat("X-Spam: no\n", 12) + "List-Help: <http://\n a>\n" + mail,
+		"\nBEGIN:VCARD\nURL:http://\n a\nURL:" + b + "\n",
+		a + "\nX-Note: " + b + "\n",
+	} {
+		if got, err := found(inReads(strings.SplitAfter(file, "\n")...)); got != "a b" || err != nil {
+			t.Errorf("%.60q: found %q with error %v", file, got, err)
+		}
+	}
 }
 
 func TestUTF16AgreesWithTheLibrary(t *testing.T) {

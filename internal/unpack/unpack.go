@@ -157,10 +157,16 @@ func (w *walker) recovering(read func(*walker, *input) error, in *input) (err er
 
 // unpack hands in to the reader of its format.
 func (w *walker) unpack(in *input) error {
-	if w.isLiveText(in) {
-		return w.raw(in)
+	var f *format
+	if w.isLive(in) {
+		live := &liveText{w: w, in: in}
+		if err := w.text(live, in.place); err != nil || live.format == nil {
+			return err
+		}
+		f = live.format
+	} else {
+		f = detect(w.formats, in.Reader)
 	}
-	f := detect(w.formats, in.Reader)
 	switch {
 	case f == nil:
 		return w.raw(in)

@@ -21,8 +21,11 @@ func startsBzip2(r *bufio.Reader) bool {
 	return len(head) == 10 && (string(head[4:]) == "1AY&SY" || string(head[4:]) == "\x17\x72\x45\x38\x50\x90")
 }
 
-// errAfterBzip2 is what the decoder makes of two bytes after a stream that start no other.
-const errAfterBzip2 = bzip2.StructuralError("bad magic value in continuation file")
+// These are what the decoder makes of two or three bytes after a stream that start no other.
+const (
+	errAfterBzip2 = bzip2.StructuralError("bad magic value in continuation file")
+	errAfterBZ    = bzip2.StructuralError("non-Huffman entropy encoding")
+)
 
 // openBzip2 reads all the streams, as the decoder does not stop between them.
 func openBzip2(r *Reader) (io.Reader, error) {
@@ -34,6 +37,8 @@ func openBzip2(r *Reader) (io.Reader, error) {
 		switch {
 		case errors.Is(err, errAfterBzip2):
 			r.taken, err = in.last(2), io.EOF
+		case errors.Is(err, errAfterBZ):
+			r.taken, err = in.last(3), io.EOF
 		case errors.Is(err, io.ErrUnexpectedEOF) && endsBzip2(in.last(12)) && in.last(1)[0] != bzip2Magic[0]:
 			r.taken, err = in.last(1), io.EOF
 		}

@@ -28,6 +28,19 @@ func fieldName(line []byte) []byte {
 	return nil
 }
 
+// MayBeHeader reports whether line may start a message, or be a field that says how to read one.
+// Most lines of a log are not, though they have a word and a colon first.
+func MayBeHeader(line []byte) bool {
+	var buf [32]byte
+	name := lowerName(&buf, fieldName(line))
+	switch string(name) {
+	case "from", "to", "cc", "subject", "received", "newsgroups":
+		return true
+	}
+	isHyphenated := bytes.IndexByte(name, '-') > 0 && name[0] >= 'a'
+	return isHyphenated || bytes.HasPrefix(line, []byte(envelope)) || line[0] < '\t'
+}
+
 func isContinuation(line []byte) bool {
 	return len(line) > 0 && (line[0] == ' ' || line[0] == '\t')
 }

@@ -29,6 +29,9 @@ func (s *Strings) Add(text []byte, budget *limit.Budget) error {
 	return budget.Hold(itemSize)
 }
 
+// Len returns the number of texts.
+func (s *Strings) Len() int { return len(s.items) }
+
 // At returns the text with this number, or "".
 func (s *Strings) At(i int) string {
 	if i < 0 || i >= len(s.items) {

@@ -89,6 +89,7 @@ func (d *document) readChapter(r io.Reader) error {
 	z := html.NewTokenizer(withoutBOM(r))
 	z.SetMaxBuf(maxToken)
 	z.AllowCDATA(true)
+	var tag html.Token
 	var inside atom.Atom // the tag that came last, if it was a start tag
 	for {
 		var err error
@@ -102,7 +103,7 @@ func (d *document) readChapter(r io.Reader) error {
 		case html.TextToken:
 			d.chapterText(z.Text(), inside)
 		case html.StartTagToken, html.SelfClosingTagToken, html.EndTagToken:
-			tag := z.Token()
+			tag = readTag(z, tag.Attr[:0])
 			if inside = tag.DataAtom; kind != html.StartTagToken {
 				inside = 0
 				z.NextIsNotRawText()
@@ -113,6 +114,20 @@ func (d *document) readChapter(r io.Reader) error {
 			return err
 		}
 	}
+}
+
+// readTag is like z.Token, with only the attributes that chapterTag needs, so that most tags allocate nothing.
+func readTag(z *html.Tokenizer, attrs []html.Attribute) html.Token {
+	name, more := z.TagName()
+	for more {
+		var key, value []byte
+		key, value, more = z.TagAttr()
+		switch a := atom.Lookup(bytes.TrimPrefix(key, []byte("xlink:"))); a {
+		case atom.Href, atom.Src, atom.Data, atom.Poster, atom.Action, atom.Style, atom.Rel:
+			attrs = append(attrs, html.Attribute{Key: a.String(), Val: string(value)})
+		}
+	}
+	return html.Token{DataAtom: atom.Lookup(name), Attr: attrs}
 }
 
 func (d *document) chapterText(text []byte, inside atom.Atom) {
@@ -131,13 +146,13 @@ func (d *document) chapterTag(tag html.Token) error {
 		d.CloseLink()
 	}
 	for _, a := range tag.Attr {
-		switch key := strings.TrimPrefix(a.Key, "xlink:"); {
+		switch key := a.Key; {
 		case key == "href" && tag.DataAtom == atom.A:
 			d.OpenLink(a.Val)
 		case key == "href" && tag.DataAtom == atom.Link && !isStyleSheetLink(tag): // the others name vocabularies
 		case key == "style":
 			d.addStyleURLs([]byte(a.Val))
-		case slices.Contains([]string{"href", "src", "data", "poster", "action"}, key) && strings.Contains(a.Val, ":") && !hasPrefix(a.Val, "data:"):
+		case key != "rel" && strings.Contains(a.Val, ":") && !hasPrefix(a.Val, "data:"):
 			d.AddLink(a.Val)
 		}
 	}

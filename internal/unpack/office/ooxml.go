@@ -173,7 +173,7 @@ func (rs relationships) noteUses(t *token) {
 		return
 	}
 	for _, a := range t.attrs {
-		if r := rs.byID[a.Value]; r != nil && a.Name.Space != "" {
+		if r := rs.byID[string(a.value)]; r != nil && a.prefixed {
 			r.used = true
 		}
 	}

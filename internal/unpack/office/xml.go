@@ -1,11 +1,12 @@
 package office
 
 import (
+	"bufio"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -37,17 +38,22 @@ type token struct {
 	kind  tokenKind
 	name  string // of the element, without its prefix
 	depth int    // of the element; the root's is 1
-	attrs []xml.Attr
+	attrs []attribute
 	text  []byte
 
 	skipDepth int
 }
 
+type attribute struct {
+	name, value []byte
+	prefixed    bool // its name had a prefix
+}
+
 // attr returns the value of the attribute with this name, whatever its prefix.
 func (t *token) attr(name string) string {
 	for _, a := range t.attrs {
-		if a.Name.Local == name {
-			return a.Value
+		if string(a.name) == name {
+			return string(a.value)
 		}
 	}
 	return ""
@@ -58,7 +64,53 @@ func (t *token) skip() { t.skipDepth = t.depth }
 
 // eachToken calls handle for each token of an XML file.
 func eachToken(r io.Reader, handle func(*token) error) error {
-	bounded := &io.LimitedReader{R: withoutBOM(r)}
+	in, ok := buffers.Get().(*bufio.Reader)
+	if !ok {
+		in = bufio.NewReaderSize(nil, 64<<10)
+	}
+	in.Reset(withoutBOM(r))
+	defer func() {
+		in.Reset(nil)
+		buffers.Put(in)
+	}()
+	var t token
+	for plain := (plainXML{in: in, names: map[string]string{}}); plain.next(&t); {
+		if err := t.pass(handle); err != nil {
+			return err
+		}
+	}
+	return decodeRest(in, &t, handle)
+}
+
+var buffers sync.Pool
+
+// pass keeps track of the depth, and calls handle unless the token is to be skipped.
+func (t *token) pass(handle func(*token) error) error {
+	if t.kind == start {
+		if t.depth++; t.depth > maxDepth {
+			return errTooDeep
+		}
+	}
+	if t.skipDepth == 0 {
+		if err := handle(t); err != nil {
+			return err
+		}
+	}
+	if t.kind == end {
+		if t.depth == t.skipDepth {
+			t.skipDepth = 0
+		}
+		t.depth--
+	}
+	return nil
+}
+
+// decodeRest passes on the tokens that follow t, with encoding/xml.
+func decodeRest(in *bufio.Reader, t *token, handle func(*token) error) error {
+	if _, err := in.Peek(1); err == io.EOF && t.depth == 0 { //nolint:errorlint // a failure may wrap it
+		return nil
+	}
+	bounded := &io.LimitedReader{R: in}
 	decoder := xml.NewDecoder(bounded)
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
@@ -67,18 +119,15 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 		}
 		return charset.NewReaderLabel(label, r)
 	}
-	var t token
 	for {
 		bounded.N = maxToken
 		raw, err := decoder.RawToken()
-		_, malformed := errors.AsType[*xml.SyntaxError](err)
+		malformed, isMalformed := errors.AsType[*xml.SyntaxError](err)
 		switch ended := err == io.EOF; { //nolint:errorlint // a failure may wrap it
 		case bounded.N == 0:
 			return errLongText
-		case t.depth > maxDepth:
-			return errTooDeep
-		case malformed:
-			return fmt.Errorf("damaged XML: %w", err)
+		case isMalformed:
+			return errors.New("damaged XML: " + malformed.Msg)
 		case ended && t.depth != 0:
 			return errors.New("damaged XML: its tags do not match")
 		case ended:
@@ -88,7 +137,10 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 		}
 		switch raw := raw.(type) {
 		case xml.StartElement:
-			t.kind, t.name, t.attrs, t.depth = start, raw.Name.Local, raw.Attr, t.depth+1
+			t.kind, t.name, t.attrs = start, raw.Name.Local, t.attrs[:0]
+			for _, a := range raw.Attr {
+				t.attrs = append(t.attrs, attribute{[]byte(a.Name.Local), []byte(a.Value), a.Name.Space != ""})
+			}
 		case xml.EndElement:
 			t.kind, t.name = end, raw.Name.Local
 		case xml.CharData:
@@ -96,21 +148,13 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 		default:
 			continue
 		}
-		if t.skipDepth == 0 {
-			if err := handle(&t); err != nil {
-				return err
-			}
-		}
-		if t.kind == end {
-			if t.depth == t.skipDepth {
-				t.skipDepth = 0
-			}
-			t.depth--
+		if err := t.pass(handle); err != nil {
+			return err
 		}
 	}
 }
 
-// withoutBOM decodes r as its byte-order mark says, if it has one.
+// withoutBOM decodes r as its byte-order mark says, if it has one. Its error comes again at each read.
 func withoutBOM(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

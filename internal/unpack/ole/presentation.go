@@ -136,9 +136,10 @@ func liveObjects(data []byte, lastEdit int, d *linked.Document) (objects []atom,
 			break
 		}
 	}
+	size := 0 // of them all, which is more than that of data only if they overlap
 	for _, id := range slices.Sorted(maps.Keys(offsets)) {
 		a := nextAtom(record.At(data, offsets[id]))
-		if a.cut {
+		if size += len(a.data); a.cut || size > len(data) {
 			return nil, errPresentation
 		}
 		objects = append(objects, a)

@@ -3,6 +3,7 @@
 package ole
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/richardlehane/mscfb"
 
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
@@ -22,13 +24,16 @@ type Entry struct {
 	Entries []*Entry
 
 	stream *mscfb.File // nil for a storage
+	source *sectors
 	byName map[string]*Entry
 	budget *limit.Budget
 }
 
+const errOverlap = fault.Damaged("Office file: a stream runs into itself or into another")
+
 // Open returns the root storage of a compound file.
 func Open(file *io.SectionReader, budget *limit.Budget) (*Entry, error) {
-	source := &sectors{file: file, budget: budget, opening: true}
+	source := &sectors{file: file, budget: budget, opening: true, taken: map[int64]uint64{}}
 	r, err := mscfb.New(source)
 	if source.opening = false; err != nil {
 		return nil, cmp.Or(source.err, fmt.Errorf("damaged Office file: %w", err))
@@ -41,7 +46,7 @@ func Open(file *io.SectionReader, budget *limit.Budget) (*Entry, error) {
 		if f.FileInfo().IsDir() {
 			open = append(open, e)
 		} else {
-			e.stream = f
+			e.stream, e.source = f, source
 		}
 		if parent.byName == nil {
 			parent.byName = map[string]*Entry{}
@@ -57,11 +62,13 @@ func (e *Entry) Get(name string) *Entry { return e.byName[strings.ToLower(name)]
 // IsStream reports whether e is there, and is a stream.
 func (e *Entry) IsStream() bool { return e != nil && e.stream != nil }
 
-// Read reads a stream, which can be done once. Streams may share sectors, so it counts as work.
+// Read reads a stream, which can be done once.
 func (e *Entry) Read(p []byte) (int, error) {
 	const most = 16 << 10 // the library's time grows with the square of a read's size
 	n, err := e.stream.Read(p[:min(len(p), most)])
-	if err != nil && err != io.EOF { //nolint:errorlint // a failure may wrap it
+	if e.source.overlaps {
+		e.source.overlaps, err = false, errOverlap
+	} else if err != nil && err != io.EOF { //nolint:errorlint // a failure may wrap it
 		err = fmt.Errorf("damaged Office file: %w", err)
 	}
 	return n, cmp.Or(e.budget.Work(int64(n)), err)
@@ -85,6 +92,25 @@ type sectors struct {
 
 	block      [4 << 10]byte
 	start, end int64
+
+	taken    map[int64]uint64 // a bit for each mini sector that a stream has been given
+	overlaps bool             // one was asked for again
+}
+
+// take reports whether no stream has yet been given the mini sectors that start in a range of the file.
+// Otherwise a few sectors chained in a loop would read as gigabytes, and repeat their links.
+func (s *sectors) take(start, end int64) bool {
+	const miniSector, perWord = 64, 64
+	for i, last := (start+miniSector-1)/miniSector, (end+miniSector-1)/miniSector; i < last; {
+		n := min(last-i, perWord-i%perWord)
+		bits := (uint64(1)<<n - 1) << (i % perWord)
+		if s.taken[i/perWord]&bits != 0 {
+			return false
+		}
+		s.taken[i/perWord] |= bits
+		i += n
+	}
+	return true
 }
 
 func (s *sectors) ReadAt(p []byte, offset int64) (int, error) {
@@ -95,6 +121,10 @@ func (s *sectors) ReadAt(p []byte, offset int64) (int, error) {
 		}
 	}
 	if len(p) != numberSize {
+		if !s.opening && !s.take(offset, offset+int64(len(p))) {
+			s.overlaps = true
+			return 0, errOverlap
+		}
 		return s.file.ReadAt(p, offset)
 	}
 	if offset < s.start || offset+numberSize > s.end {
@@ -104,4 +134,10 @@ func (s *sectors) ReadAt(p []byte, offset int64) (int, error) {
 		}
 	}
 	return copy(p, s.block[offset-s.start:]), nil
+}
+
+// isWiped reports whether data starts with more zeros than any text has, as where a disk or a download lost a block.
+func isWiped(data []byte) bool {
+	var zeros [256]byte
+	return bytes.HasPrefix(data, zeros[:])
 }

@@ -1,6 +1,7 @@
 package ole
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -10,7 +11,10 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/record"
 )
 
-const errWord = fault.Damaged("Word document: its text is cut short or misplaced")
+const (
+	errWord  = fault.Damaged("Word document: its text is cut short or misplaced")
+	errWiped = fault.Damaged("Word document: some of its text is zeros")
+)
 
 // The structures that a document's header points to, by their place in its list.
 const (
@@ -27,6 +31,7 @@ type wordFile struct {
 	list        []byte    // of offsets and sizes in table
 	deleted     []bytesAt // of main, in order: tracked deletions
 	decoded     []byte
+	wiped       bool // a stretch of the text is zeros
 }
 
 type bytesAt struct{ start, end int }
@@ -64,7 +69,11 @@ func readWord(storage *Entry, d *linked.Document) error {
 	}
 	w.Separate()
 	w.AddLink(w.template())
-	return w.drawings()
+	if err = w.drawings(); err == nil && w.wiped {
+		w.Separate()
+		return errWiped
+	}
+	return err
 }
 
 func (w *wordFile) structure(i int) []byte {
@@ -146,6 +155,9 @@ func (w *wordFile) write(text []byte) (err error) {
 		case c == hardHyphen:
 			err = w.WriteRun([]byte("-"))
 		case c == softHyphen:
+		case c == 0 && isWiped(text):
+			w.DropLastWord()
+			w.wiped, n = true, len(text)-len(bytes.TrimLeft(text, "\x00"))
 		case w.InCode():
 			err = w.WriteCode([]byte(" "))
 		case c == '\r' || c == cellEnd:

@@ -43,7 +43,11 @@ const (
 	xlsSeriesText = 0x100d
 )
 
-const errWorkbook = fault.Damaged("workbook: it is cut short")
+const (
+	errWorkbook = fault.Damaged("workbook: it is cut short")
+	errBlank    = fault.Damaged("workbook: some of its records are zeros")
+	errLostText = fault.Damaged("workbook: the text of some cells is missing")
+)
 
 // A workbook is one of Excel 5 to 2003.
 type workbook struct {
@@ -55,6 +59,7 @@ type workbook struct {
 	sheets   int // that are listed and have not begun
 	depth    int // a chart begins and ends inside its sheet
 	inQuery  bool
+	lostText bool // a cell refers to a string that is not there
 
 	links    []string       // the targets of this sheet's
 	linkAt   map[int]int    // the index of a cell's
@@ -69,12 +74,18 @@ func readWorkbook(stream *Entry, d *linked.Document) error {
 		if w.rest.Short || first && kind != xlsBOF {
 			return cmp.Or(cut, error(errWorkbook))
 		}
+		if kind == 0 && len(r.Data) == 0 && w.peek() == 0 {
+			cut = cmp.Or(cut, error(errBlank))
+		}
 		if err := cmp.Or(w.Budget.Work(int64(len(r.Data))+16), w.handle(kind, &r)); err != nil {
 			return err
 		}
 	}
 	if w.sheets > 0 {
 		return cmp.Or(cut, error(errWorkbook))
+	}
+	if w.lostText {
+		return cmp.Or(cut, error(errLostText))
 	}
 	return cut
 }
@@ -103,7 +114,9 @@ func (w *workbook) handle(kind int, r *record.Reader) error {
 	case xlsSST:
 		return w.readSharedStrings(r)
 	case xlsLabelSST:
-		return w.cell(r.U32(), w.shared.At(record.At(r.Data, 2).U32()))
+		at, index := r.U32(), record.At(r.Data, 2).U32()
+		w.lostText = w.lostText || index >= w.shared.Len()
+		return w.cell(at, w.shared.At(index))
 	case xlsLabel, xlsRString:
 		return w.cell(r.U32(), w.text(record.At(r.Data, 2)))
 	case xlsFormula:
@@ -250,9 +263,11 @@ func (w *workbook) appendCharacters(text []byte, r *record.Reader, count, flags 
 }
 
 func (w *workbook) readSharedStrings(r *record.Reader) error {
-	const counts, hasPhonetics, hasStyles, styleSize = 8, 0x4, 0x8, 4
+	const hasPhonetics, hasStyles, styleSize = 0x4, 0x8, 4
 	var text []byte
-	for r.Bytes(counts); len(r.Data) > 0 || w.continues(r); {
+	_, stated := r.U32(), r.U32()
+	for len(r.Data) > 0 || w.continues(r) {
+		w.lostText = w.lostText || isWiped(r.Data) && w.shared.Len() < stated
 		count, flags, extra := r.U16(), r.U8(), 0
 		if flags&hasStyles != 0 {
 			extra += styleSize * r.U16()
