@@ -66,6 +66,7 @@ func classifyEnd(name, rest []byte) ending {
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
 		hasPrefix(rest, "\\\n"), hasPrefix(rest, "\\\r"), // or by a script
 		r < ' ' && r != '\x1b' && !unicode.IsSpace(r), // binary data, whose last byte may have looked like a letter
+		r == '<' && goesOnAfterTags(rest),
 		r == ':' && startsPassword(rest):
 		return doubtfulEnd
 	}
@@ -76,6 +77,22 @@ func isNotASCII(r rune) bool { return r >= utf8.RuneSelf }
 
 // joinsOn reports whether text goes on like the rest of a name: ".example".
 func joinsOn(text []byte) bool { return joiners.starts(text) && alphanumeric.starts(text[1:]) }
+
+// goesOnAfterTags reports whether text starts with a change of style in HTML, and then more of a word.
+func goesOnAfterTags(text []byte) bool {
+	text = firstLine(text)
+	for hasPrefix(text, "<") {
+		tag, after, closed := bytes.Cut(bytes.TrimPrefix(text[1:], []byte("/")), []byte(">"))
+		switch atom.Lookup(tag[:lowerCase.span(tag)]) {
+		case atom.B, atom.Em, atom.Font, atom.I, atom.Mark, atom.Span, atom.Strong, atom.U:
+			if text = after; closed {
+				continue
+			}
+		}
+		return false
+	}
+	return lowerCase.starts(text) || joinsOn(text)
+}
 
 var passwordChars = setOf(alphanumericChars + "-._~%:+=!$*#&^?(){}[]")
 

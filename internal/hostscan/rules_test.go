@@ -164,10 +164,11 @@ func TestBare(t *testing.T) {
 
 func TestMoreWaysToWriteAHost(t *testing.T) {
 	cases := map[string]string{
-		"hxxp://a[.]example[.] Then hxxp://b[.]com[.] net gain, hxxp:// and http:// c.example": "a.example b.com",
-		"https://evil.exam\\\nple.net/ http://example.com\\\n":                                 "example.com",
-		`http://a\(hyb.example.net/ http://c\x2dd.example.net`:                                 "a-b.example.net c-d.example.net",
-		`[see http://example.com.]Next http(s)://example.org`:                                  "example.com",
+		"hxxp://a[.]example[.] Then hxxp://b[.]com[.] net gain, hxxp:// and http:// c.example":                              "a.example b.com",
+		"https://evil.exam\\\nple.net/ http://example.com\\\n":                                                              "example.com",
+		`http://a\(hyb.example.net/ http://c\x2dd.example.net`:                                                              "a-b.example.net c-d.example.net",
+		`http://evil.exa<span>mple.net</span> <b>http://www.exam</b>ple.com <b>http://wiki.corp</b> http://db.corp<br>next`: "wiki.corp db.corp",
+		`[see http://example.com.]Next http(s)://example.org`:                                                               "example.com",
 	}
 	for _, text := range []string{
 		"http[s]://evil.example.net", "hxxp[s]://evil.example.net", "[hxxp]://evil.example.net", "[https]://evil.example.net",

@@ -133,7 +133,8 @@ func TestTapGetsTheOutermostLayer(t *testing.T) {
 	}
 }
 
-// rarOf stores names and contents, given in turn, in the format of RAR 5. A name that starts with "locked" has a password.
+// rarOf stores names and contents, given in turn, in the format of RAR 5. A name that starts with "locked" has a password,
+// and one that starts with "link" is a hard link.
 func rarOf(members ...string) string {
 	block := func(fields string) string {
 		fields = string(binary.AppendUvarint(nil, uint64(len(fields)))) + fields
@@ -146,9 +147,15 @@ func rarOf(members ...string) string {
 		head, extra := "\x02\x02", ""
 		if strings.HasPrefix(name, "locked") {
 			extra = "\x24\x01\x00\x00\x0f" + strings.Repeat("s", 32)
+		}
+		size := len(content)
+		if strings.HasPrefix(name, "link") {
+			extra, content = "\x07\x05\x04\x00\x03one", ""
+		}
+		if extra != "" {
 			head = "\x02\x03" + number(len(extra))
 		}
-		file += block(head+number(len(content))+"\x04"+number(len(content))+"\x20"+u32(int(crc32.ChecksumIEEE([]byte(content))))+
+		file += block(head+number(len(content))+"\x04"+number(size)+"\x20"+u32(int(crc32.ChecksumIEEE([]byte(content))))+
 			"\x00\x00"+number(len(name))+name+extra) + content
 	}
 	return file + block("\x05\x00\x00")
@@ -183,6 +190,7 @@ func TestArchives(t *testing.T) {
 		"7z, names and all":  {sample("password-names.7z"), "", "encrypted"},
 		"deb":                {sample("notes.deb"), "plain.example.com", ""},
 		"rar":                {rarOf("one", a, "dir/two", gzipped(b)), "a b", ""},
+		"rar, a link":        {rarOf("one", a, "link", a, "two", b), "a b", ""},
 		"rar, a password":    {rarOf("locked", strings.Repeat("x", 16), "two", b), "b", `member "locked": encrypted`},
 		"rar, a bad member":  {strings.Replace(rarOf("one", "text", "two", b), "text", "next", 1), "b", `member "one": damaged rar`},
 

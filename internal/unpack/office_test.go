@@ -109,6 +109,8 @@ func officeCases() map[string]walkCase {
 		"a web service":    {xlsx(`<c><f>_xlfn.WEBSERVICE("http://a")</f></c>`, ""), "a", ""},
 		"a drawing":        {ooxml("visio/pages//page1.xml", `<Text>http://<cp/>a</Text><Cell N="Address" V="http://b"/>`), "a b", ""},
 		"an embedded page": {docx("", "word/embeddings/x.bin", xmp+a), "a", ""},
+		"a form's field":   {odt(`<f:text f:current-value="http://a" f:value="http://b"/><f:textarea f:value="http://c"/>`), "a c", ""},
+		"controls":         {docx("", "word/activeX/activeX1.bin", compound("contents", a), "word/activeX/activeX2.xml", `<x:ocxPr x:value="http://b"/>`), "b a", ""},
 		"a linked section": {odt(`<t:section-source x:href="http://a"/><d:image x:href="Pictures/1.png"/>`), "a", ""},
 		"EPUB": {epubOf(`<p>http://<b>a</b><p><a href="http://b">http://b</a><img src="http://c"><link rel="schema.DC" href="http://no">`,
 			"x.css", `@namespace e url(http://no); /* http://no */ @import "http://d"; p { background: url('http://e') }`, "x.png", xmp), "a b c d e", ""},

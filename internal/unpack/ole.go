@@ -2,6 +2,7 @@ package unpack
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 
 	"github.com/urltrack/urltrack/internal/unpack/limit"
@@ -9,11 +10,15 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/ole"
 )
 
-// isOLE looks at the byte order and the size of a sector, after the magic. A file that ends before them was cut.
+// isOLE looks at the byte order and the size of a sector, after the magic. A file
+// that ends before them is a cut one if it has the zeros that come first.
 func isOLE(r *bufio.Reader) bool {
-	const byteOrder, sectorShift = 28, 30
+	const classEnd, byteOrder, sectorShift = 24, 28, 30
 	head := peek(r, sectorShift+1)
-	return len(head) <= sectorShift || string(head[byteOrder:sectorShift]) == "\xfe\xff" && (head[sectorShift] == 9 || head[sectorShift] == 12)
+	if len(head) <= sectorShift {
+		return len(bytes.Trim(head[len(ole.Magic):min(len(head), classEnd)], "\x00")) == 0
+	}
+	return string(head[byteOrder:sectorShift]) == "\xfe\xff" && (head[sectorShift] == 9 || head[sectorShift] == 12)
 }
 
 // ole reads one of Microsoft's compound files, or scans it as it is if its directory is lost.
@@ -39,7 +44,7 @@ func (w *walker) ole(in *input) error {
 func (w *walker) storage(storage *ole.Entry, at place) error {
 	defer w.budget.ReleaseTo(w.budget.Held())
 	if mapi.IsMessage(storage) {
-		message, err := mapi.ReadMessage(storage)
+		message, err := mapi.ReadMessage(storage, &w.budget)
 		w.note(at, err)
 		return w.message(message, at)
 	}

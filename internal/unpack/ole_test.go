@@ -333,3 +333,8 @@ func TestDamageThatNoChecksumShows(t *testing.T) {
 		"cut in a host":     {long[:sector] + a + " http://cut", "a", "damaged Office file"},
 	})
 }
+
+func TestDecodingAMessageIsCharged(t *testing.T) {
+	file := tnefOf(attribute(attBody, strings.Repeat("\x80", limit.MaxHeld/6)), attribute(attBegin, ""), attribute(attData, a))
+	check(t, map[string]walkCase{"a huge body": {file, "a", "limit passed"}})
+}

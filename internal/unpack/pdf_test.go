@@ -61,6 +61,8 @@ func pdfCases() map[string]walkCase {
 	must(0, z.Close())
 	composite := "<</Subtype/Type0/Encoding/Identity-H/ToUnicode 6 0 R/DescendantFonts[<</W[1[500]2 200 500]>>]>>"
 	return map[string]walkCase{
+		"a wiped link":         {strings.Replace(pdfOf("/Annots[5 0 R]", lines(a), linkOver(1, b)), "5 0 obj\n"+linkOver(1, b), strings.Repeat("\x00", 512), 1), "a", "damaged PDF"},
+		"padding":              {strings.Replace(pdfOf("", lines(a)), "endobj", "endobj"+strings.Repeat("\x00", 512), 1), "a", ""},
 		"kerning and gaps":     {text("[(http://a)-30(b)-250(word)]TJ"), "ab", ""},
 		"placed by width":      {text("(http://a)Tj 30.6 0 Td(b)Tj 8.4 0 Td(word)Tj"), "ab", ""},
 		"rotated":              {text("0 1 -1 0 0 0 Tm(http://)Tj(a)Tj(word)'"), "a", ""},

@@ -33,6 +33,7 @@ func (w *walker) rar(in *input) error {
 			return nil
 		case err != nil:
 			return rarError(err)
+		case header.LinkType != rardecode.LinkTypeNone: // it has a size, but no data
 		case header.Encrypted:
 			w.note(in.member(header.Name), fault.ErrPassword)
 			whole = !header.Solid
@@ -53,7 +54,7 @@ func rarError(err error) error {
 		return fault.ErrPassword
 	case errors.Is(err, rardecode.ErrDictionaryTooLarge):
 		return limit.ErrWindow
-	case errors.Is(err, rardecode.ErrMultiVolume):
+	case errors.Is(err, rardecode.ErrMultiVolume), errors.Is(err, rardecode.ErrBadVolumeNumber):
 		return fault.Unsupported("a rar archive in several volumes is not supported: unpack it first")
 	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder),
 		errors.Is(err, rardecode.ErrUnknownVersion), errors.Is(err, rardecode.ErrMultipleDecoders):

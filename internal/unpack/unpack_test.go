@@ -166,6 +166,8 @@ func TestContainers(t *testing.T) {
 		"gzip cut in head":  {gzipped(a)[:5], "", "damaged gzip: unexpected EOF"},
 		"bzip2 cut":         {sample("note.tar.bz2")[:50], "", "damaged bzip2"},
 		"bzip2 padded":      {sample("note.tar.bz2") + strings.Repeat("\x00", 999), "plain.example.com", ""},
+		"BZ after bzip2":    {sample("note.tar.bz2") + "BZ " + a, "plain.example.com a", ""},
+		"a book cut short":  {strings.Split(zipped("mimetype", "application/epub+zip", "x.opf", xmp+a), "PK\x01\x02")[0], "a", "damaged zip"},
 		"after bzip2":       {sample("note.tar.bz2") + a, "plain.example.com a", ""},
 		"zip of a pipe":     {sample("pipe.zip"), "plain.example.com", ""},
 		"zip as a program":  {"#!/bin/sh\n# " + a + "\n" + zipped("one", gzipped(b)), "a b", ""},

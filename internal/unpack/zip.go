@@ -13,6 +13,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/unpack/codec"
 	"github.com/urltrack/urltrack/internal/unpack/fault"
+	"github.com/urltrack/urltrack/internal/unpack/office"
 )
 
 // The ways to compress a member that the zip package does not bring.
@@ -75,6 +76,7 @@ func (w *walker) zip(in *input) error {
 		if archive, err = w.salvageZip(file); archive == nil {
 			return err
 		}
+		in.inDocument = in.inDocument || len(archive.File) > 0 && office.ComesFirst(archive.File[0].Name)
 	}
 	return w.zipMembers(archive, in.place)
 }

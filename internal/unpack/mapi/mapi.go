@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"github.com/urltrack/urltrack/internal/unpack/codepage"
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 	"github.com/urltrack/urltrack/internal/unpack/ole"
 	"github.com/urltrack/urltrack/internal/unpack/record"
 )
@@ -83,8 +84,19 @@ func (ps properties) codePage() int {
 	return cmp.Or(ps.number(tagMessageCodepage), ps.number(tagInternetCodepage), codepage.Windows1252)
 }
 
-func (ps properties) message() *Message {
-	page := ps.codePage()
+// message decodes the text, or returns an empty message if that would take too much memory.
+func (ps properties) message(budget *limit.Budget) (*Message, error) {
+	const growth = 6 // a byte may become three, which the decoder copies
+	page, size := ps.codePage(), 0
+	for tag, p := range ps {
+		if tag != tagRtfCompressed {
+			size += len(p.data)
+		}
+	}
+	if err := budget.Hold(growth * size); err != nil {
+		budget.Release(growth * size)
+		return &Message{}, err
+	}
 	return &Message{
 		Header:  ps.text(tagTransportMessageHeaders, page),
 		Subject: ps.text(tagSubject, page),
@@ -92,7 +104,7 @@ func (ps properties) message() *Message {
 		HTML:    ps.text(tagHTML, cmp.Or(ps.number(tagInternetCodepage), page)),
 		Plain:   ps.text(tagBody, page),
 		RTF:     ps[tagRtfCompressed].data,
-	}
+	}, nil
 }
 
 func (ps properties) attachment(codePage int) Attachment {

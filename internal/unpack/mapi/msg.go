@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 	"github.com/urltrack/urltrack/internal/unpack/ole"
 	"github.com/urltrack/urltrack/internal/unpack/record"
 )
@@ -28,7 +29,7 @@ func entryOf(storage *ole.Entry, tag, kind int) *ole.Entry {
 }
 
 // ReadMessage reads a message's storage. With an error, it returns what could be read.
-func ReadMessage(storage *ole.Entry) (*Message, error) {
+func ReadMessage(storage *ole.Entry, budget *limit.Budget) (*Message, error) {
 	var firstErr error
 	bytesOf := func(e *ole.Entry) []byte {
 		data, err := e.Bytes()
@@ -53,7 +54,7 @@ func ReadMessage(storage *ole.Entry) (*Message, error) {
 			ps[tagField] = read(storage, tag)[tag]
 		}
 	}
-	m := ps.message()
+	m, err := ps.message(budget)
 	for _, e := range storage.Entries {
 		if strings.HasPrefix(e.Name, attachmentStorage) {
 			a := read(e, tagAttachLongFilename, tagAttachFilename, tagDisplayName, tagAttachLongPathname).attachment(ps.codePage())
@@ -61,7 +62,7 @@ func ReadMessage(storage *ole.Entry) (*Message, error) {
 			m.Attachments = append(m.Attachments, a)
 		}
 	}
-	return m, firstErr
+	return m, cmp.Or(firstErr, err)
 }
 
 // addNumbers takes the code pages from the list of small properties, whose header is 24 or 32 bytes long.

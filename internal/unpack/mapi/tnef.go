@@ -57,7 +57,8 @@ func ReadTNEF(data []byte, budget *limit.Budget) (m *Message, err error) {
 	if r.Short && !limit.Passed(err) {
 		err = fault.Damaged("winmail.dat: it is cut short")
 	}
-	m = ps.message()
+	m, failure := ps.message(budget)
+	err = cmp.Or(err, failure)
 	for _, attachment := range attachments {
 		if len(attachment) > 0 {
 			m.Attachments = append(m.Attachments, attachment.attachment(ps.codePage()))

@@ -2,6 +2,7 @@ package office
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -106,6 +107,9 @@ func (p *odfPart) start(t *token) error {
 		}
 	case "event-listener", "button", "area-rectangle", "area-circle", "area-polygon":
 		p.linkElement(t.depth, t.attr("href"))
+	case "text", "textarea", "combobox", "formatted-text": // a form's fields, among others
+		p.Write(cmp.Or(t.attr("current-value"), t.attr("value")))
+		p.Separate()
 	case "table-row":
 		times = t.attr("number-rows-repeated")
 	case "table-cell":

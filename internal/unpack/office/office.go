@@ -25,6 +25,11 @@ type Archive interface {
 // Is reports whether a zip file with these members is a document.
 func Is(names []string) bool { return readerOf(names) != nil }
 
+// ComesFirst reports whether documents start with a member of this name, which tells one that has lost the rest.
+func ComesFirst(name string) bool {
+	return name == "mimetype" || name == "[Content_Types].xml" || name == "_rels/.rels"
+}
+
 func readerOf(names []string) func(*document, []string) error {
 	switch {
 	case isOOXML(names):

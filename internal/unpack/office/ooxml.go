@@ -32,6 +32,11 @@ func isEmbedded(name string) bool {
 	return strings.Contains(name, "/embeddings/") || strings.Contains(strings.ToLower(name), "afchunk") || path.Base(name) == "vbaProject.bin"
 }
 
+// isControl reports whether a part has the data of an ActiveX control, such as a form's field or a player.
+func isControl(name string) bool {
+	return strings.Contains(name, "/activeX/") && path.Ext(name) == ".bin"
+}
+
 // isUnseen reports whether a part holds no text, or a second copy of another's.
 func isUnseen(name string) bool {
 	return hasPrefix(path.Base(name), "theme", "styles", "settings", "fontTable", "calcChain", "pivotCache", "threadedComment") ||
@@ -67,7 +72,7 @@ func (d *document) readOOXML(names []string) error {
 	forms[0] = func() {
 		for _, name := range names {
 			switch {
-			case isEmbedded(name):
+			case isEmbedded(name), isControl(name) && d.Out.Links != nil:
 				d.archive.Embedded(name)
 			case hasText(name) && !isLayout(name):
 				d.readPart(name)

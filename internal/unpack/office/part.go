@@ -66,6 +66,10 @@ func (p *part) start(t *token) {
 		}
 	case "webPr": // a workbook's query
 		p.AddLink(t.attr("url"))
+	case "ocxPr": // a property of an ActiveX control
+		if value := t.attr("value"); linked.IsURL(value) {
+			p.AddLink(value)
+		}
 	case "ddeLink":
 		p.AddScript(t.attr("ddeTopic"))
 	}

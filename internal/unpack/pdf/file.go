@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
@@ -27,6 +28,8 @@ type file struct {
 	cached     int           // values in large
 	lastValues int           // in the object parsed last
 	lastObject int64         // where it starts
+	wiped      bool          // a block of zeros lies among the objects
+	missing    bool          // one that is referred to is not there
 	trailer    map[string]value
 	cipher     *decrypter // nil unless the file is encrypted
 }
@@ -106,6 +109,7 @@ func (f *file) find(word string, from, to int64) int64 {
 // is the update that counts.
 func (f *file) index() {
 	var packs []int
+	var parsedTo int64
 	for pos, size := int64(0), f.r.Size(); !f.stopped; {
 		next := f.find("obj", pos, size)
 		if at := f.find("trailer", pos, next); at < next {
@@ -125,9 +129,11 @@ func (f *file) index() {
 		f.locate(id.number, location{offset: pos, generation: id.generation})
 		f.lastObject = pos
 		v, end := f.parse(pos, id)
+		f.wiped = f.wiped || f.hasZeroBlock(parsedTo, end)
 		if pos = end; v.kind == stream {
 			pos += f.length(v)
 		}
+		parsedTo = pos
 		switch kind := v.keys["Type"]; {
 		case kind.isName("XRef"):
 			maps.Copy(f.trailer, v.keys)
@@ -135,11 +141,19 @@ func (f *file) index() {
 			packs = append(packs, id.number)
 		}
 	}
+	f.wiped = f.wiped || f.hasZeroBlock(parsedTo, f.find(endMark, parsedTo, f.r.Size()))
+	f.missing = false // it may have been yet to come
 	if f.unlock(); f.err == nil {
 		for _, number := range packs {
 			f.unpack(number)
 		}
 	}
+}
+
+// hasZeroBlock reports whether a range has a run of zeros, as where a disk or a download lost a block.
+func (f *file) hasZeroBlock(from, to int64) bool {
+	const size = 256
+	return to-from >= size && f.find(strings.Repeat("\x00", size), from, to) < to
 }
 
 func (f *file) locate(number int, at location) {
@@ -229,7 +243,7 @@ func (f *file) object(number int) value {
 		return v
 	}
 	at, ok := f.objects[number]
-	if !ok || f.stopped {
+	if f.missing = f.missing || !ok; !ok || f.stopped {
 		return value{}
 	}
 	if id := (objectID{number, at.generation}); at.packed == nil {

@@ -102,6 +102,8 @@ func Read(r *io.SectionReader, budget *limit.Budget, output Output) error {
 		return f.err
 	case damage != nil:
 		return damage
+	case f.wiped && f.missing: // either alone is allowed
+		return fault.Damaged("PDF: some of its objects are zeros")
 	case pr.unknown > pr.glyphs/2:
 		return fault.Unsupported("the PDF's fonts do not say which characters they show")
 	}
