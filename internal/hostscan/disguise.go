@@ -29,7 +29,8 @@ func colourLength(text []byte) int {
 			}
 		}
 	}
-	for _, code := range [...]string{resetCharset, `\fB`, `\fI`, `\fR`, `\fP`} {
+	// Italics are left out, as they mark what the reader is to replace.
+	for _, code := range [...]string{resetCharset, `\fB`, `\fR`, `\fP`} {
 		if hasPrefix(text, code) {
 			return len(code)
 		}

@@ -168,7 +168,8 @@ func TestMoreWaysToWriteAHost(t *testing.T) {
 		"https://evil.exam\\\nple.net/ http://example.com\\\n":                                                              "example.com",
 		`http://a\(hyb.example.net/ http://c\x2dd.example.net`:                                                              "a-b.example.net c-d.example.net",
 		`http://evil.exa<span>mple.net</span> <b>http://www.exam</b>ple.com <b>http://wiki.corp</b> http://db.corp<br>next`: "wiki.corp db.corp",
-		`[see http://example.com.]Next http(s)://example.org`:                                                               "example.com",
+		`http://\fIhostname\fP/a`:                             "",
+		`[see http://example.com.]Next http(s)://example.org`: "example.com",
 	}
 	for _, text := range []string{
 		"http[s]://evil.example.net", "hxxp[s]://evil.example.net", "[hxxp]://evil.example.net", "[https]://evil.example.net",

@@ -45,7 +45,7 @@ func lastTwo(text []byte) uint16 {
 	return uint16(text[n-1]) | uint16(text[n-2])<<8 | 0x2020
 }
 
-// A schemeList is in lower case, longest first.
+// A schemeList is in lower case: the real schemes, longest first, and then their defanged forms.
 type schemeList []scheme
 
 var (
@@ -65,7 +65,7 @@ func listSchemes(names []string) (list schemeList) {
 			}
 		}
 	}
-	slices.SortStableFunc(list, func(a, b scheme) int { return cmp.Compare(len(b.written), len(a.written)) })
+	slices.SortStableFunc(list[:len(names)], func(a, b scheme) int { return cmp.Compare(len(b.written), len(a.written)) })
 	return list
 }
 

@@ -107,7 +107,7 @@ func (t *token) pass(handle func(*token) error) error {
 
 // decodeRest passes on the tokens that follow t, with encoding/xml.
 func decodeRest(in *bufio.Reader, t *token, handle func(*token) error) error {
-	if _, err := in.Peek(1); err == io.EOF && t.depth == 0 { //nolint:errorlint // a failure may wrap it
+	if _, err := in.Peek(1); err == io.EOF && t.depth == 0 {
 		return nil
 	}
 	bounded := &io.LimitedReader{R: in}
