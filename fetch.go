@@ -66,18 +66,16 @@ type PeriodicFetcher struct {
 	// Logger hears of skipped starts (Warn). By default nothing is logged.
 	Logger *slog.Logger
 
-	once     sync.Once
-	turn     *semaphore.Weighted // held while a batch is under way
-	newSites chan struct{}       // full if sites were given since the last batch began
+	once sync.Once
+	turn *semaphore.Weighted // held while a batch is under way
 
 	mu      sync.Mutex
-	added   []string // to join Sites
-	refetch bool     // SetCounter was called since the last batch began
+	pending revisit.Pending
 	ledger  *revisit.Ledger
 }
 
 func (f *PeriodicFetcher) init() {
-	f.turn, f.newSites, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger()
+	f.turn, f.pending.Wake, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger()
 }
 
 // Run fetches a batch at once and then every Period, and hands each to handle,
@@ -103,7 +101,7 @@ func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, 
 		}
 		var newSites <-chan struct{}
 		if len(b.Results) == 0 {
-			newSites = f.newSites
+			newSites = f.pending.Wake
 		}
 		select {
 		case <-time.After(time.Until(due)):
@@ -167,19 +165,7 @@ func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) 
 	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
 		return nil, nil, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
 	}
-	sites := revisit.Sites(slices.Concat(f.Sites, f.added))
-	if len(f.added) > 0 {
-		f.Sites, f.added = revisit.AsTyped(sites), nil
-	}
-	select {
-	case <-f.newSites:
-	default:
-	}
-	if f.refetch {
-		f.ledger.ForgetValidators()
-		f.refetch = false
-	}
-	pipeline := newPipeline(f.Client, sites, f.Counter, f.ledger)
+	pipeline := newPipeline(f.Client, f.pending.Apply(&f.Sites, f.ledger), f.Counter, f.ledger)
 	if _, ok := f.Counter.(Fingerprinter); !ok {
 		pipeline.Counter.ID = f.ledger.Identify(f.Counter)
 	}
@@ -212,18 +198,18 @@ func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *
 
 // AddSites adds to the sites, from the next batch on.
 func (f *PeriodicFetcher) AddSites(urls ...string) {
-	f.update(func() { f.added = append(f.added, urls...) })
+	f.update(func() { f.pending.Added = append(f.pending.Added, urls...) })
 }
 
 // SetSites replaces the sites, from the next batch on. One that comes back
 // within 100 batches still has its Previous counts.
 func (f *PeriodicFetcher) SetSites(urls []string) {
-	f.update(func() { f.Sites, f.added = slices.Clone(urls), nil })
+	f.update(func() { f.Sites, f.pending.Added = slices.Clone(urls), nil })
 }
 
 // SetCounter replaces the counter. The next batch fetches every page whole.
 func (f *PeriodicFetcher) SetCounter(c Counter) {
-	f.update(func() { f.Counter, f.refetch = c, true })
+	f.update(func() { f.Counter, f.pending.Refetch = c, true })
 }
 
 // Resume makes the next batch follow last, as after a restart: numbers, Previous
@@ -240,9 +226,7 @@ func (f *PeriodicFetcher) update(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change()
-	if len(f.Sites)+len(f.added) > 0 && len(f.newSites) == 0 {
-		f.newSites <- struct{}{}
-	}
+	f.pending.Notify(f.Sites)
 }
 
 // Revisit fetches and counts one site as a [PeriodicFetcher] would, for those who
@@ -307,8 +291,9 @@ func CheckSite(site string) error { return revisit.ParseSite(site).Err }
 
 // Reasons why a site that answered has no counts, besides those of its Counter.
 var (
-	ErrDiverted  = revisit.ErrDiverted  // it has begun to redirect, for now, to a login or to another host
-	ErrNoElement = revisit.ErrNoElement // its selector matches nothing
+	ErrDiverted   = revisit.ErrDiverted   // it has begun to redirect, for now, to a login or to another host
+	ErrIncomplete = revisit.ErrIncomplete // matches went just as it began to ask for a password, or to be Missing something
+	ErrNoElement  = revisit.ErrNoElement  // its selector matches nothing
 )
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
@@ -408,26 +393,13 @@ func (r Result) NextFailure(err error) Result {
 }
 
 // Changed returns, sorted, the terms or hosts whose count differs from Previous,
-// and those in TextChanges. There are none if
-// the fetch failed or is the site's first good one.
+// and those in TextChanges. There are none if the fetch failed or is the site's
+// first good one.
 func (r Result) Changed() []string {
 	if r.Err != nil || r.Previous == nil {
 		return nil
 	}
-	var names []string
-	for name, n := range r.Counts {
-		if n != r.Previous[name] {
-			names = append(names, name)
-		}
-	}
-	for name, n := range r.Previous {
-		if _, found := r.Counts[name]; !found && n != 0 {
-			names = append(names, name)
-		}
-	}
-	names = slices.AppendSeq(names, maps.Keys(r.TextChanges))
-	slices.Sort(names)
-	return slices.Compact(names)
+	return revisit.Changed(r.Previous, r.Counts, maps.Keys(r.TextChanges))
 }
 
 type (

@@ -21,6 +21,8 @@ func switchable(t *testing.T, front http.HandlerFunc) (url string, set func(http
 		switch r.URL.Path {
 		case "/login":
 			saying("<form>Sign in <input TYPE=Password></form>")(w, r)
+		case "/users/sign_in", "/maintenance.html":
+			saying("One moment <input type=email>")(w, r)
 		case "/new":
 			saying("sale sale")(w, r)
 		case "/back":
@@ -60,6 +62,12 @@ func TestAPageThatLeadsElsewhere(t *testing.T) {
 		"307 to another host": {sendingTo(other+"/new", 307), 0, "redirected to another host", "/new"},
 		"303 to a login":      {sendingTo("/login?next=a", 303), 0, "asks for a password", "/login?next=a"},
 		"refresh to a login":  {saying("a", "Refresh", "0; url=/login"), 0, "asks for a password", "/login"},
+		"302 to a sign-in":    {sendingTo("/users/sign_in", 302), 0, "to a login", "/users/sign_in"},
+		"307 to a stand-in":   {sendingTo("/maintenance.html", 307), 0, "stands in", "/maintenance.html"},
+		"301 to a login":      {sendingTo("/login", 301), 0, "ask for a password", "/login"},
+		"a login in place":    {saying("Protected <input type=password>"), 0, "ask for a password", "/"},
+		"a login beside it":   {saying("sale <input type=password>"), 1, "", "/"},
+		"only tags":           {saying("<html><body></body></html>"), 0, "empty of text", "/"},
 		"302 on the host":     {sendingTo("/new", 302), 2, "", "/new"},
 		"301 to another host": {sendingTo(other+"/new", 301), 2, "", other + "/new"},
 		"308 to another host": {sendingTo(other+"/new", 308), 2, "", other + "/new"},
@@ -92,6 +100,14 @@ func TestAPageThatLeadsElsewhere(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPageThatHasAlwaysHadALoginBox(t *testing.T) {
+	url, set := switchable(t, saying("sale <input type=password>"))
+	f := saleFetcher(t, url)
+	f = restarted(t, f, fetchBatch(t, f), urltrack.TermOptions{})
+	set(saying("over <input type=password>"))
+	expectResult(t, f, "map[], was map[sale:1], changed [sale]")
 }
 
 func TestAPageThatHasAlwaysRedirected(t *testing.T) {
@@ -197,6 +213,7 @@ func TestSelectorsOnPagesThatCannotBeCounted(t *testing.T) {
 		want error
 	}{
 		{saying("<div id=app></div><script src=a.js></script>"), urltrack.ErrNeedsScripts},
+		{saying("<h1>Shop</h1><div id=app></div><script src=a.js></script>"), urltrack.ErrNeedsScripts},
 		{saying("<script src=a.js></script>"), urltrack.ErrNeedsScripts},
 		{saying("<p id=app>\xe4\xe0"), urltrack.ErrNoCharset},
 		{saying("{}", "Content-Type", "application/json"), urltrack.ErrNoElement},

@@ -101,9 +101,9 @@ type Limiter interface {
 // A Renderer runs a page's scripts. It is called concurrently.
 type Renderer interface {
 	// Render returns a Page with the HTML after its scripts and style sheets, in
-	// UTF-8, and the URL that it then has. If a script leaves for another page, it
-	// returns that URL with a nil Body, and any cookies that scripts set as
-	// Set-Cookie headers; the Client follows it as a redirect.
+	// UTF-8, the URL that it then has, and what is Missing. If a script leaves for
+	// another page, it returns that URL with a nil Body, and any cookies that scripts
+	// set as Set-Cookie headers; the Client follows it as a redirect.
 	//
 	// The Set-Cookie headers of page are the cookies that its scripts may read.
 	// Render must make every request through network, and keep neither argument.
@@ -225,7 +225,7 @@ func renderFunc(r Renderer) transport.RenderFunc {
 		if err != nil {
 			return nil, err
 		}
-		return &transport.Response{URL: page.URL, Header: page.Header, Body: page.Body}, nil
+		return &transport.Response{URL: page.URL, Header: page.Header, Body: page.Body, Missing: page.Missing}, nil
 	}
 }
 
@@ -244,6 +244,10 @@ type Page struct {
 	// Rendered says that Body is the page as its scripts left it, by Client.Render.
 	Rendered bool
 
+	// Missing holds what may have kept text from a Rendered page, though it did not
+	// fail: each data request that got no answer, and an exception in its own scripts.
+	Missing []error
+
 	// A Crawler sets these.
 	From      string // the page whose link led here; "" for the start page
 	Depth     int    // clicks from the start when it was fetched; the tree may find fewer
@@ -254,7 +258,7 @@ type Page struct {
 }
 
 func newPage(resp *transport.Response) *Page {
-	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body, Rendered: resp.Rendered}
+	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body, Rendered: resp.Rendered, Missing: resp.Missing}
 }
 
 // Title returns the title of an HTML page, or "".
@@ -279,8 +283,8 @@ func (p *Page) Links() []string {
 
 // Text returns, in UTF-8, the title and visible text of an HTML page with single
 // spaces between words, or the whole of a page in plain text, JSON or XML.
-// For any other type it returns "". Scripts and style sheets apply only if it is Rendered,
-// but an element with the hidden attribute or style="display:none" is left out.
+// For any other type it returns "". Scripts and style sheets apply only if it is
+// Rendered, but an element that is hidden or has style="display:none" is left out.
 func (p *Page) Text() string { return pagetext.Line(p.Body, p.contentType()) }
 
 // Blocks returns the visible text of an HTML page without its title: a paragraph,

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,9 +21,6 @@ const (
 	firstWait       = 10 * time.Millisecond
 	unfinishedTurns = 4 // while it is blank or says that it is loading
 	workingTurns    = 8 // while a worker, IndexedDB or the like is at work
-
-	// maxPollRounds bounds a page whose every long poll has a new URL.
-	maxPollRounds = 3
 
 	// A script that posts itself messages without end must not stop the clock.
 	maxTasksPerInstant = 1000
@@ -177,57 +172,4 @@ func (l *load) await(requests []*request) error {
 		}
 	}
 	return nil
-}
-
-// watch keeps the two limits in real time, and ends the load if the browser dies.
-func (l *load) watch() {
-	timeout, longPoll := positiveOr(l.browser.Timeout, defaultTimeout), positiveOr(l.browser.LongPoll, defaultLongPoll)
-	var working, waitingForData time.Duration
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for rounds := 0; ; {
-		select {
-		case <-l.ctx.Done():
-			return
-		case <-l.tab.ctx.Done():
-			l.abort(ErrCrashed)
-		case <-ticker.C:
-		}
-		switch awaited := l.awaited(); {
-		case len(awaited) == 0:
-			if working += tick; working > timeout {
-				l.abort(l.timeoutError(timeout))
-			}
-		case l.network.Waiting() || slices.ContainsFunc(awaited, func(r *request) bool { return r.kind != data }):
-		case waitingForData < longPoll:
-			waitingForData += tick
-		case rounds == maxPollRounds:
-			l.abort(fmt.Errorf("the page never stops requesting data, such as %s: %w", awaited[0].url, context.DeadlineExceeded))
-		default:
-			rounds, waitingForData = rounds+1, 0
-			l.giveUp(awaited)
-		}
-	}
-}
-
-// giveUp takes requests, and later ones like them, for long polls.
-func (l *load) giveUp(requests []*request) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range requests {
-		l.polls[r.endpoint()] = true
-		close(r.givenUp)
-		r.givenUp = make(chan struct{})
-	}
-}
-
-func (l *load) timeoutError(timeout time.Duration) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range l.requests {
-		if r.open {
-			return fmt.Errorf("the page is still waiting for %s: %w", r.url, context.DeadlineExceeded)
-		}
-	}
-	return fmt.Errorf("the page's scripts were still running after %v: %w", timeout, context.DeadlineExceeded)
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/urltrack/urltrack"
@@ -61,6 +63,44 @@ func (l *load) noteRefusal(event *network.EventLoadingFailed) {
 	}
 }
 
+// An exception is one that no script caught.
+type exception struct {
+	script string // the URL of the one that threw it
+	err    error
+}
+
+const maxExceptions = 100
+
+// noteException records an exception. The caller holds l.mu.
+func (l *load) noteException(details *runtime.ExceptionDetails) {
+	e := exception{details.URL, fmt.Errorf("a script threw %s", describe(details))}
+	if stack := details.StackTrace; stack != nil && len(stack.CallFrames) > 0 {
+		e.script = stack.CallFrames[0].URL
+	}
+	if l.noteTrouble(e.err); len(l.thrown) < maxExceptions {
+		l.thrown = append(l.thrown, e)
+	}
+}
+
+var errNoAnswer = fmt.Errorf("no answer: %w", context.DeadlineExceeded)
+
+// missing returns the Missing of a page that has not failed. The load has ended.
+func (l *load) missing(shot *snapshot) (missing []error) {
+	seen := map[string]bool{}
+	for _, r := range l.requests {
+		isUnanswered := r.open && r.err == nil && r.kind == data
+		if isUnanswered && !seen[r.endpoint()] && !r.inFrame && !l.isAddOn(r, shot) {
+			missing, seen[r.endpoint()] = append(missing, fmt.Errorf("%s %s: %w", r.kind, r.endpoint(), errNoAnswer)), true
+		}
+	}
+	for _, e := range l.thrown {
+		if !l.isAddOnScript(e.script, shot) {
+			return append(missing, e.err)
+		}
+	}
+	return missing
+}
+
 // failure returns the reason why a snapshot cannot be trusted to show the whole
 // page, or nil. It logs what the page can do without. The load has ended.
 func (l *load) failure(shot *snapshot) error {
@@ -68,7 +108,7 @@ func (l *load) failure(shot *snapshot) error {
 	for _, r := range l.requests {
 		err := r.err
 		if r.open && err == nil {
-			err = errors.New("no answer yet")
+			err = errNoAnswer
 		}
 		if err == nil || r.err != nil && l.replaced(r) || isForLinkedPage(r, shot) {
 			continue
@@ -140,9 +180,16 @@ func isNotFound(err error) bool {
 // isAddOn reports whether a request is for another site's async script, or
 // goes from such a script to another site, as those of analytics and ads do.
 func (l *load) isAddOn(r *request, shot *snapshot) bool {
-	isForeign := func(u string) bool { return weburl.IsWeb(u) && siteOf(u) != siteOf(l.page.URL) }
 	s := l.sources[r.id]
-	return isForeign(s.url) && (slices.Contains(shot.AsyncScripts, s.url) || isForeign(s.script) && slices.Contains(shot.AsyncScripts, s.script))
+	return l.isAddOnScript(s.url, shot) || l.isForeign(s.url) && l.isAddOnScript(s.script, shot)
+}
+
+func (l *load) isAddOnScript(url string, shot *snapshot) bool {
+	return l.isForeign(url) && slices.Contains(shot.AsyncScripts, url)
+}
+
+func (l *load) isForeign(url string) bool {
+	return weburl.IsWeb(url) && siteOf(url) != siteOf(l.page.URL)
 }
 
 // siteOf returns the domain that a URL's host is registered under, or its address.

@@ -2,9 +2,11 @@ package render_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,7 +31,7 @@ func serveTrouble(t *testing.T, page string) *site {
 	s.HandleFunc("/never", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	s.HandleFunc("/soon", func(http.ResponseWriter, *http.Request) { time.Sleep(100 * time.Millisecond) })
 	s.HandleFunc("/late", func(w http.ResponseWriter, _ *http.Request) {
-		time.Sleep(3 * time.Second)
+		time.Sleep(2 * time.Second)
 		fmt.Fprint(w, "jazz")
 	})
 	s.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
@@ -58,6 +60,7 @@ func TestFailureIsNeverAZero(t *testing.T) {
 		"content policy":        {`<meta http-equiv=content-security-policy content="script-src 'none'"><p>Menu<script src=/app.js></script>`, "blocked it (csp)"},
 		"this route's file":     {app(`show("Menu"); location.hash = "/gone"; load("/gone.md")`) + `<a href="#/gone">Gone</a>`, "/gone.md: HTTP 404"},
 		"exception":             {app(`null.x`), "a script threw \"TypeError"},
+		"exception in a frame":  {`<nav>Menu</nav><div id=root></div><footer>Legal</footer><script>null.x</script>`, "a script threw"},
 		"rejection":             {app(`show("Loading…"); fetch("/data.txt").then(r => r.json())`), "SyntaxError"},
 		"WebSocket":             {app(`new WebSocket("ws://" + location.host).onmessage = e => show(e.data)`), "WebSocket"},
 		"add-on that is needed": {`<script async src=OTHER/missing.js></script>`, "blank or still loading"},
@@ -92,13 +95,15 @@ func TestWhatAPageCanDoWithout(t *testing.T) {
 }
 
 func TestOpenRequestsDoNotHoldAPage(t *testing.T) {
-	client := newClient(t, &render.Browser{LongPoll: time.Second, Timeout: time.Minute})
+	t.Parallel()
+	client := newClient(t, &render.Browser{LongPoll: 700 * time.Millisecond, Timeout: time.Minute, Tabs: 8})
 	for name, script := range map[string]string{
 		"long poll":            `fetch("/never"); setTimeout(load, 1500, "/data.txt")`,
 		"chain of polls":       `(function poll(n) { fetch("/soon?" + n).then(() => poll(n + 1)) })(0); setTimeout(show, 1500, "jazz")`,
 		"tight poll":           `(function poll() { fetch("/data.txt").then(poll) })(); setTimeout(show, 1500, "jazz")`,
 		"event stream":         `new EventSource("/events").onmessage = e => show(e.data)`,
 		"slow, with a spinner": `show("jazz"); const p = document.querySelector("p"); p.className = "spinner"; p.textContent = "Menu"; load("/late").then(() => p.remove())`,
+		"slow, with no sign":   `show("Menu"); load("/late").then(() => document.querySelector("p").remove())`,
 		"slow but needed":      `show("Loading..."); load("/late").then(() => document.querySelector("p").remove())`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -112,4 +117,37 @@ func TestOpenRequestsDoNotHoldAPage(t *testing.T) {
 		hasty.Timeout = 3 * time.Second
 		wantError(t, hasty, serveTrouble(t, app(`show("Loading…"); load("/never")`)).URL, context.DeadlineExceeded, "/never")
 	})
+}
+
+func TestMatchesThatGoWithAMissingPartAreNoChange(t *testing.T) {
+	t.Parallel()
+	var script atomic.Value
+	s := serveTrouble(t, "")
+	s.HandleFunc("/shop", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, app(`show("Shop");`+script.Load().(string)))
+	})
+	client := newClient(t, &render.Browser{LongPoll: 500 * time.Millisecond, Timeout: time.Minute})
+	client.Timeout = 2 * time.Second
+	fetcher := &urltrack.PeriodicFetcher{Client: client, Counter: counter(t, "jazz"), Sites: []string{s.URL + "/shop"}}
+	for _, step := range []struct {
+		script string
+		count  int
+		fails  string
+	}{
+		{`show("jazz")`, 1, ""},
+		{`load("/never")`, 0, "/never: no answer"},
+		{`null.x; show("jazz")`, 0, "a script threw"},
+		{`show("jazz"); fetch("/never")`, 1, ""},
+		{`fetch("/never")`, 0, ""}, // it had that long poll before
+	} {
+		script.Store(step.script)
+		batch, err := fetcher.Fetch(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := batch.Results[0]
+		if r.Counts["jazz"] != step.count || errors.Is(r.Err, urltrack.ErrIncomplete) != (step.fails != "") || !strings.Contains(fmt.Sprint(r.Err), step.fails) {
+			t.Errorf("%s: got %v and the error %v", step.script, r.Counts, r.Err)
+		}
+	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/weburl"
 )
 
@@ -46,6 +47,7 @@ type load struct {
 	polls      map[string]bool // URLs, without their queries, that the page does not wait for
 	cookies    map[string]bool // "name=value" of those that the Client knows of
 	leftFor    string          // where a script sent the browser
+	thrown     []exception     // the first few
 	trouble    error           // the first thing that would explain a blank page
 }
 
@@ -116,6 +118,7 @@ func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
 	if err := l.failure(shot); err != nil {
 		return nil, err
 	}
+	rendered.Missing = l.missing(shot)
 	return rendered, nil
 }
 
@@ -143,7 +146,7 @@ func (l *load) onEvent(event any) {
 	case *network.EventWebSocketCreated:
 		l.noteTrouble(fmt.Errorf("it wants a WebSocket to %s, which rendering does not open", weburl.HidePassword(event.URL)))
 	case *runtime.EventExceptionThrown:
-		l.noteTrouble(fmt.Errorf("a script threw %s", describe(event.ExceptionDetails)))
+		l.noteException(event.ExceptionDetails)
 	case *page.EventJavascriptDialogOpening:
 		l.abort(fmt.Errorf("%w: %s(%.100q)", ErrDialog, event.Type, event.Message))
 	case *inspector.EventTargetCrashed:
@@ -175,7 +178,7 @@ var snapshotScript string
 type snapshot struct {
 	URL          string
 	HTML         string
-	Unfinished   bool // it shows no text, or says that it is loading
+	Unfinished   bool // it shows no text, says that it is loading, or is only a frame round an empty mount point
 	Spinner      bool // it shows what may be a sign of waiting
 	Cookies      string
 	Links        []string
@@ -188,7 +191,11 @@ func (l *load) snapshot() (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return evaluate[*snapshot](l, world.ExecutionContextID, snapshotScript)
+	shot, err := evaluate[*snapshot](l, world.ExecutionContextID, snapshotScript)
+	if err == nil && !shot.Unfinished {
+		shot.Unfinished = htmlscan.Source{Text: []byte(shot.HTML)}.IsFrameOnly()
+	}
+	return shot, err
 }
 
 // isWorking reports whether the page has work under way that its clock does not wait for.

@@ -243,6 +243,7 @@ func TestRequestsCarryTheClientsHeadersAndCookies(t *testing.T) {
 }
 
 func TestLimitsForEachHostHold(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{"/": app(`Promise.all([1, 2, 3, 4, 5, 6].map(n => fetch("/data?" + n))).then(() => show("jazz")); show("Menu")`)})
 	var open atomic.Int64
 	s.HandleFunc("/data", func(http.ResponseWriter, *http.Request) {

@@ -138,6 +138,7 @@ func TestEachPageStartsFresh(t *testing.T) {
 }
 
 func TestTabGoesFromSiteToSite(t *testing.T) {
+	t.Parallel()
 	page := app(`const start = performance.now(), date = new Date();
 		setTimeout(() => fetch("/echo?" + +date).then(r => r.text()).then(text => show(text + " " + Math.floor((performance.now() - start) / 1000))), 2000)`)
 	s := serve(t, files{"/": page})

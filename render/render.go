@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/urltrack/urltrack"
 )
 
@@ -60,10 +62,10 @@ type Browser struct {
 	// the Client does not count. The default is 20 seconds.
 	Timeout time.Duration
 
-	// LongPoll is how long a page waits for its data before the requests that
-	// are still open are taken for long polls, and the page is read without
-	// them. A page that is blank, says "Loading" or shows a spinner waits on. The default is
-	// 10 seconds.
+	// LongPoll is how long a page waits for a data request that is known to be a
+	// long poll, before it is read without the answer. A URL that is not yet known
+	// for one gets six times as long, or until the Client's timeout. The default
+	// is 10 seconds.
 	LongPoll time.Duration
 
 	// Skip, if set, names URLs that a page is not to load, such as analytics.
@@ -75,8 +77,9 @@ type Browser struct {
 	Logger *slog.Logger
 
 	once     sync.Once
-	slots    chan struct{}  // holds one token for each tab in use
-	cleanups sync.WaitGroup // tabs being wiped or closed
+	slots    chan struct{}                 // holds one token for each tab in use
+	cleanups sync.WaitGroup                // tabs being wiped or closed
+	polls    *lru.Cache[string, time.Time] // when each URL, without its query, was found to be a long poll
 
 	mu       sync.Mutex
 	chromium *chromium // nil unless started
@@ -86,7 +89,10 @@ type Browser struct {
 }
 
 func (b *Browser) init() {
-	b.once.Do(func() { b.slots = make(chan struct{}, positiveOr(b.Tabs, defaultTabs)) })
+	b.once.Do(func() {
+		b.slots = make(chan struct{}, positiveOr(b.Tabs, defaultTabs))
+		b.polls, _ = lru.New[string, time.Time](maxKnownPolls) // it fails only for a size below 1
+	})
 }
 
 func positiveOr[T ~int | ~int64](option, byDefault T) T { return cmp.Or(max(option, 0), byDefault) }

@@ -62,6 +62,7 @@ type request struct {
 
 	// load.mu guards the rest.
 	open    bool
+	overdue bool          // it has been open for longer than LongPoll
 	before  int           // how many requests the page had made when this one failed
 	givenUp chan struct{} // closed, and replaced, when it is taken for a long poll
 	err     error
@@ -148,9 +149,10 @@ func (l *load) servePage(id fetch.RequestID) {
 
 // forward has the Client send a request, and gives the browser the answer.
 func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventRequestPaused, body []byte) {
+	isLongPoll := false
 	defer func() {
 		l.mu.Lock()
-		r.open = r.open && l.ended // one that the end of the load cut short stays open
+		r.open = r.open && (l.ended || isLongPoll) // one that the end of the load cut short stays open
 		l.mu.Unlock()
 		r.cancel()
 		close(r.done)
@@ -160,6 +162,13 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 		return
 	}
 	resp, err := l.send(ctx, r, paused.Request, body)
+	l.mu.Lock()
+	isLongPoll = r.overdue && errors.Is(err, context.DeadlineExceeded)
+	l.mu.Unlock()
+	if isLongPoll { // the page goes on waiting, as it would in any browser
+		l.giveUp([]*request{r})
+		return
+	}
 	problem := err
 	switch {
 	case err != nil:

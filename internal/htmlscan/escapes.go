@@ -2,17 +2,33 @@ package htmlscan
 
 import (
 	"bytes"
+	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+	"golang.org/x/text/encoding"
 )
 
-// AppendJSON appends JSON to dst with the escapes in its strings decoded.
+// AppendJSON appends JSON to dst with the escapes in its strings decoded, and then
+// any character references, as APIs such as WordPress's give their text as HTML.
 func (s Source) AppendJSON(dst []byte) []byte {
-	for text := s.Text; ; {
+	start := len(dst)
+	if dst = appendWithoutEscapes(dst, s.Text); bytes.IndexByte(dst[start:], '&') < 0 {
+		return dst
+	}
+	return append(dst[:start], reference.ReplaceAllFunc(dst[start:], func(ref []byte) []byte { return appendUnescaped(nil, ref) })...)
+}
+
+// reference needs its semicolon, so that a query such as "?a&copy=1" stays as it is.
+var reference = regexp.MustCompile(`&#?\w{1,32};`)
+
+func appendWithoutEscapes(dst, text []byte) []byte {
+	for {
 		i := bytes.IndexByte(text, '\\')
 		if i < 0 || i == len(text)-1 {
 			return append(dst, text...)
@@ -99,4 +115,19 @@ func commonReference(ref []byte) rune {
 		return 0
 	}
 	return rune(n)
+}
+
+var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)
+
+// encodeQuery escapes a link's query in its page's charset, as browsers send it.
+func encodeQuery(ref []byte, own encoding.Encoding) []byte {
+	end := indexFrom(ref, 0, '#')
+	start := indexFrom(ref[:end], 0, '?')
+	if start == end {
+		return ref
+	}
+	return slices.Concat(ref[:start], nonASCII.ReplaceAllFunc(ref[start:end], func(text []byte) []byte {
+		text, _ = own.NewEncoder().Bytes(text) // what it lacks becomes "&#8364;"
+		return []byte(url.QueryEscape(string(text)))
+	}), ref[end:])
 }

@@ -90,51 +90,21 @@ var oneSpace = func() (table [256]byte) {
 	return table
 }()
 
-// IsShell reports whether a page is HTML that only scripts would fill.
-func IsShell(body []byte, contentType string) bool {
-	return IsHTML(contentType) && Read(body, contentType).IsShell()
-}
-
-// IsShell reports whether an HTML page has a script and, but for its title and
-// a notice such as "Loading...", no visible text.
-func (s Source) IsShell() bool {
-	hasText, hasScript := s.contents()
-	return hasScript && !hasText
-}
-
-// HasText reports whether HTML has visible text, besides its title and any notice
-// such as "Loading...".
-func (s Source) HasText() bool {
-	hasText, _ := s.contents()
-	return hasText
-}
-
-// contents walks as far as the first block of real text.
-func (s Source) contents() (hasText, hasScript bool) {
-	t := textWalk{walker: s.walker()}
-	t.onBlock = func(block []byte, _ bool) {
-		if block = CollapseSpaces(block); len(block) > 0 && (len(block) > maxNotice || !waitingNotice.Match(block)) {
-			hasText, t.pos = true, len(t.src)
-		}
-	}
-	t.run()
-	t.endBlockIn(0)
-	return hasText, t.sawScript
-}
-
-const maxNotice = 200
-
-var waitingNotice = regexp.MustCompile(`(?i)^(((loading|please wait|just a moment)[ ,.…!]*)+|loading [\pL ]+(\.\.\.|…)|skip to (main )?content|` +
-	`.*\b(enable|requires?|needs?|without|turn on) javascript\b.*|.*\bjavascript (is|must be) (required|disabled|enabled)\b.*)$`)
-
 // HasPasswordField reports whether a page is HTML that asks for a password.
 func HasPasswordField(body []byte, contentType string) bool {
-	if !IsHTML(contentType) {
-		return false
-	}
-	for w := Read(body, contentType).walker(); w.next(); {
-		if w.isStartOf("input") && equalFold(w.attr("type"), "password") {
-			return true
+	return IsHTML(contentType) && mayAskForPassword(body) && Read(body, contentType).has(func(w *walker) bool {
+		return w.isStartOf("input") && equalFold(w.attr("type"), "password")
+	})
+}
+
+// mayAskForPassword spares most pages the walk, by the rarest letter of "password".
+func mayAskForPassword(body []byte) bool {
+	const before, after = len("pass"), len("word")
+	for _, w := range []byte("wW") {
+		for i := indexFrom(body, min(before, len(body)), w); i+after <= len(body); i = indexFrom(body, i+1, w) {
+			if body[i-1]|0x20 == 's' && equalFold(body[i-before:i+after], "password") {
+				return true
+			}
 		}
 	}
 	return false

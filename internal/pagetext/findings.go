@@ -18,6 +18,7 @@ type Findings struct {
 	WantsFirstRules bool
 
 	termscan.Found
+	IsBlank bool // there was no text at all
 	// FirstRules, if wanted, are two counts between which lies that of the first release.
 	FirstRules [2]map[string]int
 
@@ -26,10 +27,11 @@ type Findings struct {
 	termsFound int
 }
 
-func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int) {
+func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int, isBlank bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.termsFound += termsFound
+	f.IsBlank = isBlank && (f.searches == 0 || f.IsBlank)
 	if f.searches++; f.searches == 1 {
 		f.Found, f.FirstRules = found, firstRules
 		return

@@ -24,7 +24,7 @@ type reading struct {
 }
 
 func (r *reading) readPage(p Page) error {
-	if len(bytes.TrimSpace(p.Body)) == 0 {
+	if len(bytes.TrimSpace(bytes.TrimPrefix(p.Body, []byte("\uFEFF")))) == 0 {
 		return ErrEmpty
 	}
 	contentType := p.ContentType
@@ -36,15 +36,27 @@ func (r *reading) readPage(p Page) error {
 			return NotText(p.ContentType)
 		}
 	}
+	if bytes.IndexByte(p.Body[:min(len(p.Body), 512)], 0) >= 0 {
+		if actual := http.DetectContentType(p.Body); !MayHoldText(actual) { // whatever its label says
+			return NotText(actual)
+		}
+	}
 	source := r.readText(p.Body, contentType)
 	isFinal := r.raw || p.Rendered || p.Findings != nil && p.Findings.IsPart
-	if !isFinal && htmlscan.IsHTML(contentType) && !hasMuchText(r.text) && source.IsShell() {
+	if !isFinal && htmlscan.IsHTML(contentType) && isShell(source, r.text) {
 		return ErrNeedsScripts
 	}
 	return nil
 }
 
-// hasMuchText spares most pages the test for a shell.
+// isShell is source.IsShell, but quicker for a page with much text.
+func isShell(source htmlscan.Source, text []byte) bool {
+	if hasMuchText(text) {
+		return source.IsFrameOnly()
+	}
+	return source.IsShell()
+}
+
 func hasMuchText(text []byte) bool {
 	letters := 0
 	for _, c := range text {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,14 +21,23 @@ var ErrDiverted = errors.New("redirected")
 // A Landing is where a site's URL led.
 type Landing struct {
 	URL   string `json:"url"`             // without its query, which may differ each time
-	Login bool   `json:"login,omitempty"` // a temporary redirect led to a password field
+	Login bool   `json:"login,omitempty"` // a temporary redirect led to a password field, or a login's address
 }
 
 func (d *download) landing() Landing {
 	url, _, _ := strings.Cut(d.resp.URL, "?")
-	isDetour := d.refreshed || slices.ContainsFunc(d.hops, isTemporary)
-	return Landing{url, isDetour && htmlscan.HasPasswordField(d.resp.Body, d.resp.Header.Get("Content-Type"))}
+	return Landing{url, d.isDetour() && (loginPath.MatchString(url) || htmlscan.HasPasswordField(d.resp.Body, d.resp.Header.Get("Content-Type")))}
 }
+
+// Many logins ask for an address first, and have no password field. These are the
+// last parts of their paths, and of those that stand in for a closed site.
+var (
+	loginPath   = regexp.MustCompile(`(?i)//.*/((wp-)?log[-_]?[io]n|sign[-_]?in|sso|auth|authorize|sessions?/new)(\.\w+|/)?$`)
+	standInPath = regexp.MustCompile(`(?i)//.*/(maintenance|unavailable|captcha|challenge|waiting-?room|error)(\.\w+|/)?$`)
+)
+
+// isDetour reports whether a refresh or a temporary redirect was on the way.
+func (d *download) isDetour() bool { return d.refreshed || slices.ContainsFunc(d.hops, isTemporary) }
 
 // diversion returns an error if a site that last led to then has been sent, for
 // the time being, to a login or to another host. Such a page's counts would read
@@ -37,7 +47,9 @@ func (d *download) diversion(site Site, then, now Landing) error {
 	case then.URL == "" || then.URL == now.URL:
 		return nil
 	case now.Login && !then.Login:
-		return fmt.Errorf("%w to a page that asks for a password, %s", ErrDiverted, now.URL)
+		return fmt.Errorf("%w to a login or a page that asks for a password, %s", ErrDiverted, now.URL)
+	case d.isDetour() && standInPath.MatchString(now.URL):
+		return fmt.Errorf("%w to a page that stands in for it, %s", ErrDiverted, now.URL)
 	case !d.leftHostForNow():
 		return nil
 	}

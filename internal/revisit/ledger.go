@@ -58,8 +58,8 @@ func (l *Ledger) Enter(sites []Site, records []Record) {
 	maps.DeleteFunc(l.Sites, func(_ string, r Record) bool { return l.Number-r.Batch >= maxAbsence })
 }
 
-// ForgetValidators makes the next fetch of each site a whole one.
-func (l *Ledger) ForgetValidators() {
+// forgetValidators makes the next fetch of each site a whole one.
+func (l *Ledger) forgetValidators() {
 	for name, r := range l.Sites {
 		r.Version.Validators = Validators{}
 		l.Sites[name] = r

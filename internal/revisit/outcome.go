@@ -81,17 +81,26 @@ func (p *page) count(site Site, last Record, counter *Counter) (o Outcome, err e
 	if err := p.diversion(site, last.Version.Landing, landing); err != nil {
 		return o, err
 	}
-	found := &pagetext.Findings{IsPart: site.selector != nil, WantsFirstRules: last.isOfFirstRules() && !p.refreshed && !p.resp.Rendered}
-	counts, err := p.countPart(site, counter, found)
+	part, err := p.part(site)
 	if err != nil {
 		return o, err
+	}
+	found := &pagetext.Findings{
+		IsPart: part != p.resp, UnnamedCharset: part != p.resp && p.source.Unnamed,
+		WantsFirstRules: last.isOfFirstRules() && !p.refreshed && !p.resp.Rendered,
+	}
+	counts, err := counter.Count(part, found)
+	if err != nil {
+		return o, err
+	} else if counts == nil {
+		counts = map[string]int{}
 	}
 	if isEmpty := len(p.resp.Body) == 0; isEmpty && len(counts) == 0 && len(last.Counts) > 0 {
 		return o, pagetext.ErrEmpty // whatever a counter of the caller's makes of it
 	}
 	found.KeepOnly(counts)
 	o.Record = Record{Counts: counts, Matches: found.Matches, Source: Source{Version: Version{
-		Validators: p.validators(), Landing: landing,
+		Validators: p.validators(), Landing: landing, Doubts: doubtsAbout(part),
 		Counter: counter.ID, Rules: countingRules, Terms: counter.termSet, Texts: found.Texts,
 	}}}
 	o.Previous, o.TextChanges = last.baseline(counts), last.textChanges(found.Texts, counts)
@@ -102,31 +111,21 @@ func (p *page) count(site Site, last Record, counter *Counter) (o Outcome, err e
 	case counter.HasFingerprint || p.refreshed:
 		o.Previous = maps.Clone(counts)
 	}
+	if o.hasLostMatches() {
+		return o, newDoubt(last, o.Record.Version, part, found)
+	}
 	return o, nil
 }
 
-// countPart counts in the page, or in the part of it that the site's selector chooses.
-func (p *page) countPart(site Site, counter *Counter, found *pagetext.Findings) (counts map[string]int, err error) {
-	part := p.resp
-	if part.Refused {
-		return nil, pagetext.NotText(part.Header.Get("Content-Type"))
-	}
-	if site.selector != nil {
-		if part, err = p.part(site); err != nil {
-			return nil, err
-		}
-		found.UnnamedCharset = p.source.Unnamed
-	}
-	if counts, err = counter.Count(part, found); counts == nil {
-		counts = map[string]int{}
-	}
-	return counts, err
-}
-
-// part returns the elements that the site's selector chooses, as a page of their own.
+// part returns what to count in: the page, or the elements that the site's selector
+// chooses, as a page of their own.
 func (p *page) part(site Site) (*transport.Response, error) {
 	contentType := p.resp.Header.Get("Content-Type")
 	switch {
+	case p.resp.Refused:
+		return nil, pagetext.NotText(contentType)
+	case site.selector == nil:
+		return p.resp, nil
 	case len(p.resp.Body) == 0:
 		return nil, pagetext.ErrEmpty
 	case !htmlscan.IsHTML(contentType):
@@ -140,7 +139,7 @@ func (p *page) part(site Site) (*transport.Response, error) {
 		p.tree = &tree
 	}
 	body := p.tree.Select(site.selector)
-	if !p.resp.Rendered && p.source.IsShell() && !(htmlscan.Source{Text: body}).HasText() {
+	if !p.resp.Rendered && p.source.LeavesToScripts(body) {
 		return nil, fmt.Errorf("selector %q: %w", site.css, pagetext.ErrNeedsScripts)
 	}
 	if body == nil {
@@ -149,5 +148,5 @@ func (p *page) part(site Site) (*transport.Response, error) {
 	header := http.Header{}
 	maps.Copy(header, p.resp.Header)
 	header.Set("Content-Type", "text/html; charset=utf-8")
-	return &transport.Response{URL: p.resp.URL, Status: p.resp.Status, Header: header, Body: body, Rendered: p.resp.Rendered}, nil
+	return &transport.Response{URL: p.resp.URL, Status: p.resp.Status, Header: header, Body: body, Rendered: p.resp.Rendered, Missing: p.resp.Missing}, nil
 }

@@ -1,6 +1,7 @@
 package revisit
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -39,6 +40,7 @@ type Version struct {
 	Validators
 	Reuses  int     `json:"reuses,omitempty"` // answers of 304 since it was fetched whole
 	Landing Landing `json:"landing,omitzero"`
+	Doubts  Doubts  `json:"doubts,omitzero"`
 
 	Counter string                      `json:"counter"` // its ID; empty in a record that the caller made up
 	Rules   int                         `json:"rules,omitempty"`
@@ -145,4 +147,21 @@ func (r Record) textChanges(latest map[string]termscan.TextSet, counts map[strin
 		}
 	}
 	return changes
+}
+
+// Changed returns, sorted, the names whose counts differ and those whose texts do.
+func Changed(then, now map[string]int, withOtherTexts iter.Seq[string]) []string {
+	names := slices.Collect(withOtherTexts)
+	for name, n := range now {
+		if n != then[name] {
+			names = append(names, name)
+		}
+	}
+	for name, n := range then {
+		if n != 0 && now[name] == 0 {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -68,15 +68,6 @@ func Split(site string) (address, selector string, found bool) {
 	return strings.TrimSpace(site), "", false
 }
 
-// AsTyped returns the entries that sites were read from.
-func AsTyped(sites []Site) []string {
-	list := make([]string, len(sites))
-	for i, s := range sites {
-		list[i] = s.Typed
-	}
-	return list
-}
-
 // byPage groups the indexes of the sites that one request serves.
 func byPage(sites []Site) (groups [][]int) {
 	place := make(map[string]int, len(sites))

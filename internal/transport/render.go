@@ -57,6 +57,7 @@ func (x *exchange) render(ctx context.Context, resp *Response) error {
 
 	resp.buffer = nil // not reused, since the renderer may have returned it
 	resp.Body, resp.Rendered, resp.Header = rendered.Body, rendered.Body != nil, resp.Header.Clone()
+	resp.Missing = rendered.Missing
 	resp.Header.Set("Content-Type", "text/html; charset=utf-8")
 	resp.Header.Del("Content-Length")
 	if !resp.Rendered {

@@ -109,6 +109,7 @@ type Response struct {
 	Body      []byte        // decompressed
 	Refused   bool          // by Accept, so that Body is empty
 	Rendered  bool          // Body is the page after its scripts, in UTF-8
+	Missing   []error       // what it was rendered without
 	Redirects []Hop         // that led to URL, in order
 	Elapsed   time.Duration // on the wire, without the waits for a turn
 
