@@ -65,8 +65,14 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 		body = body[:min(len(body), headSize)]
 	}
 	for w := (walker{src: body}); IsHTML(contentType) && w.next(); {
-		if string(w.name) == "meta" && (w.attr("charset") != nil || w.attr("http-equiv") != nil) {
-			if label := charsetLabel.FindSubmatch(w.attrs); label != nil {
+		if string(w.name) != "meta" {
+			continue
+		}
+		if label := w.attr("charset"); label != nil {
+			return string(label)
+		}
+		if equalFold(w.attr("http-equiv"), "content-type") {
+			if label := charsetLabel.FindSubmatch(w.attr("content")); label != nil {
 				return string(label[1])
 			}
 		}

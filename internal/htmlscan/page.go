@@ -92,22 +92,9 @@ var oneSpace = func() (table [256]byte) {
 
 // HasPasswordField reports whether a page is HTML that asks for a password.
 func HasPasswordField(body []byte, contentType string) bool {
-	return IsHTML(contentType) && mayAskForPassword(body) && Read(body, contentType).has(func(w *walker) bool {
+	return IsHTML(contentType) && Read(body, contentType).has(func(w *walker) bool {
 		return w.isStartOf("input") && equalFold(w.attr("type"), "password")
 	})
-}
-
-// mayAskForPassword spares most pages the walk, by the rarest letter of "password".
-func mayAskForPassword(body []byte) bool {
-	const before, after = len("pass"), len("word")
-	for _, w := range []byte("wW") {
-		for i := indexFrom(body, min(before, len(body)), w); i+after <= len(body); i = indexFrom(body, i+1, w) {
-			if body[i-1]|0x20 == 's' && equalFold(body[i-before:i+after], "password") {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // A Refresh sends a browser on to another page, or loads the same one again.

@@ -120,8 +120,8 @@ func (s *span) step(w *walker, starts func(*walker) bool) {
 
 // isRealText reports whether text is more than white space or a notice such as "Loading...".
 func isRealText(text []byte) bool {
-	if text = bytes.TrimSpace(text); len(text) == 0 {
-		return false
+	if text = bytes.TrimSpace(text); len(text) == 0 || len(text) > maxNotice {
+		return len(text) > 0
 	}
-	return len(text) > maxNotice || !waitingNotice.Match(CollapseSpaces(bytes.Clone(text)))
+	return !waitingNotice.Match(CollapseSpaces(bytes.Clone(text)))
 }

@@ -13,9 +13,15 @@ const Break = '\f'
 // of it without style sheets. Inline elements join, a Break stands between
 // blocks, and white space is left as written.
 func (s Source) AppendText(dst []byte) []byte {
+	dst, _ = s.AppendPage(dst)
+	return dst
+}
+
+// AppendPage is AppendText, and also reports whether the page shows a password field.
+func (s Source) AppendPage(dst []byte) (text []byte, showsPassword bool) {
 	t := textWalk{walker: s.walker(), out: dst, wantsTitle: true}
 	t.run()
-	return t.out
+	return t.out, t.sawPassword
 }
 
 // PlainestText and FullestText are the least and the most that a reading of the
@@ -50,9 +56,10 @@ type textWalk struct {
 	onBlock      func(text []byte, preformatted bool) // if set, it takes each block out of out
 	lookOverride func(kind) look                      // if set, it says how the current element is drawn
 
-	open      []element
-	look      look // of the innermost open element
-	sawScript bool
+	open        []element
+	look        look // of the innermost open element
+	sawScript   bool
+	sawPassword bool
 }
 
 type element struct {
@@ -228,6 +235,7 @@ func (t *textWalk) addOwnText(l look) {
 		t.out = append(t.out, '\n')
 	case l&invisible != 0:
 	case name == "input":
+		t.sawPassword = t.sawPassword || equalFold(t.attr("type"), "password")
 		if t.showsValue() {
 			t.addBlock(t.attr("value"))
 		}

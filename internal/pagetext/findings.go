@@ -1,6 +1,7 @@
 package pagetext
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"sync"
@@ -18,7 +19,8 @@ type Findings struct {
 	WantsFirstRules bool
 
 	termscan.Found
-	IsBlank bool // there was no text at all
+	IsBlank       bool // there was no text at all
+	ShowsPassword bool // there was a field for one
 	// FirstRules, if wanted, are two counts between which lies that of the first release.
 	FirstRules [2]map[string]int
 
@@ -27,11 +29,12 @@ type Findings struct {
 	termsFound int
 }
 
-func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int, isBlank bool) {
+func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int, r *reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.termsFound += termsFound
-	f.IsBlank = isBlank && (f.searches == 0 || f.IsBlank)
+	f.IsBlank = len(bytes.TrimSpace(r.text)) == 0 && (f.searches == 0 || f.IsBlank)
+	f.ShowsPassword = f.ShowsPassword || r.showsPassword
 	if f.searches++; f.searches == 1 {
 		f.Found, f.FirstRules = found, firstRules
 		return

@@ -20,6 +20,7 @@ const maxUnpacked, maxText = 256 << 20, 64 << 20
 type reading struct {
 	raw            bool // markup and escapes are left as they are
 	text           []byte
+	showsPassword  bool
 	unnamedCharset bool // some of it was taken for Windows-1252
 }
 
@@ -51,8 +52,9 @@ func (r *reading) readPage(p Page) error {
 
 // isShell is source.IsShell, but quicker for a page with much text.
 func isShell(source htmlscan.Source, text []byte) bool {
+	const mostInFrame = 16 << 10 // bytes of menus and footer
 	if hasMuchText(text) {
-		return source.IsFrameOnly()
+		return len(text) < mostInFrame && source.IsFrameOnly()
 	}
 	return source.IsShell()
 }
@@ -101,11 +103,11 @@ func (r *reading) readText(body []byte, contentType string) htmlscan.Source {
 	r.unnamedCharset = r.unnamedCharset || source.Unnamed
 	switch mediaType := htmlscan.MediaType(contentType); {
 	case r.raw:
-		r.text = append(r.text, source.Text...)
+		r.text, r.showsPassword = append(r.text, source.Text...), htmlscan.HasPasswordField(body, contentType)
 	case source.IsFeed():
 		r.text = source.AppendXML(r.text)
 	case htmlscan.IsHTML(mediaType):
-		r.text = source.AppendText(r.text)
+		r.text, r.showsPassword = source.AppendPage(r.text)
 	case strings.HasSuffix(mediaType, "json"):
 		r.text = source.AppendJSON(r.text)
 	case strings.HasSuffix(mediaType, "xml"):

@@ -102,7 +102,7 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 	if p.Findings.WantsFirstRules && htmlscan.IsText(p.ContentType) {
 		firstRules = s.countByFirstRules(p)
 	}
-	p.Findings.add(len(counts), found, firstRules, len(bytes.TrimSpace(r.text)) == 0)
+	p.Findings.add(len(counts), found, firstRules, &r)
 	return counts, nil
 }
 

@@ -3,8 +3,8 @@ package revisit
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
-	"github.com/urltrack/urltrack/internal/htmlscan"
 	"github.com/urltrack/urltrack/internal/pagetext"
 	"github.com/urltrack/urltrack/internal/transport"
 )
@@ -15,14 +15,9 @@ var ErrIncomplete = errors.New("matches are gone, but the page may not be whole"
 // Doubts are the signs that a page may not show all its text. Sound pages have
 // them too, so one counts only if it is new and matches go with it.
 type Doubts struct {
-	Password bool `json:"password,omitempty"` // it has a field for one
+	Password bool `json:"password,omitempty"` // a count of terms saw a field for one
 	Missing  int  `json:"missing,omitempty"`  // how many parts it was rendered without
 	Rendered bool `json:"rendered,omitempty"` // if not, Missing is unknown
-}
-
-// doubtsAbout returns those about a page, or about the part of it that is counted.
-func doubtsAbout(part *transport.Response) Doubts {
-	return Doubts{htmlscan.HasPasswordField(part.Body, part.Header.Get("Content-Type")), len(part.Missing), part.Rendered}
 }
 
 // newDoubt returns an error if matches that are gone since last may only be out of sight.
@@ -31,6 +26,8 @@ func newDoubt(last Record, now Version, part *transport.Response, found *pagetex
 	switch isKnown := last.Version.Rules != 0 && then.Rendered == now.Doubts.Rendered; {
 	case found.IsBlank && !found.IsPart:
 		return fmt.Errorf("%w of text", pagetext.ErrEmpty)
+	case part.Status == http.StatusPartialContent:
+		return fmt.Errorf("%w: the server sent only a part of it (HTTP 206)", ErrIncomplete)
 	case now.Landing.Login && last.Version.Landing.URL == "":
 		return fmt.Errorf("%w to a login, %s", ErrDiverted, now.Landing.URL)
 	case !isKnown:

@@ -100,7 +100,7 @@ func (p *page) count(site Site, last Record, counter *Counter) (o Outcome, err e
 	}
 	found.KeepOnly(counts)
 	o.Record = Record{Counts: counts, Matches: found.Matches, Source: Source{Version: Version{
-		Validators: p.validators(), Landing: landing, Doubts: doubtsAbout(part),
+		Validators: p.validators(), Landing: landing, Doubts: Doubts{found.ShowsPassword, len(part.Missing), part.Rendered},
 		Counter: counter.ID, Rules: countingRules, Terms: counter.termSet, Texts: found.Texts,
 	}}}
 	o.Previous, o.TextChanges = last.baseline(counts), last.textChanges(found.Texts, counts)
