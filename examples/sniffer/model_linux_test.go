@@ -42,11 +42,24 @@ func (f modelFile) canBecome(next state) bool {
 		} else if !keptName {
 			return false // back to an earlier name, where the test could not see the sniffer catch up
 		}
+		if s.inode != next.inode && looksRotated(s, next) {
+			return false
+		}
 		if !keptName && s.inode != next.inode && (s.compressed == next.compressed || !strings.HasPrefix(next.text, s.text)) {
 			return false
 		}
 	}
 	return true
+}
+
+// looksRotated reports whether a new inode would be taken for a later stretch of a log: it
+// has a lower number, or other content under the same number.
+func looksRotated(old, next state) bool {
+	from, to := strings.TrimSuffix(old.name, ".gz"), strings.TrimSuffix(next.name, ".gz")
+	if !strings.HasPrefix(from, "log.") || !strings.HasPrefix(to, "log") {
+		return false
+	}
+	return to < from || to == from && !strings.HasPrefix(next.text, old.text)
 }
 
 // A model says what the totals should be: every file that ever arrived, once, at its last content.
@@ -153,9 +166,6 @@ func (m *model) change(i int) {
 	case "compress": // or decompress
 		m.serial++
 		next.name, next.compressed, next.inode = m.freeName(), !old.compressed, m.serial
-		if next.name == "log" && strings.HasPrefix(old.name, "log.") {
-			return // which is taken for the next log
-		}
 		do = func() {
 			m.write(next.name, next)
 			ok(m.T, os.Remove(path(old.name)))

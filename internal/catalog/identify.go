@@ -52,7 +52,7 @@ func (c *Catalog) identify(a *arrival) (v verdict) {
 	}
 	switch moved := v.self.record != nil; {
 	case occupant == nil || occupant == v.self.holder || occupant == v.source.holder && !v.source.stays:
-	case occupant.gone():
+	case occupant.gone(), !moved && c.isRotatedIn(a, occupant):
 		v.evicted = occupant
 	case !moved:
 		v.self = match{record: occupant, holder: occupant} // as when an editor saves it
@@ -131,7 +131,11 @@ func (c *Catalog) findByContent(a *arrival, own, occupant *record) match {
 		return c.likeliest(a, found)
 	}
 	found := c.namesakes(&a.record)
-	same := pick(c.records.appendWithSum(found, a.content.CRC, a.compression), func(s fingerprint.Sum) bool { return s == a.content })
+	alike := c.records.appendWithSum(found, a.content.CRC, a.compression)
+	if a.compression == 0 && rotationNumber(a.name) > 0 {
+		alike = c.records.appendPlain(alike, a.content.CRC)
+	}
+	same := pick(alike, func(s fingerprint.Sum) bool { return s == a.content })
 	if isFollowedLog := own != nil && a.compression == 0; same.record != nil || isFollowedLog {
 		return same
 	}
@@ -149,7 +153,8 @@ func (c *Catalog) likeliest(a *arrival, found []match) (best match) {
 			trueFirst(stem(m.name) == stem(a.name), stem(n.name) == stem(a.name)),
 			trueFirst(!m.stays, !n.stays),
 			trueFirst(related(m.name, a.name), related(n.name, a.name)),
-			cmp.Compare(n.counted, m.counted))
+			cmp.Compare(n.counted, m.counted),
+			trueFirst(!m.isFormer(), !n.isFormer()))
 	}
 	for i, m := range found {
 		found[i].stays = !m.isFormer() && !m.gone()
@@ -205,16 +210,12 @@ func (c *Catalog) mayBeSource(m match, a *arrival) bool {
 	case m.content.Length == 0 || a.content.Length == 0:
 		return false
 	case m.compression == a.compression:
-		return a.compression == 0 && m.name == liveLog(a.name) && m.name != a.name && !leftLongAgo
+		isCopiedLog := a.compression == 0 && m.name == liveLog(a.name) && m.name != a.name
+		return !leftLongAgo && (isCopiedLog || isMirroredRotation(&a.record, m.record))
 	case leftLongAgo:
 		return stem(m.name) == stem(a.name) || isRotationOf(a.name, m.name) && a.compression != 0 && m.name == liveLog(m.name)
 	}
-	return !isNextLog(&a.record, m.record)
-}
-
-// isNextLog reports whether r is the log that old was rotated out of, and so is not old decompressed.
-func isNextLog(r, old *record) bool {
-	return r.compression == 0 && r.name == liveLog(old.name) && r.name != stem(old.name)
+	return !isLaterLog(&a.record, m.record)
 }
 
 // stillHolds reports whether the file of r is in its place and starts with the
@@ -250,7 +251,7 @@ func (c *Catalog) findSurvivor(r *record) *record {
 	}
 	var survivor *record
 	for _, other := range c.records.appendWithSum(c.namesakes(r), r.content.CRC, r.compression) {
-		if other.compression == r.compression || other.gone() || isNextLog(other, r) {
+		if other.compression == r.compression || other.gone() || isLaterLog(other, r) {
 			continue
 		}
 		x, same := other.extras(), other.content == r.content

@@ -70,6 +70,12 @@ func (x *index) appendWithSum(found []*record, sum uint64, c compression) []*rec
 	return found
 }
 
+// appendPlain appends the records of plain files that have the CRC.
+func (x *index) appendPlain(found []*record, crc uint64) []*record {
+	found = slices.AppendSeq(found, x.byContent.get(contentKey(crc, false, true)))
+	return slices.AppendSeq(found, x.byContent.get(contentKey(crc, false, false)))
+}
+
 func (x *index) put(r *record) {
 	x.remove(r.slot)
 	x.bySlot[x.key(r.slot)] = r

@@ -3,6 +3,7 @@ package catalog
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +41,17 @@ func liveLog(name string) string {
 		return name[:bare+i]
 	}
 	return name
+}
+
+// rotationNumber returns 2 for "app.log.2" and "app.log.2.gz", and -1 for a name with no such number.
+func rotationNumber(name string) int {
+	const maxDigits = 3 // more make a date
+	digits, found := strings.CutPrefix(stem(name)[len(liveLog(name)):], ".")
+	n, err := strconv.ParseUint(digits, 10, 16)
+	if !found || err != nil || len(digits) > maxDigits {
+		return -1
+	}
+	return int(n)
 }
 
 // isRotationOf reports whether name is one that a rotated copy of the log other would have, in any folder.

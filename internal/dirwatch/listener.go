@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sync/errgroup"
@@ -40,6 +41,7 @@ type listener struct {
 	folderAdded chan struct{}
 
 	lastRenamed string // the path in the last Rename event
+	vimSave     vimSave
 
 	mu           sync.Mutex
 	watched      map[string]bool
@@ -140,7 +142,7 @@ func (l *listener) hear(event fsnotify.Event) {
 	if event.Has(fsnotify.Rename) {
 		l.lastRenamed = event.Name
 	}
-	from := l.renamedFrom(event)
+	from, toBackup := l.renamedFrom(event), l.vimSave.isBackup(event, name, l.w.Timing.Replace)
 	if l.w.Ignore(name) {
 		if from != "" { // to a backup, such as an editor's "notes~", which is as good as a deletion
 			l.w.agenda.heard(from, func(t *turnover) { t.movedAway = false })
@@ -158,9 +160,29 @@ func (l *listener) hear(event fsnotify.Event) {
 		}
 		change = func(t *turnover) { t.arrive(from, l.w.Timing.Replace) }
 	case event.Has(fsnotify.Remove | fsnotify.Rename):
-		change = func(t *turnover) { t.vacate(event.Has(fsnotify.Rename) && !usesKqueue) }
+		movedAway := event.Has(fsnotify.Rename) && !usesKqueue && !toBackup
+		change = func(t *turnover) { t.vacate(movedAway) }
 	}
 	l.w.agenda.heard(name, change)
+}
+
+// A vimSave tells a save by Vim or Neovim from a move, when their backups are kept in another folder.
+// They make and delete a file called 4913 beside the file, just before they rename that to its backup.
+type vimSave struct {
+	folder string
+	at     time.Time
+}
+
+// isBackup is given every event, and reports whether this one is such a rename.
+func (s *vimSave) isBackup(event fsnotify.Event, name string, within time.Duration) bool {
+	if event.Has(fsnotify.Remove) && path.Base(name) == "4913" {
+		*s = vimSave{path.Dir(name), time.Now()}
+	}
+	if !event.Has(fsnotify.Rename) || path.Dir(name) != s.folder {
+		return false
+	}
+	s.folder = ""
+	return time.Since(s.at) < within
 }
 
 func isFolder(path string) bool {
