@@ -53,9 +53,13 @@ func (w *Worker[O]) work(ctx, leaving context.Context, job int64, fail func(erro
 		return check(err)
 	}
 	var running errgroup.Group
+	before := w.timed.Load()
 	unstarted := w.startEach(ctx, tasks, func(task Task, release func()) {
 		running.Go(func() error { return check(w.do(ctx, leaving, run, task, release)) })
 	})
+	if len(unstarted) > 0 && w.timed.Load()-before < int64(w.Slots) { // tasks have turned slow, so the next jobs must be small
+		w.forgetTaskTime()
+	}
 	return cmp.Or(check(w.giveBack(ctx, unstarted)), running.Wait())
 }
 
@@ -84,12 +88,11 @@ func (w *Worker[O]) startEach(ctx context.Context, tasks []Task, start func(task
 	return nil
 }
 
-// giveBack lets tasks wait for another job, and makes the next ones small.
+// giveBack lets tasks wait for another job.
 func (w *Worker[O]) giveBack(ctx context.Context, tasks []Task) error {
 	if len(tasks) == 0 {
 		return nil
 	}
-	w.forgetTaskTime()
 	defer w.wake.Send()
 	return w.DB.Do(ctx, func(tx *store.Tx) {
 		tx.Exec(`UPDATE urltrack_tasks SET job = 0 WHERE queue = $1 AND job = $2 AND id BETWEEN $3 AND $4`, w.Queue, tasks[0].Job, tasks[0].ID, tasks[len(tasks)-1].ID)
@@ -98,7 +101,6 @@ func (w *Worker[O]) giveBack(ctx context.Context, tasks []Task) error {
 
 func (w *Worker[O]) forgetTaskTime() {
 	w.taskTime.Store(int64(2 * jobTime))
-	w.timed.Store(0)
 }
 
 // do runs a task, and waits until its outcome is saved. It calls release when another may start.
@@ -132,7 +134,7 @@ func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, r
 	case <-leaving.Done():
 	}
 	average := w.taskTime.Load()
-	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 256)))
+	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 128)))
 	if task.Deaths < suspectAfter { // a suspect stays alone until it is saved
 		release()
 	}
