@@ -49,6 +49,10 @@ func sendingTo(url string, status int) http.HandlerFunc {
 
 func TestAPageThatLeadsElsewhere(t *testing.T) {
 	other, _ := switchable(t, saying("Wait in line"))
+	partial := func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusPartialContent)
+		fmt.Fprint(w, "sa")
+	}
 	answering := func(status int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
 	}
@@ -68,7 +72,7 @@ func TestAPageThatLeadsElsewhere(t *testing.T) {
 		"a login in place":    {saying("Protected <input type=password>"), 0, "ask for a password", "/"},
 		"a hidden login":      {saying("over <p hidden><input type=password>"), 0, "", "/"},
 		"a login beside it":   {saying("sale <input type=password>"), 1, "", "/"},
-		"206":                 {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(206); fmt.Fprint(w, "sa") }, 0, "only a part", "/"},
+		"206":                 {partial, 0, "only a part", "/"},
 		"only tags":           {saying("<html><body></body></html>"), 0, "empty of text", "/"},
 		"302 on the host":     {sendingTo("/new", 302), 2, "", "/new"},
 		"301 to another host": {sendingTo(other+"/new", 301), 2, "", other + "/new"},

@@ -65,7 +65,7 @@ func TestFailureIsNeverAZero(t *testing.T) {
 		"WebSocket":             {app(`new WebSocket("ws://" + location.host).onmessage = e => show(e.data)`), "WebSocket"},
 		"add-on that is needed": {`<script async src=OTHER/missing.js></script>`, "blank or still loading"},
 		"endless reloads":       {app(`location.reload()`), "reloading"},
-		"endless requests":      {app(`for (let n = 0; n < 8; n++) (function next() { fetch("/data.txt?" + Math.random()).then(next) })()`), "more than 2000 requests"},
+		"too many requests":     {app(`for (let n = 0; n <= 2000; n++) fetch("/never?" + n)`), "more than 2000 requests"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantError(t, client, serveTrouble(t, c.page).URL, nil, c.says)
