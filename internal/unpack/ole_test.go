@@ -336,5 +336,7 @@ func TestDamageThatNoChecksumShows(t *testing.T) {
 
 func TestDecodingAMessageIsCharged(t *testing.T) {
 	file := tnefOf(attribute(attBody, strings.Repeat("\x80", limit.MaxHeld/6)), attribute(attBegin, ""), attribute(attData, a))
-	check(t, map[string]walkCase{"a huge body": {file, "a", "limit passed"}})
+	if got, err := found(strings.NewReader(file)); got != "a" || !limit.Passed(err) {
+		t.Errorf("found %q with error %v", got, err)
+	}
 }

@@ -50,13 +50,16 @@ type attribute struct {
 }
 
 // attr returns the value of the attribute with this name, whatever its prefix.
-func (t *token) attr(name string) string {
+func (t *token) attr(name string) string { return string(t.attrBytes(name)) }
+
+// attrBytes is like attr, and valid until the next token.
+func (t *token) attrBytes(name string) []byte {
 	for _, a := range t.attrs {
 		if string(a.name) == name {
-			return string(a.value)
+			return a.value
 		}
 	}
-	return ""
+	return nil
 }
 
 // skip leaves out the rest of the element that t starts, including its end.

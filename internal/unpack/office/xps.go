@@ -1,6 +1,7 @@
 package office
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strconv"
@@ -39,7 +40,7 @@ type fixedPage struct {
 }
 
 func (p *fixedPage) handle(t *token) error {
-	if t.kind == end && t.depth == 1 {
+	if t.kind == end && t.depth == 1 && len(p.targets) > 0 {
 		p.addLinks()
 	}
 	if t.kind != start {
@@ -60,15 +61,19 @@ func (p *fixedPage) handle(t *token) error {
 func (p *fixedPage) addRun(t *token) {
 	const widestAverage = 0.62 // of the font's size, as in a typewriter's
 	number := func(name string) float64 {
-		n, _ := strconv.ParseFloat(t.attr(name), 64)
+		value := t.attrBytes(name)
+		if len(value) == 0 {
+			return 0
+		}
+		n, _ := strconv.ParseFloat(string(value), 64)
 		return n
 	}
-	text, x, y := strings.TrimPrefix(t.attr("UnicodeString"), "{}"), number("OriginX"), number("OriginY")
+	text, x, y := bytes.TrimPrefix(t.attrBytes("UnicodeString"), []byte("{}")), number("OriginX"), number("OriginY")
 	if y != p.y || x <= p.x || x > p.x+p.reach {
 		p.Separate()
 	}
-	p.Write(text)
-	p.x, p.y, p.reach = x, y, (widestAverage*float64(utf8.RuneCountInString(text))+0.3)*number("FontRenderingEmSize")
+	p.Bytes = append(p.Bytes, text...)
+	p.x, p.y, p.reach = x, y, (widestAverage*float64(utf8.RuneCount(text))+0.3)*number("FontRenderingEmSize")
 }
 
 // addLinks adds the page's links, apart from those that its text spells.
