@@ -114,3 +114,17 @@ func TestWatchVimWithItsBackupsElsewhere(t *testing.T) {
 		r.finally(bothAB)
 	})
 }
+
+func TestScanAfterDecompressingRenamingAndCompressing(t *testing.T) {
+	r := &watchCase{sniffRig: newSniffRig(t)}
+	r.write("a.gz", gzipOfText(linkA))
+	r.expect(onlyA)
+	r.run("gzip", "-d", r.path("a.gz"))
+	r.rename("a", "b")
+	r.run("gzip", r.path("b"))
+	r.expect(onlyA)
+
+	r.remove("b.gz")
+	r.write("c.gz", gzipOfText(linkA))
+	r.finally(urltrack.Counts{"a.example": 2})
+}

@@ -203,7 +203,7 @@ func (c *Catalog) namesakes(r *record) (found []*record) {
 }
 
 // mayBeSource reports whether, given the right content, a could have been made from m.
-// Two files that are stored alike are two files, however equal, unless one is the other's rotated copy.
+// Two files that are stored alike are two files, however equal, unless their names or dates link them.
 func (c *Catalog) mayBeSource(m match, a *arrival) bool {
 	leftLongAgo := !m.isFormer() && m.gone() && m.goneAt < c.caughtUp
 	switch {
@@ -211,11 +211,17 @@ func (c *Catalog) mayBeSource(m match, a *arrival) bool {
 		return false
 	case m.compression == a.compression:
 		isCopiedLog := a.compression == 0 && m.name == liveLog(a.name) && m.name != a.name
-		return !leftLongAgo && (isCopiedLog || isMirroredRotation(&a.record, m.record))
+		return !leftLongAgo && (isCopiedLog || isMirroredRotation(&a.record, m.record) || isCompressedAgain(&a.record, m.record))
 	case leftLongAgo:
 		return stem(m.name) == stem(a.name) || isRotationOf(a.name, m.name) && a.compression != 0 && m.name == liveLog(m.name)
 	}
 	return !isLaterLog(&a.record, m.record)
+}
+
+// isCompressedAgain reports whether r is old, decompressed and compressed since it was counted, which keeps its date.
+func isCompressedAgain(r, old *record) bool {
+	return r.compression != 0 && r.content == old.content && r.version.Modified == old.version.Modified &&
+		r.identity.Birth > old.counted && !isLaterLog(r, old)
 }
 
 // stillHolds reports whether the file of r is in its place and starts with the
