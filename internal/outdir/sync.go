@@ -4,12 +4,16 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // backlog is how many saves must be under way before they share a sync. A sync
 // of the whole file system waits for other programs' writes too, so a lone
 // save is better off with its own.
 const backlog = 8
+
+// gatherTime is how long a shared sync waits for more saves. It costs much the same for few as for many.
+const gatherTime = 3 * time.Millisecond
 
 // A syncer gets files onto the disk.
 type syncer struct {
@@ -20,8 +24,10 @@ type syncer struct {
 }
 
 type sharedSync struct {
-	done chan struct{}
-	err  error
+	saves   int32
+	worthIt chan struct{} // receives when most saves under way wait for it
+	done    chan struct{}
+	err     error
 }
 
 // join counts a save as under way until leave is called.
@@ -43,12 +49,22 @@ func (s *syncer) share(f *os.File) error {
 	s.mu.Lock()
 	first := s.waiting == nil
 	if first {
-		s.waiting = &sharedSync{done: make(chan struct{})}
+		s.waiting = &sharedSync{worthIt: make(chan struct{}, 1), done: make(chan struct{})}
 	}
 	shared := s.waiting
+	if shared.saves++; shared.saves >= s.saving.Load()*3/4 {
+		select {
+		case shared.worthIt <- struct{}{}:
+		default:
+		}
+	}
 	s.mu.Unlock()
 
 	if first {
+		select {
+		case <-shared.worthIt:
+		case <-time.After(gatherTime):
+		}
 		s.turn.Lock()
 		s.mu.Lock()
 		s.waiting = nil
