@@ -30,13 +30,14 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 		var version, written, now int64
 		var living []string
 		names, changed := slices.Collect(maps.Keys(hosts)), map[string]proposal{}
+		asked := time.Now()
 		for range tx.Query(`SELECT value, coalesce(state, '{}'), coalesce(version, 0), coalesce(used, 0), now_ms(), (SELECT json_agg(id) FROM urltrack_workers)
 			FROM json_array_elements_text($1) LEFT JOIN urltrack_hosts ON host = value`,
 			store.JSON(&names)).Rows(&name, &state, &version, &written, &now, store.JSON(&living)) {
 			r := row{Shares: map[string]share{}, Paces: map[string]pace{}}
 			tx.Fail(json.Unmarshal([]byte(state), &r))
 			r.followClock(written, now)
-			p := g.propose(hosts[name], r, now, living)
+			p := g.propose(hosts[name], r, asked, now, living)
 			if p.Version = version + 1; p.State == state {
 				g.accept(hosts[name], p)
 			} else {
@@ -57,10 +58,10 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 }
 
 // propose enters a host's news in its row, and works out this worker's share.
-func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
+func (g *Gate) propose(h *host, r row, asked time.Time, now int64, living []string) proposal {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	h.tell(&r, g.worker, now)
+	h.tell(&r, g.worker, asked, now)
 	maps.DeleteFunc(r.Paces, func(worker string, p pace) bool {
 		return p.Gap <= 0 || p.Until <= now || !slices.Contains(living, worker)
 	})
@@ -86,13 +87,14 @@ func (g *Gate) propose(h *host, r row, now int64, living []string) proposal {
 	return p
 }
 
-// tell enters in a row what has happened here since the last sync.
-func (h *host) tell(r *row, worker string, now int64) {
+// tell enters in a row what has happened here since the last sync. The database's
+// clock read now at some time after asked, so a pause is reckoned from there, and is never short.
+func (h *host) tell(r *row, worker string, asked time.Time, now int64) {
 	if h.news.pacedStarts != h.told.pacedStarts {
 		r.LastStart = now // the next gap counts from the start itself, not from its grant
 	}
 	if !h.news.pausedUntil.Equal(h.told.pausedUntil) {
-		r.PausedUntil = max(r.PausedUntil, now+roundUp(time.Until(h.news.pausedUntil)))
+		r.PausedUntil = max(r.PausedUntil, now+roundUp(h.news.pausedUntil.Sub(asked)))
 	}
 	if !h.news.pacedUntil.Equal(h.told.pacedUntil) {
 		r.Paces[worker] = pace{h.news.pace, now + time.Until(h.news.pacedUntil).Milliseconds()}
