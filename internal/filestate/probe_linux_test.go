@@ -17,7 +17,7 @@ func TestProbeDoesNotKillACProgram(t *testing.T) {
 	}
 	t.Setenv("CGO_ENABLED", "1")
 	for _, argv := range [][]string{
-		{"go", "build", "-buildmode=c-shared", "-o", library, "./testdata/cshared"},
+		{"go", "build", "-race=false", "-buildmode=c-shared", "-o", library, "./testdata/cshared"},
 		{cc, "-o", host, "testdata/host.c", library},
 		{host, file},
 	} {

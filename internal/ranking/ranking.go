@@ -34,7 +34,7 @@ func Sorted(counts map[string]int) iter.Seq2[string, int] {
 		}
 		s.sort(entries, 0)
 		// Fetching a batch of rows in one tight loop lets their cache misses overlap.
-		var batch [64]row
+		batch := make([]row, min(len(entries)+1, 64))
 		for some := range slices.Chunk(entries, len(batch)) {
 			for i, e := range some {
 				batch[i] = s.rows[e.row]

@@ -34,7 +34,7 @@ func (w *walker) isLive(in *input) bool {
 
 // leadLength returns the length of the whole lines in head[from:] that are plain text, whatever follows.
 func (w *walker) leadLength(head []byte, from int) (n int) {
-	if bytes.IndexByte(head, 0) >= 0 || detect(w.formats, bufio.NewReader(bytes.NewReader(head))) != nil {
+	if bytes.IndexByte(head, 0) >= 0 || detect(w.formats, bufio.NewReaderSize(bytes.NewReader(head), min(len(head)+1, 4096))) != nil {
 		return 0
 	}
 	for line := range bytes.Lines(head[from:]) {
