@@ -317,7 +317,8 @@ type BrokenLink struct {
 }
 
 // Failed reports whether the page could not be fetched, so that links to it are
-// broken. A page on which only the Counter failed has an Error, but has not failed.
+// broken. A page that is over Client.MaxBodyBytes, or on which only the Counter
+// failed, has an Error but has not failed.
 func (n *PageNode) Failed() bool { return sitegraph.IsFailure(n.Error) }
 
 // All yields n and every node below it, depth first.

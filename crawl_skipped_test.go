@@ -215,3 +215,11 @@ func TestCrawlProgress(t *testing.T) {
 		t.Errorf("progress: %s", got)
 	}
 }
+
+func TestAPageTooLargeToReadIsNoBrokenLink(t *testing.T) {
+	site := web.Serve(t, web.Pages{"/": web.Links("large#part"), "/large": web.HTML(strings.Repeat("a", 2000))})
+	root := mustCrawl(t, urltrack.Crawler{Client: &urltrack.Client{MaxBodyBytes: 1000}, Check: true}, site.URL)
+	if large := root.Nodes[0]; len(root.Broken) > 0 || large.Failed() || !strings.Contains(large.Error, "too large") {
+		t.Errorf("got %+v, and the broken links %v", large, root.Broken)
+	}
+}

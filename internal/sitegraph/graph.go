@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/transport"
 )
 
 // An ID numbers the keys of a Graph from 1, in the order they were first met.
@@ -74,7 +75,10 @@ type Facts struct {
 const CountingFailed = "counting: "
 
 // IsFailure reports whether an Error means that the page could not be fetched.
-func IsFailure(err string) bool { return err != "" && !strings.HasPrefix(err, CountingFailed) }
+// One that was too large to read is there all the same.
+func IsFailure(err string) bool {
+	return err != "" && !strings.HasPrefix(err, CountingFailed) && !strings.HasPrefix(err, transport.ErrTooLarge.Error())
+}
 
 // vertexBytes is about what a key costs beyond its text.
 const vertexBytes = 128
