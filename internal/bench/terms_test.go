@@ -101,7 +101,7 @@ func BenchmarkSlowSites(b *testing.B) {
 	for range 200 {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(100 * time.Millisecond)
-			io.WriteString(w, "<p>On sale")
+			_, _ = io.WriteString(w, "<p>On sale")
 		}))
 		defer server.Close()
 		urls = append(urls, server.URL)
