@@ -107,16 +107,21 @@ func textOf(selector string) string {
 // Text returns the text of the visible elements that match a selector, a line for each.
 func (tab Tab) Text(selector string) string {
 	tab.t.Helper()
+	tab.Until(parsed)
 	return tab.Eval(textOf(selector))
 }
 
 // Count returns how many visible elements match a selector.
 func (tab Tab) Count(selector string) int {
 	tab.t.Helper()
+	tab.Until(parsed)
 	n, err := strconv.Atoi(tab.Eval(visible(selector) + ".length"))
 	tab.must(err)
 	return n
 }
+
+// parsed is true once the browser has read the whole page. It shows a long one before that.
+const parsed = `document.readyState != "loading"`
 
 // Shows waits until the visible elements that match a selector hold each of the texts.
 func (tab Tab) Shows(selector string, texts ...string) {
