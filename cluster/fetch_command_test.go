@@ -50,14 +50,16 @@ func (tr *fetchTrial) startThree() (workers []*testdb.Process) {
 	return workers
 }
 
-func (tr *fetchTrial) finish(repeats int, workers []*testdb.Process) {
+// finish allows for the requests that a killed worker had not saved: those it had
+// open, and up to twice as many that had been answered.
+func (tr *fetchTrial) finish(lost int, workers []*testdb.Process) {
 	tr.t.Helper()
 	for _, w := range workers {
 		if stdout, stderr := w.Ends(0); strings.Count(stdout, `"counts":{"jazz":1}`) != siteCount {
 			tr.t.Errorf("got %s%s", stdout, stderr)
 		}
 	}
-	if len(tr.Targets()) != siteCount+repeats || tr.meter.Most() > 6 {
+	if repeats := len(tr.Targets()) - siteCount; repeats < lost || repeats > 3*lost || tr.meter.Most() > 6 {
 		tr.t.Errorf("%d requests for %d sites, %d at once", len(tr.Targets()), siteCount, tr.meter.Most())
 	}
 	tr.checkReports("reports")
@@ -80,10 +82,11 @@ func TestThreeWorkersAndAKill(t *testing.T) {
 		tr.finish(2, workers[1:])
 
 		// One that comes later in the period fetches nothing, but writes the stored reports.
+		requests := len(tr.Targets())
 		late := testdb.Start(t, tr.dir, "fetch", "-db", dsn, "-o", "late", "conf")
 		testdb.Await(t, "the worker", late.Working)
 		tr.checkReports("late")
-		if late.Kill(); len(tr.Targets()) != siteCount+2 {
+		if late.Kill(); len(tr.Targets()) != requests {
 			t.Errorf("%d requests in one period", len(tr.Targets()))
 		}
 	})
