@@ -115,7 +115,7 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 	switch {
 	case hostWide:
 		pacer.confirmLimit()
-	case record.limits && !r.extraTry:
+	case !r.extraTry:
 		r.extraTry = true
 	default:
 		return x.failPage(ctx, host, refusal)
