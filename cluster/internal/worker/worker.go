@@ -33,6 +33,9 @@ import (
 const (
 	leaveWithin = 3 * time.Second  // or else others tidy up, when the heartbeat has stopped
 	keepJobsFor = 10 * time.Minute // once they have ended
+
+	// River's leader tries three times to resign, and cannot be told to stop.
+	riverStopsWithin = 15 * time.Second
 )
 
 // silent is River's logger. It would repeat, at every poll, what Retry says once.
@@ -155,7 +158,7 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 		if err != nil {
 			return err
 		}
-		client, err := river.NewClient(w.DB.Driver, &river.Config{
+		client, err := river.NewClient(stoppableDriver{w.DB.Driver, w.DB, leaving}, &river.Config{
 			ID: w.ID, Workers: workers, Logger: silent, LeaderElectionDisabled: shared,
 			Queues:   map[string]river.QueueConfig{string(w.Queue): {MaxWorkers: w.Slots}},
 			PollOnly: true, FetchPollInterval: w.Poll, FetchCooldown: river.FetchCooldownMin,
@@ -178,7 +181,9 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 		}
 		if err != nil {
 			fail(err)
-			_ = client.StopAndCancel(leaving)
+			stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), riverStopsWithin)
+			_ = client.StopAndCancel(stopping)
+			cancel()
 			_ = w.slots.Acquire(context.WithoutCancel(ctx), int64(w.Slots)) // no task outlives Run
 			return err
 		}
