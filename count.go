@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urltrack/urltrack/internal/extract"
-	"github.com/urltrack/urltrack/internal/hostscan"
-	"github.com/urltrack/urltrack/internal/htmlscan"
-	"github.com/urltrack/urltrack/internal/pagetext"
-	"github.com/urltrack/urltrack/internal/ranking"
-	"github.com/urltrack/urltrack/internal/termscan"
+	"github.com/urltrack/urltrack/internal/scan/extract"
+	"github.com/urltrack/urltrack/internal/scan/hostscan"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/scan/ranking"
+	"github.com/urltrack/urltrack/internal/scan/termscan"
 	"github.com/urltrack/urltrack/internal/unpack"
 )
 

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/frontier"
-	"github.com/urltrack/urltrack/internal/site"
-	"github.com/urltrack/urltrack/internal/sitegraph"
+	"github.com/urltrack/urltrack/internal/crawl/frontier"
+	"github.com/urltrack/urltrack/internal/crawl/site"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 )
 
 // NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.

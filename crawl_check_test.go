@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // brokenHrefs lists a tree's broken links as written, in order.

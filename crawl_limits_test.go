@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // wideSite's start page links n leaves, which answer after latency.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testprog"
+	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
 
 func freeAddress(t *testing.T) string {

@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // sitemapOf returns a urlset or a sitemapindex. A path is on site.test.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 func TestCrawlSaysWhatItSkipped(t *testing.T) {

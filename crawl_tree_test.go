@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // shapeOf writes a tree as "/(/a(/b) /c!)", where "!" marks a failed page.

@@ -15,11 +15,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/urltrack/urltrack/internal/htmlscan"
-	"github.com/urltrack/urltrack/internal/pagetext"
-	"github.com/urltrack/urltrack/internal/revisit"
-	"github.com/urltrack/urltrack/internal/termscan"
-	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/fetch/revisit"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/scan/termscan"
+	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
 // A PeriodicFetcher fetches a list of sites on a schedule and counts in each

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testbrowser"
+	"github.com/urltrack/urltrack/internal/testkit/testbrowser"
 )
 
 // asFind are pages in which "sold out", or the term after a tab, counts as Find counts it.

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/htmlscan"
-	"github.com/urltrack/urltrack/internal/pagetext"
-	"github.com/urltrack/urltrack/internal/transport"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A Client is the HTTP policy of a Crawler or a PeriodicFetcher: how long a

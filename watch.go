@@ -15,10 +15,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/catalog"
-	"github.com/urltrack/urltrack/internal/dirwatch"
-	"github.com/urltrack/urltrack/internal/domains"
-	"github.com/urltrack/urltrack/internal/outdir"
+	"github.com/urltrack/urltrack/internal/store/catalog"
+	"github.com/urltrack/urltrack/internal/store/domains"
+	"github.com/urltrack/urltrack/internal/store/outdir"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
 
 // A Watcher hands each new, complete file in a directory to a handler. No file

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/urltrack/urltrack/internal/testprog"
+	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
 
 func TestWatcherAloneLinksNoFormatReader(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testprog"
+	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
 
 func TestWatchWaitsForTheWriterToClose(t *testing.T) {

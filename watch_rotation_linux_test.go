@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testprog"
+	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
 
 // pastFileClockTick lets the clock that dates files move on.

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 	"github.com/urltrack/urltrack/render"
 	"github.com/urltrack/urltrack/report"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 // fields are the words for the parameters: how to name a limit, and how to turn a switch on.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/report"
 )
 

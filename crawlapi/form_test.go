@@ -21,9 +21,9 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/crawlapi"
-	"github.com/urltrack/urltrack/internal/testbrowser"
-	"github.com/urltrack/urltrack/internal/testpage"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	"github.com/urltrack/urltrack/internal/testkit/testbrowser"
+	"github.com/urltrack/urltrack/internal/testkit/testpage"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 	"github.com/urltrack/urltrack/render"
 )
 

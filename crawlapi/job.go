@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A job is a crawl as a request asks for it, held to the server's limits.

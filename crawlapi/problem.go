@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 	"github.com/urltrack/urltrack/report"
 )
 

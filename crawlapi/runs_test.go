@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // submit starts a crawl as the form does, and returns the address of its page.

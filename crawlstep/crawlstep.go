@@ -16,7 +16,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A Site is one crawl's view of a site. Once it has a root, from Start or Join,

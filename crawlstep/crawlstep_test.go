@@ -14,7 +14,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/crawlstep"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 // A scheduler is the least that the package's comment asks for. It goes breadth

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urltrack/urltrack/internal/transport"
-	"github.com/urltrack/urltrack/internal/trap"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/crawl/trap"
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // Limits bound a crawl. They come from Crawler.Limits, and math.MaxInt is no limit.

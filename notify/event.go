@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/plaintext"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 )
 
 // A Kind says what has happened.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	web "github.com/urltrack/urltrack/internal/testweb"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 	"github.com/urltrack/urltrack/notify"
 )
 

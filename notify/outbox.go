@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/atomicfile"
+	"github.com/urltrack/urltrack/internal/store/atomicfile"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/plaintext"
-	"github.com/urltrack/urltrack/internal/transport"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
 // A Sender passes events on. It returns nil only if all of them were taken.

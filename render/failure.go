@@ -15,7 +15,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A source is what the browser says of a request, whether or not it lets it out.

@@ -20,8 +20,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/htmlscan"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A load is one page on its way through a tab.

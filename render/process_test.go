@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testbrowser"
+	"github.com/urltrack/urltrack/internal/testkit/testbrowser"
 	"github.com/urltrack/urltrack/render"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/htmlscan"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 const (

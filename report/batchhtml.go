@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/plaintext"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 )
 
 // maxIndent is the depth from which pages are indented no further, so that the

@@ -12,9 +12,9 @@ import (
 	"sync"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/plaintext"
-	"github.com/urltrack/urltrack/internal/webpage"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 var (

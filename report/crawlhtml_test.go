@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testpage"
+	"github.com/urltrack/urltrack/internal/testkit/testpage"
 	"github.com/urltrack/urltrack/report"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 const (

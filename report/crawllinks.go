@@ -8,7 +8,7 @@ import (
 	"iter"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/plaintext"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 )
 
 // BrokenLinks yields each broken link of a crawl, with the URL of the page or

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/atomicfile"
-	"github.com/urltrack/urltrack/internal/plaintext"
+	"github.com/urltrack/urltrack/internal/store/atomicfile"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 )
 
 // ErrBrokenLinks is CrawlOutput's error, for [errors.Is], when Crawler.Check has found any.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testpage"
+	"github.com/urltrack/urltrack/internal/testkit/testpage"
 )
 
 var fiveTerms = []string{"on sale", "sold out", "tickets", "café", `re:\$\d+`}

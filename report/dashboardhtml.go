@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urltrack/urltrack/internal/webpage"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 // dashboardMark is in every dashboard, before the number of its batch.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/webpage"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 const shortTime = "2 Jan 15:04:05"

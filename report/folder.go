@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/atomicfile"
+	"github.com/urltrack/urltrack/internal/store/atomicfile"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"html"
 	"io"
 
-	"github.com/urltrack/urltrack/internal/plaintext"
-	"github.com/urltrack/urltrack/internal/webpage"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // The rows of the HTML reports are written with these, as templates are slow over many rows.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/atomicfile"
-	"github.com/urltrack/urltrack/internal/plaintext"
-	"github.com/urltrack/urltrack/internal/weburl"
+	"github.com/urltrack/urltrack/internal/store/atomicfile"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // The limits of the sitemaps.org protocol.

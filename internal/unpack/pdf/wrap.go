@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/urltrack/urltrack/internal/hostscan"
+	"github.com/urltrack/urltrack/internal/scan/hostscan"
 )
 
 var spreadURL struct {

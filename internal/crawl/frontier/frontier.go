@@ -1,0 +1,318 @@
+// Package frontier decides, in memory, which page a crawl fetches next. It keeps
+// to the rules of package crawlstep.
+//
+// The search is depth first, yet a page's depth is its fewest clicks from the
+// root: each page's links are remembered, and when a shorter path turns up the
+// lower depth spreads along them, without any page being fetched again.
+package frontier
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+// A site can link far more URLs than are ever fetched. They may fill
+// urlBytesPerPage for each page allowed, and for no fewer than minPages. Links
+// past the depth limit get half of that, so they cannot crowd out the rest.
+const (
+	urlBytesPerPage = 2 << 10
+	minPages        = 100_000
+)
+
+// A Frontier hands out the jobs of one crawl, each once. It is safe for concurrent use.
+type Frontier struct {
+	limits   crawlstep.Limits
+	urlBytes int
+	progress func(done, found int) // may be nil
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	graph    *sitegraph.Graph
+	states   []state          // by ID
+	stack    [][]sitegraph.ID // for each page being expanded, its links not yet tried
+	deferred []sitegraph.ID
+	families map[string]int // how many of each have been met
+	started  int            // pages
+	running  int
+	eager    int // running jobs that were not deferred
+	stopped  bool
+
+	done, found int
+	rateLimited error
+}
+
+type state struct {
+	depth int32
+	from  sitegraph.ID
+
+	taken, expanded, deferred, retried bool
+	linked, recorded                   bool // for the progress, which counts a redirect and its target as one
+}
+
+const unreached = math.MaxInt32
+
+// New returns a Frontier that starts from the root page, whose record is the last.
+func New(records []crawlstep.Record, limits crawlstep.Limits, progress func(done, found int)) *Frontier {
+	pages := min(max(limits.Pages, minPages), math.MaxInt/urlBytesPerPage)
+	f := &Frontier{
+		limits: limits, urlBytes: pages * urlBytesPerPage, progress: progress,
+		graph: sitegraph.New(), families: map[string]int{}, started: 1, found: 1,
+	}
+	f.changed.L = &f.mu
+	*f.state(f.graph.ID(records[len(records)-1].Key)) = state{linked: true}
+	f.add(records, f.urlBytes)
+	f.report()
+	return f
+}
+
+// Next waits for a page or sitemap to fetch, which is to be followed by Done. It
+// reports false when none is left, the limit of pages is reached, or after Stop.
+func (f *Frontier) Next() (crawlstep.Job, bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for !f.stopped && f.started < f.limits.Pages {
+		if id, ok := f.pop(); ok {
+			s := &f.states[id]
+			s.taken = true
+			f.running++
+			if f.graph.Kind(id) == crawlstep.Page {
+				f.started++
+			}
+			if !s.deferred {
+				f.eager++
+			}
+			f.changed.Signal() // there may be more
+			_, from := crawlstep.SplitKey(f.graph.Key(s.from))
+			return crawlstep.Job{Key: f.graph.Key(id), From: from, Depth: int(s.depth)}, true
+		}
+		if f.running == 0 {
+			break
+		}
+		f.changed.Wait()
+	}
+	f.changed.Broadcast()
+	return crawlstep.Job{}, false
+}
+
+// Claim is a crawlstep.Claim.
+func (f *Frontier) Claim(key string) (bool, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s := f.state(f.graph.ID(key))
+	free := !s.taken
+	s.taken = true
+	return free, nil
+}
+
+// Done takes in the records of a job from Next. Its caller goes on to Next, or stops the crawl.
+func (f *Frontier) Done(job crawlstep.Job, records []crawlstep.Record, haveCookies func() bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.running--
+	id, urlBytes := f.graph.ID(job.Key), f.urlBytes
+	if !f.states[id].deferred {
+		f.eager--
+	}
+	if int(f.states[id].depth) >= f.limits.Depth {
+		urlBytes /= 2
+	}
+	f.add(records, urlBytes)
+	if haveCookies() { // asked only now, as the other job may just have been given one
+		f.retryCookieLoop(id, records)
+	}
+	f.report()
+}
+
+// retryCookieLoop gives one more turn to a job that closes a crawlstep.CookieLoop.
+func (f *Frontier) retryCookieLoop(job sitegraph.ID, records []crawlstep.Record) {
+	loop := crawlstep.CookieLoop(records, func(key string) string { return f.graph.Key(f.graph.Redirect(f.graph.ID(key))) })
+	if loop == nil || slices.ContainsFunc(loop, func(key string) bool { return f.states[f.graph.ID(key)].retried }) {
+		return
+	}
+	for _, record := range records {
+		loop = append(loop, record.Key)
+	}
+	for _, key := range loop {
+		s := &f.states[f.graph.ID(key)]
+		s.taken, s.expanded, s.deferred, s.retried = false, false, false, true
+	}
+	f.stack, f.started = append(f.stack, []sitegraph.ID{job}), f.started-1
+}
+
+// IsFatal reports whether a job's error ends the crawl. After a rate limit it goes
+// on, as other pages may still be had, and those that cannot fail at once.
+func (f *Frontier) IsFatal(err error) bool {
+	if !errors.Is(err, transport.ErrRateLimited) {
+		return err != nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.rateLimited = err
+	return false
+}
+
+// RateLimited returns the error of a job that a rate limit left undone, or nil.
+// It is for after the last job is done.
+func (f *Frontier) RateLimited() error { return f.rateLimited }
+
+// Stop makes Next report false from now on.
+func (f *Frontier) Stop() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stopped = true
+	f.changed.Broadcast()
+}
+
+// Checks returns the URLs that are left to verify, a list for each host. It is
+// for after the last job from Next is done. Each is to be followed by Checked.
+func (f *Frontier) Checks() (byHost [][]crawlstep.Job) {
+	lists := map[string]int{}
+	for id, kind := range f.graph.Uncrawled() {
+		if f.state(id).depth != unreached {
+			continue // a page that the limit of pages has cut off
+		}
+		url := f.graph.Key(id)
+		host := weburl.Split(url).Host
+		if _, ok := lists[host]; !ok {
+			lists[host], byHost = len(byHost), append(byHost, nil)
+		}
+		byHost[lists[host]] = append(byHost[lists[host]], crawlstep.Job{Key: kind.Key(url)})
+		f.found++
+	}
+	return byHost
+}
+
+// Checked takes in the records of a job from Checks.
+func (f *Frontier) Checked(records []crawlstep.Record) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i := range records {
+		f.graph.Add(&records[i], f.urlBytes)
+		f.done++
+	}
+	f.report()
+}
+
+// Graph returns what was learnt. It is for after the last job is done.
+func (f *Frontier) Graph() *sitegraph.Graph { return f.graph }
+
+func (f *Frontier) report() {
+	if f.progress != nil {
+		f.progress(f.done, f.found)
+	}
+}
+
+func (f *Frontier) state(id sitegraph.ID) *state {
+	for len(f.states) < f.graph.Len() {
+		f.states = append(f.states, state{depth: unreached})
+	}
+	return &f.states[id]
+}
+
+func (f *Frontier) add(records []crawlstep.Record, urlBytes int) {
+	var reached []sitegraph.ID
+	for i := range records {
+		id := f.graph.Add(&records[i], urlBytes)
+		s := f.state(id)
+		if s.linked && !s.recorded {
+			f.done++
+		}
+		if s.taken, s.recorded = true, true; s.depth != unreached {
+			reached = append(reached, id)
+		}
+	}
+	f.spread(reached)
+}
+
+// spread passes on the depths of some pages, and stacks the links of each page
+// that is thereby within the limit for the first time.
+func (f *Frontier) spread(queue []sitegraph.ID) {
+	height := len(f.stack)
+	depthMatters := f.limits.DepthMatters() && f.limits.Depth < f.limits.Pages
+	for i := 0; i < len(queue); i++ {
+		at, kind := f.states[queue[i]], f.graph.Kind(queue[i])
+		next, byLinks := f.graph.Next(queue[i])
+		within := false
+		for _, id := range next {
+			depth, from := int(at.depth), at.from
+			if byLinks {
+				var ok bool
+				from = queue[i]
+				if depth, ok = f.limits.Step(kind, depth, f.graph.Kind(id)); !ok {
+					break // the links of one record share their fate
+				}
+				f.countLinked(id)
+			}
+			within = true
+			if to := &f.states[id]; depth < int(to.depth) {
+				if to.taken && (depthMatters || to.depth == unreached || f.graph.Kind(id) == crawlstep.Sitemap) {
+					queue = append(queue, id)
+				}
+				to.depth, to.from = int32(depth), from
+			}
+		}
+		if within && !at.expanded {
+			f.states[queue[i]].expanded = true
+			f.stack = append(f.stack, next)
+		}
+	}
+	slices.Reverse(f.stack[height:]) // the first found goes on top
+}
+
+func (f *Frontier) countLinked(id sitegraph.ID) {
+	if s := &f.states[id]; !s.linked {
+		s.linked = true
+		f.found++
+		if s.recorded {
+			f.done++
+		}
+	}
+}
+
+// pop returns the next key in depth-first order or, when nothing else is left
+// or can still turn up, one that was deferred.
+func (f *Frontier) pop() (sitegraph.ID, bool) {
+	for len(f.stack) > 0 {
+		top := len(f.stack) - 1
+		id := f.stack[top][0]
+		if f.stack[top] = f.stack[top][1:]; len(f.stack[top]) == 0 {
+			f.stack = f.stack[:top]
+		}
+		s := &f.states[id]
+		if s.taken || s.deferred {
+			continue
+		}
+		if f.mustWait(id) {
+			s.deferred, f.deferred = true, append(f.deferred, id)
+			continue
+		}
+		return id, true
+	}
+	for len(f.deferred) > 0 && f.eager == 0 {
+		id := f.deferred[0]
+		if f.deferred = f.deferred[1:]; !f.states[id].taken {
+			return id, true
+		}
+	}
+	return 0, false
+}
+
+// mustWait reports whether a key may be part of a trap, and counts it in its family.
+func (f *Frontier) mustWait(id sitegraph.ID) bool {
+	if f.graph.InLoop(f.states[id].from, id) {
+		return true
+	}
+	family, eager := crawlstep.Family(f.graph.Key(id))
+	if family == "" {
+		return false
+	}
+	f.families[family]++
+	return f.families[family] > eager
+}

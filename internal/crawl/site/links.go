@@ -1,0 +1,194 @@
+package site
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/crawl/trap"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+// maxHrefBytes is how much of an href is kept for the report.
+const maxHrefBytes = 4096
+
+// A linkReader sorts the links of a scanned page into its record.
+type linkReader struct {
+	*Site
+	*scanner
+	record   *crawlstep.Record
+	base     string
+	noFollow bool
+
+	dir, origin string // of base
+	session     []byte // a parameter to drop, or nil
+}
+
+// The roles that a URL has on a page.
+type role int
+
+const (
+	link role = iota
+	action
+	resource
+)
+
+func (r *linkReader) readAll(ctx context.Context) error {
+	r.dir, r.links, r.refs = weburl.Dir(r.base), r.links[:0], r.refs[:0]
+	r.origin = strings.TrimSuffix(r.base, weburl.Split(r.base).Target)
+	r.session = trap.SharedSession(r.record.Key, r.outline.Links)
+	if r.Check {
+		r.hrefs, r.anchors = emptied(r.hrefs), emptied(r.anchors)
+	}
+	for i, hrefs := range [...][][]byte{link: r.outline.Links, action: r.outline.Actions, resource: r.outline.Resources} {
+		for _, href := range hrefs {
+			if err := r.read(ctx, href, role(i)); err != nil {
+				return err
+			}
+		}
+	}
+	r.judgeLoop()
+	r.record.Links, r.record.Refs = slices.Clone(r.links), slices.Clone(r.refs)
+	return nil
+}
+
+// emptied returns an empty set, reusing a small one. Clearing a large one for every page would be slow.
+func emptied(set map[string]bool) map[string]bool {
+	if set == nil || len(set) > 1024 {
+		return map[string]bool{}
+	}
+	clear(set)
+	return set
+}
+
+func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
+	if r.staysOnPage(href) {
+		if r.Check && !r.hasOwnAnchor(href) {
+			r.addRef(href, r.record.Key, crawlstep.Page)
+		}
+		return nil
+	}
+	if hasOtherScheme(href) || !r.Check && r.scope.plainlyOutside(href) {
+		return nil
+	}
+	to, err := r.resolve(ctx, href)
+	if err != nil {
+		return err
+	}
+	cause := to.cause
+	switch {
+	case role == action && to.kind == crawlstep.Inside:
+		cause = sitegraph.Action
+	case role == link && r.noFollow && to.page != "":
+		cause = sitegraph.NoFollow
+	}
+	follow := cause == "" && role == link && to.page != ""
+	if first := to.listedOn != r.pages; first && follow {
+		to.listedOn, r.links = r.pages, append(r.links, to.page)
+	} else if first && cause != "" {
+		to.listedOn, r.record.Skipped = r.pages, append(r.record.Skipped, crawlstep.Skip{URL: to.url, Cause: cause})
+	}
+	switch {
+	case to.tooLong:
+		r.record.Truncated = sitegraph.ByURLLength
+	case !r.Check || cause != "" && cause != sitegraph.NoFollow:
+	case to.invalid:
+		r.addRef(href, "", crawlstep.Page)
+	case follow && to.verify == to.page:
+		r.addRef(href, to.page, crawlstep.Page)
+	case to.verify != "":
+		r.addRef(href, to.verify, to.kind)
+	}
+	return nil
+}
+
+// staysOnPage reports whether a link is to the page itself, or a place on it.
+func (r *linkReader) staysOnPage(href []byte) bool {
+	isRoute := r.scope.routes && (bytes.HasPrefix(href, []byte("#/")) || bytes.HasPrefix(href, []byte("#!/")))
+	return (len(href) == 0 || href[0] == '#') && !isRoute && r.base == r.record.Key
+}
+
+// hasOwnAnchor reports whether a link within the page is sound.
+func (r *linkReader) hasOwnAnchor(href []byte) bool {
+	if len(r.anchors) == 0 {
+		for _, anchor := range r.record.Anchors {
+			r.anchors[anchor] = true
+		}
+	}
+	return len(href) == 0 || r.anchors[string(href[1:])]
+}
+
+// hasOtherScheme reports whether a link starts with a scheme that is not the web's, such as "mailto:".
+func hasOtherScheme(href []byte) bool {
+	href = bytes.TrimSpace(href)
+	end := 0
+	for end < len(href) && (href[end]|0x20)-'a' < 26 {
+		end++
+	}
+	if end == 0 || end == len(href) || href[end] != ':' {
+		return false
+	}
+	return !bytes.EqualFold(href[:end], []byte("http")) && !bytes.EqualFold(href[:end], []byte("https"))
+}
+
+func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {
+	if href = href[:min(len(href), maxHrefBytes)]; !r.hrefs[string(href)] {
+		ref := crawlstep.Ref{Href: string(href), URL: url, Kind: kind}
+		r.hrefs[ref.Href], r.refs = true, append(r.refs, ref)
+	}
+}
+
+// resolve classifies a link, which most often another page has had too.
+func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) {
+	if r.session != nil {
+		href = trap.WithoutParam(href, r.session)
+	}
+	if hash := bytes.IndexByte(href, '#'); hash >= 0 && !r.scope.routes {
+		href = href[:hash]
+		if hash == 0 || href[hash-1] <= ' ' { // here the "#" bears on the rest
+			href = href[:hash+1]
+		}
+	}
+	r.key = append(append(append(r.key[:0], r.partOfBaseFor(href)...), '\n'), href...)
+	if to := r.cache.get(r.key); to != nil {
+		return to, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return r.cache.put(r.key, r.classify(ctx, weburl.Resolve(r.base, string(href)))), nil
+}
+
+// partOfBaseFor returns as much of the base as the meaning of a link depends on.
+func (r *linkReader) partOfBaseFor(href []byte) string {
+	colon := bytes.IndexByte(href, ':')
+	hasHost := colon > 0 && bytes.HasPrefix(href[colon:], []byte("://"))
+	switch {
+	case len(href) == 0 || href[0] <= '#' || href[0] == '?' || !weburl.IsWeb(r.base):
+		return r.base
+	case href[0] == '/':
+		return r.origin
+	case colon < 0 || hasHost:
+		return r.dir
+	}
+	return r.base
+}
+
+// judgeLoop marks a page whose links seem to loop, and skips them if that is beyond doubt.
+func (r *linkReader) judgeLoop() {
+	dir := weburl.Dir(r.record.Key)
+	var endless bool
+	if r.record.Loops, endless = r.loops.Judge(dir, r.record.Title, r.links); !endless {
+		return
+	}
+	for _, link := range r.links {
+		if trap.Descends(dir, link) {
+			r.record.Skipped = append(r.record.Skipped, crawlstep.Skip{URL: link, Cause: sitegraph.Trap})
+		}
+	}
+	r.links = slices.DeleteFunc(r.links, func(link string) bool { return trap.Descends(dir, link) })
+	r.refs = slices.DeleteFunc(r.refs, func(ref crawlstep.Ref) bool { return trap.Descends(dir, ref.URL) })
+}

@@ -1,0 +1,126 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/robots"
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+const maxTitleBytes = 2048
+
+// read adds to records that of a page that answered, and shows the page to the hooks.
+func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlstep.Job, resp *transport.Response) ([]crawlstep.Record, error) {
+	records = put(records, crawlstep.Record{Key: job.Key})
+	record := &records[len(records)-1]
+	err := s.withScanner(ctx, resp, func(sc *scanner) error { return s.describe(ctx, record, resp, sc) })
+	if err != nil {
+		return nil, err
+	}
+	if resp.Refused {
+		return records, nil
+	}
+	resp.URL = job.Key
+	if s.Count != nil {
+		if counts, err := s.Count(Page{resp, job, record}); err != nil {
+			record.Error = sitegraph.CountingFailed + err.Error()
+		} else {
+			record.Counts = counts
+		}
+	}
+	if s.OnPage != nil {
+		err = s.OnPage(Page{resp, job, record})
+	}
+	return records, err
+}
+
+// describe records what a scanned page says. It fails only if ctx ends.
+func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *transport.Response, sc *scanner) error {
+	base := weburl.Base(resp.URL, sc.outline.Base)
+	directives := s.directives(resp.Header, sc.outline.Metas)
+
+	record.Title, record.NoIndex = sc.outline.Title, directives.NoIndex
+	if len(record.Title) > maxTitleBytes {
+		record.Title = strings.ToValidUTF8(record.Title[:maxTitleBytes], "") + "…"
+	}
+	record.Asset = resp.Refused && !isDocument(resp.Header.Get("Content-Type"), record.Key)
+	if modified := resp.Header.Get("Last-Modified"); modified != "" {
+		record.Modified, _ = http.ParseTime(modified) // a bad date is no date
+	}
+	if canonical := s.canonical(resp, base, sc.outline.Canonical); canonical != record.Key {
+		record.Canonical = canonical
+	}
+	if s.Check && !resp.Refused {
+		sc.addAnchors(record, resp)
+	}
+	if header := resp.Header["Refresh"]; header != nil {
+		refresh, _ := htmlscan.ParseRefresh([]byte(header[0]))
+		if next := weburl.Resolve(resp.URL, refresh.Target); refresh.Target != "" && next != "" {
+			sc.outline.Links = slices.Insert(sc.outline.Links, 0, []byte(next))
+		}
+	}
+	links := linkReader{Site: s, scanner: sc, record: record, base: base, noFollow: directives.NoFollow && !s.IgnoreRobots}
+	err := links.readAll(ctx)
+	if len(record.Links) == 0 && sc.isShell(resp) {
+		record.Cause = sitegraph.Scripts
+	}
+	return err
+}
+
+func (s *Site) directives(header http.Header, metas []htmlscan.Meta) (d robots.Directives) {
+	for _, value := range header["X-Robots-Tag"] {
+		d.AddHeader(value, s.agent)
+	}
+	for _, meta := range metas {
+		d.AddMeta(meta.Name, meta.Content, s.agent)
+	}
+	return d
+}
+
+var canonicalHeader = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel="?canonical\b`)
+
+// canonical returns the URL that a page names as its own, by a tag or a header, or "".
+func (s *Site) canonical(resp *transport.Response, base string, tag []byte) string {
+	var u string
+	if hasOtherScheme(tag) {
+		return ""
+	} else if tag != nil {
+		u = weburl.Resolve(base, string(tag))
+	} else if m := canonicalHeader.FindStringSubmatch(strings.Join(resp.Header["Link"], ",")); m != nil {
+		u = weburl.Resolve(resp.URL, m[1])
+	}
+	if !weburl.IsWeb(u) || len(u) > maxURLBytes {
+		return ""
+	}
+	return cmp.Or(s.scope.fold(u), s.scope.clean(u))
+}
+
+// These are the types, and the endings of names, of the files besides HTML that
+// people read and search engines list.
+var (
+	documentType = regexp.MustCompile(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
+		`vnd\.(ms-(word|excel|powerpoint)|openxmlformats-officedocument|oasis\.opendocument).*)$`)
+	documentName = regexp.MustCompile(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
+	assetName    = regexp.MustCompile(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
+)
+
+// isDocument judges a file by its type or, if that says nothing, by its name.
+func isDocument(contentType, u string) bool {
+	if t := htmlscan.MediaType(contentType); t != "application/octet-stream" {
+		return documentType.MatchString(t)
+	}
+	return documentName.MatchString(path.Ext(weburl.Std(u).Path))
+}
+
+// namedLikeAsset judges a URL that gave no answer to judge it by.
+func namedLikeAsset(u string) bool { return assetName.MatchString(path.Ext(weburl.Std(u).Path)) }

@@ -1,0 +1,94 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/urltrack/urltrack/internal/web/robots"
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+// robotsLifetime is the longest that RFC 9309 lets a copy be used.
+const robotsLifetime = 24 * time.Hour
+
+// An origin is what a crawl knows of one scheme, host and port.
+type origin struct {
+	stalls atomic.Int32                 // checks in a row that timed out or met a rate limit
+	latest atomic.Pointer[robots.Rules] // a copy of rules, to judge links by without a lock
+
+	mu      sync.Mutex
+	fetched time.Time
+	rules   robots.Rules
+	err     error
+}
+
+func (s *Site) origin(u string) *origin {
+	name := u[:len(u)-len(weburl.Split(u).Target)]
+	entry, ok := s.origins.Load(name)
+	if !ok {
+		entry, _ = s.origins.LoadOrStore(name, new(origin))
+	}
+	return entry.(*origin)
+}
+
+func allows(rules robots.Rules, u string) bool {
+	return rules.Allows(weburl.WithoutFragment(weburl.Split(u).Target))
+}
+
+// robots returns the rules to obey for a URL.
+func (s *Site) robots(ctx context.Context, u string) (robots.Rules, error) {
+	if s.IgnoreRobots {
+		return robots.Rules{}, nil
+	}
+	return s.robotsFile(ctx, u)
+}
+
+// robotsFile returns the robots.txt of a URL's origin, fetching it on first use.
+func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
+	o := s.origin(u)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.fetched) > robotsLifetime {
+		rules, err := s.fetchRobots(ctx, weburl.Split(u).Origin()+"/robots.txt")
+		if ctx.Err() != nil {
+			return rules, ctx.Err()
+		}
+		if err == nil || o.fetched.IsZero() { // an old copy serves while a new one cannot be had
+			o.rules, o.err = rules, err
+			o.latest.Store(&rules)
+		}
+		o.fetched = time.Now()
+	}
+	return o.rules, o.err
+}
+
+func (s *Site) fetchRobots(ctx context.Context, u string) (robots.Rules, error) {
+	outside := s.isOutside(u)
+	resp, err := s.visitFor(u).Get(ctx, transport.Request{URL: u, Prefix: robots.MaxBytes, NoWait: outside, Redirect: func(target string) (string, error) {
+		if s.isAction(target) || outside && !s.verifies(target) {
+			return "", transport.ErrRedirects
+		}
+		return target, nil
+	}})
+	status := transport.StatusOf(err)
+	switch {
+	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, transport.ErrRedirects):
+		return robots.Rules{}, nil // there is no such file
+	case status != 0:
+		return robots.Rules{}, fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))
+	case err != nil:
+		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))
+	}
+	defer resp.Release()
+	rules := robots.Parse(resp.Body, s.agent)
+	if rules.Delay > 0 && !outside && !s.IgnoreRobots {
+		s.Client.Logger.InfoContext(ctx, "robots.txt asks for a pause between requests", "site", weburl.Split(u).Origin(), "pause", rules.Delay)
+	}
+	return rules, nil
+}

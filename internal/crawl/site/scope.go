@@ -1,0 +1,202 @@
+package site
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/crawl/trap"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+const maxURLBytes = 2083
+
+// A scope is the part of the web that a crawl keeps to.
+type scope struct {
+	rootURL   string
+	root      weburl.Parts
+	top       string // the root's origin and a slash
+	subdomain string // how the host of a subdomain ends, if those are in scope
+	folder    string // how the path of a page starts
+	routes    bool   // a fragment such as "#/guide" makes another page
+}
+
+func newScope(root string, options *Options) scope {
+	s := scope{rootURL: root, root: weburl.Split(root), routes: options.Render}
+	s.top = s.root.Origin() + "/"
+	if options.NoParent {
+		s.folder = weburl.Dir(s.root.Target)
+	}
+	if options.Subdomains {
+		s.subdomain = "." + strings.TrimPrefix(s.root.Host, "www.")
+		// The neighbours of www.gov.uk are other people's sites.
+		if hostname := weburl.Std(root).Hostname(); strings.HasPrefix(hostname, "www.") {
+			if suffix, icann := publicsuffix.PublicSuffix(hostname); "www."+suffix == hostname && (icann || strings.Contains(suffix, ".")) {
+				s.subdomain = "." + s.root.Host
+			}
+		}
+	}
+	return s
+}
+
+// fold returns the URL by which the crawl knows a page, or "" if it is on another site.
+func (s *scope) fold(u string) string {
+	if s.isClean(u) {
+		return u
+	}
+	if !weburl.IsWeb(u) {
+		return ""
+	}
+	switch p := weburl.Split(u); {
+	case p.Host == s.root.Host && p.Scheme == s.root.Scheme:
+		return s.clean(u)
+	case weburl.Twins(p.Host, s.root.Host):
+		return s.clean(s.root.Origin() + p.Target)
+	case s.subdomain != "" && strings.HasSuffix(p.Host, s.subdomain):
+		return s.clean(u)
+	}
+	return ""
+}
+
+// isClean reports whether u is on the root's origin and has nothing for clean to
+// change, as most have not. It errs on the side of no.
+func (s *scope) isClean(u string) bool {
+	path, ok := strings.CutPrefix(u, s.top)
+	for i := 0; ok && i < len(path); i++ {
+		c := path[i]
+		ok = c-'a' < 26 || c-'-' <= '9'-'-' || c-'A' < 26 || c == '_' // "-./" precede the digits
+	}
+	return ok && s.top != ""
+}
+
+// clean returns u without password, anchor, session id and tracking parameters.
+func (s *scope) clean(u string) string {
+	p := weburl.Split(u)
+	target := trap.WithoutSession(weburl.Clean(p.Target))
+	if s.routes {
+		target += weburl.Route(u)
+	}
+	if p.User == "" && strings.HasPrefix(p.Target, target) {
+		return u[:len(u)-len(p.Target)+len(target)]
+	}
+	return p.Origin() + target
+}
+
+// plainlyOutside reports whether a link as written is to another site. It is
+// quicker than resolving the link, and errs on the side of no.
+func (s *scope) plainlyOutside(href []byte) bool {
+	rest, ok := bytes.CutPrefix(href, []byte("https://"))
+	if !ok {
+		if rest, ok = bytes.CutPrefix(href, []byte("http://")); !ok {
+			return false
+		}
+	}
+	host, _, _ := bytes.Cut(rest, []byte("/"))
+	isOdd := func(c byte) bool { return c-'a' >= 26 && c-'0' >= 10 && c != '.' && c != '-' }
+	isName := len(host) > 0 && host[0] >= 'a' && !slices.ContainsFunc(host, isOdd)
+	return isName && !bytes.HasSuffix(host, []byte(strings.TrimPrefix(s.root.Host, "www.")))
+}
+
+// A target says what a crawl does about a URL that it meets.
+type target struct {
+	page    string         // the page to crawl, or ""
+	verify  string         // the URL to verify, or ""
+	kind    crawlstep.Kind // of the request that verifies it
+	url     string         // as the crawl knows it; "" unless it is http or https
+	cause   string         // why it is skipped, if that is to be reported
+	tooLong bool
+	invalid bool // it is not a URL of any scheme
+}
+
+// classify applies the scope and the caller's options to a resolved link.
+func (s *Site) classify(ctx context.Context, link string) target {
+	if !weburl.IsWeb(link) {
+		return target{invalid: link == ""}
+	}
+	t := target{url: s.scope.fold(link), kind: crawlstep.Inside}
+	if t.url == "" {
+		t.url, t.kind = weburl.Redact(weburl.WithoutFragment(link)), crawlstep.Outside
+	} else if s.follows(t.url) {
+		t.page = t.url
+	}
+	if s.Check && s.verifies(t.url) {
+		t.verify = t.url
+		// A link to the site's twin or other scheme may fail where the page itself is sound.
+		if own, written := weburl.Split(t.url), weburl.Split(link); own.Host != written.Host || own.Scheme != written.Scheme {
+			t.verify = written.Origin() + own.Target
+		}
+	}
+	switch {
+	case t.page == "" && t.verify == "":
+		return target{}
+	case len(t.url) > maxURLBytes && t.page != "":
+		return target{tooLong: true}
+	case len(t.url) > maxURLBytes:
+		return target{url: t.url[:maxURLBytes], cause: sitegraph.Unverified}
+	case s.isAction(t.url):
+		return target{url: t.url, cause: sitegraph.Action}
+	case s.rootForbids(ctx, t.url):
+		return target{url: t.url, cause: s.forbiddenCause()}
+	}
+	return t
+}
+
+// follows reports whether a page on the site is one to crawl. The root always is.
+func (s *Site) follows(page string) bool {
+	if page == s.scope.rootURL {
+		return true
+	}
+	inFolder := s.scope.folder == "" || strings.HasPrefix(weburl.Split(page).Target, s.scope.folder)
+	return inFolder && (s.Follow == nil || s.Follow(standard(page)))
+}
+
+func (s *Site) verifies(u string) bool {
+	accepts := s.Verify
+	if accepts == nil {
+		accepts = s.Follow
+	}
+	return accepts == nil || u == s.scope.rootURL || accepts(standard(u))
+}
+
+// standard is weburl.Std, but keeps a route.
+func standard(u string) *url.URL {
+	std := weburl.Std(u)
+	if route := weburl.Route(u); route != "" {
+		fragment, _ := url.PathUnescape(route[1:])
+		std.Fragment, std.RawFragment = cmp.Or(fragment, route[1:]), route[1:]
+	}
+	return std
+}
+
+func (s *Site) isAction(u string) bool {
+	return s.loggedIn && u != s.scope.rootURL && trap.IsAction(weburl.Split(u).Target)
+}
+
+// rootForbids asks robots.txt about a URL on the root's host. Those of other
+// hosts are asked when they are requested.
+func (s *Site) rootForbids(ctx context.Context, u string) bool {
+	if s.IgnoreRobots || !strings.HasPrefix(u, s.scope.top) {
+		return false
+	}
+	rules := s.rootOrigin.latest.Load()
+	if rules == nil {
+		fetched, _ := s.robots(ctx, u) // if they cannot be had, Fetch says so
+		rules = &fetched
+	}
+	return !rules.Allows(weburl.WithoutFragment(u[len(s.scope.top)-len("/"):]))
+}
+
+// forbiddenCause is the cause under which a link that robots.txt forbids is counted.
+func (s *Site) forbiddenCause() string {
+	if s.Check {
+		return sitegraph.Unverified
+	}
+	return sitegraph.Robots
+}

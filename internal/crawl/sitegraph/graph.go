@@ -1,0 +1,205 @@
+// Package sitegraph holds what a crawl has learnt about each URL, and builds the
+// page tree from that. It does not care in what order the records came.
+package sitegraph
+
+import (
+	"hash/maphash"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/web/transport"
+)
+
+// An ID numbers the keys of a Graph from 1, in the order they were first met.
+type ID int32
+
+// A Graph is a set of records with the links between them. It is not safe for
+// concurrent use.
+type Graph struct {
+	ids      map[keyHash]ID
+	vertices []vertex // by ID
+	marks    []mark   // by ID
+	bytes    int      // what the keys take up
+	skipped  skipSet
+	warnings []string
+	scratch  []byte
+}
+
+// A keyHash is long enough to stand for its key. Comparing the key itself would
+// cost a read from far away in memory for every link.
+type keyHash [2]uint64
+
+var seed, secondSeed = maphash.MakeSeed(), maphash.MakeSeed()
+
+func hashKey(key string) keyHash {
+	return keyHash{maphash.String(seed, key), maphash.String(secondSeed, key)}
+}
+
+// A vertex is a sitemap, or a URL whether it is crawled or only verified.
+type vertex struct {
+	key     string
+	facts   *Facts // from crawling it
+	verdict *Facts // from verifying it
+	links   []ID   // each once
+}
+
+// A mark is the part of a vertex that is read for each link to it. Being small,
+// many stay in the processor's cache.
+type mark struct {
+	redirect ID
+	listedBy ID // the last page whose links were seen to hold this one
+
+	kind   crawlstep.Kind // Page or Sitemap
+	verify crawlstep.Kind // Inside or Outside, once something refers to it
+	loops  bool
+}
+
+// Facts are what is kept of a record besides its links.
+type Facts struct {
+	Title, Error, Canonical string
+	Status                  int
+	Modified                time.Time
+	Counts                  map[string]int
+	NoIndex, Asset          bool
+
+	redirect, leftOut, isSitemap, hasAnchors bool
+	away                                     ID
+	cause, truncated                         string
+	refs                                     packedRefs
+	anchors                                  anchorSet
+}
+
+// CountingFailed starts the Error of a sound page on which the Counter failed.
+const CountingFailed = "counting: "
+
+// IsFailure reports whether an Error means that the page could not be fetched.
+// One that was too large to read is there all the same.
+func IsFailure(err string) bool {
+	return err != "" && !strings.HasPrefix(err, CountingFailed) && !strings.HasPrefix(err, transport.ErrTooLarge.Error())
+}
+
+// vertexBytes is about what a key costs beyond its text.
+const vertexBytes = 128
+
+// New returns an empty Graph.
+func New() *Graph {
+	return &Graph{ids: map[keyHash]ID{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
+}
+
+// Len returns one more than the highest ID.
+func (g *Graph) Len() int { return len(g.vertices) }
+
+// Key returns the key with an ID.
+func (g *Graph) Key(id ID) string { return g.vertices[id].key }
+
+// Kind returns Page or Sitemap.
+func (g *Graph) Kind(id ID) crawlstep.Kind { return g.marks[id].kind }
+
+// ID returns the ID of a page or sitemap, adding it if it is new.
+func (g *Graph) ID(key string) ID {
+	hash := hashKey(key)
+	id, ok := g.ids[hash]
+	if !ok {
+		id = ID(len(g.vertices))
+		g.ids[hash] = id
+		kind, _ := crawlstep.SplitKey(key)
+		g.vertices, g.marks = append(g.vertices, vertex{key: key}), append(g.marks, mark{kind: kind})
+		g.bytes += len(key) + vertexBytes
+	}
+	return id
+}
+
+// idWithin is ID, but returns 0 for a new key once the keys fill maxBytes.
+func (g *Graph) idWithin(key string, maxBytes int) ID {
+	if g.bytes >= maxBytes {
+		return g.ids[hashKey(key)]
+	}
+	return g.ID(key)
+}
+
+// Add takes in a key's one record, and returns the ID of its page or sitemap. Once
+// the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
+func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
+	facts := &Facts{
+		Title: r.Title, Error: r.Error, Canonical: r.Canonical, Status: r.Status, Modified: r.Modified, Counts: r.Counts,
+		NoIndex: r.NoIndex, Asset: r.Asset, redirect: r.Redirect != "", leftOut: r.LeftOut, isSitemap: r.IsSitemap,
+		hasAnchors: r.HasAnchors, cause: r.Cause, truncated: r.Truncated, anchors: newAnchorSet(r.Anchors),
+	}
+	if kind, url := crawlstep.SplitKey(r.Key); kind == crawlstep.Inside || kind == crawlstep.Outside {
+		id := g.ID(url)
+		g.vertices[id].verdict = facts
+		return id
+	}
+
+	id := g.ID(r.Key)
+	g.marks[id].loops = r.Loops
+	links := make([]ID, 0, min(len(r.Links), 1024))
+	if g.marks[id].redirect = 0; r.Redirect != "" {
+		target := g.ID(r.Redirect)
+		g.marks[id].redirect = target
+	}
+	for _, key := range r.Links {
+		if link := g.idWithin(key, maxBytes); link == 0 {
+			facts.truncated = ByMemory
+		} else if g.marks[link].listedBy != id {
+			g.marks[link].listedBy = id
+			links = append(links, link)
+		}
+	}
+	if r.Away != "" {
+		kind, url := crawlstep.SplitKey(r.Away)
+		facts.away = g.ID(url)
+		g.marks[facts.away].verify = kind
+	}
+	g.addRefs(facts, r.Refs, maxBytes)
+	for _, skip := range r.Skipped {
+		g.skipped.add(skip.URL, skip.Cause)
+	}
+	if r.Warning != "" {
+		g.warnings = append(g.warnings, r.Warning)
+	}
+	g.vertices[id].facts, g.vertices[id].links = facts, links
+	return id
+}
+
+// Next returns where a key leads, as far as is known, and whether by links: a
+// redirect leads to the end of its chain.
+func (g *Graph) Next(id ID) (next []ID, byLinks bool) {
+	if g.Redirect(id) == 0 {
+		return g.vertices[id].links, true
+	}
+	if end, ok := crawlstep.ChainEnd(id, g.Redirect); ok {
+		return []ID{end}, false
+	}
+	return nil, false
+}
+
+// InLoop reports whether a page's link is one of those that seem to loop.
+func (g *Graph) InLoop(page, link ID) bool {
+	return g.marks[page].loops && crawlstep.InLoop(g.Key(page), g.Key(link))
+}
+
+// Redirect returns the page that a page redirects to, or 0.
+func (g *Graph) Redirect(id ID) ID { return g.marks[id].redirect }
+
+// end returns where the redirects from a page end, or the page itself if they do not.
+func (g *Graph) end(id ID) ID {
+	if g.Redirect(id) != 0 {
+		id, _ = crawlstep.ChainEnd(id, g.Redirect)
+	}
+	return id
+}
+
+// Uncrawled yields the URLs that pages refer to and that have no record as pages,
+// each with the kind of request that verifies it.
+func (g *Graph) Uncrawled() iter.Seq2[ID, crawlstep.Kind] {
+	return func(yield func(ID, crawlstep.Kind) bool) {
+		for id := range g.vertices {
+			if kind := g.marks[id].verify; kind != crawlstep.Page && g.vertices[id].facts == nil && !yield(ID(id), kind) {
+				return
+			}
+		}
+	}
+}

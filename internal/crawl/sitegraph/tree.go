@@ -1,0 +1,248 @@
+package sitegraph
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/web/transport"
+)
+
+// The limits that can leave links unfollowed.
+const (
+	ByURLLength = "url_length"
+	ByDepth     = "depth"
+	ByMemory    = "memory"
+	ByMaxPages  = "max_pages"
+	ByRateLimit = "rate_limit"
+	ByDeadline  = "deadline"
+	ByStop      = "stopped"
+)
+
+// weightier returns the limit that a page names when both apply.
+func weightier(a, b string) string {
+	order := []string{"", ByURLLength, ByDepth, ByMemory, ByMaxPages, ByRateLimit, ByDeadline, ByStop}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+
+// limitOf names the limit for a crawl that ended with err.
+func limitOf(err error) string {
+	switch {
+	case err == nil:
+		return ByMaxPages
+	case errors.Is(err, transport.ErrRateLimited):
+		return ByRateLimit
+	case errors.Is(err, context.DeadlineExceeded):
+		return ByDeadline
+	}
+	return ByStop
+}
+
+// A Tree is the result of a crawl.
+type Tree struct {
+	Pages          []Page // the root first, and each page after its parent and its earlier siblings
+	Skipped        map[string]int
+	SkippedExample map[string]string
+	Warnings       []string
+}
+
+// A Page is a place in a Tree.
+type Page struct {
+	*Facts
+	URL            string
+	Parent         int // an index of Pages
+	Truncated      string
+	LinkedFrom     []string
+	RedirectedFrom []string
+	Broken         []Broken
+	Orphan         bool
+
+	id    ID
+	depth int32
+}
+
+// A builder is a Tree in the making.
+type builder struct {
+	*Graph
+	limits  crawlstep.Limits
+	endedBy string
+
+	pages    []Page
+	expanded int     // how many of pages have had their links placed
+	places   []int32 // by ID: 1 + the index in pages
+	failed   []bool  // by ID; a redirect fails if it is the end of its own chain
+	inReach  []bool  // by ID: within the depth limit by way of a sitemap; nil without one
+	skips    skipSet
+	families map[string]int // how many pages of each were fetched; nil until needed
+}
+
+// Tree returns the pages within the depth limit, each at its fewest clicks from
+// root, under the first such parent in depth-first order. It returns nil if root
+// has no record. What is missing is put down to the error that ended the crawl.
+//
+// It searches breadth first, which meets the pages of one depth in the same order.
+func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
+	start := g.ID(root)
+	if g.vertices[start].facts == nil {
+		return nil
+	}
+	b := &builder{Graph: g, limits: limits, endedBy: limitOf(ended), skips: g.skipped.clone()}
+	b.places, b.failed = make([]int32, g.Len()), make([]bool, g.Len())
+	fetched := 0
+	for id := range g.vertices {
+		v := &g.vertices[id]
+		if v.facts != nil {
+			fetched++
+			b.failed[id] = IsFailure(v.facts.Error) || v.facts.redirect
+		}
+		if len(b.skips.causes) > 0 && (v.facts != nil || g.marks[id].listedBy != 0) {
+			b.skips.remove(v.key) // another link to it was not skipped
+		}
+	}
+	b.pages = make([]Page, 0, fetched)
+	b.place(start, 0, 0)
+	listings := b.listings()
+	linked := b.survey(listings)
+	b.expand()
+	b.placeListed(listings, linked)
+	b.annotate()
+	if cut := b.pages[0].Truncated; weightier(cut, ByMemory) == cut { // the pages not reached may link any
+		for i := range b.pages {
+			b.pages[i].Orphan = false
+		}
+	}
+	if ended != nil && b.hasUnfinishedChecks() {
+		b.truncate(0, b.endedBy)
+	}
+
+	tree := &Tree{Pages: b.pages, Warnings: slices.Compact(slices.Sorted(slices.Values(g.warnings)))}
+	tree.Skipped, tree.SkippedExample = b.skips.summary()
+	return tree
+}
+
+func (b *builder) place(id ID, parent int, depth int32) {
+	v := &b.vertices[id]
+	facts := v.facts
+	if facts.redirect { // only a chain without an end is given a place
+		facts = &Facts{Error: transport.ErrRedirects.Error(), redirect: true}
+	}
+	b.pages = append(b.pages, Page{Facts: facts, URL: v.key, Parent: parent, Truncated: facts.truncated, id: id, depth: depth})
+	b.places[id] = int32(len(b.pages))
+}
+
+func (b *builder) truncate(page int, limit string) {
+	b.pages[page].Truncated = weightier(b.pages[page].Truncated, limit)
+}
+
+// pageLinks returns the links that a reader could click.
+func (g *Graph) pageLinks(id ID) []ID {
+	if v := &g.vertices[id]; v.facts != nil && !v.facts.redirect && !v.facts.isSitemap {
+		return v.links
+	}
+	return nil
+}
+
+// expand places all that the pages placed so far lead to.
+func (b *builder) expand() {
+	for ; b.expanded < len(b.pages); b.expanded++ {
+		for _, link := range b.pageLinks(b.pages[b.expanded].id) {
+			if b.Kind(link) == crawlstep.Page {
+				b.attach(b.expanded, link)
+				b.noteLink(b.pages[b.expanded].URL, link)
+			}
+		}
+	}
+}
+
+// attach puts the page at the end of a link under a parent, unless it has a
+// place already or cannot have one. It reports whether it did.
+func (b *builder) attach(parent int, link ID) bool {
+	id := b.end(link)
+	if b.places[id] != 0 {
+		return false
+	}
+	depth := b.pages[parent].depth
+	tooDeep := int(depth) >= b.limits.Depth
+	if b.inReach != nil {
+		tooDeep = !b.inReach[id]
+	}
+	switch facts := b.vertices[id].facts; {
+	case facts != nil && facts.leftOut:
+		b.truncate(parent, facts.truncated)
+		if away := b.outcome(id); away == nil || away.Error == "" { // if not, it is broken
+			b.skips.add(b.Key(link), facts.cause)
+		}
+	case tooDeep:
+		b.truncate(parent, ByDepth)
+		if b.isTrap(id) && b.isTrap(b.pages[parent].id) {
+			b.skips.add(b.Key(id), Trap)
+		}
+	case facts == nil:
+		b.truncate(parent, b.endedBy)
+		if b.isTrap(id) || b.InLoop(b.pages[parent].id, id) {
+			b.skips.add(b.Key(id), Trap)
+		}
+	default:
+		b.place(id, parent, depth+1)
+		return true
+	}
+	return false
+}
+
+// noteLink adds to a failed page the page or sitemap that links it.
+func (b *builder) noteLink(from string, link ID) {
+	id := b.end(link)
+	if !b.failed[id] || b.places[id] == 0 {
+		return
+	}
+	if to := &b.pages[b.places[id]-1]; len(to.LinkedFrom) == 0 || to.LinkedFrom[len(to.LinkedFrom)-1] != from {
+		to.LinkedFrom = append(to.LinkedFrom, from)
+	}
+}
+
+// isTrap reports whether a page is of a family whose members had to wait.
+func (b *builder) isTrap(id ID) bool {
+	family, eager := crawlstep.Family(b.Key(id))
+	if family == "" {
+		return false
+	}
+	if b.families == nil {
+		b.families = map[string]int{}
+		for i := range b.vertices {
+			if v := &b.vertices[i]; v.facts != nil {
+				name, _ := crawlstep.Family(v.key)
+				b.families[name]++
+			}
+		}
+	}
+	return b.families[family] >= eager
+}
+
+// annotate adds what can be said only once all pages have their places.
+func (b *builder) annotate() {
+	for id := range ID(b.Len()) {
+		if end := b.end(id); end != id && b.places[end] != 0 {
+			page := &b.pages[b.places[end]-1]
+			page.RedirectedFrom = append(page.RedirectedFrom, b.Key(id))
+		}
+	}
+	for i := len(b.pages) - 1; i >= 0; i-- {
+		page := &b.pages[i]
+		slices.Sort(page.RedirectedFrom)
+		page.Broken = b.brokenRefs(page.Facts)
+		b.skips.add(page.URL, page.cause)
+		if page.Truncated != "" {
+			b.truncate(page.Parent, page.Truncated)
+		}
+	}
+}
+
+func (g *Graph) hasUnfinishedChecks() bool {
+	for id := range g.Uncrawled() {
+		if g.vertices[id].verdict == nil {
+			return true
+		}
+	}
+	return false
+}

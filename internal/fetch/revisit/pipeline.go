@@ -1,0 +1,110 @@
+package revisit
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
+)
+
+// A Pipeline takes each site through three stages, joined by bounded channels:
+// fetchers download, parsers count, and the caller's goroutine gathers. So it
+// holds at most Fetchers + 2*Parsers pages, and fewer if they are large.
+type Pipeline struct {
+	Client            *transport.Client
+	Counter           Counter
+	Sites             []Site
+	Last              map[string]Record // by Site.Name
+	Fetchers, Parsers int
+
+	records []Record // by site: adapted from Last, and then as the fetch left them
+	budget  budget
+}
+
+// Run fetches the sites and calls gather with the index and outcome of each, as
+// it comes. It returns their new records. The only error is that of ctx.
+func (p *Pipeline) Run(ctx context.Context, gather func(int, Outcome)) ([]Record, error) {
+	groups := p.prepare()
+	type counted struct {
+		site int
+		Outcome
+	}
+	pages, outcomes := make(chan *page, p.Parsers), make(chan counted, p.Parsers)
+	var taken atomic.Int64
+	next := func() int { return int(taken.Add(1) - 1) }
+
+	// Each stage drains its input even when cancelled, so no send blocks for good.
+	var stages errgroup.Group
+	stages.Go(stage(min(p.Fetchers, len(groups)), pages, func() error {
+		for i := next(); i < len(groups) && ctx.Err() == nil; i = next() {
+			pages <- p.download(ctx, groups[i])
+		}
+		return ctx.Err()
+	}))
+	stages.Go(stage(p.Parsers, outcomes, func() error {
+		for page := range pages {
+			for _, i := range page.sites {
+				if ctx.Err() == nil {
+					outcomes <- counted{i, page.outcome(p.Sites[i], p.records[i], &p.Counter)}
+				}
+			}
+			page.release()
+			page.lease.end()
+		}
+		return ctx.Err()
+	}))
+	for c := range outcomes {
+		p.records[c.site] = c.Record
+		gather(c.site, c.Outcome)
+	}
+	return p.records, stages.Wait()
+}
+
+// prepare returns the groups of sites that share a request, in the order to fetch them.
+func (p *Pipeline) prepare() [][]int {
+	p.Counter.termSet = NewTermSet(p.Counter.Terms)
+	p.records = make([]Record, len(p.Sites))
+	for i := range p.Sites {
+		site := &p.Sites[i]
+		p.records[i] = p.Last[site.Name].adaptedTo(&p.Counter)
+		if !p.Client.Renders() {
+			site.url = weburl.WithoutFragment(site.url)
+		}
+	}
+	groups := byPage(p.Sites)
+	if p.Fetchers > p.Client.PerHost {
+		alternateHosts(groups, p.Sites)
+	}
+	return groups
+}
+
+// download fetches the page that some sites share, unless all their counts still hold.
+func (p *Pipeline) download(ctx context.Context, sites []int) *page {
+	page, site := &page{sites: sites, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
+	if page.err = site.Err; page.err != nil {
+		return page
+	}
+	have := p.records[sites[0]].Version.Validators
+	for _, i := range sites {
+		if p.records[i].Version.Validators != have {
+			have = Validators{}
+		}
+	}
+	page.download = fetch(ctx, p.Client, transport.Request{URL: site.url, Accept: p.Counter.Accepts, Hold: page.lease.hold, Render: true}, have)
+	return page
+}
+
+// stage returns a task that runs n workers, and then closes their output.
+func stage[T any](n int, output chan<- T, work func() error) func() error {
+	return func() error {
+		defer close(output)
+		var workers errgroup.Group
+		for range n {
+			workers.Go(work)
+		}
+		return workers.Wait()
+	}
+}

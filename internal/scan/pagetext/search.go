@@ -1,0 +1,121 @@
+// Package pagetext finds the text that a reader sees in a page of any type, and
+// counts terms in it.
+package pagetext
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/termscan"
+)
+
+// Reasons why a page cannot be counted.
+var (
+	ErrNotText      = errors.New("not HTML or text")
+	ErrEmpty        = errors.New("the answer is empty")
+	ErrNeedsScripts = errors.New("the page has no text until its scripts run; set RENDER=true (in a program, Client.Render)")
+	ErrNoCharset    = errors.New("the page is not UTF-8 and names no charset")
+)
+
+// NotText returns ErrNotText for a page of the given type.
+func NotText(contentType string) error {
+	return fmt.Errorf("%w: its type is %s", ErrNotText, htmlscan.MediaType(contentType))
+}
+
+// MayHoldText reports whether a body of this type is worth downloading to search.
+func MayHoldText(contentType string) bool {
+	t := htmlscan.MediaType(contentType)
+	family, _, _ := strings.Cut(t, "/")
+	return !slices.Contains([]string{"image", "audio", "video", "font", "model"}, family)
+}
+
+// A Page is a body to search.
+type Page struct {
+	Body        []byte
+	ContentType string
+	Rendered    bool      // its scripts have run
+	Findings    *Findings // may be nil
+}
+
+// A Search counts terms in pages. It is safe for concurrent use.
+type Search struct {
+	*termscan.Matcher
+	raw        bool   // markup and escapes are searched as they are
+	nonWestern string // a term that Windows-1252 cannot spell, or ""
+}
+
+// NewSearch returns a search for the terms of m.
+func NewSearch(m *termscan.Matcher, raw bool) *Search {
+	s, terms := &Search{Matcher: m, raw: raw}, m.Terms()
+	if i := slices.IndexFunc(terms, isNonWestern); i >= 0 {
+		s.nonWestern = terms[i]
+	}
+	return s
+}
+
+var scriptClass = regexp.MustCompile(`\\p\{(\w+)\}`)
+
+func isNonWestern(term string) bool {
+	if strings.HasPrefix(term, "re:") {
+		for _, class := range scriptClass.FindAllStringSubmatch(term, -1) {
+			if unicode.Scripts[class[1]] != nil && class[1] != "Latin" && class[1] != "Common" {
+				return true
+			}
+		}
+	}
+	return strings.ContainsFunc(norm.NFC.String(term), func(r rune) bool {
+		_, isWestern := charmap.Windows1252.EncodeRune(r)
+		return !isWestern && unicode.IsLetter(r)
+	})
+}
+
+// CountPage counts in p, and adds what matched to its Findings.
+func (s *Search) CountPage(p Page) (map[string]int, error) {
+	if !MayHoldText(p.ContentType) {
+		return nil, NotText(p.ContentType)
+	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	r := reading{raw: s.raw, text: (*buffer)[:0]}
+	err := r.readPage(p)
+	*buffer = r.text
+	if err != nil {
+		return nil, err
+	}
+	if s.nonWestern != "" && (r.unnamedCharset || p.Findings != nil && p.Findings.UnnamedCharset) {
+		return nil, fmt.Errorf("%w, so %q cannot be looked for", ErrNoCharset, s.nonWestern)
+	}
+	if p.Findings == nil {
+		return s.Count(r.text), nil
+	}
+	counts, found := s.Find(r.text)
+	var firstRules [2]map[string]int
+	if p.Findings.WantsFirstRules && htmlscan.IsText(p.ContentType) {
+		firstRules = s.countByFirstRules(p)
+	}
+	p.Findings.add(len(counts), found, firstRules, &r)
+	return counts, nil
+}
+
+// countByFirstRules returns two counts between which lies that of the first
+// release, whose counts users have stored.
+func (s *Search) countByFirstRules(p Page) [2]map[string]int {
+	source := htmlscan.Read(p.Body, p.ContentType)
+	least, most := source.Text, source.Text
+	if isHTML := htmlscan.IsHTML(p.ContentType); isHTML && !s.raw {
+		least, most = source.PlainestText(), source.FullestText()
+	} else if !isHTML && source.Unnamed {
+		least = p.Body
+	}
+	joined := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte{htmlscan.Break}, []byte{' '}) }
+	return [2]map[string]int{s.Count(joined(termscan.WithoutVariants(least))), s.Count(joined(most))}
+}
