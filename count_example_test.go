@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 
 	"github.com/urltrack/urltrack"
@@ -22,4 +24,26 @@ which loads hxxps://bad[.]example/a.js`)
 	// Output:
 	// 2 evil.example.net false
 	// 3 bad.example true
+}
+
+// pageSize is a Counter of one's own.
+type pageSize struct{}
+
+func (pageSize) CountPage(p *urltrack.Page) (urltrack.Counts, error) {
+	return urltrack.Counts{"words": len(strings.Fields(p.Text())), "links": len(p.Links())}, nil
+}
+
+func ExampleCounter() {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<p>Tickets are <a href="/shop">on sale</a> now`)
+	}))
+	defer site.Close()
+
+	crawler := urltrack.Crawler{MaxPages: 1, Counter: pageSize{}}
+	root, err := crawler.Crawl(context.Background(), site.URL)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(root.Counts)
+	// Output: map[links:1 words:5]
 }

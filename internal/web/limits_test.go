@@ -1,4 +1,4 @@
-package urltrack_test
+package web_test
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package urltrack_test
+package fetch_test
 
 import (
 	"archive/zip"

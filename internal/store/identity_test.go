@@ -1,4 +1,4 @@
-package urltrack_test
+package store_test
 
 import (
 	"cmp"
@@ -360,8 +360,8 @@ func TestScanCountsAgainOnceWhenTheOptionsChange(t *testing.T) {
 func TestStoreMigratesVersion1(t *testing.T) {
 	r := newSniffRig(t)
 	r.Recursive = true
-	r.ok(os.CopyFS(r.out, os.DirFS("testdata/results-v1/out")))
-	r.ok(os.CopyFS(r.Dir, os.DirFS("testdata/results-v1/inbox")))
+	r.ok(os.CopyFS(r.out, os.DirFS("../../testdata/results-v1/out")))
+	r.ok(os.CopyFS(r.Dir, os.DirFS("../../testdata/results-v1/inbox")))
 	dir, err := filepath.EvalSymlinks(r.Dir)
 	r.ok(err)
 	marker, err := os.ReadFile(filepath.Join(r.out, ".urltrack"))

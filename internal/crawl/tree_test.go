@@ -1,4 +1,4 @@
-package urltrack_test
+package crawl_test
 
 import (
 	"encoding/json"

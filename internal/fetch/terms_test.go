@@ -1,4 +1,4 @@
-package urltrack_test
+package fetch_test
 
 import (
 	"encoding/json"
@@ -58,7 +58,7 @@ func pageOfType(contentType, body string) *urltrack.Page {
 
 // The cases in terms.json are model-labelled.
 func TestTermCases(t *testing.T) {
-	data, err := os.ReadFile("testdata/terms.json")
+	data, err := os.ReadFile("../../testdata/terms.json")
 	if err != nil {
 		t.Fatal(err)
 	}

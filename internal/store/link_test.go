@@ -1,4 +1,4 @@
-package urltrack_test
+package store_test
 
 import (
 	"maps"
@@ -14,7 +14,7 @@ import (
 func TestWatcherAloneLinksNoFormatReader(t *testing.T) {
 	t.Parallel()
 	goTool, program := testprog.Need(t, "go"), filepath.Join(t.TempDir(), "watchonly")
-	if out, err := exec.Command(goTool, "build", "-o", program, "./testdata/watchonly").CombinedOutput(); err != nil {
+	if out, err := exec.Command(goTool, "build", "-o", program, "../../testdata/watchonly").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	symbols, err := exec.Command(goTool, "tool", "nm", program).Output()

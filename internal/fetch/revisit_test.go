@@ -1,4 +1,4 @@
-package urltrack_test
+package fetch_test
 
 import (
 	"bytes"
@@ -117,7 +117,7 @@ func TestNewRulesRaiseNoFalseChanges(t *testing.T) {
 			Changed         []string
 		}
 	}
-	data, err := os.ReadFile("testdata/batch-v1.json")
+	data, err := os.ReadFile("../../testdata/batch-v1.json")
 	if err := errors.Join(err, json.Unmarshal(data, &fixture)); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package urltrack_test
+package unpack_test
 
 import (
 	"bytes"
@@ -19,10 +19,10 @@ import (
 	"github.com/urltrack/urltrack"
 )
 
-// formatSample reads a file made by internal/unpack/testdata/generate.sh.
+// formatSample reads a file made by testdata/generate.sh.
 func formatSample(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("internal/unpack/testdata", name))
+	data, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -166,7 +166,7 @@ func TestPublicSamples(t *testing.T) {
 
 func TestWatcherLinksNoFormatReader(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "watcher")
-	if out, err := exec.Command("go", "build", "-o", program, "./internal/unpack/testdata/watcher").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", program, "./testdata/watcher").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	symbols, err := exec.Command("go", "tool", "nm", program).Output()

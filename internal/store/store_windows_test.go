@@ -1,4 +1,4 @@
-package urltrack_test
+package store_test
 
 import (
 	"maps"
