@@ -19,6 +19,7 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/ranking"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
 	"github.com/urltrack/urltrack/internal/unpack"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // Counts says how often each host or term was found.
@@ -51,7 +52,7 @@ func (c Counts) Sorted() iter.Seq2[string, int] { return ranking.Sorted(c) }
 // ErrUnreadable marks content that cannot be read, however often it is tried:
 // it is encrypted, damaged, in an unsupported format, or past a limit.
 // A [Watcher] does not retry a file whose handler returns an error that wraps it.
-var ErrUnreadable = errors.New("unreadable content")
+var ErrUnreadable error = failure.Unreadable
 
 // An UnreadableError says what could not be read, and why. It matches [ErrUnreadable].
 // If several members are unreadable, their errors are joined, as by [errors.Join].
@@ -317,8 +318,8 @@ func (t *TermCounter) Fingerprint() string { return t.fingerprint }
 
 // Reasons why a page has no counts, to test for with [errors.Is].
 var (
-	ErrNotText      = pagetext.ErrNotText      // a picture, a scanned PDF or the like
-	ErrEmpty        = pagetext.ErrEmpty        // the answer has no body
-	ErrNeedsScripts = pagetext.ErrNeedsScripts // only its scripts would fill it: see Client.Render
-	ErrNoCharset    = pagetext.ErrNoCharset    // it is not UTF-8, names no charset, and a term is not Western
+	ErrNotText      error = failure.NotText      // a picture, a scanned PDF or the like
+	ErrEmpty        error = failure.Empty        // the answer has no body
+	ErrNeedsScripts error = failure.NeedsScripts // only its scripts would fill it: see Client.Render
+	ErrNoCharset    error = failure.NoCharset    // it is not UTF-8, names no charset, and a term is not Western
 )

@@ -17,6 +17,7 @@ import (
 	"github.com/urltrack/urltrack/internal/crawl/frontier"
 	"github.com/urltrack/urltrack/internal/crawl/site"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.
@@ -48,7 +49,7 @@ const (
 )
 
 // ErrDisallowed is Crawl's error, for [errors.Is], when robots.txt forbids the start URL.
-var ErrDisallowed = site.ErrDisallowed
+var ErrDisallowed error = failure.Disallowed
 
 // A Crawler follows a site's links depth first and returns its pages as a tree.
 //
@@ -262,12 +263,12 @@ func (c *Crawler) tree(graph *sitegraph.Graph, root string, ended error) *PageNo
 	nodes := make([]*PageNode, len(tree.Pages))
 	for i, p := range tree.Pages {
 		node := &PageNode{
-			URL: p.URL, Title: p.Title, Nodes: []*PageNode{}, Truncated: p.Truncated, Error: p.Error, Status: p.Status,
+			URL: p.URL, Title: p.Title, Nodes: []*PageNode{}, Truncated: p.Truncated, Error: p.Error, Cause: p.ErrorCause, Status: p.Status,
 			LinkedFrom: p.LinkedFrom, RedirectedFrom: p.RedirectedFrom, Orphan: p.Orphan, Asset: p.Asset,
 			Canonical: p.Canonical, NoIndex: p.NoIndex, Modified: p.Modified, Counts: p.Counts,
 		}
 		for _, link := range p.Broken {
-			node.Broken = append(node.Broken, BrokenLink(link))
+			node.Broken = append(node.Broken, BrokenLink{Href: link.Href, URL: link.URL, Error: link.Error, Status: link.Status})
 		}
 		if nodes[i] = node; i > 0 {
 			nodes[p.Parent].Nodes = append(nodes[p.Parent].Nodes, node)
@@ -288,7 +289,8 @@ type PageNode struct {
 	// as [TruncatedDepth].
 	Truncated string `json:"truncated,omitempty"`
 
-	Error      string       `json:"error,omitempty"`      // why the page failed, or its Counter did; see Failed
+	Error      string       `json:"error,omitempty"` // why the page failed, or its Counter did; see Failed
+	Cause      string       `json:"cause,omitempty"`
 	Status     int          `json:"status,omitempty"`     // of a failed page that gave one
 	LinkedFrom []string     `json:"linkedFrom,omitempty"` // the pages and sitemaps that link a failed page
 	Broken     []BrokenLink `json:"broken,omitempty"`     // this page's, from Crawler.Check
@@ -310,9 +312,10 @@ type PageNode struct {
 
 // A BrokenLink is a link, picture, script or the like that leads nowhere.
 type BrokenLink struct {
-	Href   string `json:"href"`             // as written on the page
-	URL    string `json:"url"`              // Href resolved, before any redirect; "" if it is no URL
-	Error  string `json:"error"`            // the cause
+	Href   string `json:"href"`  // as written on the page
+	URL    string `json:"url"`   // Href resolved, before any redirect; "" if it is no URL
+	Error  string `json:"error"` // the cause
+	Cause  string `json:"cause,omitempty"`
 	Status int    `json:"status,omitempty"` // if there was an answer other than 2xx
 }
 

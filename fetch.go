@@ -19,6 +19,7 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
@@ -291,9 +292,9 @@ func CheckSite(site string) error { return revisit.ParseSite(site).Err }
 
 // Reasons why a site that answered has no counts, besides those of its Counter.
 var (
-	ErrDiverted   = revisit.ErrDiverted   // it has begun to redirect, for now, to a login or to another host
-	ErrIncomplete = revisit.ErrIncomplete // matches went just as it began to ask for a password, or to be Missing something
-	ErrNoElement  = revisit.ErrNoElement  // its selector matches nothing
+	ErrDiverted   error = failure.Diverted   // it has begun to redirect, for now, to a login or to another host
+	ErrIncomplete error = failure.Incomplete // matches went just as it began to ask for a password, or to be Missing something
+	ErrNoElement  error = failure.NoElement  // its selector matches nothing
 )
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
@@ -329,7 +330,7 @@ type Result struct {
 	// Failures is how many fetches in a row have failed, with this one if it did.
 	// So the first good Result after an outage tells how many that took.
 	Failures int   `json:"failures,omitempty"`
-	Err      error `json:"-"` // in JSON, its text is "error"
+	Err      error `json:"-"` // in JSON, its text is "error" and its kind is "cause"
 
 	// Matches holds the first few matches of each term that was found.
 	Matches map[string][]Excerpt `json:"matches,omitempty"`
@@ -406,7 +407,8 @@ type (
 	resultFields Result // without the methods
 	resultJSON   struct {
 		resultFields
-		Error string `json:"error,omitempty"`
+		Error string       `json:"error,omitempty"`
+		Cause failure.Kind `json:"cause,omitempty"`
 		revisit.Source
 	}
 )
@@ -415,19 +417,18 @@ type (
 func (r Result) MarshalJSON() ([]byte, error) {
 	j := resultJSON{resultFields: resultFields(r), Source: r.source}
 	if r.Err != nil {
-		j.Error = r.Err.Error()
+		j.Error, j.Cause = r.Err.Error(), failure.Of(r.Err).Cause
 	}
 	return json.Marshal(j)
 }
 
-// UnmarshalJSON implements [json.Unmarshaler]. Of Err, only the text comes back.
+// UnmarshalJSON implements [json.Unmarshaler]. Err still works with [errors.Is]
+// and, for a [StatusError], with [errors.As].
 func (r *Result) UnmarshalJSON(data []byte) error {
 	var j resultJSON
 	err := json.Unmarshal(data, &j)
 	*r = Result(j.resultFields)
 	r.source = j.Source
-	if j.Error != "" {
-		r.Err = errors.New(j.Error)
-	}
+	r.Err = failure.Failure{Error: j.Error, Cause: j.Cause, Status: j.Status}.Err(newStatusError)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -142,10 +143,10 @@ const (
 // Reasons for a failed request, to test for with [errors.Is]. One that runs out
 // of time matches [context.DeadlineExceeded].
 var (
-	ErrInvalidURL     = weburl.ErrInvalid           // not an http or https URL
-	ErrPrivateAddress = transport.ErrPrivateAddress // refused by Client.Reach
-	ErrTooLarge       = transport.ErrTooLarge       // over Client.MaxBodyBytes
-	ErrRateLimited    = transport.ErrRateLimited    // the host wants fewer requests; the page may be sound
+	ErrInvalidURL     error = failure.InvalidURL     // not an http or https URL
+	ErrPrivateAddress error = failure.PrivateAddress // refused by Client.Reach
+	ErrTooLarge       error = failure.TooLarge       // over Client.MaxBodyBytes
+	ErrRateLimited    error = failure.Unavailable    // the host wants fewer requests; the page may be sound
 )
 
 // A StatusError is an answer other than 2xx.
@@ -159,6 +160,8 @@ func (e *StatusError) Error() string {
 
 // StatusCode returns e.Status.
 func (e *StatusError) StatusCode() int { return e.Status }
+
+func newStatusError(status int) error { return &StatusError{status} }
 
 // Get fetches a page. A URL without a scheme, such as "example.com/news", is
 // https. A user name and password in it go to that host alone and appear in no
@@ -210,7 +213,7 @@ func (c *Client) transport() *transport.Client {
 			Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header,
 			Timeout: c.Timeout, MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay,
 			Reach: transport.Reach(c.Reach), Limiter: c.Limiter, Render: renderFunc(c.Render), Logger: c.Logger,
-			StatusError: func(status int) error { return &StatusError{status} },
+			StatusError: newStatusError,
 		})
 	})
 	return c.shared

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 	"github.com/urltrack/urltrack/report"
 )
@@ -73,18 +74,18 @@ const (
 	mendTrust    = "Mend the certificate, or crawl the site over http if it offers that."
 )
 
-var nextSteps = map[webpage.Failure]string{
-	webpage.Refused:            checkAddress,
-	webpage.NoSuchHost:         "Check the spelling of the address.",
-	webpage.LookupFailed:       "Check the spelling of the address, or try again later.",
-	webpage.Unreachable:        checkAddress,
-	webpage.TimedOut:           tryLater,
-	webpage.HungUp:             tryLater,
-	webpage.NotHTTPS:           "Put http:// in front of the address.",
-	webpage.NotHTTP:            "Check the address and its port.",
-	webpage.CertificateExpired: mendTrust,
-	webpage.CertificateName:    "Check the address, or mend the certificate.",
-	webpage.CertificateUnknown: "Have the machine that crawls trust its issuer, or crawl the site over http if it offers that.",
+var nextSteps = map[failure.Kind]string{
+	failure.Refused:              checkAddress,
+	failure.NoSuchHost:           "Check the spelling of the address.",
+	failure.Lookup:               "Check the spelling of the address, or try again later.",
+	failure.Unreachable:          checkAddress,
+	failure.Timeout:              tryLater,
+	failure.HungUp:               tryLater,
+	failure.NotHTTPS:             "Put http:// in front of the address.",
+	failure.NotHTTP:              "Check the address and its port.",
+	failure.CertificateExpired:   mendTrust,
+	failure.CertificateName:      "Check the address, or mend the certificate.",
+	failure.CertificateUntrusted: "Have the machine that crawls trust its issuer, or crawl the site over http if it offers that.",
 }
 
 // explain puts into words why a crawl has no start page.
@@ -92,7 +93,7 @@ func (h *Handler) explain(j job, err error) problem {
 	start := weburl.Split(j.url)
 	p := problem{Status: http.StatusBadGateway, cause: err}
 	status, answered := errors.AsType[*urltrack.StatusError](err)
-	switch failure := webpage.Recognize(err.Error()); {
+	switch f := failure.Of(err); {
 	case errors.Is(err, errMemory):
 		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The server is short of memory.", "Try again shortly."
 	case errors.Is(err, errStopped), errors.Is(err, context.Canceled): // the latter at shutdown
@@ -110,15 +111,15 @@ func (h *Handler) explain(j job, err error) problem {
 	case errors.Is(err, urltrack.ErrRateLimited):
 		p.What, p.Next = start.Host+" is refusing requests for now.", "Try again later."
 	case answered:
-		p.What, p.Next = explainStatus(status.Status, strings.Contains(err.Error(), "robots.txt gives"))
-	case failure != "":
-		p.What, p.Next = fmt.Sprintf("%s (%s).", failure, start.Host), nextSteps[failure]
+		p.What, p.Next = explainStatus(status.Status, f.Cause == failure.RobotsFile)
+	case webpage.NetworkErrors[f.Cause] != "":
+		p.What, p.Next = fmt.Sprintf("%s (%s).", webpage.Cause(f), start.Host), nextSteps[f.Cause]
 		assumedHTTPS := !strings.Contains(j.typed, "://")
-		if failure == webpage.NotHTTPS || failure == webpage.Refused && assumedHTTPS {
+		if f.Cause == failure.NotHTTPS || f.Cause == failure.Refused && assumedHTTPS {
 			p.Instead = "http" + strings.TrimPrefix(j.url, start.Scheme)
 		}
 	default:
-		p.What, p.Next = "The start page could not be crawled: "+webpage.Cause(err.Error())+".", "Check the address, and that it opens in a browser."
+		p.What, p.Next = "The start page could not be crawled: "+f.Error+".", "Check the address, and that it opens in a browser."
 	}
 	return p
 }

@@ -13,9 +13,10 @@ type Record struct {
 	Cause   string `json:"cause,omitempty"`   // why, as a key of PageNode.Skipped
 	Away    string `json:"away,omitempty"`    // the key that verifies a redirect which is not followed
 
-	Error   string `json:"error,omitempty"`
-	Status  int    `json:"status,omitempty"` // of a failure
-	Warning string `json:"warning,omitempty"`
+	Error      string `json:"error,omitempty"`
+	ErrorCause string `json:"errorCause,omitempty"`
+	Status     int    `json:"status,omitempty"` // of a failure
+	Warning    string `json:"warning,omitempty"`
 
 	Title     string         `json:"title,omitempty"`
 	Asset     bool           `json:"asset,omitempty"`

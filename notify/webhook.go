@@ -14,7 +14,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
-	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // A Sender passes events on. It returns nil only if all of them were taken.
@@ -89,7 +89,7 @@ func (w Webhook) Send(ctx context.Context, events []Event) error {
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return fmt.Errorf("webhook: %w", transport.Cause(err))
+		return fmt.Errorf("webhook: %w", failure.WithoutURL(err))
 	}
 	resp.Body.Close()
 	if resp.StatusCode/100 != 2 {

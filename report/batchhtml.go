@@ -13,6 +13,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 const (
@@ -62,7 +63,7 @@ func viewOf(b urltrack.Batch, link func(site string) string) batchView {
 		if since.IsZero() {
 			since = r.Time
 		}
-		return "<span>" + link(r.URL) + " " + failure(r.Err.Error()) + "</span> <span class=muted>since " + timeElement(since) + "</span>"
+		return "<span>" + link(r.URL) + " " + webpage.Failure(failure.Of(r.Err)) + "</span> <span class=muted>since " + timeElement(since) + "</span>"
 	})
 	return v
 }
@@ -119,13 +120,13 @@ func partOf(what string, part span, all int) string {
 func countTable(caption string, terms []string, results []urltrack.Result, names []string) template.HTML {
 	t := fmt.Appendf(nil, `<table class="matrix rows" style="--columns:%d;--rows:%d"><thead><tr><th>Site%s`, max(1, len(terms)), len(results), caption)
 	for _, term := range terms {
-		t = append(append(t, " <th>"...), htmlText(term)...)
+		t = append(append(t, " <th>"...), webpage.Text(term)...)
 	}
 	t = append(t, "<tbody>"...)
 	for i, r := range results {
 		t = append(append(t, "\n<tr><th>"...), names[i]...)
 		if r.Err != nil {
-			t = fmt.Appendf(t, "<td class=failed colspan=%d>%s", max(1, len(terms)), failure(r.Err.Error()))
+			t = fmt.Appendf(t, "<td class=failed colspan=%d>%s", max(1, len(terms)), webpage.Failure(failure.Of(r.Err)))
 			continue
 		}
 		for _, term := range terms {
@@ -149,10 +150,10 @@ func (p batchPage) Matches() template.HTML {
 		if len(r.Matches) == 0 {
 			continue
 		}
-		list.WriteString(openBranch(len(p.batch.Results) <= unfoldedItems, htmlText(r.URL)))
+		list.WriteString(openBranch(len(p.batch.Results) <= webpage.UnfoldedItems, webpage.Text(r.URL)))
 		for _, term := range termsAt(p.batch, r) {
 			for _, match := range r.Matches[term] {
-				list.WriteString("<li><b>" + htmlText(term) + "</b> " + quotation(match) + "\n")
+				list.WriteString("<li><b>" + webpage.Text(term) + "</b> " + quotation(match) + "\n")
 			}
 		}
 		list.WriteString(closeBranch)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 const (
@@ -44,11 +45,11 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	terms := termsAt(h.Last, r)
 	var tags string
 	if r.Err != nil {
-		tags = " " + styled("tag bad", "down")
+		tags = " " + webpage.Styled("tag bad", "down")
 	} else if n := len(r.Changed()); n > 0 {
-		tags = " " + styled("tag good", fmt.Sprint(n, " changed"))
+		tags = " " + webpage.Styled("tag good", fmt.Sprint(n, " changed"))
 	}
-	dst = appendCardTop(dst, !d.Large, htmlText(r.URL)+tags, digest(r, terms))
+	dst = appendCardTop(dst, !d.Large, webpage.Text(r.URL)+tags, digest(r, terms))
 	dst = append(dst, "<p class=about id="+d.cardIDs[r.URL]+">"+d.aboutSite(r)+"</p><ul class=rows>"...)
 
 	highest := 0
@@ -59,7 +60,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	var notFound []string
 	for _, term := range terms {
 		if d.Large && site.Counts[term] == nil {
-			notFound = append(notFound, htmlText(term))
+			notFound = append(notFound, webpage.Text(term))
 			continue
 		}
 		listed := cmp.Or(h.Terms[term], site.Marks) // hosts are not listed, and always looked for
@@ -67,7 +68,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 			counted[listed] = h.spans(markCounted, site.Marks, listed)
 		}
 		c := newChart(d.times, h.levels(site.Counts[term], counted[listed]), outages, highest)
-		dst = c.appendSVG(append(append(append(dst, "\n<li><b class=label>"...), htmlText(term)...), "</b>"...))
+		dst = c.appendSVG(append(append(append(dst, "\n<li><b class=label>"...), webpage.Text(term)...), "</b>"...))
 		dst = d.appendDetails(appendValue(dst, r, term, c), c, r.Matches[term], hasChanged(r, term))
 		d.addToTerm(term, link, r, c)
 	}
@@ -86,13 +87,13 @@ func appendCardTop(dst []byte, unfolded bool, label, digest string) []byte {
 	if dst = append(dst, "<details"...); unfolded {
 		dst = append(dst, " open"...)
 	}
-	return append(dst, `><summary data-counts="`+htmlText(digest)+`">`+label+"</summary>"...)
+	return append(dst, `><summary data-counts="`+webpage.Text(digest)+`">`+label+"</summary>"...)
 }
 
 // digest returns a site's first counts, as many as may fit on a line.
 func digest(r urltrack.Result, terms []string) string {
 	if r.Err != nil {
-		return webpage.Cause(r.Err.Error())
+		return webpage.Cause(failure.Of(r.Err))
 	}
 	var counts []string
 	for _, term := range terms {
@@ -108,10 +109,10 @@ func digest(r urltrack.Result, terms []string) string {
 // aboutSite says how the last fetch went.
 func (d *dashboard) aboutSite(r urltrack.Result) string {
 	url, _ := urltrack.SplitSite(r.URL)
-	about := anchor(url, "Open the page")
+	about := webpage.Anchor(url, "Open the page")
 	switch {
 	case r.Err != nil:
-		about += " · " + failure(r.Err.Error())
+		about += " · " + webpage.Failure(failure.Of(r.Err))
 		if good := d.history.spans(markCounted, d.history.Sites[r.URL].Marks); len(good) > 0 {
 			about += " · last known counts, from " + d.times[good[len(good)-1].to-1]
 		} else if r.Previous != nil {
@@ -226,9 +227,9 @@ func (d *dashboard) TermCards() iter.Seq[template.HTML] {
 			if card.found > 0 {
 				total = webpage.Count(card.total, "match") + " at " + webpage.Count(card.found, "site")
 			}
-			label := htmlText(term) + " <small class=muted>" + total + "</small>"
+			label := webpage.Text(term) + " <small class=muted>" + total + "</small>"
 			if card.changed > 0 {
-				label += " " + styled("tag good", fmt.Sprint(card.changed, " changed"))
+				label += " " + webpage.Styled("tag good", fmt.Sprint(card.changed, " changed"))
 			}
 			markup = append(append(append(appendCardTop(markup[:0], false, label, ""), "<ul class=rows>"...), card.rows...), "</ul>"...)
 			if card.hasChart {

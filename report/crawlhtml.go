@@ -113,7 +113,7 @@ type crawlView struct {
 
 func (p CrawlPage) view(root *urltrack.PageNode) *crawlView {
 	v := &crawlView{
-		Header: p.Header, Link: template.HTML(anchor(root.URL, root.URL)),
+		Header: p.Header, Link: template.HTML(webpage.Anchor(root.URL, root.URL)),
 		URL: plaintext.Printable(root.URL), Title: plaintext.Printable(cmp.Or(root.Title, root.URL)),
 		Checked: root.Checked, CheckRemedy: p.remedy("check"),
 		origin: weburl.Split(root.URL).Origin(),
@@ -155,15 +155,15 @@ func (v *crawlView) short(url string) string {
 // name returns a page's title as a link, and its path.
 func (v *crawlView) name(url, title string) string {
 	if title == "" {
-		return anchor(url, v.short(url))
+		return webpage.Anchor(url, v.short(url))
 	}
-	return anchor(url, title) + " " + styled("path", v.short(url))
+	return webpage.Anchor(url, title) + " " + webpage.Styled("path", v.short(url))
 }
 
 // OrphanList returns the orphans as a list.
 func (v *crawlView) OrphanList() template.HTML {
 	var list strings.Builder
-	writeList(&list, "list", "more orphan", len(v.Orphans), func(i int) {
+	webpage.WriteList(&list, "list", "more orphan", len(v.Orphans), func(i int) {
 		list.WriteString("<li>" + v.name(v.Orphans[i].URL, v.Orphans[i].Title) + "\n")
 	})
 	return template.HTML(list.String())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 const (
@@ -20,8 +21,9 @@ const (
 
 // A brokenTarget is a URL that leads nowhere, or an href that is no URL.
 type brokenTarget struct {
-	url, cause string
-	referrers  []referrer
+	url       string
+	failure   failure.Failure
+	referrers []referrer
 }
 
 // A referrer is a page that holds a broken link, and the link as written.
@@ -34,7 +36,7 @@ func brokenTargets(root *urltrack.PageNode) (targets []*brokenTarget, places int
 		url := cmp.Or(link.URL, link.Href)
 		target := byURL[url]
 		if target == nil {
-			target = &brokenTarget{url: url, cause: link.Error}
+			target = &brokenTarget{url: url, failure: failure.Failure{Error: link.Error, Cause: failure.Kind(link.Cause)}}
 			byURL[url], targets = target, append(targets, target)
 		}
 		target.referrers = append(target.referrers, referrer{page, link.Href})
@@ -51,17 +53,17 @@ func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
 	for page := range root.All() {
 		titles[page.URL] = page.Title
 	}
-	writeList(out, "list broken", "more broken link", len(v.Broken), func(i int) {
+	webpage.WriteList(out, "list broken", "more broken link", len(v.Broken), func(i int) {
 		target := v.Broken[i]
-		label := anchor(target.url, v.short(target.url)) + " " + failure(target.cause)
+		label := webpage.Anchor(target.url, v.short(target.url)) + " " + webpage.Failure(target.failure)
 		if n := len(target.referrers); n > 1 {
-			label += " " + styled("below", "in "+webpage.Count(n, "place"))
+			label += " " + webpage.Styled("below", "in "+webpage.Count(n, "place"))
 		}
 		fmt.Fprint(out, openBranch(len(target.referrers) <= fewReferrers, label))
 		for _, r := range target.referrers {
 			fmt.Fprint(out, "<li>on "+v.name(r.page, titles[r.page]))
 			if r.href != target.url {
-				fmt.Fprint(out, " as <code>"+htmlText(r.href)+"</code>")
+				fmt.Fprint(out, " as <code>"+webpage.Text(r.href)+"</code>")
 			}
 			fmt.Fprint(out, "\n")
 		}
@@ -78,7 +80,7 @@ func (v *crawlView) writeTree(out io.Writer, root *urltrack.PageNode) {
 			fmt.Fprint(out, "<li>"+label+"</li>\n")
 		} else {
 			if n := below[s.PageNode]; n > 0 {
-				label += " " + styled("below", webpage.Count(n, "page")+" below")
+				label += " " + webpage.Styled("below", webpage.Count(n, "page")+" below")
 			}
 			fmt.Fprint(out, openBranch(s.depth == 0 || v.Pages <= smallTree, label))
 		}
@@ -102,12 +104,12 @@ func pagesBelow(root *urltrack.PageNode) map[*urltrack.PageNode]int {
 // tags returns what there is to say about a page besides its name.
 func (v *crawlView) tags(s step) string {
 	var tags strings.Builder
-	tag := func(class, text string) { tags.WriteString(" " + styled(class, text)) }
+	tag := func(class, text string) { tags.WriteString(" " + webpage.Styled(class, text)) }
 	if s.depth > maxIndent {
 		tag("tag", fmt.Sprint("depth ", s.depth))
 	}
 	if s.Error != "" {
-		tag("tag bad", webpage.Cause(s.Error))
+		tag("tag bad", webpage.Cause(failure.Failure{Error: s.Error, Cause: failure.Kind(s.Cause)}))
 	}
 	if len(s.Broken) > 0 {
 		tag("tag bad", webpage.Count(len(s.Broken), "broken link"))

@@ -29,7 +29,7 @@ func BrokenLinks(root *urltrack.PageNode) iter.Seq2[string, urltrack.BrokenLink]
 		}
 		for page := range root.All() {
 			for _, from := range page.LinkedFrom {
-				if !checked[from] && !yield(from, urltrack.BrokenLink{Href: page.URL, URL: page.URL, Error: page.Error, Status: page.Status}) {
+				if !checked[from] && !yield(from, urltrack.BrokenLink{Href: page.URL, URL: page.URL, Error: page.Error, Cause: page.Cause, Status: page.Status}) {
 					return
 				}
 			}

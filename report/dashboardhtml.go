@@ -101,7 +101,7 @@ func (d *dashboard) PageRanges() string {
 // cardLink links a site to its card or, if it is no longer listed, to its page.
 func (d *dashboard) cardLink(site string) string {
 	if id, listed := d.cardIDs[site]; listed {
-		return `<a href="#` + id + `">` + htmlText(site) + "</a>"
+		return `<a href="#` + id + `">` + webpage.Text(site) + "</a>"
 	}
 	return siteLink(site)
 }
@@ -184,7 +184,7 @@ func (d *dashboard) Batches() template.HTML {
 			parts = append(parts, webpage.Number(b.Changes)+" changed")
 		}
 		if b.Down > 0 {
-			parts = append(parts, styled("bad", webpage.Number(b.Down)+" down"))
+			parts = append(parts, webpage.Styled("bad", webpage.Number(b.Down)+" down"))
 		}
 		return fmt.Sprintf("<span id=after-%d><span id=before-%d>%s</span></span> <span class=when>%s</span>",
 			b.Number-1, b.Number+1, strings.Join(parts, " · "), timeElement(b.Start))

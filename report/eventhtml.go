@@ -8,6 +8,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -20,7 +21,7 @@ func timeElement(t time.Time) string {
 // siteLink links a site, as it is listed, to its page.
 func siteLink(site string) string {
 	url, _ := urltrack.SplitSite(site)
-	return anchor(url, site)
+	return webpage.Anchor(url, site)
 }
 
 // redirection says where a site led, if that is elsewhere.
@@ -32,13 +33,13 @@ func redirection(r urltrack.Result) string {
 	if normal, err := weburl.Parse(url); err == nil && normal == weburl.WithoutFragment(r.FinalURL) {
 		return ""
 	}
-	return " <small class=led>led to " + anchor(r.FinalURL, r.FinalURL) + "</small>"
+	return " <small class=led>led to " + webpage.Anchor(r.FinalURL, r.FinalURL) + "</small>"
 }
 
 // eventList returns a list with an item for each event, or "" if there is none.
 func eventList[E any](noun string, events []E, item func(E) string) template.HTML {
 	var list strings.Builder
-	writeList(&list, "list events", noun, len(events), func(i int) { list.WriteString("<li>" + item(events[i]) + "\n") })
+	webpage.WriteList(&list, "list events", noun, len(events), func(i int) { list.WriteString("<li>" + item(events[i]) + "\n") })
 	return template.HTML(list.String())
 }
 
@@ -48,13 +49,13 @@ func (c change) html(site string) string {
 		what = ""
 	}
 	if len(c.Text.Before) > 0 {
-		what += " <del>" + htmlText(strings.Join(c.Text.Before, ", ")) + "</del>"
+		what += " <del>" + webpage.Text(strings.Join(c.Text.Before, ", ")) + "</del>"
 	}
 	if len(c.Text.Before) > 0 && len(c.Text.After) > 0 {
 		what += " →"
 	}
 	if len(c.Text.After) > 0 {
-		what += " <ins>" + htmlText(strings.Join(c.Text.After, ", ")) + "</ins>"
+		what += " <ins>" + webpage.Text(strings.Join(c.Text.After, ", ")) + "</ins>"
 	}
 	if what == "" {
 		what = difference(c.From, c.To)
@@ -63,12 +64,12 @@ func (c change) html(site string) string {
 	if c.Gone {
 		match = "<small class=muted>was</small> " + match
 	}
-	return "<span><b>" + htmlText(c.Term) + "</b> " + what + " " + site + " " + match + "</span>"
+	return "<span><b>" + webpage.Text(c.Term) + "</b> " + what + " " + site + " " + match + "</span>"
 }
 
 func (o outage) html(site string) string {
 	if !o.Ended {
-		return "<span><b class=bad>Went down</b> " + site + " " + failure(o.Error) + "</span>"
+		return "<span><b class=bad>Went down</b> " + site + " " + webpage.Failure(failure.Failure{Error: o.Error}) + "</span>"
 	}
 	var after string
 	if !o.Since.IsZero() {
@@ -98,9 +99,9 @@ func quotation(m urltrack.Excerpt) string {
 	}
 	before, after, found := strings.Cut(m.Context, m.Text)
 	if !found {
-		return "<q>" + htmlText(m.Context) + "</q>"
+		return "<q>" + webpage.Text(m.Context) + "</q>"
 	}
-	return "<q>" + htmlText(before) + "<mark>" + htmlText(m.Text) + "</mark>" + htmlText(after) + "</q>"
+	return "<q>" + webpage.Text(before) + "<mark>" + webpage.Text(m.Text) + "</mark>" + webpage.Text(after) + "</q>"
 }
 
 // duration returns d in the largest unit of which it holds two.

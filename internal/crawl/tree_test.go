@@ -229,7 +229,7 @@ func TestCrawlNodes(t *testing.T) {
 	got, _ := json.Marshal(mustCrawl(t, urltrack.Crawler{}, strings.Replace(site.URL, "//", "//ann:secret@", 1)))
 	want := `{"url":"/","title":"/","nodes":[` +
 		`{"url":"/icon","title":"Real title","nodes":[]},{"url":"/empty","title":"","nodes":[]},{"url":"/cyrillic","title":"Мир","nodes":[]},` +
-		`{"url":"/gone","title":"","nodes":[],"error":"HTTP 404 Not Found","status":404,"linkedFrom":["/","/icon","/empty"],"redirectedFrom":["/moved"]},` +
+		`{"url":"/gone","title":"","nodes":[],"error":"HTTP 404 Not Found","cause":"status","status":404,"linkedFrom":["/","/icon","/empty"],"redirectedFrom":["/moved"]},` +
 		`{"url":"/copy","title":"","nodes":[],"canonical":"/self","noindex":true},` +
 		`{"url":"/self","title":"","nodes":[],"modified":"1994-11-06T08:49:37Z"},` +
 		`{"url":"/file","title":"","nodes":[],"canonical":"/self","noindex":true}]}`

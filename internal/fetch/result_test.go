@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // A shop is a site whose one page a test can change. It honours conditional requests.
@@ -303,17 +304,23 @@ func TestFetchLeavesNoConnectionOpen(t *testing.T) {
 func TestBatchJSON(t *testing.T) {
 	const want = `{"number":2,"start":"2026-05-04T12:00:00Z","terms":["a"],"results":[` +
 		`{"url":"u","time":"2026-05-04T12:00:00Z","counts":{},"previous":{}},` +
-		`{"url":"v","time":"2026-05-04T12:00:00Z","downSince":"2026-05-04T12:00:00Z","error":"down"}]}`
+		`{"url":"v","time":"2026-05-04T12:00:00Z","downSince":"2026-05-04T12:00:00Z","error":"down","cause":"refused"}]}`
 	at := time.Date(2026, 5, 4, 12, 0, 0, 0, time.UTC)
 	b := urltrack.Batch{Number: 2, Start: at, Terms: []string{"a"}, Results: []urltrack.Result{
 		{URL: "u", Time: at, Counts: urltrack.Counts{}, Previous: urltrack.Counts{}},
-		{URL: "v", Time: at, DownSince: at, Err: errors.New("down")},
+		{URL: "v", Time: at, DownSince: at, Err: failure.Refused.Mark(errors.New("down"))},
 	}}
 	if got, err := json.Marshal(b); err != nil || string(got) != want {
 		t.Errorf("got %s and error %v", got, err)
 	}
 	var decoded urltrack.Batch
-	if err := json.Unmarshal([]byte(want), &decoded); err != nil || !reflect.DeepEqual(decoded, b) {
-		t.Errorf("got %+v and error %v", decoded, err)
+	if err := json.Unmarshal([]byte(want), &decoded); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := failure.Of(decoded.Results[1].Err), failure.Of(b.Results[1].Err); got != want {
+		t.Errorf("the failure came back as %+v, want %+v", got, want)
+	}
+	if decoded.Results[1].Err = b.Results[1].Err; !reflect.DeepEqual(decoded, b) {
+		t.Errorf("got %+v", decoded)
 	}
 }

@@ -18,7 +18,7 @@ func TestWatcherAloneLinksNoFormatReader(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	symbols, err := exec.Command(goTool, "tool", "nm", program).Output()
-	if err != nil || !regexp.MustCompile(`internal/dirwatch\.`).Match(symbols) {
+	if err != nil || !regexp.MustCompile(`internal/watch/dirwatch\.`).Match(symbols) {
 		t.Fatalf("the symbols lack the watcher itself: %v", err)
 	}
 	reader := regexp.MustCompile(`(?m) [Tt] (github\.com/\S*(?:internal/unpack[\w/]*|/sevenzip|/rardecode/v2|/mscfb|/xz)|archive/\w+)\.(\S+)$`)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
-	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -149,7 +149,7 @@ func (f *Frontier) retryCookieLoop(job sitegraph.ID, records []crawlstep.Record)
 // IsFatal reports whether a job's error ends the crawl. After a rate limit it goes
 // on, as other pages may still be had, and those that cannot fail at once.
 func (f *Frontier) IsFatal(err error) bool {
-	if !errors.Is(err, transport.ErrRateLimited) {
+	if !errors.Is(err, failure.Unavailable) {
 		return err != nil
 	}
 	f.mu.Lock()

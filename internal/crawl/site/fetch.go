@@ -9,6 +9,7 @@ import (
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
@@ -26,15 +27,15 @@ func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep
 		return nil, ctx.Err()
 	case c.claimErr != nil:
 		return nil, c.claimErr
-	case errors.Is(err, transport.ErrRateLimited):
+	case errors.Is(err, failure.Unavailable):
 		return nil, err
-	case c.ended || errors.Is(err, transport.ErrRedirects) && len(c.records) > 0:
+	case c.ended || errors.Is(err, failure.Redirects) && len(c.records) > 0:
 		return c.records, nil
 	case errors.Is(err, transport.ErrOtherScheme):
 		c.leaveOut(crawlstep.Record{}) // as is a link to such a URL
 		return c.records, nil
 	case err != nil:
-		record := failure(c.at, err)
+		record := failed(c.at, err)
 		record.Asset = namedLikeAsset(c.at)
 		return put(c.records, record), nil
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/robots"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -72,18 +73,18 @@ func (s *Site) fetchRobots(ctx context.Context, u string) (robots.Rules, error) 
 	outside := s.isOutside(u)
 	resp, err := s.visitFor(u).Get(ctx, transport.Request{URL: u, Prefix: robots.MaxBytes, NoWait: outside, Redirect: func(target string) (string, error) {
 		if s.isAction(target) || outside && !s.verifies(target) {
-			return "", transport.ErrRedirects
+			return "", failure.Redirects
 		}
 		return target, nil
 	}})
-	status := transport.StatusOf(err)
+	status := failure.Of(err).Status
 	switch {
-	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, transport.ErrRedirects):
+	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, failure.Redirects):
 		return robots.Rules{}, nil // there is no such file
 	case status != 0:
-		return robots.Rules{}, fmt.Errorf("nothing may be crawled while robots.txt gives %w", transport.Cause(err))
+		return robots.Rules{}, failure.RobotsFile.Mark(fmt.Errorf("nothing may be crawled while robots.txt gives %w", failure.WithoutURL(err)))
 	case err != nil:
-		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", transport.Cause(err))
+		return robots.Rules{}, fmt.Errorf("fetching robots.txt: %w", failure.WithoutURL(err))
 	}
 	defer resp.Release()
 	rules := robots.Parse(resp.Body, s.agent)

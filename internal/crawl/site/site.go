@@ -5,21 +5,18 @@ package site
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"sync"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/trap"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/robots"
 	"github.com/urltrack/urltrack/internal/web/sitemap"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
-
-// ErrDisallowed marks a start URL that robots.txt forbids.
-var ErrDisallowed = errors.New("forbidden by robots.txt")
 
 // Options are the fields of urltrack.Crawler that bear on one request.
 type Options struct {
@@ -115,7 +112,7 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 		chain = append(chain, target)
 		rules, err := s.robots(ctx, target)
 		if err == nil && !allows(rules, target) {
-			err = ErrDisallowed
+			err = failure.Disallowed
 		}
 		return target, err
 	}
@@ -175,11 +172,8 @@ func (s *Site) Fetch(ctx context.Context, job crawlstep.Job, claim crawlstep.Cla
 	return []crawlstep.Record{record}, nil
 }
 
-// failure returns the record of a request that failed.
-func failure(key string, err error) crawlstep.Record {
-	record := crawlstep.Record{Key: key, Error: transport.Cause(err).Error()}
-	if own, ok := transport.Cause(err).(interface{ StatusCode() int }); ok { // a wrapped one is that of robots.txt or a script
-		record.Status = own.StatusCode()
-	}
-	return record
+// failed returns the record of a request that failed.
+func failed(key string, err error) crawlstep.Record {
+	f := failure.Of(err)
+	return crawlstep.Record{Key: key, Error: f.Error, ErrorCause: string(f.Cause), Status: f.Status}
 }

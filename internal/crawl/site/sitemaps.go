@@ -12,6 +12,7 @@ import (
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/sitemap"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -53,7 +54,7 @@ func (s *Site) fetchSitemap(ctx context.Context, u string) (crawlstep.Record, er
 		}
 		rules, err := s.robots(ctx, target)
 		if err == nil && (!allows(rules, target) || s.isAction(target)) {
-			err = ErrDisallowed
+			err = failure.Disallowed
 		}
 		return target, err
 	}
@@ -64,12 +65,12 @@ func (s *Site) fetchSitemap(ctx context.Context, u string) (crawlstep.Record, er
 		resp, err = s.visit.Get(ctx, transport.Request{URL: u, Gap: rules.Delay, Prefix: sitemap.MaxBytes + 1, Redirect: permit})
 	}
 	switch {
-	case errors.Is(err, transport.ErrRateLimited):
+	case errors.Is(err, failure.Unavailable):
 		return crawlstep.Record{}, err
-	case transport.StatusOf(err) == http.StatusNotFound:
-		return crawlstep.Record{Warning: fmt.Sprintf("there is no sitemap at %s: %v", u, transport.Cause(err))}, nil
+	case failure.Of(err).Status == http.StatusNotFound:
+		return crawlstep.Record{Warning: fmt.Sprintf("there is no sitemap at %s: %v", u, failure.WithoutURL(err))}, nil
 	case err != nil:
-		return crawlstep.Record{Warning: notRead(u, transport.Cause(err))}, nil
+		return crawlstep.Record{Warning: notRead(u, failure.WithoutURL(err))}, nil
 	}
 	defer resp.Release()
 	file, err := sitemap.Parse(resp.Body)

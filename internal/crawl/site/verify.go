@@ -10,6 +10,7 @@ import (
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -64,7 +65,7 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 		request.Render = s.Render
 	}
 	resp, err := s.visitFor(u).Get(ctx, request)
-	if errors.Is(err, context.DeadlineExceeded) || c.outside && transport.StatusOf(err) == http.StatusTooManyRequests {
+	if errors.Is(err, context.DeadlineExceeded) || c.outside && failure.Of(err).Status == http.StatusTooManyRequests {
 		host.stalls.Add(1)
 	} else {
 		host.stalls.Store(0)
@@ -72,14 +73,14 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 	switch {
 	case c.skipped.LeftOut:
 		return c.skipped, nil
-	case errors.Is(err, transport.ErrRateLimited) && !c.outside:
+	case errors.Is(err, failure.Unavailable) && !c.outside:
 		return crawlstep.Record{}, err
 	case c.cannotTell(err):
 		return leftOut(sitegraph.Unverified), nil
-	case errors.Is(err, transport.ErrTooLarge), errors.Is(err, transport.ErrOtherScheme):
+	case errors.Is(err, failure.TooLarge), errors.Is(err, transport.ErrOtherScheme):
 		return crawlstep.Record{}, nil // it is there
 	case err != nil:
-		return failure("", err), nil
+		return failed("", err), nil
 	}
 	defer resp.Release()
 	var record crawlstep.Record
@@ -126,6 +127,6 @@ func (c *check) redirect(ctx context.Context, target string) string {
 
 // cannotTell reports whether an error leaves open that the link works for a reader.
 func (c *check) cannotTell(err error) bool {
-	turnedAway := errors.Is(err, transport.ErrRateLimited) || slices.Contains(notForRobots, transport.StatusOf(err))
-	return c.outside && turnedAway || errors.Is(err, transport.ErrPrivateAddress)
+	turnedAway := errors.Is(err, failure.Unavailable) || slices.Contains(notForRobots, failure.Of(err).Status)
+	return c.outside && turnedAway || errors.Is(err, failure.PrivateAddress)
 }

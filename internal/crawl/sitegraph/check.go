@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -125,7 +125,7 @@ func (b *builder) judge(ref ref) (cause string, status int) {
 	case facts == nil:
 		b.skips.add(b.Key(ref.target), Unverified)
 	case facts.redirect:
-		return transport.ErrRedirects.Error(), 0
+		return failure.Redirects.Error(), 0
 	case facts.leftOut:
 		b.skips.add(b.Key(ref.target), facts.cause)
 	case IsFailure(facts.Error):

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // An ID numbers the keys of a Graph from 1, in the order they were first met.
@@ -58,11 +58,11 @@ type mark struct {
 
 // Facts are what is kept of a record besides its links.
 type Facts struct {
-	Title, Error, Canonical string
-	Status                  int
-	Modified                time.Time
-	Counts                  map[string]int
-	NoIndex, Asset          bool
+	Title, Error, ErrorCause, Canonical string
+	Status                              int
+	Modified                            time.Time
+	Counts                              map[string]int
+	NoIndex, Asset                      bool
 
 	redirect, leftOut, isSitemap, hasAnchors bool
 	away                                     ID
@@ -77,7 +77,7 @@ const CountingFailed = "counting: "
 // IsFailure reports whether an Error means that the page could not be fetched.
 // One that was too large to read is there all the same.
 func IsFailure(err string) bool {
-	return err != "" && !strings.HasPrefix(err, CountingFailed) && !strings.HasPrefix(err, transport.ErrTooLarge.Error())
+	return err != "" && !strings.HasPrefix(err, CountingFailed) && !strings.HasPrefix(err, failure.TooLarge.Error())
 }
 
 // vertexBytes is about what a key costs beyond its text.
@@ -123,7 +123,7 @@ func (g *Graph) idWithin(key string, maxBytes int) ID {
 // the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
 func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 	facts := &Facts{
-		Title: r.Title, Error: r.Error, Canonical: r.Canonical, Status: r.Status, Modified: r.Modified, Counts: r.Counts,
+		Title: r.Title, Error: r.Error, ErrorCause: r.ErrorCause, Canonical: r.Canonical, Status: r.Status, Modified: r.Modified, Counts: r.Counts,
 		NoIndex: r.NoIndex, Asset: r.Asset, redirect: r.Redirect != "", leftOut: r.LeftOut, isSitemap: r.IsSitemap,
 		hasAnchors: r.HasAnchors, cause: r.Cause, truncated: r.Truncated, anchors: newAnchorSet(r.Anchors),
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // The limits that can leave links unfollowed.
@@ -31,7 +31,7 @@ func limitOf(err error) string {
 	switch {
 	case err == nil:
 		return ByMaxPages
-	case errors.Is(err, transport.ErrRateLimited):
+	case errors.Is(err, failure.Unavailable):
 		return ByRateLimit
 	case errors.Is(err, context.DeadlineExceeded):
 		return ByDeadline
@@ -125,7 +125,7 @@ func (b *builder) place(id ID, parent int, depth int32) {
 	v := &b.vertices[id]
 	facts := v.facts
 	if facts.redirect { // only a chain without an end is given a place
-		facts = &Facts{Error: transport.ErrRedirects.Error(), redirect: true}
+		facts = &Facts{Error: failure.Redirects.Error(), redirect: true}
 	}
 	b.pages = append(b.pages, Page{Facts: facts, URL: v.key, Parent: parent, Truncated: facts.truncated, id: id, depth: depth})
 	b.places[id] = int32(len(b.pages))

@@ -1,7 +1,6 @@
 package revisit
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -11,12 +10,10 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
-
-// ErrDiverted marks a site that has begun to send its visitors somewhere else.
-var ErrDiverted = errors.New("redirected")
 
 // A Landing is where a site's URL led.
 type Landing struct {
@@ -47,9 +44,9 @@ func (d *download) diversion(site Site, then, now Landing) error {
 	case then.URL == "" || then.URL == now.URL:
 		return nil
 	case now.Login && !then.Login:
-		return fmt.Errorf("%w to a login or a page that asks for a password, %s", ErrDiverted, now.URL)
+		return fmt.Errorf("%w to a login or a page that asks for a password, %s", failure.Diverted, now.URL)
 	case d.isDetour() && standInPath.MatchString(now.URL):
-		return fmt.Errorf("%w to a page that stands in for it, %s", ErrDiverted, now.URL)
+		return fmt.Errorf("%w to a page that stands in for it, %s", failure.Diverted, now.URL)
 	case !d.leftHostForNow():
 		return nil
 	}
@@ -58,7 +55,7 @@ func (d *download) diversion(site Site, then, now Landing) error {
 	if host == last || host == listed || isMirror {
 		return nil
 	}
-	return fmt.Errorf("%w to another host, %s; if the page has moved there, list its new address", ErrDiverted, now.URL)
+	return fmt.Errorf("%w to another host, %s; if the page has moved there, list its new address", failure.Diverted, now.URL)
 }
 
 // leftHostForNow reports whether a temporary redirect led from one host to another.

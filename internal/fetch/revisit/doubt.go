@@ -1,16 +1,13 @@
 package revisit
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
-
-// ErrIncomplete marks a page that has lost matches just as it began to show a sign of not being whole.
-var ErrIncomplete = errors.New("matches are gone, but the page may not be whole")
 
 // Doubts are the signs that a page may not show all its text. Sound pages have
 // them too, so one counts only if it is new and matches go with it.
@@ -25,16 +22,16 @@ func newDoubt(last Record, now Version, part *transport.Response, found *pagetex
 	then := last.Version.Doubts
 	switch isKnown := last.Version.Rules != 0 && then.Rendered == now.Doubts.Rendered; {
 	case found.IsBlank && !found.IsPart:
-		return fmt.Errorf("%w of text", pagetext.ErrEmpty)
+		return fmt.Errorf("%w of text", failure.Empty)
 	case part.Status == http.StatusPartialContent:
-		return fmt.Errorf("%w: the server sent only a part of it (HTTP 206)", ErrIncomplete)
+		return fmt.Errorf("%w: the server sent only a part of it (HTTP 206)", failure.Incomplete)
 	case now.Landing.Login && last.Version.Landing.URL == "":
-		return fmt.Errorf("%w to a login, %s", ErrDiverted, now.Landing.URL)
+		return fmt.Errorf("%w to a login, %s", failure.Diverted, now.Landing.URL)
 	case !isKnown:
 	case now.Doubts.Password && !then.Password:
-		return fmt.Errorf("%w: it has begun to ask for a password", ErrIncomplete)
+		return fmt.Errorf("%w: it has begun to ask for a password", failure.Incomplete)
 	case now.Doubts.Missing > then.Missing:
-		return fmt.Errorf("%w: %w", ErrIncomplete, part.Missing[len(part.Missing)-1])
+		return fmt.Errorf("%w: %w", failure.Incomplete, part.Missing[len(part.Missing)-1])
 	}
 	return nil
 }

@@ -11,11 +11,9 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
-
-// ErrNoElement marks a selector that finds nothing in its page.
-var ErrNoElement = errors.New("no element matches the selector")
 
 // An Outcome is what one fetch found at a site. Counts and Previous are its own.
 type Outcome struct {
@@ -59,7 +57,7 @@ func (p *page) outcome(site Site, last Record, counter *Counter) Outcome {
 		o.Site, o.Time, o.Counts = site.Name, time.Now(), maps.Clone(o.Record.Counts)
 		o.DownSince, o.Failures = last.DownSince, last.Failures
 	}
-	o.Elapsed, o.Status = p.elapsed, transport.StatusOf(p.err)
+	o.Elapsed, o.Status = p.elapsed, failure.Of(p.err).Status
 	if p.resp != nil {
 		o.FinalURL, o.Status = p.resp.URL, p.resp.Status
 	} else if failed, ok := errors.AsType[*url.Error](p.err); ok && o.Status != 0 {
@@ -72,7 +70,7 @@ func (p *page) outcome(site Site, last Record, counter *Counter) Outcome {
 func (p *page) count(site Site, last Record, counter *Counter) (o Outcome, err error) {
 	switch {
 	case p.err != nil:
-		return o, transport.Cause(p.err)
+		return o, failure.WithoutURL(p.err)
 	case p.isNotModified():
 		last.Version.Reuses++
 		return Outcome{Previous: maps.Clone(last.Counts), Record: Record{Counts: last.Counts, Matches: last.Matches, Source: last.Source}}, nil
@@ -96,7 +94,7 @@ func (p *page) count(site Site, last Record, counter *Counter) (o Outcome, err e
 		counts = map[string]int{}
 	}
 	if isEmpty := len(p.resp.Body) == 0; isEmpty && len(counts) == 0 && len(last.Counts) > 0 {
-		return o, pagetext.ErrEmpty // whatever a counter of the caller's makes of it
+		return o, failure.Empty // whatever a counter of the caller's makes of it
 	}
 	found.KeepOnly(counts)
 	o.Record = Record{Counts: counts, Matches: found.Matches, Source: Source{Version: Version{
@@ -127,9 +125,9 @@ func (p *page) part(site Site) (*transport.Response, error) {
 	case site.selector == nil:
 		return p.resp, nil
 	case len(p.resp.Body) == 0:
-		return nil, pagetext.ErrEmpty
+		return nil, failure.Empty
 	case !htmlscan.IsHTML(contentType):
-		return nil, fmt.Errorf("%w %q, as the page is %s and not HTML", ErrNoElement, site.css, htmlscan.MediaType(contentType))
+		return nil, fmt.Errorf("%w %q, as the page is %s and not HTML", failure.NoElement, site.css, htmlscan.MediaType(contentType))
 	case p.tree == nil:
 		p.source = htmlscan.Read(p.resp.Body, contentType)
 		tree, err := p.source.Tree()
@@ -140,10 +138,10 @@ func (p *page) part(site Site) (*transport.Response, error) {
 	}
 	body := p.tree.Select(site.selector)
 	if !p.resp.Rendered && p.source.LeavesToScripts(body) {
-		return nil, fmt.Errorf("selector %q: %w", site.css, pagetext.ErrNeedsScripts)
+		return nil, fmt.Errorf("selector %q: %w", site.css, failure.NeedsScripts)
 	}
 	if body == nil {
-		return nil, fmt.Errorf("%w %q", ErrNoElement, site.css)
+		return nil, fmt.Errorf("%w %q", failure.NoElement, site.css)
 	}
 	header := http.Header{}
 	maps.Copy(header, p.resp.Header)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/unpack"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // A document or a compressed file may unpack to maxUnpacked bytes, and hold maxText of text.
@@ -26,7 +27,7 @@ type reading struct {
 
 func (r *reading) readPage(p Page) error {
 	if len(bytes.TrimSpace(bytes.TrimPrefix(p.Body, []byte("\uFEFF")))) == 0 {
-		return ErrEmpty
+		return failure.Empty
 	}
 	contentType := p.ContentType
 	if isDocument(p.Body, contentType) {
@@ -45,7 +46,7 @@ func (r *reading) readPage(p Page) error {
 	source := r.readText(p.Body, contentType)
 	isFinal := r.raw || p.Rendered || p.Findings != nil && p.Findings.IsPart
 	if !isFinal && htmlscan.IsHTML(contentType) && isShell(source, r.text) {
-		return ErrNeedsScripts
+		return failure.NeedsScripts
 	}
 	return nil
 }

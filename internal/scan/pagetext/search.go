@@ -4,7 +4,6 @@ package pagetext
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,19 +15,12 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
-// Reasons why a page cannot be counted.
-var (
-	ErrNotText      = errors.New("not HTML or text")
-	ErrEmpty        = errors.New("the answer is empty")
-	ErrNeedsScripts = errors.New("the page has no text until its scripts run; set RENDER=true (in a program, Client.Render)")
-	ErrNoCharset    = errors.New("the page is not UTF-8 and names no charset")
-)
-
-// NotText returns ErrNotText for a page of the given type.
+// NotText returns failure.NotText for a page of the given type.
 func NotText(contentType string) error {
-	return fmt.Errorf("%w: its type is %s", ErrNotText, htmlscan.MediaType(contentType))
+	return fmt.Errorf("%w: its type is %s", failure.NotText, htmlscan.MediaType(contentType))
 }
 
 // MayHoldText reports whether a body of this type is worth downloading to search.
@@ -92,7 +84,7 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 		return nil, err
 	}
 	if s.nonWestern != "" && (r.unnamedCharset || p.Findings != nil && p.Findings.UnnamedCharset) {
-		return nil, fmt.Errorf("%w, so %q cannot be looked for", ErrNoCharset, s.nonWestern)
+		return nil, fmt.Errorf("%w, so %q cannot be looked for", failure.NoCharset, s.nonWestern)
 	}
 	if p.Findings == nil {
 		return s.Count(r.text), nil

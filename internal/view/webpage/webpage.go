@@ -37,7 +37,6 @@ func Parse(source, style, script string) *template.Template {
 		"number": Number,
 		"plural": Plural,
 		"count":  Count,
-		"cause":  Cause,
 	}).Parse(sharedTemplates + source))
 }
 

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // readBody fills in resp.Body, or sets resp.Refused.
@@ -59,7 +61,7 @@ func (x *exchange) readBody(ctx context.Context, resp *Response, answer *http.Re
 		resp.buffer, resp.Body, size = buf, buf.Bytes(), int64(buf.Len())
 	}
 	if size > most {
-		return fmt.Errorf("%w: over %d bytes", ErrTooLarge, most)
+		return fmt.Errorf("%w: over %d bytes", failure.TooLarge, most)
 	}
 	return nil
 }

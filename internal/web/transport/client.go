@@ -4,8 +4,6 @@ package transport
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -29,28 +27,6 @@ const (
 	maxRetryDelay       = 4 * time.Second
 	maxPacedHosts       = 4096
 )
-
-// Causes of a failed request.
-var (
-	ErrPrivateAddress = errors.New("not a public address")
-	ErrTooLarge       = errors.New("body too large")
-	ErrRateLimited    = errors.New("rate limited")
-	ErrRedirects      = fmt.Errorf("redirect loop, or more than %d redirects", MaxRedirects)
-)
-
-// StatusOf returns the HTTP status that err reports, or 0.
-func StatusOf(err error) int {
-	if failed, ok := errors.AsType[statusError](err); ok {
-		return failed.StatusCode()
-	}
-	return 0
-}
-
-// statusError is what Config.StatusError returns.
-type statusError interface {
-	error
-	StatusCode() int
-}
 
 // Config has the fields of urltrack.Client, which documents them.
 type Config struct {

@@ -2,17 +2,18 @@ package transport
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -109,8 +110,8 @@ func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start
 	switch {
 	case err != nil && x.clock.left <= 0:
 		return backoff.Permanent(fmt.Errorf("timed out after %v: %w", c.Timeout, context.DeadlineExceeded))
-	case errors.Is(err, ErrPrivateAddress): // the address itself is not for strangers to learn
-		return backoff.Permanent(fmt.Errorf("%s is %w", host, ErrPrivateAddress))
+	case errors.Is(err, failure.PrivateAddress): // the address itself is not for strangers to learn
+		return backoff.Permanent(fmt.Errorf("%s is %w", host, failure.PrivateAddress))
 	case err != nil:
 		return classify(err)
 	}
@@ -199,15 +200,18 @@ func isBusy(status int) bool {
 	return false
 }
 
-// classify marks the errors that are not the network's passing faults as permanent.
+// classify names a network error, and makes it permanent unless it may pass.
 func classify(err error) error {
-	dns, _ := errors.AsType[*net.DNSError](err)
-	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	if notTLS {
-		err = fmt.Errorf("the server does not speak https; try http: %w", err)
+	if strings.Contains(err.Error(), "malformed HTTP") { // net/http has no type for it
+		err = failure.NotHTTP.Mark(err)
 	}
-	if dns != nil && dns.IsNotFound || badCertificate || notTLS || errors.Is(err, ErrTooLarge) || errors.Is(err, errEncoding) {
+	switch failure.Of(err).Cause {
+	case failure.NotHTTPS:
+		return backoff.Permanent(fmt.Errorf("the server does not speak https; try http: %w", err))
+	case failure.NoSuchHost, failure.TooLarge, failure.CertificateExpired, failure.CertificateName, failure.CertificateUntrusted:
+		return backoff.Permanent(err)
+	}
+	if errors.Is(err, errEncoding) {
 		return backoff.Permanent(err)
 	}
 	return err

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // Limiter is urltrack.Limiter, which documents it.
@@ -107,7 +109,7 @@ func (l *memoryLimiter) start(h *hostState, gap time.Duration) (wait time.Durati
 	defer l.mu.Unlock()
 	now := time.Now()
 	if pause := h.pausedUntil.Sub(now); pause > maxRetryAfter {
-		return 0, nil, fmt.Errorf("%w: the host is left alone for another %v", ErrRateLimited, pause.Round(time.Second))
+		return 0, nil, fmt.Errorf("%w: the host is left alone for another %v", failure.Unavailable, pause.Round(time.Second))
 	}
 	if now.Before(h.pacedUntil) {
 		gap = max(gap, h.pace)

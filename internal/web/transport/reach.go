@@ -13,6 +13,7 @@ import (
 
 	"code.dny.dev/ssrf"
 
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -38,7 +39,7 @@ func isPublic(addr netip.Addr) bool {
 // checkAddress takes an "ip:port".
 func checkAddress(address string) error {
 	if addrPort, _ := netip.ParseAddrPort(address); !isPublic(addrPort.Addr()) {
-		return ErrPrivateAddress
+		return failure.PrivateAddress
 	}
 	return nil
 }
@@ -156,7 +157,7 @@ func dialer(dial dialFunc, old func(network, address string) (net.Conn, error)) 
 func checkAfter(dial dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if literal, err := netip.ParseAddrPort(address); err == nil && !isPublic(literal.Addr()) {
-			return nil, ErrPrivateAddress
+			return nil, failure.PrivateAddress
 		}
 		conn, err := dial(ctx, network, address)
 		if err != nil {
@@ -211,7 +212,7 @@ func (r *router) throughProxy(req *http.Request, trusted bool) (*http.Response, 
 		return nil, err
 	}
 	if slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return !isPublic(addr) }) {
-		return nil, ErrPrivateAddress
+		return nil, failure.PrivateAddress
 	}
 	return r.proxied.RoundTrip(req)
 }

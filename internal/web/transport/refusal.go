@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 const (
@@ -80,7 +82,7 @@ func (x *exchange) makeRoom(ctx context.Context, host string) error {
 }
 
 // judgeRefusal returns refusal if the request is to queue again, or else a
-// permanent error, which matches ErrRateLimited unless the page itself is at fault.
+// permanent error, which matches failure.Unavailable unless the page itself is at fault.
 func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error) error {
 	pacer, r := x.client.pacerOf(host), &x.refusals
 	record, previous := pacer.record(), r.last
@@ -107,7 +109,7 @@ func (x *exchange) judgeRefusal(ctx context.Context, host string, refusal error)
 	case !record.servedAnother(x.URL), servingOthers && !record.limits:
 		return x.failPage(ctx, host, refusal)
 	}
-	hostWide := !servingOthers && StatusOf(refusal) == http.StatusTooManyRequests
+	hostWide := !servingOthers && failure.Of(refusal).Status == http.StatusTooManyRequests
 	if good := x.lastGood.Load(); good != nil && hostOf(*good) == host {
 		r.hostWide = r.hostWide || x.isRefusedToo(ctx, *good)
 		hostWide = r.hostWide
@@ -131,7 +133,7 @@ func (r hostRecord) isShut() bool {
 
 // failPage ends the tries of one page, and leaves the host's other requests to go on.
 func (x *exchange) failPage(ctx context.Context, host string, refusal error) error {
-	if StatusOf(refusal) == http.StatusTooManyRequests {
+	if failure.Of(refusal).Status == http.StatusTooManyRequests {
 		refusal = rateLimited(refusal)
 	} else if x.client.pacerOf(host).resetUnlessLimited() {
 		refusal = cmp.Or(x.client.Limiter.Pace(ctx, host, 0, 0), refusal)
@@ -139,7 +141,7 @@ func (x *exchange) failPage(ctx context.Context, host string, refusal error) err
 	return backoff.Permanent(refusal)
 }
 
-func rateLimited(refusal error) error { return fmt.Errorf("%w: %w", ErrRateLimited, refusal) }
+func rateLimited(refusal error) error { return fmt.Errorf("%w: %w", failure.Unavailable, refusal) }
 
 // isRefusedToo tells a limit on the whole host from a broken page, by asking for
 // the headers of a page that was served before. It asks twice, as a limiter may
@@ -152,7 +154,7 @@ func (x *exchange) isRefusedToo(ctx context.Context, good string) (refused bool)
 			refused = isRefusal(resp.Status)
 			return nil
 		})
-		refused = refused || errors.Is(err, ErrRateLimited)
+		refused = refused || errors.Is(err, failure.Unavailable)
 	}
 	return refused
 }

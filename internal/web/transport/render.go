@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -43,11 +44,11 @@ func (x *exchange) render(ctx context.Context, resp *Response) error {
 	page.Header["Set-Cookie"] = x.cookies.forScripts(u)
 	rendered, err := x.client.Render(ctx, page, &PageNetwork{visit: x.Visit, host: u.Host, gap: x.Gap})
 	if err != nil {
-		return fmt.Errorf("rendering: %w", err) // wrapped, so that no status in it passes for the page's own
+		return fmt.Errorf("%w: %w", failure.Render, err)
 	}
 	size := int64(len(rendered.Body))
 	if size > x.client.MaxBodyBytes {
-		return fmt.Errorf("%w: over %d bytes once rendered", ErrTooLarge, x.client.MaxBodyBytes)
+		return fmt.Errorf("%w: over %d bytes once rendered", failure.TooLarge, x.client.MaxBodyBytes)
 	}
 	if x.Hold != nil && size > int64(len(resp.Body)) {
 		if err := x.Hold(ctx, size); err != nil {
@@ -94,7 +95,7 @@ func (n *PageNetwork) RoundTrip(asked *http.Request) (*http.Response, error) {
 	}
 	send := func() (*Response, error) {
 		resp, err := n.visit.Get(asked.Context(), req)
-		return resp, Cause(err)
+		return resp, failure.WithoutURL(err)
 	}
 
 	var resp *Response

@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -136,14 +137,6 @@ func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
 	return nil, &url.Error{Op: "Get", URL: x.URL, Err: err}
 }
 
-// Cause returns the reason for an error from Get, without the URL.
-func Cause(err error) error {
-	if failed, ok := err.(*url.Error); ok { //nolint:errorlint // a wrapper would have said more
-		return failed.Err
-	}
-	return err
-}
-
 func (x *exchange) follow(ctx context.Context) (*Response, error) {
 	var tried []string // since the cookies last changed
 	var hops []Hop
@@ -188,7 +181,7 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			tried = nil
 		}
 		if len(hops) == MaxRedirects || slices.Contains(tried, target) {
-			return nil, ErrRedirects
+			return nil, failure.Redirects
 		}
 		if !x.isSafe() && resp.Status < http.StatusTemporaryRedirect {
 			x.Method, x.Body = http.MethodGet, nil

@@ -3,15 +3,13 @@
 package weburl
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
-)
 
-// ErrInvalid marks text that is not an http or https URL.
-var ErrInvalid = errors.New("not an http or https URL")
+	"github.com/urltrack/urltrack/internal/web/failure"
+)
 
 var (
 	schemeless = regexp.MustCompile(`(?i)^(//)?(localhost|\[[\da-f:.]+\]|[^\s:/?#@]+\.[^\s:/?#@]+|[\w-]+:\d+)(:\d+)?([/?#]|$)`)
@@ -27,7 +25,7 @@ func Parse(typed string) (string, error) {
 	}
 	u := Resolve("", ref)
 	if !IsWeb(u) {
-		return "", fmt.Errorf("%q is %w", HidePassword(typed), ErrInvalid)
+		return "", fmt.Errorf("%q is %w", HidePassword(typed), failure.InvalidURL)
 	}
 	return WithoutFragment(u), nil
 }

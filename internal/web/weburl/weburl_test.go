@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 func TestParse(t *testing.T) {
@@ -28,7 +30,7 @@ func TestParse(t *testing.T) {
 		"", "news", "not a url", "/a", "./a.html", "../a", "http://", "ftp://example.com", "mailto:a@example.com", "a@example.com",
 		"file:///etc/hosts", "http://[oops", "http://a:secret@host:port/", "a:secret@example.com", "http://a:se/cret@host:x",
 	} {
-		if got, err := Parse(typed); !errors.Is(err, ErrInvalid) || strings.Contains(err.Error(), "cret") {
+		if got, err := Parse(typed); !errors.Is(err, failure.InvalidURL) || strings.Contains(err.Error(), "cret") {
 			t.Errorf("Parse(%q) = %q, %v", typed, got, err)
 		}
 	}

@@ -1,0 +1,7 @@
+// Package crawl is the wing that crawls a site.
+//
+//   - site makes one request of a crawl, and its record.
+//   - frontier decides which request comes next.
+//   - sitegraph builds the tree from the records, with its broken links and what it left out.
+//   - trap knows the URLs that loop, hold a session id, or change something.
+package crawl

@@ -1,0 +1,9 @@
+// Package scan is the wing that turns bytes into hosts, terms, links and text.
+//
+//   - hostscan finds the URLs and hosts in one stream.
+//   - extract does so for each stream of a file.
+//   - termscan matches all terms in one pass.
+//   - htmlscan walks a page's tags once, for its title, links and text.
+//   - pagetext finds the text that a reader sees in a page of any type.
+//   - ranking sorts counts.
+package scan

@@ -1,0 +1,7 @@
+// Package testkit is what tests share.
+//
+//   - testweb serves small sites.
+//   - testbrowser finds a Chromium that reaches only loopback.
+//   - testpage drives one of our pages in it.
+//   - testprog finds outside programs.
+package testkit
