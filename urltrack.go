@@ -123,6 +123,11 @@ type Network interface {
 	Waiting() bool
 }
 
+// A RequestError is a request of a rendered page that failed, as found in
+// Page.Missing. It has the request's URL, the reason in Err, and a Kind:
+// "script", "style sheet", or "data request" for fetch and its like.
+type RequestError = transport.RequestError
+
 // Reach is the address rule, which keeps a site from steering requests into
 // the network that the program runs in.
 type Reach int
@@ -247,8 +252,8 @@ type Page struct {
 	// Rendered says that Body is the page as its scripts left it, by Client.Render.
 	Rendered bool
 
-	// Missing holds what may have kept text from a Rendered page, though it did not
-	// fail: each data request that got no answer, and an exception in its own scripts.
+	// Missing holds what failed on a Rendered page, and so may have kept text from
+	// it: a [*RequestError] for each request, then any exception, dialog or WebSocket.
 	Missing []error
 
 	// A Crawler sets these.

@@ -56,8 +56,7 @@ func (l *load) settle() (*snapshot, error) {
 			left := l.leftFor != ""
 			open := slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return !r.open })
 			l.mu.Unlock()
-			waiting := shot.Unfinished || shot.Spinner && len(open) > 0
-			if left || !waiting || unfinished == unfinishedTurns {
+			if left || !shot.Blank && !shot.Loading || unfinished == unfinishedTurns {
 				return shot, nil
 			}
 			// What was taken for a long poll may be the page's slow data.
@@ -143,7 +142,8 @@ func (l *load) awaited() (awaited []*request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range l.requests {
-		if r.open && !l.polls[r.endpoint()] {
+		isPoll := l.polls[r.endpoint()] || l.allPolls && r.kind == data
+		if r.open && !isPoll {
 			awaited = append(awaited, r)
 		}
 	}

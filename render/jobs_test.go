@@ -54,12 +54,12 @@ func TestCrawlSeesTheRenderedSite(t *testing.T) {
 		got[strings.TrimPrefix(page.URL, s.URL)] = strings.Join(strings.Fields(strings.ReplaceAll(summary, s.URL, "")), " ")
 	}
 	want := map[string]string{
-		"/":            "home 1 broken:#/gone",
+		"/":            "home 1",
 		"/#/guide":     "guide 2 broken:" + outside.URL + "/dead",
 		"/#!/old":      "old 0 broken:/missing.png",
 		"/#/item?id=a": "item-a 0",
 		"/#/item?id=b": "item-b 0",
-		"/#/gone":      "0 rendering: data request /gone.html: HTTP 404 Not Found",
+		"/#/gone":      "gone 0",
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("pages:\n%q\nwant:\n%q", got, want)

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// maxPollRounds bounds a page whose every long poll has a new URL.
+	// After maxPollRounds waits, a page whose every long poll has a new URL waits for no more data.
 	maxPollRounds = 4
 
 	// slowDataFactor times LongPoll is the longest wait for a request that may be slow data.
@@ -43,10 +43,11 @@ func (l *load) watch() {
 		case rounds == 0:
 			rounds, waitingForData = 1, 0
 			l.waitForSlowData(awaited, (slowDataFactor-1)*longPoll)
-		case rounds == maxPollRounds:
-			l.abort(fmt.Errorf("the page never stops requesting data, such as %s: %w", awaited[0].url, context.DeadlineExceeded))
 		default:
 			rounds, waitingForData = rounds+1, 0
+			l.mu.Lock()
+			l.allPolls = rounds >= maxPollRounds
+			l.mu.Unlock()
 			l.giveUp(awaited)
 		}
 	}

@@ -39,23 +39,23 @@ type load struct {
 
 	mu         sync.Mutex
 	ended      bool
-	served     bool       // the page itself has been given to the browser
-	unanswered bool       // a request that the page keeps repeating has been left open
-	requests   []*request // in the order they were made
-	sources    map[network.RequestID]source
-	repeats    map[string]int  // by method, URL and body
-	polls      map[string]bool // URLs, without their queries, that the page does not wait for
-	cookies    map[string]bool // "name=value" of those that the Client knows of
-	leftFor    string          // where a script sent the browser
-	thrown     []exception     // the first few
-	trouble    error           // the first thing that would explain a blank page
+	served     bool                           // the page itself has been given to the browser
+	unanswered bool                           // a request that the page keeps repeating has been left open
+	requests   []*request                     // in the order they were made
+	announced  map[network.RequestID]*request // see noteRequest
+	repeats    map[string]int                 // by method, URL and body
+	polls      map[string]bool                // URLs, without their queries, that the page does not wait for
+	allPolls   bool                           // it waits for no data request at all
+	cookies    map[string]bool                // "name=value" of those that the Client knows of
+	leftFor    string                         // where a script sent the browser
+	troubles   []error                        // what failed, other than requests
 }
 
 // load renders a page, and reports whether the tab is fit for another.
 func (b *Browser) load(ctx context.Context, t *tab, p *urltrack.Page, net urltrack.Network) (_ *urltrack.Page, intact bool, _ error) {
 	l := &load{
 		browser: b, tab: t, page: p, network: net, expired: make(chan struct{}, 1),
-		sources: map[network.RequestID]source{}, repeats: map[string]int{}, polls: map[string]bool{}, cookies: map[string]bool{},
+		announced: map[network.RequestID]*request{}, repeats: map[string]int{}, polls: map[string]bool{}, cookies: map[string]bool{},
 	}
 	l.ctx, l.abort = context.WithCancelCause(ctx)
 	t.pages++
@@ -98,7 +98,9 @@ func (l *load) run() (*snapshot, error) {
 	return l.settle()
 }
 
-// result returns what Render does. The load has ended.
+// result returns what Render does. A page that shows text is read, whatever is
+// missing from it. One that does not fails if anything explains that: without a
+// reason it is only a page with no text. The load has ended.
 func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
 	rendered := &urltrack.Page{URL: shot.URL, Status: l.page.Status, Header: http.Header{}, Body: []byte(shot.HTML)}
 	if !weburl.IsWeb(shot.URL) {
@@ -107,18 +109,28 @@ func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
 	for _, cookie := range l.scriptCookies(shot.Cookies) {
 		rendered.Header.Add("Set-Cookie", cookie+"; Path=/")
 	}
-	if l.leftFor != "" {
-		// A page that reloads with no new cookie would only come out the same.
-		if weburl.WithoutFragment(l.leftFor) != weburl.WithoutFragment(l.page.URL) || len(rendered.Header) > 0 {
-			rendered.URL, rendered.Status, rendered.Body = l.leftFor, http.StatusFound, nil
-			return rendered, nil
+	// A page that reloads with no new cookie would only come out the same.
+	reloads := weburl.WithoutFragment(l.leftFor) == weburl.WithoutFragment(l.page.URL) && len(rendered.Header) == 0
+	if l.leftFor != "" && !reloads {
+		rendered.URL, rendered.Status, rendered.Body = l.leftFor, http.StatusFound, nil
+		return rendered, nil
+	}
+	rendered.Missing = l.missing()
+	if !shot.Blank {
+		return rendered, nil
+	}
+	reasons := rendered.Missing
+	if reloads {
+		reasons = append(reasons, errors.New("it keeps reloading itself"))
+	}
+	for _, r := range l.requests {
+		if r.skipped {
+			reasons = append(reasons, fmt.Errorf("%s %s is excluded", r.kind, r.url))
 		}
-		l.noteTrouble(errors.New("it keeps reloading itself"))
 	}
-	if err := l.failure(shot); err != nil {
-		return nil, err
+	if len(reasons) > 0 {
+		return nil, blankError(reasons)
 	}
-	rendered.Missing = l.missing(shot)
 	return rendered, nil
 }
 
@@ -140,23 +152,18 @@ func (l *load) onEvent(event any) {
 		default:
 		}
 	case *network.EventRequestWillBeSent:
-		l.noteSource(event)
+		l.noteRequest(event)
 	case *network.EventLoadingFailed:
 		l.noteRefusal(event)
 	case *network.EventWebSocketCreated:
-		l.noteTrouble(fmt.Errorf("it wants a WebSocket to %s, which rendering does not open", weburl.HidePassword(event.URL)))
+		l.noteTrouble(fmt.Errorf("the page wants a WebSocket to %s, which rendering does not open", weburl.HidePassword(event.URL)))
 	case *runtime.EventExceptionThrown:
-		l.noteException(event.ExceptionDetails)
+		l.noteTrouble(fmt.Errorf("a script threw %s", describe(event.ExceptionDetails)))
 	case *page.EventJavascriptDialogOpening:
-		l.abort(fmt.Errorf("%w: %s(%.100q)", ErrDialog, event.Type, event.Message))
+		l.noteTrouble(fmt.Errorf("%w: %s(%.100q)", ErrDialog, event.Type, event.Message))
+		go l.tab.dismissDialog()
 	case *inspector.EventTargetCrashed:
 		l.abort(fmt.Errorf("%w in this page's tab, perhaps for lack of memory", ErrCrashed))
-	}
-}
-
-func (l *load) noteTrouble(err error) {
-	if l.trouble == nil {
-		l.trouble = err
 	}
 }
 
@@ -176,13 +183,11 @@ var snapshotScript string
 
 // A snapshot is the page at one moment.
 type snapshot struct {
-	URL          string
-	HTML         string
-	Unfinished   bool // it shows no text, says that it is loading, or is only a frame round an empty mount point
-	Spinner      bool // it shows what may be a sign of waiting
-	Cookies      string
-	Links        []string
-	AsyncScripts []string
+	URL     string
+	HTML    string
+	Cookies string
+	Loading bool // somewhere it says that it is loading
+	Blank   bool // it shows no text, or little but that notice, or only menus round an empty mount point
 }
 
 // snapshot reads the page, from a world that its scripts cannot reach.
@@ -192,8 +197,8 @@ func (l *load) snapshot() (*snapshot, error) {
 		return nil, err
 	}
 	shot, err := evaluate[*snapshot](l, world.ExecutionContextID, snapshotScript)
-	if err == nil && !shot.Unfinished {
-		shot.Unfinished = htmlscan.Source{Text: []byte(shot.HTML)}.IsFrameOnly()
+	if err == nil && !shot.Blank {
+		shot.Blank = htmlscan.Source{Text: []byte(shot.HTML)}.IsFrameOnly()
 	}
 	return shot, err
 }

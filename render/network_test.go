@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -180,10 +181,13 @@ func TestWaysOutWorkInAnOrdinaryBrowser(t *testing.T) {
 	}
 }
 
-func TestAddressRuleFailsThePage(t *testing.T) {
+func TestAddressRuleHoldsForScripts(t *testing.T) {
 	wire := newTripwire(t, "127.0.0.2")
-	s := serve(t, files{"/": app(`show("Menu"); load("http://` + wire.addr + `/data")`)})
-	wantError(t, newClient(t, nil), s.URL, urltrack.ErrPrivateAddress, "data request http://"+wire.addr+"/data")
+	s := serve(t, files{"/": app(`fetch("http://` + wire.addr + `/data").catch(() => show("jazz"))`)})
+	page := wantText(t, newClient(t, nil), s.URL, "jazz")
+	if len(page.Missing) != 1 || !errors.Is(page.Missing[0], urltrack.ErrPrivateAddress) || wire.hits.Load() > 0 {
+		t.Errorf("Missing = %v, after %d connections", page.Missing, wire.hits.Load())
+	}
 }
 
 func TestNoLocalFileAndNoDownload(t *testing.T) {

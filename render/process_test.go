@@ -44,13 +44,12 @@ func TestBadPageFailsAlone(t *testing.T) {
 		"/later-loop": app(`show("jazz"); setTimeout(() => { for (;;); }, 1000)`),
 		"/promises":   app(`(function again() { Promise.resolve().then(again) })()`),
 		"/alert":      app(`alert("Hello")`),
-		"/confirm":    app(`setTimeout(confirm, 1000, "Sure?")`),
 		"/memory":     app(`const all = []; for (;;) all.push(new Array(2 ** 24).fill(1.5))`),
 		"/leaving":    app(`show("jazz"); onpagehide = () => alert("Stay"); onbeforeunload = e => e.preventDefault()`),
 	})
 	browser := &render.Browser{Tabs: 1, Timeout: time.Minute}
 	client := newClient(t, browser)
-	for path, want := range map[string]error{"/alert": render.ErrDialog, "/confirm": render.ErrDialog, "/memory": render.ErrCrashed} {
+	for path, want := range map[string]error{"/alert": render.ErrDialog, "/memory": render.ErrCrashed} {
 		wantError(t, client, s.URL+path, want, "rendering: ")
 		wantText(t, client, s.URL+"/good", "jazz")
 	}

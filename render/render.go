@@ -31,12 +31,12 @@ const (
 )
 
 // Reasons for a failure, to test for with [errors.Is]. A page that runs out of
-// time matches [context.DeadlineExceeded]. One whose script or data could not
-// be fetched matches the Client's error for that request.
+// time matches [context.DeadlineExceeded]. One that is blank matches what would
+// have been in its Missing, such as the Client's error for a script.
 var (
 	ErrNoBrowser = errors.New("cannot find Chromium")
 	ErrCrashed   = errors.New("the browser crashed")
-	ErrDialog    = errors.New("the page opened a dialog") // by alert, confirm or prompt
+	ErrDialog    = errors.New("the page opened a dialog") // by alert, confirm or prompt; it is dismissed
 	ErrClosed    = errors.New("the browser is closed")
 )
 
@@ -69,11 +69,10 @@ type Browser struct {
 	LongPoll time.Duration
 
 	// Skip, if set, names URLs that a page is not to load, such as analytics.
-	// They are not requested, and that is no failure.
+	// They are not requested, and are not listed in the page's Missing.
 	Skip func(url string) bool
 
-	// Logger hears of what a page was read without (Info), and of each start
-	// of Chromium (Debug). By default nothing is logged.
+	// Logger hears of each start of Chromium (Debug). By default nothing is logged.
 	Logger *slog.Logger
 
 	once     sync.Once
@@ -110,6 +109,8 @@ func (b *Browser) Start(ctx context.Context) error {
 }
 
 // Render implements [urltrack.Renderer]. Each page starts with empty storage.
+// A page that shows text is read, and what failed on it is in its Missing.
+// It fails if it is blank or still loading.
 func (b *Browser) Render(ctx context.Context, page *urltrack.Page, network urltrack.Network) (*urltrack.Page, error) {
 	for retried := false; ; retried = true {
 		t, err := b.acquire(ctx)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -27,18 +28,15 @@ const (
 	maxBodyBytes = 64 << 20
 )
 
-// A kind is what a request is for, in the words of error messages.
-type kind string
-
 const (
-	script     kind = "script"
-	styleSheet kind = "style sheet"
-	data       kind = "data request"
+	script     = transport.ScriptRequest
+	styleSheet = transport.StyleRequest
+	data       = transport.DataRequest
 )
 
 // kinds lists the requests that are made. Pictures, media, fonts, frames,
 // beacons and prefetches add nothing to a page's text or links.
-var kinds = map[network.ResourceType]kind{
+var kinds = map[network.ResourceType]string{
 	network.ResourceTypeScript:      script,
 	network.ResourceTypeStylesheet:  styleSheet,
 	network.ResourceTypeXHR:         data,
@@ -48,22 +46,21 @@ var kinds = map[network.ResourceType]kind{
 }
 
 // destinations are the values of Sec-Fetch-Dest, by which the Client knows what it may keep.
-var destinations = map[kind]string{script: "script", styleSheet: "style", data: "empty"}
+var destinations = map[string]string{script: "script", styleSheet: "style", data: "empty"}
 
 // A request is one that the page made and the Client is to send.
 type request struct {
-	id      network.RequestID
-	url     string
-	key     string // its method, URL and body
-	kind    kind
-	inFrame bool
-	cancel  func()
-	done    chan struct{}
+	id     network.RequestID
+	url    string
+	key    string // its method, URL and body
+	kind   string
+	cancel func()
+	done   chan struct{}
 
 	// load.mu guards the rest.
 	open    bool
 	overdue bool          // it has been open for longer than LongPoll
-	before  int           // how many requests the page had made when this one failed
+	skipped bool          // by Browser.Skip
 	givenUp chan struct{} // closed, and replaced, when it is taken for a long poll
 	err     error
 }
@@ -75,9 +72,8 @@ func (r *request) endpoint() string {
 
 // intercept decides what becomes of a request. The caller holds l.mu.
 func (l *load) intercept(paused *fetch.EventRequestPaused) {
-	asked, inFrame := paused.Request, paused.FrameID != l.tab.mainFrame()
-	kind := kindOf(paused)
-	isDocument := paused.ResourceType == network.ResourceTypeDocument && !inFrame
+	asked, kind := paused.Request, kindOf(paused)
+	isDocument := paused.ResourceType == network.ResourceTypeDocument && paused.FrameID == l.tab.mainFrame()
 	switch {
 	case l.ended:
 	case isDocument && !l.served:
@@ -85,12 +81,14 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 		l.handlers.Go(func() { l.servePage(paused.RequestID) })
 		return
 	case isDocument && asked.Method != http.MethodGet:
-		l.noteTrouble(fmt.Errorf("it submits a form to %s", asked.URL))
+		l.noteTrouble(fmt.Errorf("the page submits a form to %s, which rendering does not send", weburl.Redact(asked.URL)))
 	case isDocument:
 		l.leftFor = cmp.Or(l.leftFor, asked.URL+asked.URLFragment)
 	case kind == "" || !weburl.IsWeb(asked.URL) || l.leftFor != "" && l.leftFor != l.page.URL:
 	case len(l.requests) == maxRequests:
-		l.abort(fmt.Errorf("the page makes more than %d requests", maxRequests))
+		l.noteTrouble(fmt.Errorf("the page makes more than %d requests", maxRequests))
+		l.unanswered = true
+		return
 	default:
 		var body []byte
 		for _, entry := range asked.PostDataEntries {
@@ -106,7 +104,7 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 		}
 		ctx, cancel := context.WithCancel(l.ctx)
 		r := &request{
-			id: paused.NetworkID, url: weburl.Redact(asked.URL), key: key, kind: kind, inFrame: inFrame,
+			id: paused.NetworkID, url: weburl.Redact(asked.URL), key: key, kind: kind,
 			cancel: cancel, done: make(chan struct{}), open: true, givenUp: make(chan struct{}),
 		}
 		l.requests = append(l.requests, r)
@@ -116,7 +114,7 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 	go l.tab.refuse(paused.RequestID)
 }
 
-func kindOf(paused *fetch.EventRequestPaused) kind {
+func kindOf(paused *fetch.EventRequestPaused) string {
 	headers := paused.Request.Headers
 	if headers["Sec-Purpose"] != nil || headers["Purpose"] == "prefetch" {
 		return ""
@@ -158,6 +156,9 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 		close(r.done)
 	}()
 	if skip := l.browser.Skip; skip != nil && skip(r.url) {
+		l.mu.Lock()
+		r.skipped = true
+		l.mu.Unlock()
 		l.tab.refuse(paused.RequestID)
 		return
 	}
@@ -179,7 +180,7 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 	}
 	if problem != nil && ctx.Err() == nil {
 		l.mu.Lock()
-		r.err, r.before = problem, len(l.requests)
+		r.err = problem
 		l.mu.Unlock()
 	}
 	if err != nil || l.fulfill(paused.RequestID, resp.Status, resp.Header, resp.Body) != nil {

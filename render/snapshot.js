@@ -11,6 +11,7 @@
   const entities = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"};
   const escape = text => text.replace(/[&<>"\r]/g, c => entities[c]);
   const isDocsify = document.querySelector("article#main.markdown-section") !== null;
+  const littleText = 200; // beside a notice that it is loading, so many characters are only a page's heading and menu
   const out = ["<!DOCTYPE html>"];
 
   // A form's fields hide its properties of the same name.
@@ -57,14 +58,14 @@
     return tag + (style ? ` style="${escape(style)}">` : ">");
   }
 
-  let words = false, waiting = false, spinner = false;
+  let letters = 0, loading = false, showsOwnFrame = false;
   function writeText(text, style) {
     if (style?.textTransform === "uppercase") text = text.toUpperCase();
     if (style?.textTransform === "lowercase") text = text.toLowerCase();
     if (style?.textTransform === "capitalize") text = text.replace(/(?<![\p{L}\p{N}'’])\p{L}/gu, letter => letter.toUpperCase());
     if (style && /\S/.test(text)) {
-      words = true;
-      waiting ||= /^\W*(loading|please wait)\b.{0,20}(\.\.\.|…)\s*$|^\W*(loading|please wait)\W*$/i.test(text);
+      letters += text.trim().length;
+      loading ||= /^\W*(loading|please wait)\b.{0,20}(\.\.\.|…)\s*$|^\W*(loading|please wait)\W*$/i.test(text);
     }
     out.push(escape(text));
   }
@@ -94,8 +95,8 @@
     if (isHTML && empty.has(name)) continue;
     stack.push(`</${name}>`);
     if (visible) {
-      waiting ||= attribute(node, "aria-busy") === "true";
-      spinner ||= attribute(node, "role") === "progressbar" || /spinner|skeleton|(^|\s)(animate-spin|loader|loading|is-loading)(\s|$)/i.test(attribute(node, "class"));
+      loading ||= attribute(node, "aria-busy") === "true";
+      showsOwnFrame ||= (name === "iframe" || name === "frame") && node.src.startsWith(location.origin + "/");
     }
 
     if (raw.has(name)) {
@@ -115,10 +116,8 @@
   return {
     url: location.href,
     html: out.join("").toWellFormed(),
-    unfinished: !words || waiting,
-    spinner,
+    loading,
+    blank: !showsOwnFrame && (letters === 0 || loading && letters < littleText),
     cookies: (() => { try { return document.cookie; } catch { return ""; } })(),
-    links: Array.from(document.querySelectorAll("a[href]"), a => String(a.href)),
-    asyncScripts: Array.from(document.querySelectorAll("script[src]:not([type=module])")).filter(s => s.async).map(s => s.src),
   };
 })()

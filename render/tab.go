@@ -115,6 +115,11 @@ func (t *tab) refuse(id fetch.RequestID) {
 	_ = call(t.ctx, t, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted}) // the page may have dropped it
 }
 
+// dismissDialog presses Cancel in an alert, confirm or prompt.
+func (t *tab) dismissDialog() {
+	_ = call(t.ctx, t, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{}) // the tab may have closed
+}
+
 // wipe leaves the page, and forgets what it stored.
 func (t *tab) wipe() error {
 	if t.origin == "" {

@@ -19,6 +19,25 @@ import (
 // A RenderFunc is urltrack.Renderer, which documents it.
 type RenderFunc func(ctx context.Context, page *Response, network *PageNetwork) (*Response, error)
 
+// A RequestError is urltrack.RequestError: a request of a rendered page that failed.
+type RequestError struct {
+	Kind string // "script", "style sheet" or "data request"
+	URL  string
+	Err  error
+}
+
+// The kinds of a RequestError.
+const (
+	ScriptRequest = "script"
+	StyleRequest  = "style sheet"
+	DataRequest   = "data request" // by fetch, XMLHttpRequest or EventSource
+)
+
+func (e *RequestError) Error() string { return fmt.Sprintf("%s %s: %v", e.Kind, e.URL, e.Err) }
+
+// Unwrap returns e.Err.
+func (e *RequestError) Unwrap() error { return e.Err }
+
 // Renders reports whether Request.Render has any effect.
 func (c *Client) Renders() bool { return c.Render != nil }
 
