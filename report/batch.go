@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/dashboard"
 	"github.com/urltrack/urltrack/notify"
 )
 
@@ -26,7 +25,7 @@ func BatchCSV(w io.Writer, b urltrack.Batch) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, "\ufeffTime,Phrase,Site,Count,Error\r\n")
 	for _, r := range b.Results {
-		terms := termsAt(b, r)
+		terms := dashboard.TermsAt(b, r)
 		if len(terms) == 0 {
 			terms = []string{""} // the site still has its row
 		}
@@ -92,16 +91,6 @@ func BatchSummary(b urltrack.Batch) string {
 	return fmt.Sprintf("batch %d: %d fetched, %d down, %d changed", b.Number, len(b.Results)-down, down, changed)
 }
 
-// termsAt returns the batch's terms or, if it was counted without a list, as
-// hosts are, the names in the counts of these results.
-func termsAt(b urltrack.Batch, results ...urltrack.Result) []string {
-	if len(b.Terms) > 0 {
-		return b.Terms
-	}
-	names := urltrack.Counts{}
-	for _, r := range results {
-		maps.Copy(names, r.Counts)
-		maps.Copy(names, r.Previous)
-	}
-	return slices.Sorted(maps.Keys(names))
-}
+// BatchHTML writes a self-contained page with the sites that are down or have
+// recovered, every change, a table of the counts, and the text that matched.
+func BatchHTML(w io.Writer, b urltrack.Batch) error { return dashboard.WriteBatch(w, b, false) }

@@ -59,7 +59,7 @@ func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
 		if n := len(target.referrers); n > 1 {
 			label += " " + webpage.Styled("below", "in "+webpage.Count(n, "place"))
 		}
-		fmt.Fprint(out, openBranch(len(target.referrers) <= fewReferrers, label))
+		fmt.Fprint(out, webpage.OpenBranch(len(target.referrers) <= fewReferrers, label))
 		for _, r := range target.referrers {
 			fmt.Fprint(out, "<li>on "+v.name(r.page, titles[r.page]))
 			if r.href != target.url {
@@ -67,7 +67,7 @@ func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
 			}
 			fmt.Fprint(out, "\n")
 		}
-		fmt.Fprint(out, closeBranch)
+		fmt.Fprint(out, webpage.CloseBranch)
 	})
 }
 
@@ -82,9 +82,9 @@ func (v *crawlView) writeTree(out io.Writer, root *urltrack.PageNode) {
 			if n := below[s.PageNode]; n > 0 {
 				label += " " + webpage.Styled("below", webpage.Count(n, "page")+" below")
 			}
-			fmt.Fprint(out, openBranch(s.depth == 0 || v.Pages <= smallTree, label))
+			fmt.Fprint(out, webpage.OpenBranch(s.depth == 0 || v.Pages <= smallTree, label))
 		}
-		fmt.Fprint(out, strings.Repeat(closeBranch, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
+		fmt.Fprint(out, strings.Repeat(webpage.CloseBranch, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
 	}
 }
 
@@ -138,13 +138,3 @@ func (v *crawlView) tags(s step) string {
 	}
 	return tags.String()
 }
-
-// openBranch opens an item that holds a folding list, which closeBranch closes.
-func openBranch(unfolded bool, label string) string {
-	if unfolded {
-		return "<li><details open><summary>" + label + "</summary><ul class=rows>\n"
-	}
-	return "<li><details><summary>" + label + "</summary><ul class=rows>\n"
-}
-
-const closeBranch = "</ul></details></li>\n"

@@ -18,6 +18,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
+	"github.com/urltrack/urltrack/internal/view/dashboard"
 )
 
 const (
@@ -45,7 +46,7 @@ type Folder struct {
 
 	dir       string
 	lock      *flock.Flock
-	history   history
+	history   dashboard.History
 	highest   int              // batch number in use
 	unwritten []urltrack.Batch // whose Save failed, oldest first
 }
@@ -53,7 +54,7 @@ type Folder struct {
 // OpenFolder opens dir, creating it if need be, and finishes a Save that was cut
 // short. It fails if the folder is open elsewhere. Call Close when done.
 func OpenFolder(dir string) (*Folder, error) {
-	f := &Folder{dir: dir, history: newHistory()}
+	f := &Folder{dir: dir, history: dashboard.NewHistory()}
 	f.lock = flock.New(f.path(lockFile))
 	if err := f.claim(); err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (f *Folder) Save(b urltrack.Batch) error {
 	switch {
 	case b.Number > f.highest:
 		f.highest = b.Number
-		f.history.add(b)
+		f.history.Add(b)
 		f.unwritten = append(f.unwritten[max(0, len(f.unwritten)+1-maxUnwritten):], b)
 	case b.Number < f.highest || len(f.unwritten) == 0:
 		return fmt.Errorf("cannot save batch %d: %s has reached batch %d, so resume from its Last", b.Number, f.dir, f.highest)
@@ -163,8 +164,8 @@ func (f *Folder) load() error {
 			}
 		}
 	}
-	dashboard, err := os.ReadFile(f.path(dashboardFile))
-	if err == nil && !bytes.Contains(dashboard, []byte(dashboardMark)) {
+	page, err := os.ReadFile(f.path(dashboardFile))
+	if err == nil && !bytes.Contains(page, []byte(dashboard.Mark)) {
 		return fmt.Errorf("%s is not a dashboard, and would be overwritten: move it, or choose another folder", f.path(dashboardFile))
 	}
 	if err := f.readHistory(); err != nil {
@@ -175,7 +176,7 @@ func (f *Folder) load() error {
 	}
 	f.highest = max(f.highest, f.history.Last.Number)
 	// The dashboard is written last, and names its batch.
-	if bytes.Contains(dashboard, fmt.Appendf(nil, `%s%d"`, dashboardMark, f.history.Last.Number)) {
+	if bytes.Contains(page, fmt.Appendf(nil, `%s%d"`, dashboard.Mark, f.history.Last.Number)) {
 		return nil
 	}
 	f.unwritten = []urltrack.Batch{f.history.Last}
@@ -190,11 +191,11 @@ func (f *Folder) readHistory() error {
 	}
 	f.history.Version = 0
 	err = json.Unmarshal(data, &f.history)
-	if v := f.history.Version; v > historyVersion {
+	if v := f.history.Version; v > dashboard.HistoryVersion {
 		return fmt.Errorf("%s has format %d, from a later release: upgrade, or choose another folder", name, v)
 	}
 	if err == nil {
-		err = f.history.check()
+		err = f.history.Check()
 	}
 	if err != nil {
 		return fmt.Errorf("%s is damaged (%w): remove it to start the charts afresh; the reports are kept", name, err)
@@ -215,7 +216,7 @@ func (f *Folder) publish() error {
 	if err != nil {
 		return err
 	}
-	err = f.write(dashboardFile, func(w io.Writer) error { return f.history.writeDashboard(w, files, f.Period) })
+	err = f.write(dashboardFile, func(w io.Writer) error { return f.history.WriteDashboard(w, files, f.Period) })
 	if err == nil {
 		f.unwritten = nil
 	}
@@ -223,7 +224,7 @@ func (f *Folder) publish() error {
 }
 
 // batchFiles looks which reports there are, as the user may have deleted any.
-func (f *Folder) batchFiles() (files batchFiles, err error) {
+func (f *Folder) batchFiles() (files dashboard.Files, err error) {
 	dir, err := os.Open(f.dir)
 	if err != nil {
 		return files, err
@@ -234,13 +235,13 @@ func (f *Folder) batchFiles() (files batchFiles, err error) {
 		switch n := batchOf(name); {
 		case n <= 0:
 		case strings.HasSuffix(name, ".html"):
-			files.html = append(files.html, n)
+			files.HTML = append(files.HTML, n)
 		default:
-			files.csv = append(files.csv, n)
+			files.CSV = append(files.CSV, n)
 		}
 	}
-	slices.Sort(files.html)
-	slices.Sort(files.csv)
+	slices.Sort(files.HTML)
+	slices.Sort(files.CSV)
 	return files, err
 }
 
@@ -251,7 +252,7 @@ func (f *Folder) writeReports(b urltrack.Batch) error {
 		write func(io.Writer) error
 	}{
 		{".csv", func(w io.Writer) error { return BatchCSV(w, b) }},
-		{".html", func(w io.Writer) error { return writeBatchPage(w, b, true) }},
+		{".html", func(w io.Writer) error { return dashboard.WriteBatch(w, b, true) }},
 	} {
 		name := strconv.Itoa(b.Number) + format.ext
 		if _, err := os.Lstat(f.path(name)); err == nil {

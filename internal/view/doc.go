@@ -1,5 +1,6 @@
 // Package view is the wing that builds what people read.
 //
 //   - webpage is what the HTML pages share.
+//   - dashboard builds the pages of a folder of batches, and keeps the history behind them.
 //   - plaintext makes text safe on a terminal.
 package view

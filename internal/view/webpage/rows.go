@@ -68,3 +68,14 @@ func WriteList(out io.Writer, class, noun string, n int, item func(int)) {
 		fmt.Fprint(out, "</details>\n")
 	}
 }
+
+// OpenBranch opens an item that holds a folding list, which CloseBranch closes.
+func OpenBranch(unfolded bool, label string) string {
+	if unfolded {
+		return "<li><details open><summary>" + label + "</summary><ul class=rows>\n"
+	}
+	return "<li><details><summary>" + label + "</summary><ul class=rows>\n"
+}
+
+// CloseBranch is described at [OpenBranch].
+const CloseBranch = "</ul></details></li>\n"

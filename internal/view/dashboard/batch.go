@@ -1,4 +1,5 @@
-package report
+// Package dashboard builds the pages of a folder of batches, and keeps the history behind them.
+package dashboard
 
 import (
 	_ "embed"
@@ -6,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,10 +38,6 @@ var (
 
 var batchTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(batchSource, batchStyle, dashboardScript) })
 
-// BatchHTML writes a self-contained page with the sites that are down or have
-// recovered, every change, a table of the counts, and the text that matched.
-func BatchHTML(w io.Writer, b urltrack.Batch) error { return writeBatchPage(w, b, false) }
-
 // A batchView is what a batch's page and the dashboard both show.
 type batchView struct {
 	Summary summary
@@ -54,7 +52,7 @@ type batchView struct {
 
 // viewOf makes the view of b, in which link gives a site's name.
 func viewOf(b urltrack.Batch, link func(site string) string) batchView {
-	v := batchView{Terms: termsAt(b, b.Results...), batch: b}
+	v := batchView{Terms: TermsAt(b, b.Results...), batch: b}
 	v.Summary, v.changes, v.outages = eventsOf(b, urltrack.Batch{})
 	v.Large = len(b.Results)*len(v.Terms) > maxUnfoldedCounts
 	down := slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return r.Err == nil })
@@ -74,7 +72,8 @@ type batchPage struct {
 	Recovered, Changes template.HTML
 }
 
-func writeBatchPage(w io.Writer, b urltrack.Batch, inFolder bool) error {
+// WriteBatch writes a batch's page. One in a folder links to its neighbours.
+func WriteBatch(w io.Writer, b urltrack.Batch, inFolder bool) error {
 	p := batchPage{batchView: viewOf(b, siteLink), InFolder: inFolder}
 	recovered := slices.DeleteFunc(p.outages, func(o outage) bool { return !o.Ended })
 	p.Recovered = eventList("more site", recovered, func(o outage) string { return o.html(siteLink(o.Site)) })
@@ -91,7 +90,7 @@ func (p batchPage) Tables() iter.Seq[template.HTML] {
 	}
 	return func(yield func(template.HTML) bool) {
 		for results := range slices.Chunk(b.Results, together) {
-			terms, names := termsAt(b, results...), make([]string, len(results))
+			terms, names := TermsAt(b, results...), make([]string, len(results))
 			for i, r := range results {
 				names[i] = siteLink(r.URL) + redirection(r)
 			}
@@ -150,13 +149,13 @@ func (p batchPage) Matches() template.HTML {
 		if len(r.Matches) == 0 {
 			continue
 		}
-		list.WriteString(openBranch(len(p.batch.Results) <= webpage.UnfoldedItems, webpage.Text(r.URL)))
-		for _, term := range termsAt(p.batch, r) {
+		list.WriteString(webpage.OpenBranch(len(p.batch.Results) <= webpage.UnfoldedItems, webpage.Text(r.URL)))
+		for _, term := range TermsAt(p.batch, r) {
 			for _, match := range r.Matches[term] {
 				list.WriteString("<li><b>" + webpage.Text(term) + "</b> " + quotation(match) + "\n")
 			}
 		}
-		list.WriteString(closeBranch)
+		list.WriteString(webpage.CloseBranch)
 	}
 	return template.HTML(list.String())
 }
@@ -173,4 +172,18 @@ func appendCount(dst []byte, r urltrack.Result, term string) []byte {
 		return fmt.Appendf(dst, "%s <b>%d</b>", difference(r.Previous[term], r.Counts[term]), r.Counts[term])
 	}
 	return strconv.AppendInt(dst, int64(r.Counts[term]), 10)
+}
+
+// TermsAt returns the batch's terms or, if it was counted without a list, as
+// hosts are, the names in the counts of these results.
+func TermsAt(b urltrack.Batch, results ...urltrack.Result) []string {
+	if len(b.Terms) > 0 {
+		return b.Terms
+	}
+	names := urltrack.Counts{}
+	for _, r := range results {
+		maps.Copy(names, r.Counts)
+		maps.Copy(names, r.Previous)
+	}
+	return slices.Sorted(maps.Keys(names))
 }

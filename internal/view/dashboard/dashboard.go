@@ -1,4 +1,4 @@
-package report
+package dashboard
 
 import (
 	"cmp"
@@ -14,25 +14,25 @@ import (
 	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
-// dashboardMark is in every dashboard, before the number of its batch.
-const dashboardMark = `<meta name="generator" content="urltrack dashboard `
+// Mark is in every dashboard, before the number of its batch.
+const Mark = `<meta name="generator" content="urltrack dashboard `
 
-// batchFiles are the numbers of the batches whose files a folder holds, in order.
-type batchFiles struct{ html, csv []int }
+// Files are the numbers of the batches whose files a folder holds, in order.
+type Files struct{ HTML, CSV []int }
 
 type dashboard struct {
 	batchView
 	Period time.Duration // 0 if unknown
 
-	history *history
-	files   batchFiles
+	history *History
+	files   Files
 	times   []string          // of each batch in the window
 	cardIDs map[string]string // by site
 	byTerm  map[string]*termCard
 }
 
-// writeDashboard links only to the given files. period is the time between batches, or 0.
-func (h *history) writeDashboard(w io.Writer, files batchFiles, period time.Duration) error {
+// WriteDashboard links only to the given files. period is the time between batches, or 0.
+func (h *History) WriteDashboard(w io.Writer, files Files, period time.Duration) error {
 	d := &dashboard{
 		Period: max(period, h.usualGap()), history: h, files: files,
 		cardIDs: map[string]string{}, byTerm: map[string]*termCard{},
@@ -51,7 +51,7 @@ func (h *history) writeDashboard(w io.Writer, files batchFiles, period time.Dura
 
 // usualGap returns the median time between the last few batches. It is longer
 // than the period where batches outlast that, or where cron starts them.
-func (h *history) usualGap() time.Duration {
+func (h *History) usualGap() time.Duration {
 	var gaps []time.Duration
 	for i := max(1, len(h.Batches)-5); i < len(h.Batches); i++ {
 		gaps = append(gaps, h.Batches[i].Start.Sub(h.Batches[i-1].Start))
@@ -88,7 +88,7 @@ func (d *dashboard) Finished() time.Time {
 // PageRanges returns the batches that have a page, as "1-40 45-90".
 func (d *dashboard) PageRanges() string {
 	var ranges []string
-	for pages := d.files.html; len(pages) > 0; {
+	for pages := d.files.HTML; len(pages) > 0; {
 		n := 1
 		for n < len(pages) && pages[n] == pages[0]+n {
 			n++
@@ -108,7 +108,7 @@ func (d *dashboard) cardLink(site string) string {
 
 // pageLink links markup to a place on a batch's page, if the folder still has that.
 func (d *dashboard) pageLink(batch int, fragment, markup string) string {
-	if _, kept := slices.BinarySearch(d.files.html, batch); !kept {
+	if _, kept := slices.BinarySearch(d.files.HTML, batch); !kept {
 		return markup
 	}
 	return fmt.Sprintf(`<a href="%d.html%s">%s</a>`, batch, fragment, markup)
@@ -177,7 +177,7 @@ func (d *dashboard) Batches() template.HTML {
 	slices.Reverse(newestFirst)
 	return eventList("earlier batch", newestFirst, func(b summary) string {
 		parts := []string{d.pageLink(b.Number, "", fmt.Sprint("Batch ", b.Number))}
-		if _, kept := slices.BinarySearch(d.files.csv, b.Number); kept {
+		if _, kept := slices.BinarySearch(d.files.CSV, b.Number); kept {
 			parts = append(parts, fmt.Sprintf(`<a href="%d.csv">CSV</a>`, b.Number))
 		}
 		if b.Changes > 0 {

@@ -1,4 +1,4 @@
-package report
+package dashboard
 
 import (
 	"cmp"
@@ -42,7 +42,7 @@ func (d *dashboard) SiteCards() iter.Seq[template.HTML] {
 
 func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	h, site, link := d.history, d.history.Sites[r.URL], d.cardLink(r.URL)
-	terms := termsAt(h.Last, r)
+	terms := TermsAt(h.Last, r)
 	var tags string
 	if r.Err != nil {
 		tags = " " + webpage.Styled("tag bad", "down")

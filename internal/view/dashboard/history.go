@@ -1,4 +1,4 @@
-package report
+package dashboard
 
 import (
 	"errors"
@@ -10,14 +10,15 @@ import (
 )
 
 const (
-	historyVersion = 2
+	// HistoryVersion numbers the stored format.
+	HistoryVersion = 2
 	// window is how many batches the history covers.
 	window = 100
 )
 
-// A history is what a Folder remembers, and stores as JSON. It holds only the
+// A History is what a Folder remembers, and stores as JSON. It holds only the
 // points at which a count changed, so quiet batches add next to nothing.
-type history struct {
+type History struct {
 	Version int                     `json:"version"`
 	Last    urltrack.Batch          `json:"last"`
 	Batches []summary               `json:"batches"` // oldest first
@@ -83,13 +84,14 @@ func (s series) since(batch int) series {
 	return s
 }
 
-func newHistory() history {
-	return history{Version: historyVersion, Terms: map[string]marks{}, Sites: map[string]*siteHistory{}}
+// NewHistory returns an empty history.
+func NewHistory() History {
+	return History{Version: HistoryVersion, Terms: map[string]marks{}, Sites: map[string]*siteHistory{}}
 }
 
-// check reports whether a history that was read has all its parts, and brings
+// Check reports whether a history that was read has all its parts, and brings
 // one of an earlier format up to date.
-func (h *history) check() error {
+func (h *History) Check() error {
 	complete := h.Version >= 1 && len(h.Batches) > 0 && h.Terms != nil
 	for _, r := range h.Last.Results {
 		complete = complete && h.Sites[r.URL] != nil
@@ -101,8 +103,8 @@ func (h *history) check() error {
 	return nil
 }
 
-// add records b, and forgets what has left the window.
-func (h *history) add(b urltrack.Batch) {
+// Add records b, and forgets what has left the window.
+func (h *History) Add(b urltrack.Batch) {
 	s, changes, outages := eventsOf(b, h.Last)
 	h.Last = b
 	h.Batches = append(h.Batches[max(0, len(h.Batches)+1-window):], s)

@@ -1,4 +1,4 @@
-package report
+package dashboard
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 type span struct{ from, to int }
 
 // spans returns the runs of batches in which all of the lists have the mark.
-func (h *history) spans(mark byte, lists ...marks) (spans []span) {
+func (h *History) spans(mark byte, lists ...marks) (spans []span) {
 	for x := range h.Batches {
 		age := len(h.Batches) - 1 - x
 		if slices.ContainsFunc(lists, func(m marks) bool { return m.at(age) != mark }) {
@@ -32,7 +32,7 @@ type level struct {
 }
 
 // levels cuts the spans wherever s changes. The work follows the changes, not the batches.
-func (h *history) levels(s series, spans []span) (levels []level) {
+func (h *History) levels(s series, spans []span) (levels []level) {
 	count := 0
 	for _, run := range spans {
 		for ; len(s) > 0 && s[0].batch() <= h.Batches[run.from].Number; s = s[1:] {

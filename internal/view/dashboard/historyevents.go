@@ -1,4 +1,4 @@
-package report
+package dashboard
 
 import (
 	"cmp"
@@ -102,7 +102,7 @@ func latest[E change | outage](newer, older []E) []E {
 
 // upgrade brings a history of format 1 to format 2, which adds the outages.
 // They are worked out from the marks, so they have their batch's time and no cause.
-func (h *history) upgrade() {
+func (h *History) upgrade() {
 	if h.Version != 1 {
 		return
 	}
