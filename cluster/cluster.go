@@ -8,6 +8,7 @@
 //
 // A worker may be killed at any moment: only the requests whose answers it had
 // not yet saved are made again. While the database is away, workers wait for it.
+// An error that cannot pass, as from a read-only database, ends their work.
 package cluster
 
 import (
@@ -71,6 +72,7 @@ func openOwn(ctx context.Context, pool *sql.DB, name string) (*DB, error) {
 
 // Close closes what Open opened. Call it once the workers have returned.
 func (db *DB) Close() error {
+	db.store.Close()
 	if db.own == nil {
 		return nil
 	}

@@ -3,32 +3,18 @@ package cluster_test
 import (
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"go.uber.org/goleak"
-
-	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
 	web "github.com/urltrack/urltrack/cluster/internal/testsite"
 )
 
-func TestMain(m *testing.M) {
-	testdb.Programs, _ = os.MkdirTemp("", "programs")
-	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {
-		os.RemoveAll(testdb.Programs)
-		os.Exit(status)
-	}))
-}
+func TestMain(m *testing.M) { testdb.Main(m) }
 
 func open(t *testing.T, dsn string) *cluster.DB {
 	t.Helper()
@@ -65,6 +51,7 @@ func execute(t *testing.T, dsn, statements string) {
 }
 
 func TestMigration(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		var atOnce sync.WaitGroup
 		for range 4 {
@@ -80,69 +67,6 @@ func TestMigration(t *testing.T) {
 		execute(t, dsn, `INSERT INTO urltrack_versions VALUES (99)`)
 		if _, err := cluster.Open(t.Context(), dsn); !errors.Is(err, cluster.ErrNewerDatabase) || !strings.Contains(err.Error(), "version 99") {
 			t.Errorf("a newer database gave %v", err)
-		}
-	})
-}
-
-// Each dump holds a crawl from / whose worker was killed as it requested /b and was
-// redirected from /old to /new, with a cookie and some deferred queries; a crawl from
-// /n/0 that a cap of 3 cut; and a schedule whose second batch is half done.
-func TestVersion1IsMigrated(t *testing.T) {
-	const url = "http://127.0.0.1:18765"
-	members := func(w http.ResponseWriter, r *http.Request) {
-		if len(r.Cookies()) > 0 {
-			web.Links()(w, r)
-		}
-	}
-	pages := web.Pages{
-		"/":  web.With("Set-Cookie", "member=1", web.Links(append([]string{"a", "old", "b"}, numbered("p?", 105)...)...)),
-		"/a": web.Links("c"), "/old": web.Redirect("new"), "/new": members, "/b": members, "*": web.Links(),
-	}
-	for n := range 7 {
-		pages[fmt.Sprint("/n/", n)] = web.Links(fmt.Sprint(2*n+1), fmt.Sprint(2*n+2))
-		pages[fmt.Sprint("/s/", n)] = web.HTML("jazz jazz")
-	}
-	testdb.Each(t, func(t *testing.T, dsn string) {
-		dump, err := os.ReadFile("testdata/version1-" + path.Base(t.Name()) + ".sql")
-		if err != nil {
-			t.Fatal(err)
-		}
-		execute(t, dsn, string(dump))
-		db := open(t, dsn)
-		for _, c := range []struct {
-			start              string
-			maxPages, requests int
-		}{{"/", 0, 109}, {"/n/0", 3, 0}, {"/n/0", 0, 12}} {
-			site := web.Serve(t, pages)
-			rules := urltrack.Crawler{Client: &urltrack.Client{Transport: site.Transport()}, MaxPages: c.maxPages}
-			got, err := (&cluster.Crawler{DB: db, Crawler: rules}).Crawl(t.Context(), url+c.start)
-			if err != nil || len(site.Targets()) != c.requests {
-				t.Fatalf("%+v gave %v after requests for %s", c, err, site.Targets())
-			}
-			if want, _ := rules.Crawl(t.Context(), url+c.start); c.maxPages == 0 && asJSON(got) != asJSON(want) || len(paths(got)) != len(paths(want)) {
-				t.Errorf("%+v:\n got %s\nwant %s", c, asJSON(got), asJSON(want))
-			}
-		}
-
-		site := web.Serve(t, pages)
-		f := &cluster.Fetcher{
-			DB: db, Name: "conf", Client: &urltrack.Client{Transport: site.Transport()},
-			Sites: numbered(url+"/s/", 6), Terms: []string{"jazz"}, Period: time.Millisecond,
-		}
-		runBatches(t, f, 2)
-		var got []string
-		for b, err := range f.Batches(t.Context(), time.Time{}) {
-			if err != nil {
-				t.Fatal(err)
-			}
-			var counts string
-			for _, r := range b.Results {
-				counts += fmt.Sprint(r.Previous["jazz"], ">", r.Counts["jazz"], " ")
-			}
-			got = append(got, counts)
-		}
-		if want := []string{"0>1 0>1 0>1 0>1 0>1 0>1 ", "1>1 1>1 1>1 1>2 1>2 1>2 ", "1>2 1>2 1>2 2>2 2>2 2>2 "}; !slices.Equal(got, want) {
-			t.Errorf("the batches are %q, want %q", got, want)
 		}
 	})
 }
@@ -179,6 +103,7 @@ func TestOpenNamesTheCauseAndNoPassword(t *testing.T) {
 }
 
 func TestPasswordsAreSentButNotStored(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"*": web.Links("a")})
 	url, file := strings.Replace(site.URL, "//", "//me:secret@", 1), testdb.File(t)
 	db := open(t, file)

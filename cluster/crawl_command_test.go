@@ -99,6 +99,7 @@ func (tr *trial) finish(mishaps int, workers ...*testdb.Process) (stderr string)
 }
 
 func TestThreeWorkers(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		tr := newTrial(t, dsn)
 		tr.finish(0, tr.start(t.TempDir()), tr.start(t.TempDir()), tr.start(t.TempDir()))
@@ -109,6 +110,7 @@ func TestThreeWorkers(t *testing.T) {
 }
 
 func TestKillOneWorkerThenAll(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		tr, machine := newTrial(t, dsn), t.TempDir()
 		a, b, c := tr.start(machine), tr.start(machine), tr.start(machine)
@@ -125,7 +127,7 @@ func TestKillOneWorkerThenAll(t *testing.T) {
 
 func TestKillOnAnotherMachine(t *testing.T) {
 	t.Parallel()
-	tr := newTrial(t, testpg.Start(t).URL)
+	tr := newTrial(t, testpg.Database(t))
 	doomed := tr.start(t.TempDir())
 	tr.reach(0.2)
 	a, b := tr.start(t.TempDir()), tr.start(t.TempDir())
@@ -134,6 +136,7 @@ func TestKillOnAnotherMachine(t *testing.T) {
 }
 
 func TestDatabaseRestartsDuringCrawl(t *testing.T) {
+	t.Parallel()
 	server := testpg.Start(t)
 	tr := newTrial(t, strings.Replace(server.URL, "@", ":secret@", 1))
 	workers := []*testdb.Process{tr.start(t.TempDir()), tr.start(t.TempDir()), tr.start(t.TempDir())}
@@ -155,6 +158,7 @@ func TestDatabaseRestartsDuringCrawl(t *testing.T) {
 }
 
 func TestInterrupt(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send an interrupt")
 	}
@@ -172,6 +176,7 @@ func TestInterrupt(t *testing.T) {
 }
 
 func TestCrawlFlags(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"/": web.Links("a", "b"), "/a": web.Links(), "/b": web.Links(), "/broken": web.HTML("<img src=gone.png>")})
 	machine := t.TempDir()
 	for _, c := range []struct {

@@ -90,6 +90,7 @@ func randomSite(random *rand.Rand) example {
 }
 
 func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
+	t.Parallel()
 	leaf := web.Links()
 	outside := web.Serve(t, web.Pages{"/sound": leaf, "/private": web.Status(http.StatusForbidden)})
 	examples := map[string]example{
@@ -164,6 +165,7 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 
 // Links to both ends of a bounce put them in different jobs, which end in either order.
 func TestBounceForACookieIsNoLoop(t *testing.T) {
+	t.Parallel()
 	members := func(w http.ResponseWriter, r *http.Request) {
 		if len(r.Cookies()) == 0 {
 			web.Redirect("login")(w, r)
@@ -224,6 +226,7 @@ func TestHostLimitsHoldAcrossWorkers(t *testing.T) {
 }
 
 func TestOnPageKnowsTheWay(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"/": web.Links("a"), "/a": web.Links("old"), "/old": web.Redirect("b"), "/b": web.Links()})
 	var seen []string
 	c := cluster.Crawler{DB: open(t, testdb.File(t))}
@@ -257,6 +260,7 @@ func TestRateLimitSlowsAllWorkers(t *testing.T) {
 }
 
 func TestLoopingLinksWaitForRealPages(t *testing.T) {
+	t.Parallel()
 	pages := web.Pages{"/": web.Links("loop/", "0"), "*": web.Links(strings.Fields("a/ b/ c/ d/ e/ f/ g/ h/")...)}
 	for n := range 30 {
 		pages[fmt.Sprint("/", n)] = web.Links(fmt.Sprint(min(n+1, 29)))

@@ -84,16 +84,16 @@ func TestSQLiteIsLockedForLong(t *testing.T) {
 
 // withClock starts PostgreSQL with functions of ours in place of its clock.
 func withClock(t *testing.T) (dsn string, setBack func(time.Duration)) {
-	dsn = testpg.Start(t).URL
+	dsn = testpg.Database(t)
 	execute(t, dsn, `CREATE TABLE lag AS SELECT interval '0' AS lag;
 		CREATE FUNCTION public.now() RETURNS timestamptz STABLE RETURN pg_catalog.now() - (SELECT lag FROM lag);
-		CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz RETURN pg_catalog.clock_timestamp() - (SELECT lag FROM lag);
-		ALTER ROLE test SET search_path = public, pg_catalog`)
-	return dsn, func(d time.Duration) { execute(t, dsn, fmt.Sprintf(`UPDATE lag SET lag = '%f seconds'`, d.Seconds())) }
+		CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz RETURN pg_catalog.clock_timestamp() - (SELECT lag FROM lag)`)
+	return dsn + "&search_path=public,pg_catalog", func(d time.Duration) { execute(t, dsn, fmt.Sprintf(`UPDATE lag SET lag = '%f seconds'`, d.Seconds())) }
 }
 
 // If each page had to wait for the database's clock, the crawl would run out of time.
 func TestWorkersClockDiffers(t *testing.T) {
+	t.Parallel()
 	dsn, setBack := withClock(t)
 	db := open(t, dsn)
 	for _, ahead := range []time.Duration{5 * time.Second, 2 * time.Minute, -2 * time.Minute} {
@@ -103,6 +103,7 @@ func TestWorkersClockDiffers(t *testing.T) {
 }
 
 func TestDatabaseClockIsSetBack(t *testing.T) {
+	t.Parallel()
 	dsn, setBack := withClock(t)
 	during := func(w http.ResponseWriter, r *http.Request) { setBack(2 * time.Hour); web.HTML("jazz")(w, r) }
 	site := web.Serve(t, web.Pages{"/0": web.InTurn(web.HTML("jazz"), web.HTML("jazz"), during, web.HTML("jazz")), "*": web.HTML("jazz")})
@@ -132,6 +133,7 @@ func TestDatabaseClockIsSetBack(t *testing.T) {
 
 // The site kills whichever worker asks for one of its pages.
 func TestPageThatKillsWorkers(t *testing.T) {
+	t.Parallel()
 	for _, command := range []string{"crawl", "fetch"} {
 		t.Run(command, func(t *testing.T) {
 			testdb.Each(t, func(t *testing.T, dsn string) {
@@ -160,6 +162,7 @@ func TestPageThatKillsWorkers(t *testing.T) {
 }
 
 func TestPageThatPanics(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"/": web.Links("a", "b", "c"), "*": web.Links()})
 	c := cluster.Crawler{DB: open(t, testdb.File(t))}
 	c.OnPage = func(p *urltrack.Page) error {
@@ -179,7 +182,8 @@ func TestPageThatPanics(t *testing.T) {
 }
 
 func TestRoleWithoutCreate(t *testing.T) {
-	dsn := testpg.Start(t).URL
+	t.Parallel()
+	dsn := testpg.Start(t).URL // a role is the whole server's
 	open(t, dsn)
 	execute(t, dsn, `CREATE ROLE worker LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC;
 		GRANT ALL ON ALL TABLES IN SCHEMA public TO worker; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO worker`)
@@ -190,6 +194,7 @@ func TestRoleWithoutCreate(t *testing.T) {
 
 // An outage can cut off the answer in which a worker is given a job.
 func TestJobLostOnItsWay(t *testing.T) {
+	t.Parallel()
 	file := testdb.File(t)
 	lose := func(http.ResponseWriter, *http.Request) {
 		execute(t, file, `BEGIN IMMEDIATE;

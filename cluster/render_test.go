@@ -13,6 +13,7 @@ import (
 )
 
 func TestRendering(t *testing.T) {
+	t.Parallel()
 	browser := new(render.Browser)
 	if err := browser.Start(t.Context()); err != nil && os.Getenv("URLTRACK_NEED_PROGRAMS") != "" {
 		t.Fatal(err)

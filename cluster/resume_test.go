@@ -18,6 +18,7 @@ import (
 )
 
 func TestStopAndGoOn(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		ctx, stop := context.WithCancel(t.Context())
 		hang := web.Hang(stop)
@@ -55,6 +56,7 @@ func TestStopAndGoOn(t *testing.T) {
 }
 
 func TestWorkersStartOverAfterForget(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		c := cluster.Crawler{DB: open(t, dsn)}
 		forget := func(_ http.ResponseWriter, r *http.Request) {
@@ -70,6 +72,7 @@ func TestWorkersStartOverAfterForget(t *testing.T) {
 }
 
 func TestForgetBeforeTheTreeIsRead(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"/": web.InTurn(web.Links("old"), web.Links("new")), "*": web.Links()})
 	c := cluster.Crawler{DB: open(t, testdb.File(t))}
 	forget := sync.OnceValue(func() error { return c.Forget(t.Context(), site.URL) })
@@ -84,6 +87,7 @@ func TestForgetBeforeTheTreeIsRead(t *testing.T) {
 }
 
 func TestFailuresLoseNothing(t *testing.T) {
+	t.Parallel()
 	var robotsDown atomic.Bool
 	site := web.Serve(t, web.Pages{
 		"/": web.InTurn(web.Status(http.StatusNotFound), web.Links("a")), "/a": web.Links(),
@@ -120,6 +124,7 @@ func TestFailuresLoseNothing(t *testing.T) {
 }
 
 func TestHigherCapGoesOn(t *testing.T) {
+	t.Parallel()
 	pages := web.Pages{"/": web.With("Set-Cookie", "member=1", web.Links(append(numbered("p?", 120), "0")...)), "/p": web.Links()}
 	for n := range 200 {
 		pages[fmt.Sprint("/", n)] = func(w http.ResponseWriter, r *http.Request) {
@@ -151,6 +156,7 @@ func TestHigherCapGoesOn(t *testing.T) {
 }
 
 func TestLongRetryAfterEndsEveryWorker(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		busy := web.With("Retry-After", "120", web.Status(http.StatusTooManyRequests))
 		site := web.Serve(t, web.Pages{"/": web.Links(numbered("p", 30)...), "/p5": web.InTurn(busy, web.Links()), "*": web.Links()})

@@ -24,6 +24,7 @@ import (
 )
 
 func TestCallersOwnDB(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		own := connect(t, dsn)
 		own.SetMaxOpenConns(1)
@@ -39,7 +40,8 @@ func TestCallersOwnDB(t *testing.T) {
 }
 
 func TestCallersOwnPool(t *testing.T) {
-	pool, err := pgxpool.New(t.Context(), testpg.Start(t).URL+"&pool_max_conns=1")
+	t.Parallel()
+	pool, err := pgxpool.New(t.Context(), testpg.Database(t)+"&pool_max_conns=1")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +70,8 @@ func riverClient(t *testing.T, dsn string, config river.Config) *river.Client[*s
 
 // What River's UI does to a job loses no page, and the others end as completed.
 func TestJobCancelledByHand(t *testing.T) {
-	dsn := testpg.Start(t).URL
+	t.Parallel()
+	dsn := testpg.Database(t)
 	db, ui := open(t, dsn), riverClient(t, dsn, river.Config{})
 	jobs := func() []*rivertype.JobRow {
 		list, err := ui.JobList(t.Context(), river.NewJobListParams())
@@ -94,7 +97,8 @@ func TestJobCancelledByHand(t *testing.T) {
 }
 
 func TestPausedQueueTakesNoPages(t *testing.T) {
-	dsn := testpg.Start(t).URL
+	t.Parallel()
+	dsn := testpg.Database(t)
 	c, ui := cluster.Crawler{DB: open(t, dsn)}, riverClient(t, dsn, river.Config{})
 	ctx, stop := context.WithCancel(t.Context())
 	site := web.Serve(t, web.Pages{"/": web.InTurn(web.Hang(stop), web.Links())})
@@ -116,7 +120,7 @@ func (chore) Kind() string { return "chore" }
 // Only River's leader runs its periodic jobs, so a worker that leads must step down.
 func TestAnotherApplicationOnTheSameRiver(t *testing.T) {
 	t.Parallel()
-	dsn := testpg.Start(t).URL
+	dsn := testpg.Database(t)
 	db, watcher := open(t, dsn), connect(t, dsn)
 	var done atomic.Bool
 	workers := river.NewWorkers()

@@ -19,11 +19,11 @@ const (
 	StageSpread   = "spread"   // a saved page whose links are to be queued, with no request
 )
 
-// Why a task is held back, as its Job.
+// What a task may be held back for.
 const (
-	heldForRoom  = -1  // the cap is reached
-	heldCheck    = -2  // links are verified after the last page
-	heldDeferred = -10 // less its turn in its family
+	holdForRoom  worker.Hold = "room"  // the cap is reached
+	holdForTurn  worker.Hold = "turn"  // other pages go first; its Priority is its turn in its family
+	holdForCheck worker.Hold = "check" // links are verified after the last page
 )
 
 // Lock implements worker.Source.
@@ -36,15 +36,15 @@ func (c *Crawl) Admit(tx *store.Tx, tasks []worker.Task) (ready []worker.Task) {
 	for _, t := range tasks {
 		if family, eager := crawlstep.Family(t.Target); t.Stage == stageNew && family != "" && met != nil {
 			if met[family]++; met[family] > eager {
-				t.Stage, t.Job = stageDeferred, heldDeferred-int64(met[family])
+				t.Stage, t.Hold, t.Priority = stageDeferred, holdForTurn, met[family]
 			}
 		}
 		needsRoom := t.Stage == stageNew || t.Stage == stageDeferred
 		switch {
-		case t.Job < 0:
+		case t.Hold != "":
 			held = append(held, t)
 		case needsRoom && queued >= c.locked.MaxPages:
-			t.Stage, t.Job = stageDeferred, heldForRoom
+			t.Stage, t.Hold = stageDeferred, holdForRoom
 			held = append(held, t)
 		case needsRoom:
 			t.Stage = ""
@@ -119,11 +119,11 @@ func (c *Crawl) Idle(tx *store.Tx) bool {
 	queue, room := c.Queue(), c.locked.MaxPages-c.locked.Queued
 	if room > 0 {
 		few := min(max(crawlstep.EagerVariants, room/100), 10_000) // as the pages that these link come before the rest
-		if c.spreadLowered(tx) || queue.Release(tx, heldForRoom, heldForRoom, math.MaxInt) || queue.Release(tx, heldDeferred, math.MinInt64, few) {
+		if c.spreadLowered(tx) || queue.Release(tx, holdForRoom, math.MaxInt) || queue.Release(tx, holdForTurn, few) {
 			return true
 		}
 	}
-	if queue.Release(tx, heldCheck, heldCheck, math.MaxInt) {
+	if queue.Release(tx, holdForCheck, math.MaxInt) {
 		return true
 	}
 	// A crawl that may go on under a higher cap keeps its cookies.

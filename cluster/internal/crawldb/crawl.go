@@ -106,7 +106,7 @@ func (c *Crawl) State(ctx context.Context) (s State, err error) {
 func (c *Crawl) state(tx *store.Tx) (s State) {
 	if !tx.Query(`SELECT root, cookies, queued, max_pages, started, finished, sum(found), sum(done), sum(deep)
 		FROM urltrack_crawls JOIN urltrack_progress ON crawl = id WHERE id = $1 GROUP BY id`,
-		c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages, &s.Started, &s.Finished, &s.Found, &s.Done, &s.Deep) {
+		c.id).Row(&s.Root, store.Escaped(&s.Cookies), &s.Queued, &s.MaxPages, &s.Started, &s.Finished, &s.Found, &s.Done, &s.Deep) {
 		tx.Fail(ErrGone)
 	}
 	s.MaxPages = max(s.MaxPages, c.Limits.Pages)
@@ -116,7 +116,7 @@ func (c *Crawl) state(tx *store.Tx) (s State) {
 // lock locks the crawl's row, and returns the parts of the state that change under the lock.
 func (c *Crawl) lock(tx *store.Tx) (s State) {
 	if !tx.Query(`UPDATE urltrack_crawls SET queued = queued WHERE id = $1 RETURNING root, cookies, queued, max_pages`,
-		c.id).Row(&s.Root, &s.Cookies, &s.Queued, &s.MaxPages) {
+		c.id).Row(&s.Root, store.Escaped(&s.Cookies), &s.Queued, &s.MaxPages) {
 		tx.Fail(ErrGone)
 	}
 	s.MaxPages = max(s.MaxPages, c.Limits.Pages)
@@ -159,7 +159,7 @@ func (c *Crawl) Records(ctx context.Context) iter.Seq2[crawlstep.Record, error] 
 
 // Remove deletes the crawl with its pages and tasks.
 func (c *Crawl) Remove(ctx context.Context) error {
-	return c.DB.Write(ctx, func(tx *store.Tx) {
+	return c.DB.Write(store.Bulk(ctx), func(tx *store.Tx) {
 		tx.Exec(`DELETE FROM urltrack_crawls WHERE id = $1`, c.id)
 		c.Queue().Drop(tx, c.DB)
 		for _, table := range []string{"urls", "pages", "variants", "progress"} {

@@ -93,7 +93,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 			offers = c.appendOffers(offers, saved, crawlstep.Job{Key: root})
 			depths[root] = 0
 		case o.Full && !c.Check && o.Stage != StageSpread: // its links would only be held
-			tasks = append(tasks, worker.Task{Job: heldForRoom, Stage: StageSpread, Target: at.Key, Detail: at.From, Place: at.Depth})
+			tasks = append(tasks, worker.Task{Hold: holdForRoom, Stage: StageSpread, Target: at.Key, Detail: at.From, Place: at.Depth})
 		default:
 			offers = c.appendOffers(offers, saved, at)
 		}
@@ -107,7 +107,8 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 	cookiesDue := cookies != c.saver.cookies && (len(cookies) != len(c.saver.cookies) || time.Since(c.saver.written) > time.Second)
 	if root != "" || cookiesDue {
 		state := c.lock(tx)
-		tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3 WHERE id = $1`, c.id, cmp.Or(root, state.Root), crawlstep.MergeCookies(state.Cookies, cookies))
+		merged := crawlstep.MergeCookies(state.Cookies, cookies)
+		tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3 WHERE id = $1`, c.id, cmp.Or(root, state.Root), store.Escaped(&merged))
 	}
 	return func() {
 		c.saver.found = found
@@ -176,10 +177,10 @@ func (c *Crawl) offer(tx *store.Tx, saved reader, offers []crawlstep.Job, depths
 		case crawlstep.Page:
 			task.Stage, pages = stageNew, pages+1
 			if from := saved.records[offer.From]; from != nil && from.Loops && crawlstep.InLoop(from.Key, offer.Key) {
-				task.Stage, task.Job = stageDeferred, heldDeferred
+				task.Stage, task.Hold = stageDeferred, holdForTurn
 			}
 		case crawlstep.Inside, crawlstep.Outside:
-			task.Job = heldCheck
+			task.Hold = holdForCheck
 		}
 		tasks = append(tasks, task)
 	}

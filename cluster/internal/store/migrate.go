@@ -17,8 +17,11 @@ var version1 string
 //go:embed version2.sql
 var version2 string
 
+//go:embed version3.sql
+var version3 string
+
 // migrations[n] takes the tables from version n to n+1. A released one is never changed.
-var migrations = []string{version1, version2}
+var migrations = []string{version1, version2, version3}
 
 // ErrNewer marks tables that a later release has migrated.
 var ErrNewer = errors.New("made by a later release: upgrade, or choose another database")
@@ -37,20 +40,25 @@ func (db *DB) migrate(ctx context.Context) error {
 		if version > len(migrations) {
 			return done, backoff.Permanent(fmt.Errorf("its tables are at version %d, %w", version, ErrNewer))
 		}
-		err = db.Retry(ctx, func() error {
+		err = db.Retry(ctx, func(ctx context.Context) error {
 			_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 			return err
 		})
-		if err != nil || version == len(migrations) {
-			return done, err
+		if err == nil && version < len(migrations) {
+			err = db.Write(ctx, func(tx *Tx) { migrateFrom(tx, version) })
 		}
-		return done, db.Write(ctx, func(tx *Tx) {
-			tx.Exec(`CREATE TABLE IF NOT EXISTS urltrack_versions (version INTEGER PRIMARY KEY)`)
-			for step := version; step < len(migrations); step++ {
-				tx.Exec(`INSERT INTO urltrack_versions VALUES ($1)`, step+1)
-				tx.Exec(migrations[step])
-			}
-		})
+		if isRefusal(err) {
+			err = backoff.Permanent(err)
+		}
+		return done, err
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxTries(20))
 	return err
+}
+
+func migrateFrom(tx *Tx, version int) {
+	tx.Exec(`CREATE TABLE IF NOT EXISTS urltrack_versions (version INTEGER PRIMARY KEY)`)
+	for step := version; step < len(migrations); step++ {
+		tx.Exec(`INSERT INTO urltrack_versions VALUES ($1)`, step+1)
+		tx.Exec(migrations[step])
+	}
 }

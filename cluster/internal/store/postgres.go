@@ -48,12 +48,19 @@ func connectPostgres(ctx context.Context, dsn string) (pool *sql.DB, name string
 			return Sleep(ctx, attempts.Reserve().Delay(), nil)
 		}),
 		stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			ctx, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
+			defer cancel()
 			_, err := conn.Exec(ctx, postgresSettings)
 			return err
 		}))
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
-	if err := pool.PingContext(ctx); err != nil { // a mistyped address is not worth waiting for
+	pool.SetConnMaxIdleTime(usualAllowance / 2) // when one has proved silent, the idle ones are gone too
+	first, err := pool.Conn(ctx)
+	if err == nil {
+		err = first.Close()
+	}
+	if err != nil { // a mistyped address is not worth waiting for
 		return nil, "", errors.Join(err, pool.Close())
 	}
 	return pool, fmt.Sprintf("database %s on %s", cmp.Or(config.Database, config.User), config.Host), nil
@@ -61,9 +68,10 @@ func connectPostgres(ctx context.Context, dsn string) (pool *sql.DB, name string
 
 // usePostgres leaves the settings of a user's connections as they are, outside our transactions.
 func (db *DB) usePostgres(ctx context.Context) error {
-	db.Driver, db.dialect = riverdatabasesql.New(db.pool), postgresDialect
+	db.timed = withDeadlines(db.pool)
+	db.pool, db.Driver, db.dialect = db.timed, riverdatabasesql.New(db.timed), postgresDialect
 	var seqscan string
-	err := db.pool.QueryRowContext(ctx, `SHOW enable_seqscan`).Scan(&seqscan)
+	err := db.pool.QueryRowContext(allowing(ctx, time.Minute), `SHOW enable_seqscan`).Scan(&seqscan)
 	if seqscan != "off" {
 		db.settings = strings.ReplaceAll(postgresSettings, "SET ", "SET LOCAL ")
 	}
@@ -71,13 +79,30 @@ func (db *DB) usePostgres(ctx context.Context) error {
 }
 
 // outageCodes start the SQLSTATEs of a lost connection, a deadlock, too many
-// connections, a restart, a transaction left idle, and a standby not yet promoted.
-var outageCodes = []string{"08", "40", "53300", "57", "25P03", "25006"}
+// connections, a restart, and a transaction left idle.
+var outageCodes = []string{"08", "40", "53300", "57P", "25P03"}
 
-func isOutage(err error) bool {
+// refusals are the SQLSTATEs that a setting causes for good, but a failover or a lock only briefly.
+var refusals = map[string]string{
+	"25006": "the database is read-only; use the primary server, and a role that may write",
+	"57014": "raise statement_timeout, as with statement_timeout=0 in the database's URL",
+	"55P03": "raise lock_timeout, as with lock_timeout=0 in the database's URL",
+}
+
+// sqlState returns the code of an error that the server sent, or else "".
+func sqlState(err error) string {
 	var answer interface{ SQLState() string }
 	if errors.As(err, &answer) {
-		return slices.ContainsFunc(outageCodes, func(code string) bool { return strings.HasPrefix(answer.SQLState(), code) })
+		return answer.SQLState()
+	}
+	return ""
+}
+
+func isRefusal(err error) bool { return refusals[sqlState(err)] != "" }
+
+func isOutage(err error) bool {
+	if state := sqlState(err); state != "" {
+		return slices.ContainsFunc(outageCodes, func(code string) bool { return strings.HasPrefix(state, code) })
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

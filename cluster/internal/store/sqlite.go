@@ -58,14 +58,14 @@ func connectSQLite(name string) (*sql.DB, error) {
 
 func (db *DB) useSQLite(ctx context.Context) error {
 	db.Driver, db.dialect = riversqlite.New(db.pool), sqliteDialect
-	return db.Retry(ctx, func() error { return db.pool.PingContext(ctx) })
+	return db.Retry(ctx, db.pool.PingContext)
 }
 
 // isBusy goes by SQLite's own words, which every driver passes on.
 func isBusy(err error) bool { return strings.Contains(err.Error(), "database is locked") }
 
-// explain adds the cause that SQLite leaves out.
-func explain(err error) error {
+// explainSQLite adds the cause that SQLite leaves out.
+func explainSQLite(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if ok && (failure.Code()&0xff == sqlite3.SQLITE_CANTOPEN || failure.Code()&0xff == sqlite3.SQLITE_READONLY) {
 		return fmt.Errorf("%w: it must be a file, and both it and its folder must be writable", err)

@@ -8,14 +8,12 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/riverqueue/river/riverdriver"
 )
 
@@ -25,9 +23,12 @@ type DB struct {
 	Logger *slog.Logger
 
 	pool     *sql.DB
+	timed    *sql.DB // the same as pool, if that is ours to close
 	dialect  *strings.Replacer
-	settings string // begins each transaction, if the connections lack them
-	down     *atomic.Bool
+	settings string        // begins each transaction, if the connections lack them
+	down     *atomic.Bool  // an outage has been logged
+	written  *atomic.Bool  // the database has taken a transaction
+	retrying *atomic.Int64 // calls on this view
 }
 
 // Connect returns a pool for a postgres:// URL or a SQLite file, and its name for messages.
@@ -41,53 +42,41 @@ func Connect(ctx context.Context, dsn string) (pool *sql.DB, name string, err er
 
 // New creates or migrates the tables in a pool, which may be from Connect or the user's.
 func New(ctx context.Context, pool *sql.DB) (*DB, error) {
-	db := &DB{Logger: slog.New(slog.DiscardHandler), pool: pool, down: new(atomic.Bool)}
+	db := &DB{Logger: slog.New(slog.DiscardHandler), pool: pool, down: new(atomic.Bool), written: new(atomic.Bool), retrying: new(atomic.Int64)}
 	use := db.usePostgres
 	if strings.Contains(strings.ToLower(fmt.Sprintf("%T", pool.Driver())), "sqlite") {
 		use = db.useSQLite
 	}
 	err := use(ctx)
 	if err == nil {
-		err = db.migrate(ctx)
+		err = db.migrate(Bulk(ctx))
 	}
-	return db, explain(err)
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// Close releases what New took. It leaves the pool open.
+func (db *DB) Close() {
+	if db.timed != nil {
+		_ = db.timed.Close() // it holds no connection
+	}
 }
 
 // Logging returns a view of db that tells logger, which may be nil, of outages.
+// Each worker has a view of its own.
 func (db *DB) Logging(logger *slog.Logger) *DB {
 	view := *db
-	view.Logger = cmp.Or(logger, db.Logger)
+	view.Logger, view.retrying = cmp.Or(logger, db.Logger), new(atomic.Int64)
 	return &view
-}
-
-// Retry calls try until it no longer fails for want of the database, or ctx ends.
-func (db *DB) Retry(ctx context.Context, try func() error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
-	for tries := 1; ; tries++ {
-		err := try()
-		switch {
-		case err == nil:
-			if tries > 1 && db.down.Swap(false) {
-				db.Logger.InfoContext(ctx, "the database is back")
-			}
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !isBusy(err) && !isOutage(err) && !errors.Is(err, context.DeadlineExceeded): // River sets deadlines of its own
-			return err
-		case tries == 3 && !db.down.Swap(true):
-			db.Logger.WarnContext(ctx, "waiting for the database", "error", err)
-		}
-		if err := Sleep(ctx, pauses.NextBackOff(), nil); err != nil {
-			return err
-		}
-	}
 }
 
 // Write runs f in a transaction. It runs f again after an outage, even one that
 // hid a successful commit, so f must be safe to repeat.
 func (db *DB) Write(ctx context.Context, f func(*Tx)) error {
-	return db.Retry(ctx, func() error {
+	return db.Retry(ctx, func(ctx context.Context) error {
 		sqlTx, err := db.pool.BeginTx(ctx, nil)
 		if err != nil {
 			return err
@@ -100,13 +89,14 @@ func (db *DB) Write(ctx context.Context, f func(*Tx)) error {
 		if f(tx); tx.err != nil {
 			return tx.err
 		}
+		db.written.Store(true)
 		return sqlTx.Commit()
 	})
 }
 
 // Do is Write without a transaction: each statement sees the latest data, and commits by itself.
 func (db *DB) Do(ctx context.Context, f func(*Tx)) error {
-	return db.Retry(ctx, func() error {
+	return db.Retry(ctx, func(ctx context.Context) error {
 		tx := &Tx{ctx: ctx, db: db, conn: db.pool}
 		f(tx)
 		return tx.err

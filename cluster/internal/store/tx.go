@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"net/url"
 )
 
 // A Tx runs statements. Like a bufio.Writer it keeps its first error, after which
@@ -13,16 +14,22 @@ import (
 // The SQL is PostgreSQL's, as far as SQLite shares it. A list or a map is passed as
 // [JSON], and read with json_each_text, json_array_elements_text or
 // jsonb_array_elements. now_ms() is the database's clock, in milliseconds.
+//
+// PostgreSQL's text takes neither NUL nor invalid UTF-8. So what a site sent is stored
+// in a JSON document, or as [Escaped]. A crawl's keys are ASCII already.
 type Tx struct {
 	SQL *sql.Tx // for River; nil in Do
 
 	ctx  context.Context
 	db   *DB
 	err  error
-	conn interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-	}
+	conn executor
+}
+
+// An executor is a *sql.DB or a *sql.Tx.
+type executor interface {
+	ExecContext(context.Context, string, ...any) (sql.Result, error)
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 }
 
 // Fail ends the transaction with err, unless that is nil or it has failed already.
@@ -132,4 +139,22 @@ func (j JSONValue[T]) Scan(src any) error {
 		return err
 	}
 	return json.Unmarshal(text.V, j.v)
+}
+
+// Escaped passes any bytes as percent-encoded text, or scans such text into *s.
+func Escaped(s *string) EscapedValue { return EscapedValue{s} }
+
+// An EscapedValue is an argument or a destination.
+type EscapedValue struct{ s *string }
+
+// Value implements [driver.Valuer].
+func (e EscapedValue) Value() (driver.Value, error) { return url.PathEscape(*e.s), nil }
+
+// Scan implements [sql.Scanner].
+func (e EscapedValue) Scan(src any) (err error) {
+	var text sql.NullString
+	if err = text.Scan(src); err == nil {
+		*e.s, err = url.PathUnescape(text.String)
+	}
+	return err
 }

@@ -3,22 +3,39 @@ package testdb
 
 import (
 	"bytes"
+	"flag"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/urltrack/urltrack/cluster/internal/testpg"
 )
 
-// Each runs a test on a new SQLite file, and on a new PostgreSQL server.
+// Main is the TestMain of a package that uses this one. It fails if a goroutine is left.
+// The tests mostly wait, so by default more of them run at a time than there are cores.
+func Main(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(max(12, runtime.GOMAXPROCS(0))))
+	programs, _ = os.MkdirTemp("", "programs")
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(status int) {
+		testpg.StopShared()
+		os.RemoveAll(programs)
+		os.Exit(status)
+	}))
+}
+
+// Each runs a test on a new SQLite file, and on a new PostgreSQL database.
 func Each(t *testing.T, test func(t *testing.T, dsn string)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, File(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, testpg.Start(t).URL) })
+	t.Run("postgres", func(t *testing.T) { test(t, testpg.Database(t)) })
 }
 
 // File returns the name for a new SQLite file.
@@ -86,11 +103,11 @@ func (v *Valve) Before(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// Programs is the folder in which Start builds the commands. TestMain makes and removes it.
-var Programs string
+// programs is the folder in which Start builds the commands.
+var programs string
 
 var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", Programs+string(filepath.Separator), "./examples/...").CombinedOutput()
+	return exec.Command("go", "build", "-o", programs+string(filepath.Separator), "./examples/...").CombinedOutput()
 })
 
 // A Process is a run of the command under test.
@@ -107,7 +124,7 @@ func Start(t *testing.T, machine, command string, args ...string) *Process {
 	if out, err := build(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	p := &Process{Cmd: exec.CommandContext(t.Context(), filepath.Join(Programs, command), args...), t: t}
+	p := &Process{Cmd: exec.CommandContext(t.Context(), filepath.Join(programs, command), args...), t: t}
 	p.Env = append(os.Environ(), "TMPDIR="+machine, "TMP="+machine, "GORACE=atexit_sleep_ms=0")
 	p.Dir, p.Stdout, p.Stderr = machine, &p.stdout, &p.stderr
 	if err := p.Start(); err != nil {

@@ -1,86 +1,167 @@
-// Package testpg runs a private PostgreSQL server on loopback, for the cluster's tests.
+// Package testpg runs private PostgreSQL servers on loopback, for the cluster's tests.
 package testpg
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
-// A Server lasts until its test ends.
+// shared is the server of the tests that need only a database.
+var shared struct {
+	once      sync.Once
+	server    *Server
+	err       error
+	databases atomic.Int64
+}
+
+// Database returns the URL of a new, empty database on a server that the tests share.
+// Without PostgreSQL's programs it skips the test or, if $URLTRACK_NEED_PROGRAMS is set, fails it.
+func Database(t testing.TB) string {
+	t.Helper()
+	needPrograms(t)
+	shared.once.Do(func() { shared.server, shared.err = newServer() })
+	if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	conn, err := pgx.Connect(t.Context(), shared.server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	name := fmt.Sprint("test", shared.databases.Add(1))
+	if _, err := conn.Exec(t.Context(), "CREATE DATABASE "+name); err != nil {
+		t.Fatal(err)
+	}
+	return shared.server.urlOf(name)
+}
+
+// StopShared removes the server of [Database], if there is one. Call it when all tests have ended.
+func StopShared() {
+	if shared.server != nil {
+		shared.server.remove()
+	}
+}
+
+// A Server is one that a test has to itself, and so may stop.
 type Server struct {
 	URL string // of an empty database
 
-	t        testing.TB
-	bin, dir string
-	port     int
+	t    testing.TB
+	dir  string
+	port int
 }
 
-// Start starts a server with the default settings. Without PostgreSQL's programs
-// it skips the test or, if $URLTRACK_NEED_PROGRAMS is set, fails it.
+// Start starts a server that lasts until the test ends. It skips or fails as [Database] does.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{t: t, bin: findPrograms()}
-	if s.bin == "" {
-		if os.Getenv("URLTRACK_NEED_PROGRAMS") != "" {
-			t.Fatal("PostgreSQL is not installed, and URLTRACK_NEED_PROGRAMS is set")
-		}
-		t.Skip("skipped: PostgreSQL is not installed")
-	}
-	var err error
-	if s.dir, err = os.MkdirTemp("", "testpg"); err != nil { // t.TempDir is closed to other users
+	needPrograms(t)
+	s, err := newServer()
+	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(s.dir) })
-	if os.Geteuid() == 0 {
-		s.must(exec.Command("chown", "postgres", s.dir))
-	}
-	s.must(s.command("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C"))
-	t.Cleanup(func() { _ = s.command("pg_ctl", "stop", "--mode=immediate").Run() }) // it may be down already
-
-	// Another test may take the port first.
-	for range 3 {
-		if s.port = freePort(t); s.start().Run() == nil {
-			s.URL = fmt.Sprintf("postgres://test@127.0.0.1:%d/postgres?sslmode=disable", s.port)
-			return s
-		}
-	}
-	log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
-	t.Fatalf("PostgreSQL did not start:\n%s", log)
-	return nil
+	s.t = t
+	t.Cleanup(s.remove)
+	return s
 }
 
 // Crash stops the server without letting it tidy up.
-func (s *Server) Crash() { s.must(s.command("pg_ctl", "stop", "--mode=immediate")) }
+func (s *Server) Crash() { s.check(s.run("pg_ctl", "stop", "--mode=immediate")) }
 
 // Stop shuts the server down, breaking off its connections.
-func (s *Server) Stop() { s.must(s.command("pg_ctl", "stop", "--mode=fast")) }
+func (s *Server) Stop() { s.check(s.run("pg_ctl", "stop", "--mode=fast")) }
 
 // Resume starts the server again after Crash or Stop.
-func (s *Server) Resume() { s.must(s.start()) }
+func (s *Server) Resume() { s.check(s.start()) }
 
-func (s *Server) start() *exec.Cmd {
-	return s.command("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k ''", s.port))
+func (s *Server) check(err error) {
+	if err != nil {
+		s.t.Error(err)
+	}
 }
 
-func (s *Server) command(program string, args ...string) *exec.Cmd {
-	args = append([]string{filepath.Join(s.bin, program), "--pgdata=" + filepath.Join(s.dir, "data")}, args...)
+func newServer() (s *Server, err error) {
+	s = new(Server)
+	if s.dir, err = os.MkdirTemp("", "testpg"); err != nil { // t.TempDir is closed to other users
+		return nil, err
+	}
+	if os.Geteuid() == 0 {
+		err = exec.Command("chown", "postgres", s.dir).Run()
+	}
+	if err == nil {
+		err = s.run("initdb", "--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C")
+	}
+	if err == nil {
+		err = s.startOnFreePort()
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	s.URL = s.urlOf("postgres")
+	return s, nil
+}
+
+// startOnFreePort takes a port below the range that connections take theirs from, so
+// that it stays free while the server is down.
+func (s *Server) startOnFreePort() error {
+	for range 10 {
+		s.port = 20000 + rand.IntN(10000)
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", s.port))
+		if err == nil && listener.Close() == nil && s.start() == nil { // another test may take the port first
+			return nil
+		}
+	}
+	log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+	return errors.New("PostgreSQL did not start:\n" + string(log))
+}
+
+// start leaves out fsync, which only a crash of the whole machine needs.
+func (s *Server) start() error {
+	return s.run("pg_ctl", "start", "--log=log", fmt.Sprintf("--options=-h 127.0.0.1 -p %d -k '' -F -N 300", s.port))
+}
+
+func (s *Server) remove() {
+	_ = s.run("pg_ctl", "stop", "--mode=immediate") // it may be down already
+	os.RemoveAll(s.dir)
+}
+
+func (s *Server) urlOf(database string) string {
+	return fmt.Sprintf("postgres://test@127.0.0.1:%d/%s?sslmode=disable", s.port, database)
+}
+
+func (s *Server) run(program string, args ...string) error {
+	args = append([]string{filepath.Join(findPrograms(), program), "--pgdata=" + filepath.Join(s.dir, "data")}, args...)
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		args = append([]string{"setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"}, args...)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = s.dir
-	return cmd
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return nil
 }
 
-func (s *Server) must(cmd *exec.Cmd) {
-	s.t.Helper()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		s.t.Fatalf("%s: %v\n%s", cmd, err, out)
+func needPrograms(t testing.TB) {
+	t.Helper()
+	switch {
+	case testing.Short():
+		t.Skip("skipped: -short leaves out PostgreSQL")
+	case findPrograms() != "":
+	case os.Getenv("URLTRACK_NEED_PROGRAMS") != "":
+		t.Fatal("PostgreSQL is not installed, and URLTRACK_NEED_PROGRAMS is set")
+	default:
+		t.Skip("skipped: PostgreSQL is not installed")
 	}
 }
 
@@ -94,18 +175,4 @@ func findPrograms() string {
 		return ""
 	}
 	return filepath.Dir(found[len(found)-1])
-}
-
-// freePort returns one below the range that connections take theirs from, so
-// that it stays free while the server is down.
-func freePort(t testing.TB) int {
-	for range 100 {
-		port := 20000 + rand.IntN(10000)
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			listener.Close()
-			return port
-		}
-	}
-	t.Fatal("no port is free")
-	return 0
 }

@@ -65,7 +65,7 @@ func (w *Worker[O]) topUp(ctx context.Context) (moved bool, err error) {
 		room := wanted - w.readyJobs(tx, wanted)
 		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN (SELECT id`+ofJob+` LIMIT $3) RETURNING `+taskColumns, w.Queue, 0, room*size))
 		if moved = len(tasks) > 0; moved {
-			slices.SortFunc(tasks, func(a, b Task) int { return cmp.Compare(a.ID, b.ID) })
+			slices.SortFunc(tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.ID, b.ID)) })
 			w.assign(tx, w.Source.Admit(tx, tasks), size)
 		} else if waiting, assigned := w.Queue.peek(tx); !waiting && !assigned {
 			moved = w.Source.Idle(tx)

@@ -44,6 +44,17 @@ func wasKilled(id string) bool {
 	return free
 }
 
+// keepBeating beats until ctx ends. A heartbeat vouches for the whole worker, so there is none
+// while any of its calls on the database is stalled. If that lasts, the others take over its work.
+func (w *Worker[O]) keepBeating(ctx context.Context) (err error) {
+	for err == nil {
+		if err = store.Sleep(ctx, beatEvery, nil); err == nil && !w.DB.Stalled() {
+			err = w.beat(ctx)
+		}
+	}
+	return err
+}
+
 // beat shows that this worker is alive, removes those that are not, and takes back their tasks.
 func (w *Worker[O]) beat(ctx context.Context) error {
 	var dead []string
@@ -92,7 +103,8 @@ func (w *Worker[O]) readPeers(tx *store.Tx) (living map[string]peer, dead []stri
 
 // assignedJobs returns the oldest jobs that still have tasks. One that River has deleted has only its ID.
 func (w *Worker[O]) assignedJobs(tx *store.Tx) map[int64]*rivertype.JobRow {
-	ids := store.Column[int64](tx.Query(`SELECT DISTINCT job FROM urltrack_tasks WHERE queue = $1 AND job > 0 ORDER BY job LIMIT $2`, w.Queue, maxNewJobs))
+	ids := store.Column[int64](tx.Query(`SELECT DISTINCT job FROM urltrack_tasks
+		WHERE queue = $1 AND hold = '' AND job > 0 ORDER BY job LIMIT $2`, w.Queue, maxNewJobs))
 	if len(ids) == 0 {
 		return nil
 	}
@@ -141,5 +153,5 @@ func (w *Worker[O]) takeBackAbandoned(tx *store.Tx, jobs map[int64]*rivertype.Jo
 // them until it is a suspect, and from then on only if it was running alone.
 func (w *Worker[O]) takeBack(tx *store.Tx, job int64, died bool) {
 	tx.Exec(`UPDATE urltrack_tasks SET job = 0, alone = FALSE, deaths = deaths + CASE WHEN $3 AND (deaths < $4 OR alone) THEN 1 ELSE 0 END
-		WHERE queue = $1 AND job = $2`, w.Queue, job, died, suspectAfter)
+		WHERE queue = $1 AND hold = '' AND job = $2`, w.Queue, job, died, suspectAfter)
 }

@@ -94,8 +94,13 @@ func (w *Worker[O]) giveBack(ctx context.Context, tasks []Task) error {
 		return nil
 	}
 	defer w.wake.Send()
+	ids := make([]int64, len(tasks))
+	for i, task := range tasks {
+		ids[i] = task.ID
+	}
 	return w.DB.Do(ctx, func(tx *store.Tx) {
-		tx.Exec(`UPDATE urltrack_tasks SET job = 0 WHERE queue = $1 AND job = $2 AND id BETWEEN $3 AND $4`, w.Queue, tasks[0].Job, tasks[0].ID, tasks[len(tasks)-1].ID)
+		tx.Exec(`UPDATE urltrack_tasks SET job = 0 WHERE job = $1
+			AND id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($2))`, tasks[0].Job, store.JSON(&ids))
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -34,7 +34,7 @@ const (
 	leaveWithin = 3 * time.Second  // or else others tidy up, when the heartbeat has stopped
 	keepJobsFor = 10 * time.Minute // once they have ended
 
-	// River's leader tries three times to resign, and cannot be told to stop.
+	// River rolls back its own transactions even when it is told to stop.
 	riverStopsWithin = 15 * time.Second
 )
 
@@ -118,21 +118,16 @@ func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) erro
 	context.AfterFunc(working, func() { _ = store.Sleep(leaving, leaveWithin, nil); left() })
 
 	group.Go(func() error {
-		err := w.beat(working)
-		if err == nil {
-			for _, loop := range append(loops, w.dispatch, w.Gate.Run) {
-				group.Go(func() error { return loop(working) })
-			}
-			stopped := make(chan struct{})
-			group.Go(func() error { return w.saveOutcomes(leaving, stopped) })
-			group.Go(func() error { defer close(stopped); return w.takeJobs(working, leaving, group) })
+		if err := w.beat(working); err != nil {
+			return err
 		}
-		for err == nil {
-			if err = store.Sleep(working, beatEvery, nil); err == nil {
-				err = w.beat(working)
-			}
+		for _, loop := range append(loops, w.dispatch, w.Gate.Run) {
+			group.Go(func() error { return loop(working) })
 		}
-		return err
+		stopped := make(chan struct{})
+		group.Go(func() error { return w.saveOutcomes(leaving, stopped) })
+		group.Go(func() error { defer close(stopped); return w.takeJobs(working, leaving, group) })
+		return w.keepBeating(working)
 	})
 	err = group.Wait()
 
@@ -149,7 +144,8 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 	fail := func(err error) { group.Go(func() error { return err }) }
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[jobArgs]) error {
 		if err := w.work(ctx, leaving, job.ID, fail); err != nil {
-			return river.JobCancel(errors.New(err.Error())) // never to run again: what is left goes into a new job
+			// The job is never to run again: what is left goes into a new one. River stores the text, which may quote a site.
+			return river.JobCancel(fmt.Errorf("%+q", err.Error()))
 		}
 		return nil
 	}))
@@ -158,7 +154,7 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 		if err != nil {
 			return err
 		}
-		client, err := river.NewClient(stoppableDriver{w.DB.Driver, w.DB, leaving}, &river.Config{
+		client, err := river.NewClient(stoppableDriver{w.DB.Driver, w.DB, leaving, fail}, &river.Config{
 			ID: w.ID, Workers: workers, Logger: silent, LeaderElectionDisabled: shared,
 			Queues:   map[string]river.QueueConfig{string(w.Queue): {MaxWorkers: w.Slots}},
 			PollOnly: true, FetchPollInterval: w.Poll, FetchCooldown: river.FetchCooldownMin,
@@ -166,7 +162,7 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 			CompletedJobRetentionPeriod: keepJobsFor, CancelledJobRetentionPeriod: keepJobsFor,
 		})
 		if err == nil {
-			err = w.DB.Retry(ctx, func() error { return client.Start(ctx) })
+			err = w.DB.Retry(ctx, func(context.Context) error { return client.Start(ctx) })
 		}
 		if err != nil {
 			return err
@@ -194,7 +190,7 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 // then be the ones to lead: River's leader runs only its own periodic jobs, and
 // discards stuck jobs of kinds that it does not know.
 func (w *Worker[O]) sharesRiver(ctx context.Context) (shared bool, err error) {
-	err = w.DB.Retry(ctx, func() error {
+	err = w.DB.Retry(ctx, func(ctx context.Context) error {
 		list, err := w.river.QueueList(ctx, river.NewQueueListParams().First(10_000))
 		shared = err == nil && slices.ContainsFunc(list.Queues, func(q *rivertype.Queue) bool { return !strings.HasPrefix(q.Name, "urltrack_") })
 		return err

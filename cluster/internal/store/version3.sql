@@ -1,0 +1,19 @@
+-- A task's job, why it is held back and its place in line were one column, in which
+-- -1 waited for room under the page cap, -2 was a link check, and -10 - N had the turn N.
+ALTER TABLE urltrack_tasks ADD COLUMN hold TEXT COLLATE "C" NOT NULL DEFAULT ''; -- what it waits for; '' if only for a job
+ALTER TABLE urltrack_tasks ADD COLUMN priority BIGINT NOT NULL DEFAULT 0;        -- the lowest goes first
+
+DROP INDEX urltrack_tasks_by_job;
+
+UPDATE urltrack_tasks SET job = 0,
+    hold = CASE job WHEN -1 THEN 'room' WHEN -2 THEN 'check' ELSE 'turn' END,
+    priority = CASE WHEN job <= -10 THEN -10 - job ELSE 0 END
+WHERE job < 0;
+
+CREATE INDEX urltrack_tasks_in_line ON urltrack_tasks (queue, hold, job, priority, id);
+
+-- A cookie may hold any bytes, so cookies are percent-encoded.
+UPDATE urltrack_crawls SET cookies = replace(cookies, '%', '%25');
+
+-- The workers of earlier versions have been stopped, so their jobs can be taken back at once.
+DELETE FROM urltrack_workers;
