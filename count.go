@@ -291,7 +291,7 @@ func NewTermCounter(terms []string, opts TermOptions) (*TermCounter, error) {
 		return nil, err
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%v%q", opts, slices.Sorted(slices.Values(matcher.Terms()))))
-	return &TermCounter{pagetext.NewSearch(matcher, opts.RawHTML), fmt.Sprintf("%x", digest[:8])}, nil
+	return &TermCounter{pagetext.NewSearch(matcher, opts.RawHTML), fmt.Sprintf("terms/%d %x", termscan.Rules, digest[:8])}, nil
 }
 
 // Terms returns the distinct terms, in the order given.
@@ -313,13 +313,13 @@ func (t *TermCounter) CountPage(p *Page) (Counts, error) {
 // Accepts makes t an [Accepter] of all but pictures, sound, video and fonts.
 func (t *TermCounter) Accepts(contentType string) bool { return pagetext.MayHoldText(contentType) }
 
-// Fingerprint is the same for counters with the same terms and options.
+// Fingerprint is the same for counters with the same terms, options and rules of counting.
 func (t *TermCounter) Fingerprint() string { return t.fingerprint }
 
 // Reasons why a page has no counts, to test for with [errors.Is].
 var (
 	ErrNotText      error = failure.NotText      // a picture, a scanned PDF or the like
-	ErrEmpty        error = failure.Empty        // the answer has no body
+	ErrEmpty        error = failure.Empty        // the answer has no body, and is not plain text
 	ErrNeedsScripts error = failure.NeedsScripts // only its scripts would fill it: see Client.Render
 	ErrNoCharset    error = failure.NoCharset    // it is not UTF-8, names no charset, and a term is not Western
 )

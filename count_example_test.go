@@ -47,3 +47,28 @@ func ExampleCounter() {
 	fmt.Println(root.Counts)
 	// Output: map[links:1 words:5]
 }
+
+func ExampleTermCounter() {
+	counter, err := urltrack.NewTermCounter([]string{"on sale", "café", "sold out", `re:\d+% off`}, urltrack.TermOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	counts, err := counter.Count(strings.NewReader("ON\nSALE at the Café: 25% off cakes, 10% off tea"))
+	fmt.Println(counts, err)
+	// Output: map[café:1 on sale:1 re:\d+% off:2] <nil>
+}
+
+func ExampleTermOptions() {
+	page := &urltrack.Page{Body: []byte(`<a href="/sale">Sale</a> at wholesale prices`)}
+	for _, opts := range []urltrack.TermOptions{{}, {WholeWord: true}, {RawHTML: true}} {
+		counter, err := urltrack.NewTermCounter([]string{"sale"}, opts)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(counter.CountPage(page))
+	}
+	// Output:
+	// map[sale:2] <nil>
+	// map[sale:1] <nil>
+	// map[sale:3] <nil>
+}

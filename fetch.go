@@ -3,6 +3,7 @@ package urltrack
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,7 +40,8 @@ type PeriodicFetcher struct {
 	Sites []string
 
 	// Counter counts in each page. It must be set by the time Before returns.
-	// After changing how one of your own counts, pass it to SetCounter again.
+	// One of your own that is not a Fingerprinter is taken to count as the last
+	// of its type did: after changing it or how it counts, call SetCounter.
 	Counter Counter
 
 	// Period is the time between the starts of batches. The default is 3 minutes.
@@ -69,6 +71,7 @@ type PeriodicFetcher struct {
 
 	once sync.Once
 	turn *semaphore.Weighted // held while a batch is under way
+	id   string              // tells its counters without a fingerprint from those of another run
 
 	mu      sync.Mutex
 	pending revisit.Pending
@@ -77,6 +80,7 @@ type PeriodicFetcher struct {
 
 func (f *PeriodicFetcher) init() {
 	f.turn, f.pending.Wake, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger()
+	f.id = rand.Text()
 }
 
 // Run fetches a batch at once and then every Period, and hands each to handle,
@@ -135,9 +139,12 @@ func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: pipeline.Counter.Terms, Results: make([]Result, len(pipeline.Sites))}
 	done := 0
 	f.progress(done, len(b.Results))
-	records, err := pipeline.Run(ctx, func(i int, o revisit.Outcome) {
-		o.Record.Version.Terms = nil // the batch has them
-		if b.Results[i] = newResult(o); f.OnResult != nil {
+	states := make([]revisit.State, len(b.Results))
+	err = pipeline.Run(ctx, func(i int, page *revisit.Page, last revisit.State) {
+		b.Results[i], states[i] = readPage(page, pipeline.Sites[i], last)
+		b.Results[i].source.Version.Terms = nil // the batch has them
+	}, func(i int) {
+		if f.OnResult != nil {
 			f.OnResult(b.Number, b.Results[i])
 		}
 		done++
@@ -146,7 +153,7 @@ func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
-	ledger.Enter(pipeline.Sites, records)
+	ledger.Enter(pipeline.Sites, states)
 	return b, nil
 }
 
@@ -168,7 +175,7 @@ func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) 
 	}
 	pipeline := newPipeline(f.Client, f.pending.Apply(&f.Sites, f.ledger), f.Counter, f.ledger)
 	if _, ok := f.Counter.(Fingerprinter); !ok {
-		pipeline.Counter.ID = f.ledger.Identify(f.Counter)
+		pipeline.Counter.ID += " " + f.id
 	}
 	pipeline.Fetchers, pipeline.Parsers = cmp.Or(f.Fetchers, pipeline.Fetchers), cmp.Or(f.Parsers, pipeline.Parsers)
 	return pipeline, f.ledger, nil
@@ -178,7 +185,7 @@ func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) 
 func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *revisit.Ledger) *revisit.Pipeline {
 	c := revisit.Counter{ID: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText} // a wrapper may count otherwise
 	if counter, ok := counter.(Fingerprinter); ok {
-		c.ID, c.HasFingerprint = c.ID+" "+counter.Fingerprint(), true
+		c.ID += " " + counter.Fingerprint()
 	}
 	if counter, ok := counter.(TermLister); ok {
 		c.Terms = slices.Clone(counter.Terms())
@@ -189,7 +196,11 @@ func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *
 	c.Count = func(resp *transport.Response, findings *pagetext.Findings) (map[string]int, error) {
 		page := newPage(resp)
 		page.findings = findings
-		return counter.CountPage(page)
+		counts, err := counter.CountPage(page)
+		if err != nil && failure.Of(err).Cause == failure.Other {
+			err = failure.Counter.Mark(err)
+		}
+		return counts, err
 	}
 	return &revisit.Pipeline{
 		Client: client.transport(), Counter: c, Sites: sites, Last: ledger.Sites,
@@ -258,7 +269,10 @@ func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter
 		defer pipeline.Client.CloseIdle()
 	}
 	results := make([]Result, len(pipeline.Sites))
-	if _, err := pipeline.Run(ctx, func(i int, o revisit.Outcome) { results[i] = newResult(o) }); err != nil {
+	read := func(i int, page *revisit.Page, last revisit.State) {
+		results[i], _ = readPage(page, pipeline.Sites[i], last)
+	}
+	if err := pipeline.Run(ctx, read, func(int) {}); err != nil {
 		return nil, err
 	}
 	return results, nil
@@ -291,9 +305,10 @@ func SplitSite(site string) (url, selector string) {
 func CheckSite(site string) error { return revisit.ParseSite(site).Err }
 
 // Reasons why a site that answered has no counts, besides those of its Counter.
+// The first two arise only when matches went and none came.
 var (
-	ErrDiverted   error = failure.Diverted   // it has begun to redirect, for now, to a login or to another host
-	ErrIncomplete error = failure.Incomplete // matches went just as it began to ask for a password, or to be Missing something
+	ErrDiverted   error = failure.Diverted   // it has begun to redirect, for now, to a page with almost none of its text
+	ErrIncomplete error = failure.Incomplete // almost none of its text is left, or a data request that used to work has failed
 	ErrNoElement  error = failure.NoElement  // its selector matches nothing
 )
 
@@ -311,7 +326,7 @@ func (b Batch) ledger() *revisit.Ledger {
 	ledger := revisit.NewLedger()
 	ledger.Number = b.Number
 	for _, r := range b.Results {
-		ledger.Sites[r.URL] = r.record()
+		ledger.Sites[r.URL] = r.state()
 	}
 	ledger.AssumeTerms(b.Terms)
 	return ledger
@@ -338,6 +353,9 @@ type Result struct {
 	// from that of the last good fetch, whether or not its count does.
 	TextChanges map[string]TextChange `json:"textChanges,omitempty"`
 
+	// Warnings say what may have kept text from a page that was counted all the same.
+	Warnings []string `json:"warnings,omitempty"`
+
 	FinalURL string        `json:"finalURL,omitempty"` // after redirects and refreshes
 	Status   int           `json:"status,omitempty"`   // 304 if the page had not changed; 0 without an answer
 	Elapsed  time.Duration `json:"elapsed,omitempty"`  // what the download took
@@ -358,25 +376,39 @@ type TextChange struct {
 	After  []string `json:"after,omitempty"`  // matched now, and not then
 }
 
-func newResult(o revisit.Outcome) Result {
-	r := Result{
-		URL: o.Site, Time: o.Time, Counts: o.Counts, Previous: o.Previous, DownSince: o.DownSince, Failures: o.Failures, Err: o.Err,
-		FinalURL: o.FinalURL, Status: o.Status, Elapsed: o.Elapsed, source: o.Record.Source,
-	}
-	r.Matches = termscan.ByTerm(o.Record.Matches, func(text, context string) Excerpt { return Excerpt{text, context} })
-	if len(o.TextChanges) > 0 {
-		r.TextChanges = map[string]TextChange{}
-	}
-	for term, change := range o.TextChanges {
-		r.TextChanges[term] = TextChange(change)
-	}
-	return r
+// readPage returns a site's result, and the state that it leaves for the next fetch.
+func readPage(page *revisit.Page, site revisit.Site, last revisit.State) (Result, revisit.State) {
+	now, err := page.Read(site, last)
+	r, now := newResult(site.Name, last, now, err)
+	r.FinalURL, r.Status, r.Elapsed = page.Answer()
+	return r, now
 }
 
-// record returns what the next fetch needs of r, sharing none of its maps.
-func (r Result) record() revisit.Record {
+// newResult sets what a fetch has just read, or its error, beside the site's last state.
+func newResult(site string, last, now revisit.State, err error) (Result, revisit.State) {
+	r := Result{URL: site, Time: time.Now(), DownSince: last.DownSince, Failures: last.Failures, Err: err}
+	if err != nil {
+		now = now.Failed(r.Time)
+		r.Previous, r.Failures, r.source = maps.Clone(last.Counts), now.Failures, now.Source
+		return r, now
+	}
+	r.Counts, r.Previous, r.Warnings, r.source = maps.Clone(now.Counts), last.Baseline(now.Counts), slices.Clone(now.Warnings), now.Source
+	r.Matches = termscan.ByTerm(now.Matches, func(text, context string) Excerpt { return Excerpt{text, context} })
+	for term, change := range last.TextChanges(now) {
+		if r.TextChanges == nil {
+			r.TextChanges = map[string]TextChange{}
+		}
+		r.TextChanges[term] = TextChange(change)
+	}
+	return r, now
+}
+
+// state is the reverse of newResult. It shares none of r's maps.
+func (r Result) state() revisit.State {
 	if r.Err != nil {
-		return revisit.Record{Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1), Source: r.source}
+		return revisit.State{
+			Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1), Source: r.source,
+		}
 	}
 	var matches []termscan.Match
 	for term, excerpts := range r.Matches {
@@ -384,13 +416,14 @@ func (r Result) record() revisit.Record {
 			matches = append(matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
 		}
 	}
-	return revisit.Record{Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Source: r.source}
+	return revisit.State{Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Warnings: slices.Clone(r.Warnings), Source: r.source}
 }
 
 // NextFailure returns the Result that follows r if its site now fails with err.
 // It is for a scheduler that gives up on a site without a fetch.
 func (r Result) NextFailure(err error) Result {
-	return newResult(revisit.Failure(r.URL, r.record(), err))
+	next, _ := newResult(r.URL, r.state(), r.state(), err)
+	return next
 }
 
 // Changed returns, sorted, the terms or hosts whose count differs from Previous,

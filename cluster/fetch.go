@@ -74,7 +74,7 @@ type Fetcher struct {
 
 // Run works on the schedule until ctx ends or handle fails. Every worker is handed
 // each batch that is finished while it runs, whoever fetched the sites. Calls to
-// handle are in order and never concurrent. A Result's Err keeps only its text.
+// handle are in order and never concurrent.
 // If handle ends the run, unsent notices get a few seconds more.
 //
 // A batch that was cut short is taken up again. The next is due a Period after the

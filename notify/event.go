@@ -14,6 +14,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // A Kind says what has happened.
@@ -40,7 +41,8 @@ type Event struct {
 	// Matches holds the first matches of the term that changed, or of the terms found most.
 	Matches map[string][]urltrack.Excerpt `json:"matches,omitempty"`
 
-	Error     string    `json:"error,omitempty"`    // Down: the latest cause
+	Error     string    `json:"error,omitempty"`    // Down: the latest failure
+	Cause     string    `json:"cause,omitempty"`    // Down: its kind, as in a Result's JSON
 	DownSince time.Time `json:"downSince,omitzero"` // Down and Recovered: the first failure
 }
 
@@ -68,7 +70,7 @@ func Events(batch int, r urltrack.Result, downAfter int) (events []Event) {
 	earlier := earlierFailures(r)
 	if r.Err != nil {
 		if earlier+1 == downAfter {
-			add(Event{Kind: Down, Error: r.Err.Error(), DownSince: cmp.Or(r.DownSince, r.Time)})
+			add(Event{Kind: Down, Error: r.Err.Error(), Cause: string(failure.Of(r.Err).Cause), DownSince: cmp.Or(r.DownSince, r.Time)})
 		}
 		return events
 	}

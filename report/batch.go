@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/dashboard"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/notify"
 )
 
@@ -94,3 +96,20 @@ func BatchSummary(b urltrack.Batch) string {
 // BatchHTML writes a self-contained page with the sites that are down or have
 // recovered, every change, a table of the counts, and the text that matched.
 func BatchHTML(w io.Writer, b urltrack.Batch) error { return dashboard.WriteBatch(w, b, false) }
+
+// Warnings returns a line for each warning of b that its site did not have in the
+// batch before, which may be zero. The lines are safe to show on a terminal.
+func Warnings(b, before urltrack.Batch) (lines []string) {
+	known := map[string][]string{}
+	for _, r := range before.Results {
+		known[r.URL] = r.Warnings
+	}
+	for _, r := range b.Results {
+		for _, warning := range r.Warnings {
+			if !slices.Contains(known[r.URL], warning) {
+				lines = append(lines, plaintext.Printable("warning: "+r.URL+": "+warning))
+			}
+		}
+	}
+	return lines
+}

@@ -1,13 +1,14 @@
 package report_test
 
 import (
-	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,7 +33,7 @@ func watch(batches, sites int, terms []string, count func(batch, site, term int)
 				}
 			}
 			if count(n, site, 0) == down {
-				r.Err = errors.New("dial tcp 192.0.2.1:443: connect: connection refused")
+				r.Err = &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
 			} else {
 				r.Counts = urltrack.Counts{}
 				for i, term := range terms {

@@ -88,6 +88,7 @@ func run(ctx context.Context, configFile string, flags config.FetchFlags) error 
 	fetcher.OnProgress = (&report.Progress{Label: "fetching"}).Show
 	fetcher.Logger = nil // the message below says more
 
+	var before urltrack.Batch
 	printBatch, done := report.BatchText, uint(0)
 	if flags.JSON {
 		printBatch = report.BatchJSON
@@ -102,6 +103,10 @@ func run(ctx context.Context, configFile string, flags config.FetchFlags) error 
 		} else {
 			log.Printf("%s; its reports will be written when that is possible: %v", report.BatchSummary(b), saveErr)
 		}
+		for _, warning := range report.Warnings(b, before) {
+			log.Print(warning)
+		}
+		before = b
 		if err := printBatch(os.Stdout, b); err != nil {
 			return err
 		}

@@ -108,6 +108,7 @@ func run(ctx context.Context, configFile string) error {
 	if err := writeReports(ctx); err != nil {
 		return err
 	}
+	var before urltrack.Batch
 	printBatch, done := report.BatchText, uint(0)
 	if flags.JSON {
 		printBatch = report.BatchJSON
@@ -118,6 +119,10 @@ func run(ctx context.Context, configFile string) error {
 		if log.Print(report.BatchSummary(b)); saveErr != nil {
 			log.Printf("its reports will be written when that is possible: %v", saveErr)
 		}
+		for _, warning := range report.Warnings(b, before) {
+			log.Print(warning)
+		}
+		before = b
 		if err := printBatch(os.Stdout, b); err != nil {
 			return err
 		}

@@ -15,11 +15,10 @@ import (
 
 // A Counter is what a Pipeline needs of a urltrack.Counter.
 type Counter struct {
-	ID             string   // the same for counters that count alike
-	Terms          []string // nil if it has no list of them
-	HasFingerprint bool     // as the built-in ones do, whose rules may have changed since the first release
-	Accepts        func(contentType string) bool
-	Count          func(*transport.Response, *pagetext.Findings) (map[string]int, error)
+	ID      string   // the same for counters that count alike
+	Terms   []string // nil if it has no list of them
+	Accepts func(contentType string) bool
+	Count   func(*transport.Response, *pagetext.Findings) (map[string]int, error)
 
 	termSet TermSet
 }

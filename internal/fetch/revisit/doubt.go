@@ -1,47 +1,123 @@
 package revisit
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
-	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
-// Doubts are the signs that a page may not show all its text. Sound pages have
-// them too, so one counts only if it is new and matches go with it.
-type Doubts struct {
-	Password bool `json:"password,omitempty"` // a count of terms saw a field for one
-	Missing  int  `json:"missing,omitempty"`  // how many parts it was rendered without
-	Rendered bool `json:"rendered,omitempty"` // if not, Missing is unknown
-}
+const (
+	fewBlocks   = 12  // a page with fewer can be replaced whole by an ordinary edit
+	almostNone  = 8   // one part in this many of a text
+	littleText  = 100 // bytes
+	maxWarnings = 10
+)
 
-// newDoubt returns an error if matches that are gone since last may only be out of sight.
-func newDoubt(last Record, now Version, part *transport.Response, found *pagetext.Findings) error {
-	then := last.Version.Doubts
-	switch isKnown := last.Version.Rules != 0 && then.Rendered == now.Doubts.Rendered; {
-	case found.IsBlank && !found.IsPart:
+// doubt returns an error if what a page has lost is more likely out of sight than gone.
+// It is asked only when matches went and none came. A page that is mostly as it
+// was has changed, and not failed, unless a data request that used to work has failed.
+//
+// Where almost none of the earlier text is left, a wall stands in the page's place.
+// But an ordinary edit can replace a short page, or one that is not HTML. That takes
+// a sign that the last good fetch lacked: a temporary redirect, a password field, or
+// HTML with no text at all.
+func (p *Page) doubt(then, now Version) error {
+	for _, missing := range p.resp.Missing {
+		if request := dataRequestOf(missing); request != "" && then.Signs.Rendered && !slices.Contains(then.Signs.Failed, request) {
+			return fmt.Errorf("%w: %w", failure.Incomplete, missing)
+		}
+	}
+	before, after := then.pageText(), now.pageText()
+	if left := before.Size() - before.SizeWithout(after); left*almostNone > before.Size() {
+		return nil
+	}
+	if before == nil && after.Blocks() >= fewBlocks { // an earlier release kept no sketch, and this is no wall
+		return nil
+	}
+	isHTML := htmlscan.IsHTML(p.contentType())
+	sight := fmt.Sprintf("almost none of its text is left, and its title is now %.200q", htmlscan.Title(p.resp.Body, p.contentType()))
+	switch asksForPassword := now.Signs.Password && !then.Signs.Password; {
+	case now.Signs.Detour && (!then.Signs.Detour || asksForPassword):
+		return fmt.Errorf("%w to %s: %s", failure.Diverted, withoutQuery(p.resp.URL), sight)
+	case asksForPassword:
+		return fmt.Errorf("%w: it has begun to ask for a password; %s", failure.Incomplete, sight)
+	case isHTML && after == nil:
 		return fmt.Errorf("%w of text", failure.Empty)
-	case part.Status == http.StatusPartialContent:
-		return fmt.Errorf("%w: the server sent only a part of it (HTTP 206)", failure.Incomplete)
-	case now.Landing.Login && last.Version.Landing.URL == "":
-		return fmt.Errorf("%w to a login, %s", failure.Diverted, now.Landing.URL)
-	case !isKnown:
-	case now.Doubts.Password && !then.Password:
-		return fmt.Errorf("%w: it has begun to ask for a password", failure.Incomplete)
-	case now.Doubts.Missing > then.Missing:
-		return fmt.Errorf("%w: %w", failure.Incomplete, part.Missing[len(part.Missing)-1])
+	case isHTML && before.Blocks() >= fewBlocks:
+		return fmt.Errorf("%w: %s", failure.Incomplete, sight)
 	}
 	return nil
 }
 
-// hasLostMatches reports whether a count has fallen, or a matched text is gone.
-func (o Outcome) hasLostMatches() bool {
-	for term, n := range o.Previous {
-		if o.Record.Counts[term] < n || len(o.TextChanges[term].Before) > 0 {
+// anyAbove reports whether a has a count that is above the same one in b.
+func anyAbove(a, b map[string]int) bool {
+	for term, n := range a {
+		if n > b[term] {
 			return true
 		}
 	}
 	return false
 }
+
+// Signs may mean that a page does not show all its text. Sound pages have them too.
+type Signs struct {
+	Detour   bool     `json:"detour,omitempty"`   // a refresh or a temporary redirect led to it
+	Password bool     `json:"password,omitempty"` // it shows a field for one
+	Rendered bool     `json:"rendered,omitempty"` // if not, Failed is unknown
+	Failed   []string `json:"failed,omitempty"`   // its data requests that did
+}
+
+func (p *Page) signs(password bool) Signs {
+	signs := Signs{Detour: p.isDetour(), Password: password, Rendered: p.resp.Rendered}
+	for _, missing := range p.resp.Missing {
+		if request := dataRequestOf(missing); request != "" {
+			signs.Failed = append(signs.Failed, request)
+		}
+	}
+	return signs
+}
+
+// dataRequestOf returns the address of the data request that err tells of, or "".
+func dataRequestOf(err error) string {
+	if request, ok := errors.AsType[*transport.RequestError](err); ok && request.Kind == transport.DataRequest {
+		return withoutQuery(request.URL)
+	}
+	return ""
+}
+
+// withoutQuery drops the part of a URL that may differ each time.
+func withoutQuery(url string) string {
+	url, _, _ = strings.Cut(url, "?")
+	return url
+}
+
+func (d *download) isDetour() bool {
+	return d.refreshed || slices.ContainsFunc(d.hops, func(hop transport.Hop) bool {
+		return hop.Status != http.StatusMovedPermanently && hop.Status != http.StatusPermanentRedirect
+	})
+}
+
+// warnings says what may have kept text from a page that was counted all the same.
+func (p *Page) warnings(v Version) (warnings []string) {
+	if v.Signs.Password && v.Signs.Detour {
+		warnings = append(warnings, "it redirects to a page that asks for a password, "+withoutQuery(p.resp.URL))
+	}
+	if text := v.pageText(); !p.resp.Rendered && text.Blocks() < fewBlocks && text.Size() < littleText && p.hasScripts() {
+		warnings = append(warnings, "it has scripts and very little text; if they add more, set RENDER=true (in a program, Client.Render)")
+	}
+	for _, missing := range p.resp.Missing[:min(len(p.resp.Missing), maxWarnings)] {
+		warnings = append(warnings, missing.Error())
+	}
+	if more := len(p.resp.Missing) - maxWarnings; more > 0 {
+		warnings = append(warnings, fmt.Sprintf("and %d more", more))
+	}
+	return warnings
+}
+
+func (p *Page) hasScripts() bool { return htmlscan.HasScripts(p.resp.Body, p.contentType()) }

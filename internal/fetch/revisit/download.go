@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -23,10 +24,11 @@ type download struct {
 
 	hops      []transport.Hop // the redirects on the way
 	refreshed bool            // so was a refresh
+	framed    bool            // the body has those of its frames too
 }
 
 // fetch gets the page at req.URL unless it is still the one that have describes,
-// and follows its refreshes.
+// and follows its refreshes and frames.
 func fetch(ctx context.Context, client *transport.Client, req transport.Request, have Validators) (d download) {
 	visit := client.Visit(weburl.WithoutFragment(req.URL))
 	req.Header = have.conditions()
@@ -42,13 +44,22 @@ func fetch(ctx context.Context, client *transport.Client, req transport.Request,
 			break
 		}
 		if slices.Contains(left, d.resp.URL) || len(left) == transport.MaxRedirects {
-			d.err = fmt.Errorf("refresh loop, or more than %d refreshes", transport.MaxRedirects)
+			d.err = failure.Redirects.Mark(fmt.Errorf("refresh loop, or more than %d refreshes", transport.MaxRedirects))
 			break
 		}
 		left, req.URL, d.refreshed = append(left, d.resp.URL), target, true
 	}
+	switch {
+	case d.err != nil:
+	case d.resp.Status == http.StatusPartialContent:
+		d.err = fmt.Errorf("%w: the server sent only a part of it (HTTP 206)", failure.Incomplete)
+	default:
+		d.err = d.readFrames(ctx, visit, req)
+	}
 	return d
 }
+
+func (d *download) contentType() string { return d.resp.Header.Get("Content-Type") }
 
 func (d *download) get(ctx context.Context, visit *transport.Visit, req transport.Request) {
 	d.release()
@@ -98,7 +109,7 @@ type Validators struct {
 
 // validators are empty for a page whose own answer does not settle what is counted.
 func (d *download) validators() Validators {
-	if d.resp.Rendered || d.refreshed {
+	if d.resp.Rendered || d.refreshed || d.framed {
 		return Validators{}
 	}
 	header := d.resp.Header

@@ -17,22 +17,18 @@ type Pipeline struct {
 	Client            *transport.Client
 	Counter           Counter
 	Sites             []Site
-	Last              map[string]Record // by Site.Name
+	Last              map[string]State // by Site.Name
 	Fetchers, Parsers int
 
-	records []Record // by site: adapted from Last, and then as the fetch left them
-	budget  budget
+	states []State // by site, adapted from Last
+	budget budget
 }
 
-// Run fetches the sites and calls gather with the index and outcome of each, as
-// it comes. It returns their new records. The only error is that of ctx.
-func (p *Pipeline) Run(ctx context.Context, gather func(int, Outcome)) ([]Record, error) {
+// Run fetches the sites. For each, a parser calls read with its index, its page and
+// its last state, and then the caller's goroutine calls gather. The only error is that of ctx.
+func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page, last State), gather func(site int)) error {
 	groups := p.prepare()
-	type counted struct {
-		site int
-		Outcome
-	}
-	pages, outcomes := make(chan *page, p.Parsers), make(chan counted, p.Parsers)
+	pages, finished := make(chan *Page, p.Parsers), make(chan int, p.Parsers)
 	var taken atomic.Int64
 	next := func() int { return int(taken.Add(1) - 1) }
 
@@ -44,11 +40,12 @@ func (p *Pipeline) Run(ctx context.Context, gather func(int, Outcome)) ([]Record
 		}
 		return ctx.Err()
 	}))
-	stages.Go(stage(p.Parsers, outcomes, func() error {
+	stages.Go(stage(p.Parsers, finished, func() error {
 		for page := range pages {
 			for _, i := range page.sites {
 				if ctx.Err() == nil {
-					outcomes <- counted{i, page.outcome(p.Sites[i], p.records[i], &p.Counter)}
+					read(i, page, p.states[i])
+					finished <- i
 				}
 			}
 			page.release()
@@ -56,20 +53,19 @@ func (p *Pipeline) Run(ctx context.Context, gather func(int, Outcome)) ([]Record
 		}
 		return ctx.Err()
 	}))
-	for c := range outcomes {
-		p.records[c.site] = c.Record
-		gather(c.site, c.Outcome)
+	for i := range finished {
+		gather(i)
 	}
-	return p.records, stages.Wait()
+	return stages.Wait()
 }
 
 // prepare returns the groups of sites that share a request, in the order to fetch them.
 func (p *Pipeline) prepare() [][]int {
 	p.Counter.termSet = NewTermSet(p.Counter.Terms)
-	p.records = make([]Record, len(p.Sites))
+	p.states = make([]State, len(p.Sites))
 	for i := range p.Sites {
 		site := &p.Sites[i]
-		p.records[i] = p.Last[site.Name].adaptedTo(&p.Counter)
+		p.states[i] = p.Last[site.Name].adaptedTo(&p.Counter)
 		if !p.Client.Renders() {
 			site.url = weburl.WithoutFragment(site.url)
 		}
@@ -82,14 +78,14 @@ func (p *Pipeline) prepare() [][]int {
 }
 
 // download fetches the page that some sites share, unless all their counts still hold.
-func (p *Pipeline) download(ctx context.Context, sites []int) *page {
-	page, site := &page{sites: sites, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
+func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
+	page, site := &Page{sites: sites, counter: &p.Counter, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
 	if page.err = site.Err; page.err != nil {
 		return page
 	}
-	have := p.records[sites[0]].Version.Validators
+	have := p.states[sites[0]].Version.Validators
 	for _, i := range sites {
-		if p.records[i].Version.Validators != have {
+		if p.states[i].Version.Validators != have {
 			have = Validators{}
 		}
 	}

@@ -90,13 +90,6 @@ var oneSpace = func() (table [256]byte) {
 	return table
 }()
 
-// HasPasswordField reports whether a page is HTML that asks for a password.
-func HasPasswordField(body []byte, contentType string) bool {
-	return IsHTML(contentType) && Read(body, contentType).has(func(w *walker) bool {
-		return w.isStartOf("input") && equalFold(w.attr("type"), "password")
-	})
-}
-
 // A Refresh sends a browser on to another page, or loads the same one again.
 type Refresh struct {
 	Delay  time.Duration

@@ -1,7 +1,6 @@
 package pagetext
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"sync"
@@ -14,33 +13,27 @@ import (
 // tell of the very text that was counted.
 type Findings struct {
 	// The fetcher sets these.
-	IsPart          bool // a selector chose the page's elements
-	UnnamedCharset  bool // the page that they are from is not UTF-8, and names no charset
-	WantsFirstRules bool
+	IsPart         bool // a selector chose the page's elements
+	UnnamedCharset bool // the page that they are from is not UTF-8, and names no charset
 
 	termscan.Found
-	IsBlank       bool // there was no text at all
-	ShowsPassword bool // there was a field for one
-	// FirstRules, if wanted, are two counts between which lies that of the first release.
-	FirstRules [2]map[string]int
+	Searched  Appearance // of the text
+	IsVisible bool       // that text is what a reader sees, and not the source
 
 	mu         sync.Mutex // a wrapper may run several counters at once
 	searches   int
 	termsFound int
 }
 
-func (f *Findings) add(termsFound int, found termscan.Found, firstRules [2]map[string]int, r *reading) {
+func (f *Findings) add(termsFound int, found termscan.Found, r *reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.termsFound += termsFound
-	f.IsBlank = len(bytes.TrimSpace(r.text)) == 0 && (f.searches == 0 || f.IsBlank)
-	f.ShowsPassword = f.ShowsPassword || r.showsPassword
 	if f.searches++; f.searches == 1 {
-		f.Found, f.FirstRules = found, firstRules
+		f.Found, f.Searched, f.IsVisible = found, Appearance{r.sketch(), r.showsPassword}, !r.raw
 		return
 	}
 	f.Matches = termscan.Collect(slices.AppendSeq(slices.Collect(f.Matches.All()), found.Matches.All()))
-	f.FirstRules = [2]map[string]int{}
 	if f.Texts == nil {
 		f.Texts = found.Texts
 	} else {

@@ -21,12 +21,29 @@ const maxUnpacked, maxText = 256 << 20, 64 << 20
 type reading struct {
 	raw            bool // markup and escapes are left as they are
 	text           []byte
+	isHTML         bool // and has been read as such
+	titleSize      int  // of the first block, if that is a title
 	showsPassword  bool
 	unnamedCharset bool // some of it was taken for Windows-1252
+
+	buffer *[]byte
+}
+
+// read returns the text of a page. Release it, whatever the error.
+func read(p Page, raw bool) (*reading, error) {
+	buffer := buffers.Get().(*[]byte)
+	r := &reading{raw: raw, text: (*buffer)[:0], buffer: buffer}
+	return r, r.readPage(p)
+}
+
+func (r *reading) release() {
+	*r.buffer = r.text
+	buffers.Put(r.buffer)
 }
 
 func (r *reading) readPage(p Page) error {
-	if len(bytes.TrimSpace(bytes.TrimPrefix(p.Body, []byte("\uFEFF")))) == 0 {
+	isEmpty := len(bytes.TrimSpace(bytes.TrimPrefix(p.Body, []byte("\uFEFF")))) == 0
+	if isEmpty && htmlscan.MediaType(p.ContentType) != "text/plain" { // a list of errors may well be empty
 		return failure.Empty
 	}
 	contentType := p.ContentType
@@ -44,8 +61,11 @@ func (r *reading) readPage(p Page) error {
 		}
 	}
 	source := r.readText(p.Body, contentType)
-	isFinal := r.raw || p.Rendered || p.Findings != nil && p.Findings.IsPart
-	if !isFinal && htmlscan.IsHTML(contentType) && isShell(source, r.text) {
+	if r.isHTML = !r.raw && htmlscan.IsHTML(contentType); r.isHTML && htmlscan.Title(p.Body, contentType) != "" {
+		r.titleSize = max(0, bytes.IndexByte(r.text, htmlscan.Break))
+	}
+	isFinal := p.Rendered || p.Findings != nil && p.Findings.IsPart
+	if r.isHTML && !isFinal && isShell(source, r.text) {
 		return failure.NeedsScripts
 	}
 	return nil
@@ -104,7 +124,7 @@ func (r *reading) readText(body []byte, contentType string) htmlscan.Source {
 	r.unnamedCharset = r.unnamedCharset || source.Unnamed
 	switch mediaType := htmlscan.MediaType(contentType); {
 	case r.raw:
-		r.text, r.showsPassword = append(r.text, source.Text...), htmlscan.HasPasswordField(body, contentType)
+		r.text = append(r.text, source.Text...)
 	case source.IsFeed():
 		r.text = source.AppendXML(r.text)
 	case htmlscan.IsHTML(mediaType):

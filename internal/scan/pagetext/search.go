@@ -3,7 +3,6 @@
 package pagetext
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -75,11 +74,8 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 	if !MayHoldText(p.ContentType) {
 		return nil, NotText(p.ContentType)
 	}
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	r := reading{raw: s.raw, text: (*buffer)[:0]}
-	err := r.readPage(p)
-	*buffer = r.text
+	r, err := read(p, s.raw)
+	defer r.release()
 	if err != nil {
 		return nil, err
 	}
@@ -90,24 +86,6 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 		return s.Count(r.text), nil
 	}
 	counts, found := s.Find(r.text)
-	var firstRules [2]map[string]int
-	if p.Findings.WantsFirstRules && htmlscan.IsText(p.ContentType) {
-		firstRules = s.countByFirstRules(p)
-	}
-	p.Findings.add(len(counts), found, firstRules, &r)
+	p.Findings.add(len(counts), found, r)
 	return counts, nil
-}
-
-// countByFirstRules returns two counts between which lies that of the first
-// release, whose counts users have stored.
-func (s *Search) countByFirstRules(p Page) [2]map[string]int {
-	source := htmlscan.Read(p.Body, p.ContentType)
-	least, most := source.Text, source.Text
-	if isHTML := htmlscan.IsHTML(p.ContentType); isHTML && !s.raw {
-		least, most = source.PlainestText(), source.FullestText()
-	} else if !isHTML && source.Unnamed {
-		least = p.Body
-	}
-	joined := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte{htmlscan.Break}, []byte{' '}) }
-	return [2]map[string]int{s.Count(joined(termscan.WithoutVariants(least))), s.Count(joined(most))}
 }

@@ -23,7 +23,7 @@ func FuzzPage(f *testing.F) {
 	search := NewSearch(matcher, false)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, contentType := range []string{"text/html", "application/xhtml+xml", "text/xml", "application/json", "application/octet-stream"} {
-			counts, err := search.CountPage(Page{Body: body, ContentType: contentType, Findings: &Findings{WantsFirstRules: true}})
+			counts, err := search.CountPage(Page{Body: body, ContentType: contentType, Findings: &Findings{}})
 			if (counts == nil) == (err == nil) {
 				t.Errorf("%s: got %v and error %v", contentType, counts, err)
 			}

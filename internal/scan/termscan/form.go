@@ -1,7 +1,6 @@
 package termscan
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -86,17 +85,6 @@ func straightQuote(r rune) rune {
 		return '"'
 	}
 	return r
-}
-
-// WithoutVariants blots out the characters that the first release did not take
-// for others, so that it would have found any term that is found in the result.
-func WithoutVariants(text []byte) []byte {
-	return bytes.Map(func(r rune) rune {
-		if isInvisible(r) || unicode.Is(variants, r) || strings.ContainsRune("İ\u0307\u2010\u2011", r) {
-			return utf8.RuneError
-		}
-		return r
-	}, text)
 }
 
 // of returns the normal form of a term.

@@ -17,6 +17,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// Rules goes up with every release that counts ordinary pages differently.
+const Rules = 2
+
 const (
 	// maxTermBytes bounds the terms' total size, and so the automaton's.
 	maxTermBytes = 4 << 20

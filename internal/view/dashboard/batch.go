@@ -92,7 +92,7 @@ func (p batchPage) Tables() iter.Seq[template.HTML] {
 		for results := range slices.Chunk(b.Results, together) {
 			terms, names := TermsAt(b, results...), make([]string, len(results))
 			for i, r := range results {
-				names[i] = siteLink(r.URL) + redirection(r)
+				names[i] = siteLink(r.URL) + redirection(r) + warningsOf(r)
 			}
 			for first := 0; first < max(1, len(terms)); first += termsPerTable {
 				columns := terms[first:min(first+termsPerTable, len(terms))]

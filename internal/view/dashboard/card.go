@@ -49,6 +49,9 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	} else if n := len(r.Changed()); n > 0 {
 		tags = " " + webpage.Styled("tag good", fmt.Sprint(n, " changed"))
 	}
+	if len(r.Warnings) > 0 {
+		tags += " " + webpage.Styled("tag warn", "warning")
+	}
 	dst = appendCardTop(dst, !d.Large, webpage.Text(r.URL)+tags, digest(r, terms))
 	dst = append(dst, "<p class=about id="+d.cardIDs[r.URL]+">"+d.aboutSite(r)+"</p><ul class=rows>"...)
 
@@ -123,7 +126,7 @@ func (d *dashboard) aboutSite(r urltrack.Result) string {
 	case r.Elapsed > 0:
 		about += fmt.Sprint(" · fetched in ", max(r.Elapsed.Round(time.Millisecond), time.Millisecond))
 	}
-	return about + redirection(r)
+	return about + redirection(r) + warningsOf(r)
 }
 
 // appendValue appends the present count or, for a site that is down, the last one known.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
-	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -34,6 +33,14 @@ func redirection(r urltrack.Result) string {
 		return ""
 	}
 	return " <small class=led>led to " + webpage.Anchor(r.FinalURL, r.FinalURL) + "</small>"
+}
+
+// warningsOf returns a line for each of a result's warnings.
+func warningsOf(r urltrack.Result) (markup string) {
+	for _, warning := range r.Warnings {
+		markup += ` <small class="warn caution">Warning: ` + webpage.Text(warning) + "</small>"
+	}
+	return markup
 }
 
 // eventList returns a list with an item for each event, or "" if there is none.
@@ -69,7 +76,7 @@ func (c change) html(site string) string {
 
 func (o outage) html(site string) string {
 	if !o.Ended {
-		return "<span><b class=bad>Went down</b> " + site + " " + webpage.Failure(failure.Failure{Error: o.Error}) + "</span>"
+		return "<span><b class=bad>Went down</b> " + site + " " + webpage.Failure(o.Failure) + "</span>"
 	}
 	var after string
 	if !o.Since.IsZero() {

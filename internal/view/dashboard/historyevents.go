@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // maxEvents is how many changes the history keeps, and how many outages.
@@ -44,9 +45,9 @@ type change struct {
 // An outage is a site that began to fail, or that recovered.
 type outage struct {
 	event
-	Error string    `json:"error,omitempty"` // of a failure; format 1 did not keep it
-	Since time.Time `json:"since,omitzero"`  // of a recovery: when the failure began
-	Ended bool      `json:"ended,omitempty"`
+	failure.Failure           // format 1 did not keep it
+	Since           time.Time `json:"since,omitzero"` // of a recovery: when the failure began
+	Ended           bool      `json:"ended,omitempty"`
 }
 
 // eventsOf returns the figures of b, and all its events. The batch before it may be zero.
@@ -63,7 +64,7 @@ func eventsOf(b, before urltrack.Batch) (s summary, changes []change, outages []
 		}
 		switch wasDown := !r.DownSince.IsZero(); {
 		case r.Err != nil && !wasDown:
-			outages = append(outages, outage{event: at, Error: r.Err.Error()})
+			outages = append(outages, outage{event: at, Failure: failure.Of(r.Err)})
 		case r.Err == nil && wasDown:
 			outages = append(outages, outage{event: at, Since: r.DownSince, Ended: true})
 		}

@@ -67,7 +67,7 @@ var messages = map[Kind]string{
 	NoCharset:    "the page is not UTF-8 and names no charset",
 	NoElement:    "no element matches the selector",
 	Diverted:     "redirected",
-	Incomplete:   "matches are gone, but the page may not be whole",
+	Incomplete:   "the page may not be whole",
 }
 
 func (k Kind) Error() string {

@@ -1,4 +1,4 @@
-package fetch_test
+package revisit_test
 
 import (
 	"compress/gzip"
@@ -324,3 +324,17 @@ func TestBatchJSON(t *testing.T) {
 		t.Errorf("got %+v", decoded)
 	}
 }
+
+func termCounter(t *testing.T, opts urltrack.TermOptions, terms ...string) *urltrack.TermCounter {
+	t.Helper()
+	counter, err := urltrack.NewTermCounter(terms, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return counter
+}
+
+// pageCounter makes a function a Counter.
+type pageCounter func(*urltrack.Page) (urltrack.Counts, error)
+
+func (c pageCounter) CountPage(p *urltrack.Page) (urltrack.Counts, error) { return c(p) }

@@ -1,4 +1,4 @@
-package fetch_test
+package revisit_test
 
 import (
 	"net/http"
@@ -70,7 +70,7 @@ func TestAnUnchangedPageIsCountedAgainByAnotherCounter(t *testing.T) {
 		{func() { f.Counter = hosts }, "web.example.com"},
 		{func() { hosts.Schemes = []string{"ftp"} }, "ftp.example.com"},
 		{func() { f.Counter = finding("a") }, "a"},
-		{func() { f.Counter = finding("b") }, "b"},
+		{func() { f.SetCounter(finding("b")) }, "b"},
 	} {
 		step.change()
 		for _, conditional := range []bool{false, true} {

@@ -1,7 +1,8 @@
-package fetch_test
+package urltrack_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -220,4 +221,112 @@ func TestConcurrentFetchesTakeTurns(t *testing.T) {
 			t.Errorf("got the starts %s", got)
 		}
 	})
+}
+
+func TestResultsComeAsTheyAreReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := saleFetcher(t)
+		for i := range 400 { // the first half on one host
+			f.Sites = append(f.Sites, fmt.Sprintf("http://127.0.0.%d/%d", max(i-198, 1), i))
+		}
+		f.Client = fakeSites(func(r *http.Request) io.Reader {
+			if r.URL.Path == "/0" {
+				return drip{r}
+			}
+			return answeringAfter(100 * time.Millisecond)(r)
+		}).client()
+		start, inTime := time.Now(), 0
+		f.OnResult = func(batch int, r urltrack.Result) {
+			if batch == 1 && time.Since(start) == 100*time.Millisecond {
+				inTime++
+			}
+			if r.Err == nil && r.Elapsed != 100*time.Millisecond {
+				t.Errorf("%s took %v", r.URL, r.Elapsed)
+			}
+		}
+		if fetchBatch(t, f); inTime < 200+7 || inTime > 200+8 {
+			t.Errorf("%d results came at once, want those of 200 hosts and as many of the other as its limit allows", inTime)
+		}
+	})
+}
+
+// A meteredBody adds what is read of it to a total.
+type meteredBody struct {
+	io.Reader
+	total *atomic.Int64
+}
+
+func (m meteredBody) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.total.Add(int64(n))
+	return n, err
+}
+
+func TestMemoryIsBoundedByBytes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		page, release := strings.Repeat("a", 3<<20), make(chan struct{})
+		var read atomic.Int64
+		f := &urltrack.PeriodicFetcher{
+			Client: fakeSites(func(*http.Request) io.Reader { return meteredBody{strings.NewReader(page), &read} }).client(),
+			Counter: pageCounter(func(p *urltrack.Page) (urltrack.Counts, error) {
+				<-release
+				return urltrack.Counts{"bytes": len(p.Body)}, nil
+			}),
+		}
+		for i := range 60 {
+			f.Sites = append(f.Sites, fmt.Sprint("http://127.0.0.", i+1))
+		}
+		time.AfterFunc(time.Minute, func() { // longer than the timeout, which waiting does not use up
+			if held := read.Load() >> 20; held > 60 {
+				t.Errorf("%d MiB are held", held)
+			}
+			close(release)
+		})
+		for _, r := range fetchBatch(t, f).Results {
+			if r.Counts["bytes"] != len(page) {
+				t.Errorf("got %+v", r)
+			}
+		}
+	})
+}
+
+func saleFetcher(t *testing.T, sites ...string) *urltrack.PeriodicFetcher {
+	counter, err := urltrack.NewTermCounter([]string{"sale"}, urltrack.TermOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &urltrack.PeriodicFetcher{Sites: sites, Counter: counter}
+}
+
+func fetchBatch(t *testing.T, f *urltrack.PeriodicFetcher) urltrack.Batch {
+	t.Helper()
+	b, err := f.Fetch(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func TestEveryErrorOutlivesJSON(t *testing.T) {
+	all := []error{
+		urltrack.ErrInvalidURL, urltrack.ErrPrivateAddress, urltrack.ErrTooLarge, urltrack.ErrRateLimited, urltrack.ErrDisallowed,
+		urltrack.ErrNotText, urltrack.ErrEmpty, urltrack.ErrNeedsScripts, urltrack.ErrNoCharset, urltrack.ErrUnreadable,
+		urltrack.ErrDiverted, urltrack.ErrIncomplete, urltrack.ErrNoElement, context.DeadlineExceeded,
+	}
+	for _, want := range all {
+		f := &urltrack.PeriodicFetcher{
+			Sites: numberedSites(1), Client: answeringAfter(0).client(),
+			Counter: pageCounter(func(*urltrack.Page) (urltrack.Counts, error) { return nil, fmt.Errorf("wrapped: %w", want) }),
+		}
+		data, err := json.Marshal(fetchBatch(t, f).Results[0])
+		var r urltrack.Result
+		if err := errors.Join(err, json.Unmarshal(data, &r)); err != nil {
+			t.Fatal(err)
+		}
+		for _, other := range all {
+			if is := errors.Is(r.Err, other); is != errors.Is(want, other) {
+				t.Errorf("%s: matches %q: %v", data, other, is)
+			}
+		}
+	}
 }

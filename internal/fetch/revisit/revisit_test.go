@@ -1,8 +1,7 @@
-package fetch_test
+package revisit_test
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/urltrack/urltrack"
@@ -108,98 +106,21 @@ func TestTheCounterSaysWhatItAccepts(t *testing.T) {
 	expectResult(t, f, "not HTML or text: its type is text/html, was map[bytes:3]")
 }
 
-// The fixture's batch was made by the first release, from each page's "then".
-func TestNewRulesRaiseNoFalseChanges(t *testing.T) {
-	var fixture struct {
-		Batch urltrack.Batch
-		Pages []struct {
-			Type, Then, Now string
-			Changed         []string
-		}
-	}
-	data, err := os.ReadFile("../../testdata/batch-v1.json")
-	if err := errors.Join(err, json.Unmarshal(data, &fixture)); err != nil {
+// The fixture's batch was made by the first release, whose rules of counting differed.
+func TestNewRulesStartANewBaseline(t *testing.T) {
+	var last urltrack.Batch
+	data, err := os.ReadFile("testdata/batch-v1.json")
+	if err := errors.Join(err, json.Unmarshal(data, &last)); err != nil {
 		t.Fatal(err)
 	}
-	for i, p := range fixture.Pages {
-		last := fixture.Batch
-		last.Results = last.Results[i : i+1 : i+1]
-		url := siteOf(t, saying(cmp.Or(p.Now, p.Then), "Content-Type", p.Type))
-		last.Results[0].URL = url
-		f := restarted(t, saleFetcher(t, url), last, urltrack.TermOptions{})
-		for _, want := range [][]string{p.Changed, nil} {
-			if r := fetchBatch(t, f).Results[0]; r.Err != nil || r.Previous == nil || !slices.Equal(r.Changed(), want) {
-				t.Errorf("%q: %v was %v, with error %v; want %q changed", p.Then, r.Counts, r.Previous, r.Err, want)
-			}
-		}
+	last.Results[0].URL = siteOf(t, saying(strings.Repeat(last.Terms[0]+" ", 9)))
+	f := restarted(t, saleFetcher(t, last.Results[0].URL), last, urltrack.TermOptions{})
+	if b := fetchBatch(t, f); b.Number != last.Number+1 || b.Results[0].Previous != nil || b.Results[0].Counts[last.Terms[0]] != 9 {
+		t.Errorf("got %+v", b)
 	}
-}
-
-func TestResultsComeAsTheyAreReady(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := saleFetcher(t)
-		for i := range 400 { // the first half on one host
-			f.Sites = append(f.Sites, fmt.Sprintf("http://127.0.0.%d/%d", max(i-198, 1), i))
-		}
-		f.Client = fakeSites(func(r *http.Request) io.Reader {
-			if r.URL.Path == "/0" {
-				return drip{r}
-			}
-			return answeringAfter(100 * time.Millisecond)(r)
-		}).client()
-		start, inTime := time.Now(), 0
-		f.OnResult = func(batch int, r urltrack.Result) {
-			if batch == 1 && time.Since(start) == 100*time.Millisecond {
-				inTime++
-			}
-			if r.Err == nil && r.Elapsed != 100*time.Millisecond {
-				t.Errorf("%s took %v", r.URL, r.Elapsed)
-			}
-		}
-		if fetchBatch(t, f); inTime < 200+7 || inTime > 200+8 {
-			t.Errorf("%d results came at once, want those of 200 hosts and as many of the other as its limit allows", inTime)
-		}
-	})
-}
-
-// A meteredBody adds what is read of it to a total.
-type meteredBody struct {
-	io.Reader
-	total *atomic.Int64
-}
-
-func (m meteredBody) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	m.total.Add(int64(n))
-	return n, err
-}
-
-func TestMemoryIsBoundedByBytes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		page, release := strings.Repeat("a", 3<<20), make(chan struct{})
-		var read atomic.Int64
-		f := &urltrack.PeriodicFetcher{
-			Client: fakeSites(func(*http.Request) io.Reader { return meteredBody{strings.NewReader(page), &read} }).client(),
-			Counter: pageCounter(func(p *urltrack.Page) (urltrack.Counts, error) {
-				<-release
-				return urltrack.Counts{"bytes": len(p.Body)}, nil
-			}),
-		}
-		for i := range 60 {
-			f.Sites = append(f.Sites, fmt.Sprint("http://127.0.0.", i+1))
-		}
-		time.AfterFunc(time.Minute, func() { // longer than the timeout, which waiting does not use up
-			if held := read.Load() >> 20; held > 60 {
-				t.Errorf("%d MiB are held", held)
-			}
-			close(release)
-		})
-		for _, r := range fetchBatch(t, f).Results {
-			if r.Counts["bytes"] != len(page) {
-				t.Errorf("got %+v", r)
-			}
-		}
-	})
+	if r := fetchBatch(t, f).Results[0]; r.Previous == nil || r.Changed() != nil {
+		t.Errorf("then got %+v", r)
+	}
 }
 
 func TestRenderedPagesAreCountedAnewEachTime(t *testing.T) {
@@ -224,8 +145,9 @@ func TestRenderedPagesAreCountedAnewEachTime(t *testing.T) {
 	f.Client = &urltrack.Client{Render: browser}
 	for _, step := range []struct{ stock, want string }{
 		{"sale", "map[sale:1] false map[sale:2] false "},
+		{"", "map[] true map[] true "}, // the data request fails as the matches go
 		{"over", "map[] false map[sale:1] false "},
-		{"", "map[] true map[] true "},
+		{"", "map[] false map[sale:1] false "},
 	} {
 		stock.Store(step.stock)
 		got := ""

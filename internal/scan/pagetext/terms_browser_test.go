@@ -1,4 +1,4 @@
-package fetch_test
+package pagetext_test
 
 import (
 	"fmt"

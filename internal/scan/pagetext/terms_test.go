@@ -1,10 +1,9 @@
-package fetch_test
+package pagetext_test
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"net/http"
 	"os"
@@ -17,31 +16,6 @@ import (
 
 	"github.com/urltrack/urltrack"
 )
-
-func ExampleTermCounter() {
-	counter, err := urltrack.NewTermCounter([]string{"on sale", "café", "sold out", `re:\d+% off`}, urltrack.TermOptions{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	counts, err := counter.Count(strings.NewReader("ON\nSALE at the Café: 25% off cakes, 10% off tea"))
-	fmt.Println(counts, err)
-	// Output: map[café:1 on sale:1 re:\d+% off:2] <nil>
-}
-
-func ExampleTermOptions() {
-	page := &urltrack.Page{Body: []byte(`<a href="/sale">Sale</a> at wholesale prices`)}
-	for _, opts := range []urltrack.TermOptions{{}, {WholeWord: true}, {RawHTML: true}} {
-		counter, err := urltrack.NewTermCounter([]string{"sale"}, opts)
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Println(counter.CountPage(page))
-	}
-	// Output:
-	// map[sale:2] <nil>
-	// map[sale:1] <nil>
-	// map[sale:3] <nil>
-}
 
 func termCounter(t *testing.T, opts urltrack.TermOptions, terms ...string) *urltrack.TermCounter {
 	t.Helper()
@@ -58,7 +32,7 @@ func pageOfType(contentType, body string) *urltrack.Page {
 
 // The cases in terms.json are model-labelled.
 func TestTermCases(t *testing.T) {
-	data, err := os.ReadFile("../../testdata/terms.json")
+	data, err := os.ReadFile("../../../testdata/terms.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package fetch_test
+package pagetext_test
 
 import (
 	"archive/zip"
@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/testkit/testweb"
 )
 
 func gzippedText(text string) string {
@@ -147,6 +148,19 @@ func TestTitleInAnyCharset(t *testing.T) {
 	} {
 		if got := pageOfType("text/html", body).Title(); got != "да" {
 			t.Errorf("%.40q: got %q", body, got)
+		}
+	}
+}
+
+func TestDocumentsAreFetchedAndCounted(t *testing.T) {
+	for contentType, body := range map[string]string{
+		"application/pdf": pdfDrawing("BT /F 12 Tf (On sale) Tj ET"), "application/gzip": gzippedText("sale"),
+		"application/vnd.openxmlformats-officedocument.wordprocessingml.document": docxSaying("Sale"),
+	} {
+		site := testweb.Serve(t, testweb.Pages{"/": testweb.File(contentType, body)})
+		r, err := (*urltrack.Client)(nil).Revisit(t.Context(), site.URL, termCounter(t, urltrack.TermOptions{}, "sale"), urltrack.Result{})
+		if err != nil || r.Counts["sale"] != 1 {
+			t.Errorf("%s: got %+v and error %v", contentType, r, err)
 		}
 	}
 }

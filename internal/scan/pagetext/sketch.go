@@ -1,0 +1,85 @@
+package pagetext
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+)
+
+// A Sketch stands for a text in little room, to tell later which of its blocks are
+// left. For each of the first blocks it has two bytes of a hash and one of the length.
+type Sketch []byte
+
+const (
+	sketchEntry = 3
+	maxSketched = 10_000 // blocks
+)
+
+func blockHash(block []byte) uint16 { return uint16(xxhash.Sum64(block)) }
+
+// blocks yields the blocks of the text without its title. Text that has none is cut into lines.
+func (r *reading) blocks() iter.Seq[[]byte] {
+	separator := []byte{htmlscan.Break}
+	if !r.isHTML && !bytes.Contains(r.text, separator) {
+		separator[0] = '\n'
+	}
+	return func(yield func([]byte) bool) {
+		for block := range bytes.SplitSeq(r.text[r.titleSize:], separator) {
+			if block = bytes.TrimSpace(block); len(block) > 0 && !yield(block) {
+				return
+			}
+		}
+	}
+}
+
+func (r *reading) sketch() (s Sketch) {
+	for block := range r.blocks() {
+		s = append(binary.BigEndian.AppendUint16(s, blockHash(block)), byte(min(len(block), 255)))
+		if s.Blocks() == maxSketched {
+			break
+		}
+	}
+	return s
+}
+
+// Blocks returns how many blocks the text has.
+func (s Sketch) Blocks() int { return len(s) / sketchEntry }
+
+// Size returns the bytes of the text, with at most 255 for one block.
+func (s Sketch) Size() int { return s.SizeWithout(nil) }
+
+// SizeWithout returns the Size of the blocks that other lacks.
+func (s Sketch) SizeWithout(other Sketch) (size int) {
+	known := other.hashes()
+	for ; len(s) >= sketchEntry; s = s[sketchEntry:] {
+		if !known[binary.BigEndian.Uint16(s)] {
+			size += int(s[2])
+		}
+	}
+	return size
+}
+
+func (s Sketch) hashes() map[uint16]bool {
+	hashes := make(map[uint16]bool, s.Blocks())
+	for ; len(s) >= sketchEntry; s = s[sketchEntry:] {
+		hashes[binary.BigEndian.Uint16(s)] = true
+	}
+	return hashes
+}
+
+// An Appearance is what a reader sees of a page at a glance.
+type Appearance struct {
+	Text     Sketch
+	Password bool // it shows a field for one
+}
+
+// Glance returns the appearance of a page. One that cannot be read has no text.
+func Glance(p Page) Appearance {
+	r, _ := read(p, false)
+	defer r.release()
+	return Appearance{r.sketch(), r.showsPassword}
+}
