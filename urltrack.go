@@ -6,11 +6,16 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/net/html"
+
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/scan/markdown"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
@@ -241,7 +246,7 @@ func renderFunc(r Renderer) transport.RenderFunc {
 // caller's to keep. One passed to a [Counter] is valid only during that call,
 // because its Body is then reused; what its methods return may be kept.
 //
-// The methods read the page anew on each call and are safe for concurrent use.
+// The methods decode the page's charset, and are safe for concurrent use.
 // They take a page without a Content-Type for HTML.
 type Page struct {
 	URL    string // after redirects
@@ -262,7 +267,9 @@ type Page struct {
 	NoIndex   bool   // the page asks not to be indexed
 	Canonical string // the URL the page names as its own, if another
 
-	findings *pagetext.Findings // where a TermCounter notes its matches for a Result; may be nil
+	findings *pagetext.Findings             // where a TermCounter notes its matches for a Result; may be nil
+	resolve  func(base, href string) string // gives a Link its URL, or "" to leave it out; nil for the usual way
+	parsed   htmltree.Cache
 }
 
 func newPage(resp *transport.Response) *Page {
@@ -289,6 +296,75 @@ func (p *Page) Links() []string {
 	return links
 }
 
+// A Link is an <a> or <area> that leads to an http or https URL.
+type Link struct {
+	URL  string // as a crawl's tree has it: absolute, with no fragment or tracking parameters
+	Text string // what it shows, or else the alt text of its picture
+	Rel  string // as written, such as "next" or "nofollow noopener"
+}
+
+// Anchors returns the links of an HTML page in document order, repeats included.
+// The URL of a link to a page of the same crawl is that of its [PageNode].
+func (p *Page) Anchors() []Link {
+	if !htmlscan.IsHTML(p.contentType()) {
+		return nil
+	}
+	resolve := p.resolve
+	if resolve == nil {
+		resolve = p.resolveAlone
+	}
+	anchors, baseHref := htmlscan.Read(p.Body, p.contentType()).Anchors()
+	base := weburl.Base(weburl.Resolve("", p.URL), baseHref)
+	var links []Link
+	for _, a := range anchors {
+		if url := resolve(base, a.Href); url != "" {
+			links = append(links, Link{url, a.Text, a.Rel})
+		}
+	}
+	return links
+}
+
+// resolveAlone gives the URL of a Link on a page that is not part of a crawl.
+func (p *Page) resolveAlone(base, href string) string {
+	link := weburl.Resolve(base, href)
+	if !weburl.IsWeb(link) {
+		return ""
+	}
+	parts := weburl.Split(link)
+	parts.Target = weburl.Clean(parts.Target)
+	if p.Rendered {
+		parts.Target += weburl.Route(link)
+	}
+	return parts.String()
+}
+
+// Select returns the elements of an HTML page that match a CSS selector, in document
+// order. They are those that cascadia, and so goquery, finds in html.Parse's tree.
+// It panics on a bad selector, as regexp.MustCompile does; see [CheckSelector].
+func (p *Page) Select(css string) []Element {
+	return p.root().Select(css)
+}
+
+// Markdown returns the main content of an HTML page, with its headings, code, tables
+// and absolute links. That is its <main>, or else its body, less menus and footers.
+// To choose the content yourself, use [Element.Markdown]. A page that is other
+// text is returned as by [Page.Text].
+func (p *Page) Markdown() string {
+	if root := p.root(); root.node != nil {
+		return markdown.Page(root.doc)
+	}
+	return p.Text()
+}
+
+// root returns the whole document, or the zero Element if the page is not HTML.
+func (p *Page) root() Element {
+	if !htmlscan.IsHTML(p.contentType()) {
+		return Element{}
+	}
+	doc := p.parsed.Parse(p.URL, p.contentType(), p.Body)
+	return Element{doc, doc.Root}
+}
+
 // Text returns, in UTF-8, the title and visible text of an HTML page with single
 // spaces between words, or the whole of a page in plain text, JSON or XML.
 // For any other type it returns "". Scripts and style sheets apply only if it is
@@ -306,3 +382,73 @@ func (p *Page) outline() (o htmlscan.Outline) {
 	o.Scan(p.Body, p.contentType())
 	return o
 }
+
+// CheckSelector returns an error if css is not a selector that [Page.Select] takes.
+// Use it on one that comes from a user.
+func CheckSelector(css string) error {
+	_, err := htmltree.ParseSelector(css)
+	return err
+}
+
+// An Element is one that [Page.Select] found. It may be kept, and keeps its page's
+// tree in memory; the strings that its methods return do not. The zero Element is empty.
+type Element struct {
+	doc  *htmltree.Document
+	node *html.Node
+}
+
+// Text returns the text in the element as [Page.Text] would: with single spaces
+// between words, and without the scripts and hidden elements inside it. The text
+// of a <pre>, of an element in one, and of a <script> is returned as written.
+func (e Element) Text() string {
+	if e.node == nil {
+		return ""
+	}
+	return htmlscan.NodeText(e.node)
+}
+
+// Attr returns the value of an attribute, or "" if there is none.
+func (e Element) Attr(name string) string {
+	if e.node == nil {
+		return ""
+	}
+	return strings.Clone(htmltree.Attr(e.node, name))
+}
+
+// URL returns the link in an attribute such as "href" or "src", resolved as a
+// browser does. It returns "" if there is no such attribute, or it is not a URL.
+func (e Element) URL(attr string) string {
+	if e.node == nil || !htmltree.HasAttr(e.node, attr) {
+		return ""
+	}
+	return e.doc.Resolve(e.Attr(attr))
+}
+
+// Select is [Page.Select] for the elements inside e.
+func (e Element) Select(css string) []Element {
+	selector, err := htmltree.ParseSelector(css)
+	if err != nil {
+		panic("urltrack: " + err.Error())
+	}
+	if e.node == nil {
+		return nil
+	}
+	nodes := selector.All(e.node)
+	found := slices.Grow([]Element(nil), len(nodes))
+	for _, n := range nodes {
+		found = append(found, Element{e.doc, n})
+	}
+	return found
+}
+
+// Markdown is [Page.Markdown] for all that the element shows, menus included.
+func (e Element) Markdown() string {
+	if e.node == nil {
+		return ""
+	}
+	return markdown.Element(e.doc, e.node)
+}
+
+// Node returns the element in its page's tree, for html.Render or goquery.
+// Other Elements of the page share that tree, so do not change it.
+func (e Element) Node() *html.Node { return e.node }

@@ -68,3 +68,52 @@ func Example() {
 	// /events.html map[sold out:2]
 	// seen enough
 }
+
+var shopPage = &urltrack.Page{URL: "https://shop.example/records/", Body: []byte(`
+	<nav><a href="/">Home</a> <a href="?page=2&utm_source=menu" rel=next>More</a></nav>
+	<main>
+		<h1>Records</h1>
+		<ul>
+			<li class=item><a href="blue.html#top">Kind of Blue</a> <b class=price>12.50</b>
+			<li class=item><a href="steps.html">Giant Steps</a> <b class=price>9.90</b>
+		</ul>
+	</main>
+	<footer>All prices in euros</footer>`)}
+
+func ExamplePage_Select() {
+	for _, item := range shopPage.Select("li.item") {
+		link, price := item.Select("a")[0], item.Select(".price")[0]
+		fmt.Println(link.Text(), price.Text(), link.URL("href"))
+	}
+	// Output:
+	// Kind of Blue 12.50 https://shop.example/records/blue.html#top
+	// Giant Steps 9.90 https://shop.example/records/steps.html
+}
+
+func ExamplePage_Anchors() {
+	for _, link := range shopPage.Anchors() {
+		fmt.Printf("%s %q %q\n", link.URL, link.Text, link.Rel)
+	}
+	// Output:
+	// https://shop.example/ "Home" ""
+	// https://shop.example/records/?page=2 "More" "next"
+	// https://shop.example/records/blue.html "Kind of Blue" ""
+	// https://shop.example/records/steps.html "Giant Steps" ""
+}
+
+func ExamplePage_Markdown() {
+	fmt.Print(shopPage.Markdown())
+	// Output:
+	// # Records
+	//
+	// - [Kind of Blue](https://shop.example/records/blue.html#top) **12.50**
+	// - [Giant Steps](https://shop.example/records/steps.html) **9.90**
+}
+
+func ExampleCheckSelector() {
+	fmt.Println(urltrack.CheckSelector("main > h1"))
+	fmt.Println(urltrack.CheckSelector("main >") != nil)
+	// Output:
+	// <nil>
+	// true
+}

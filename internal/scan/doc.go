@@ -4,6 +4,8 @@
 //   - extract does so for each stream of a file.
 //   - termscan matches all terms in one pass.
 //   - htmlscan walks a page's tags once, for its title, links and text.
+//   - htmltree parses a page into a tree, and selects from it.
+//   - markdown writes a page's main content as Markdown.
 //   - pagetext finds the text that a reader sees in a page of any type.
 //   - ranking sorts counts.
 package scan

@@ -19,6 +19,15 @@ const (
 
 // lookOf returns the look of the current start tag's element.
 func (w *walker) lookOf(k kind, parent look) look {
+	l := usualLook(k, parent)
+	if w.mayHide || k&ownText != 0 && string(w.name) == "dialog" {
+		return w.restyle(l, parent)
+	}
+	return l
+}
+
+// usualLook returns the look of an element whose attributes say nothing of it.
+func usualLook(k kind, parent look) look {
 	l := parent & inherited
 	if k&block != 0 || parent&blockChildren != 0 {
 		l |= ownBlock
@@ -28,9 +37,6 @@ func (w *walker) lookOf(k kind, parent look) look {
 	}
 	if k&undrawn != 0 {
 		l |= removed
-	}
-	if w.mayHide || k&ownText != 0 && string(w.name) == "dialog" {
-		return w.restyle(l, parent)
 	}
 	return l
 }

@@ -1,0 +1,174 @@
+package htmltree
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/testkit/testmanual"
+)
+
+// difference describes the first place where two trees differ, or returns "".
+func difference(got, want *html.Node) string {
+	describe := func(n *html.Node) string {
+		if n == nil {
+			return "nothing"
+		}
+		return fmt.Sprintf("%v %s:%.80q (%s) %q", n.Type, n.Namespace, n.Data, n.DataAtom, n.Attr)
+	}
+	if got == nil || want == nil || got.Type != want.Type || got.Data != want.Data || got.DataAtom != want.DataAtom ||
+		got.Namespace != want.Namespace || !slices.Equal(got.Attr, want.Attr) {
+		return fmt.Sprintf("got %s, want %s", describe(got), describe(want))
+	}
+	for g, w := got.FirstChild, want.FirstChild; g != nil || w != nil; g, w = g.NextSibling, w.NextSibling {
+		if d := difference(g, w); d != "" {
+			return got.Data + " > " + d
+		}
+	}
+	return ""
+}
+
+// checkTree holds the builder to html.Parse, and reports whether it took the page.
+func checkTree(t *testing.T, name string, page []byte) (isExact bool) {
+	t.Helper()
+	source := htmlscan.Read(page, "")
+	got, isExact := build(source, false)
+	if !isExact {
+		return false
+	}
+	want, err := html.Parse(bytes.NewReader(source.Text))
+	if err != nil {
+		t.Errorf("%q: the builder took what html.Parse refuses: %v", name, err)
+	} else if d := difference(got, want); d != "" {
+		t.Errorf("%q: %s", name, d)
+	}
+	return true
+}
+
+func TestTreesOfRealPages(t *testing.T) {
+	for _, manual := range testmanual.All {
+		t.Run(manual.Name, func(t *testing.T) {
+			t.Parallel()
+			var all, taken int
+			for name, page := range manual.Pages(t, 300) {
+				if all += len(page); checkTree(t, name, page) {
+					taken += len(page)
+				}
+			}
+			t.Logf("the builder took %d%% of %d bytes", 100*taken/all, all)
+			if taken < all/2 {
+				t.Error("the test says little about the builder")
+			}
+		})
+	}
+}
+
+var (
+	names = strings.Fields(`html head body title meta script style noscript template div p span b i a nobr font ul ol li dl dd dt
+		h1 h2 pre br hr img input form button select option optgroup textarea table caption colgroup col thead tbody tr td th
+		svg path foreignObject desc math mi object ruby rt rp dialog search iframe frameset xmp image x-y DIV A`)
+	attributes = []string{"", "", "", "", "/", ` id=a`, ` z="1" HREF='?a&amp;b&copy=2' z=3`, ` type=hidden`, ` color=red`, ` a b = "&lt;"/`}
+	texts      = []string{"x", " ", "\n", "\r\n y", "&amp;", "&#13;", "&#1;&nbsp", "<", "<!--c-->", "<!-->", "<?x?>", "</>", "<![CDATA[x]]>", "<!doctype html>"}
+)
+
+// soup returns random tags and text. Most of its elements are ended in the right order.
+func soup(random *rand.Rand) string {
+	pick := func(list []string) string { return list[random.IntN(len(list))] }
+	var page strings.Builder
+	if random.IntN(2) == 0 {
+		page.WriteString("<!doctype html>")
+	}
+	few := make([]string, 2+random.IntN(6)) // so that the same names meet often
+	for i := range few {
+		few[i] = pick(names)
+	}
+	families := [][]string{nil, nil, {"table", "td", "tr"}, {"b", "i", "p"}, {"a", "b", "li"}, {"svg", "template"}}
+	few = append(few, families[random.IntN(len(families))]...)
+	var open []string
+	for range random.IntN(24) {
+		switch n := random.IntN(10); {
+		case n < 4:
+			open = append(open, pick(few))
+			fmt.Fprintf(&page, "<%s%s>", open[len(open)-1], pick(attributes))
+		case n < 6 && len(open) > 0:
+			fmt.Fprintf(&page, "</%s>", open[len(open)-1])
+			open = open[:len(open)-1]
+		case n < 8:
+			fmt.Fprintf(&page, "</%s>", pick(few))
+		default:
+			page.WriteString(pick(texts))
+		}
+	}
+	return page.String()
+}
+
+func TestTreesOfTagSoup(t *testing.T) {
+	const pages = 50_000
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	for i := 0; i < pages && !t.Failed(); i++ {
+		if page := soup(random); checkTree(t, page, []byte(page)) {
+			taken++
+		}
+	}
+	if taken < pages/4 {
+		t.Errorf("the builder took only %d pages", taken)
+	}
+}
+
+func FuzzTree(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		f.Add(soup(random))
+	}
+	f.Fuzz(func(t *testing.T, page string) {
+		checkTree(t, page, []byte(page))
+		build(htmlscan.Read([]byte(page), ""), true) // it must not panic
+	})
+}
+
+func FuzzTagSoup(f *testing.F) {
+	f.Add(uint64(0))
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		for range 100 {
+			page := soup(random)
+			checkTree(t, page, []byte(page))
+		}
+	})
+}
+
+func TestPageTooDeepForTheLibraryIsFlattened(t *testing.T) {
+	page := strings.Repeat("<div><b>x", 5000) + "<p class=price>12"
+	price, err := ParseSelector("p.price")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := Parse(htmlscan.Read([]byte(page), ""))
+	if found := price.All(root); len(found) != 1 || htmlscan.NodeText(found[0]) != "12" || depthOf(root) > maxDepth+2 {
+		t.Errorf("found %d in a tree %d deep", len(found), depthOf(root))
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	for _, manual := range testmanual.All {
+		b.Run(manual.Name, func(b *testing.B) {
+			var sources []htmlscan.Source
+			var size int64
+			for _, page := range manual.Pages(b, 100) {
+				sources, size = append(sources, htmlscan.Read(page, "")), size+int64(len(page))
+			}
+			b.SetBytes(size)
+			for b.Loop() {
+				for _, source := range sources {
+					Parse(source)
+				}
+			}
+		})
+	}
+}
