@@ -7,6 +7,7 @@ import (
 	"compress/zlib"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -77,12 +78,28 @@ func TestClientAdaptsToARateLimit(t *testing.T) {
 			t.Run(fmt.Sprint(status, c), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					bucket, start := rate.NewLimiter(rate.Limit(c.perSecond), c.burst), time.Now()
-					client, url, refused := limitedSite(t, pages, status, c.latency, func(string) bool { return bucket.Allow() })
+					// A 503 may be that of a page which is down, until the host serves a page that it refused.
+					var wasRefused sync.Map
+					var isKnown atomic.Bool
+					var refused atomic.Int64
+					client, url, _ := limitedSite(t, pages, status, c.latency, func(path string) bool {
+						allowed := bucket.Allow()
+						if _, again := wasRefused.Load(path); allowed && again || status == http.StatusTooManyRequests {
+							isKnown.Store(true)
+						}
+						if !allowed {
+							wasRefused.Store(path, true)
+						}
+						if !allowed && isKnown.Load() {
+							refused.Add(1)
+						}
+						return allowed
+					})
 					sound, _ := crawlFailures(t, client, url)
 					slowdown := time.Since(start).Seconds() / (float64(pages+1-c.burst) / c.perSecond)
 					share := float64(refused.Load()) / float64(pages+refused.Load())
 					t.Logf("%.2f times the least time, %.0f%% refused", slowdown, 100*share)
-					if sound != pages || slowdown > 1.5 || share > 0.15 {
+					if sound != pages || slowdown > 1.5 || share > 0.12 {
 						t.Errorf("%d sound pages", sound)
 					}
 				})
@@ -91,26 +108,57 @@ func TestClientAdaptsToARateLimit(t *testing.T) {
 	}
 }
 
+var runs = flag.Int("runs", 2, "how often to simulate each fixed window")
+
 func TestClientWaitsOutAFixedWindow(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		for _, window := range []time.Duration{time.Second, 3 * time.Second, time.Minute} {
+			for range *runs {
+				synctest.Test(t, func(t *testing.T) {
+					var used [1000]atomic.Int64
+					start := time.Now()
+					client, url, _ := limitedSite(t, 350, status, time.Millisecond, func(string) bool { return used[time.Since(start)/window].Add(1) <= 100 })
+					if sound, _ := crawlFailures(t, client, url); sound != 350 || time.Since(start) > 4*window+30*time.Second {
+						t.Errorf("%d, every %v: %d sound pages in %v", status, window, sound, time.Since(start))
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestClientStaysBelowTheRateThatEarnsABan(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		for _, perSecond := range []int{4, 10, 30} {
 			synctest.Test(t, func(t *testing.T) {
-				var used [1000]atomic.Int64
-				start := time.Now()
-				client, url, _ := limitedSite(t, 350, status, time.Millisecond, func(string) bool { return used[time.Since(start)/window].Add(1) <= 100 })
-				least, longest := 350, 4*window+30*time.Second
-				if status == http.StatusServiceUnavailable && window == time.Minute {
-					least, longest = 349, 10*window // rarely, one page still passes for broken
-				}
-				if sound, _ := crawlFailures(t, client, url); sound < least || time.Since(start) > longest {
-					t.Errorf("%d, every %v: %d sound pages in %v", status, window, sound, time.Since(start))
+				var mu sync.Mutex
+				var lastSecond []time.Time
+				var bannedUntil time.Time
+				start, bans := time.Now(), 0
+				client, url, _ := limitedSite(t, 200, status, time.Millisecond, func(string) bool {
+					mu.Lock()
+					defer mu.Unlock()
+					now := time.Now()
+					if now.Before(bannedUntil) {
+						return false
+					}
+					lastSecond = slices.DeleteFunc(append(lastSecond, now), func(at time.Time) bool { return now.Sub(at) >= time.Second })
+					if len(lastSecond) > perSecond {
+						bannedUntil, bans = now.Add(30*time.Second), bans+1
+					}
+					return len(lastSecond) <= perSecond
+				})
+				sound, _ := crawlFailures(t, client, url)
+				t.Log(status, perSecond, bans, time.Since(start))
+				if least := 200 * time.Second / time.Duration(perSecond); sound != 200 || time.Since(start) > least+160*time.Second {
+					t.Errorf("%d at %d a second: %d sound pages in %v, with %d bans", status, perSecond, sound, time.Since(start), bans)
 				}
 			})
 		}
 	}
 }
 
-func TestBrokenPagesDoNotKeepAHostSlow(t *testing.T) {
+func TestUnavailablePagesDoNotKeepAHostSlow(t *testing.T) {
 	for name, isBroken := range map[string]func(page int) bool{
 		"scattered": func(page int) bool { return page%50 == 7 },
 		"first":     func(page int) bool { return page < 20 },
@@ -125,7 +173,7 @@ func TestBrokenPagesDoNotKeepAHostSlow(t *testing.T) {
 			})
 			sound, failed := crawlFailures(t, client, url)
 			t.Log(name, time.Since(start))
-			if sound != 980 || failed != 20 || refused.Load() > 80 || time.Since(start) > 15*time.Second {
+			if sound != 980 || failed != 20 || refused.Load() != 60 || time.Since(start) > 15*time.Second {
 				t.Errorf("%s: %d sound and %d failed, after %d refusals", name, sound, failed, refused.Load())
 			}
 		})

@@ -77,6 +77,16 @@ func (k Kind) Error() string {
 	return string(k)
 }
 
+// IsBroken reports whether a link to a page that failed in this way is broken. If
+// not, the page is there, or may be.
+func (k Kind) IsBroken() bool {
+	switch k {
+	case Unavailable, RobotsFile, PrivateAddress, Disallowed, TooLarge, Counter:
+		return false
+	}
+	return true
+}
+
 // Mark returns err, in the same words, as a failure of this kind.
 func (k Kind) Mark(err error) error { return &marked{err.Error(), []error{k, err}} }
 

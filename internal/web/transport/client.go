@@ -34,6 +34,7 @@ type Config struct {
 	Wrap         func(http.RoundTripper) http.RoundTripper
 	UserAgent    string
 	Header       map[string]http.Header
+	Jar          http.CookieJar
 	Timeout      time.Duration
 	MaxBodyBytes int64
 	PerHost      int
@@ -71,7 +72,7 @@ func New(config Config) *Client {
 		c.Header[host] = header.Clone()
 	}
 	if c.Limiter == nil {
-		c.Limiter = &memoryLimiter{hosts: map[string]*hostState{}}
+		c.Limiter = &memoryLimiter{hosts: map[string]*hostQueue{}}
 	}
 	c.pacers, _ = lru.New[string, *pacer](maxPacedHosts) // fails only for a size below 1
 	c.router = newRouter(c.Config)

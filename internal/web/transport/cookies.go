@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/publicsuffix"
@@ -24,17 +25,12 @@ const (
 
 // cookies is a bounded cookie jar that costs nothing until a site sets one.
 type cookies struct {
-	mu    sync.RWMutex
-	jar   *cookiejar.Jar
-	known map[[3]string]bool // host, path and name
+	mu     sync.RWMutex
+	jar    http.CookieJar     // the caller's, or one made for the first cookie
+	stored map[[3]string]bool // host, path and name
 
-	httpOnly map[string]bool // names that are kept from scripts
+	httpOnly map[string]bool // for each name that a site has set, whether it is kept from scripts
 }
-
-// net/http drops or alters cookies that browsers send back as they came, such as
-// b={"ok":1}. So the jar holds names and values escaped, and a mark before each
-// name, which may be empty.
-const nameMark = "_"
 
 // header returns the Cookie header for a URL.
 func (c *cookies) header(u *url.URL) string {
@@ -50,10 +46,16 @@ func (c *cookies) header(u *url.URL) string {
 	return strings.Join(pairs, "; ")
 }
 
-// pairOf returns a cookie from the jar as it is sent.
+// pairOf returns a cookie as it is sent. Cookie.String would alter some that
+// browsers send back as they came, such as b={"ok":1}.
 func pairOf(cookie *http.Cookie) string {
-	pair, _ := url.QueryUnescape(cookie.Name[len(nameMark):] + "=" + cookie.Value) // keep escaped them
-	return strings.TrimPrefix(pair, "=")
+	switch {
+	case cookie.Name == "":
+		return cookie.Value
+	case cookie.Quoted:
+		return cookie.Name + `="` + cookie.Value + `"`
+	}
+	return cookie.Name + "=" + cookie.Value
 }
 
 // forScripts returns Set-Cookie lines for the cookies that a page's scripts may read.
@@ -75,13 +77,37 @@ func (c *cookies) forScripts(u *url.URL) (lines []string) {
 	return lines
 }
 
-func (c *cookies) addTo(req *http.Request) {
-	if header := c.header(req.URL); header != "" {
-		req.Header.Set("Cookie", strings.Join(append(req.Header["Cookie"], header), "; "))
+// addTo gives a request the jar's cookies, in place of any of the same name that it has.
+// It returns those of them that sites have set during this visit.
+func (c *cookies) addTo(req *http.Request) (siteCookies string) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.jar == nil {
+		return ""
 	}
+	var fromJar, fromSites []string
+	names := map[string]bool{}
+	for _, cookie := range c.jar.Cookies(req.URL) {
+		names[cookie.Name], fromJar = true, append(fromJar, pairOf(cookie))
+		if _, set := c.httpOnly[cookie.Name]; set {
+			fromSites = append(fromSites, pairOf(cookie))
+		}
+	}
+	if fromJar == nil {
+		return ""
+	}
+	var pairs []string
+	for pair := range strings.SplitSeq(strings.Join(req.Header["Cookie"], ";"), ";") {
+		pair = strings.TrimSpace(pair)
+		if name, _, _ := strings.Cut(pair, "="); pair != "" && !names[name] {
+			pairs = append(pairs, pair)
+		}
+	}
+	req.Header.Set("Cookie", strings.Join(append(pairs, fromJar...), "; "))
+	return strings.Join(fromSites, "; ")
 }
 
-// parseCookie reads a Set-Cookie line into the jar's form, or returns nil.
+// parseCookie reads a Set-Cookie line as a browser does, or returns nil.
 func parseCookie(line string) *http.Cookie {
 	pair, attributes, _ := strings.Cut(line, ";")
 	name, value, named := strings.Cut(pair, "=")
@@ -92,7 +118,14 @@ func parseCookie(line string) *http.Cookie {
 	if size := len(name) + len(value); size == 0 || size > maxCookieBytes || !httpguts.ValidHeaderFieldValue(pair) {
 		return nil
 	}
-	cookie, _ := http.ParseSetCookie(nameMark + url.QueryEscape(name) + "=" + url.QueryEscape(value) + ";" + attributes)
+	cookie, err := http.ParseSetCookie("name=;" + attributes) // it refuses some names and values that browsers take
+	if err != nil {
+		return nil
+	}
+	cookie.Name, cookie.Value, cookie.Expires = name, value, parseCookieDate(cookie.RawExpires)
+	if len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"' && name != "" {
+		cookie.Value, cookie.Quoted = value[1:len(value)-1], true
+	}
 	return cookie
 }
 
@@ -105,26 +138,38 @@ func (c *cookies) keep(u *url.URL, lines []string) {
 	defer c.mu.Unlock()
 	if c.jar == nil {
 		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
-		c.known, c.httpOnly = map[[3]string]bool{}, map[string]bool{}
+	}
+	if c.stored == nil {
+		c.stored, c.httpOnly = map[[3]string]bool{}, map[string]bool{}
 	}
 	for _, line := range lines {
 		cookie := parseCookie(line)
 		if cookie == nil {
 			continue
 		}
-		if key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}; c.known[key] || len(c.known) < maxCookies {
-			c.known[key] = true
+		key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}
+		switch {
+		case isDeletion(cookie):
+			delete(c.stored, key)
+		case c.stored[key] || len(c.stored) < maxCookies:
+			c.stored[key] = true
 			c.httpOnly[cookie.Name] = c.httpOnly[cookie.Name] || cookie.HttpOnly
-			c.jar.SetCookies(u, []*http.Cookie{cookie})
+		default:
+			continue
 		}
+		c.jar.SetCookies(u, []*http.Cookie{cookie})
 	}
+}
+
+func isDeletion(cookie *http.Cookie) bool {
+	return cookie.MaxAge < 0 || cookie.MaxAge == 0 && !cookie.Expires.IsZero() && !cookie.Expires.After(time.Now())
 }
 
 // HasCookies reports whether any site has given the visit a cookie.
 func (v *Visit) HasCookies() bool {
 	v.cookies.mu.RLock()
 	defer v.cookies.mu.RUnlock()
-	return v.cookies.jar != nil
+	return v.cookies.stored != nil
 }
 
 // Cookies returns the Cookie header that the visit would send to a URL.
@@ -133,17 +178,15 @@ func (v *Visit) Cookies(u string) string { return v.cookies.header(weburl.Std(u)
 // AdoptCookies takes over, for a URL's whole host, those of another visit's
 // Cookies whose names this one has never been given.
 func (v *Visit) AdoptCookies(u, header string) {
-	known := map[string]bool{}
-	v.cookies.mu.RLock()
-	for key := range v.cookies.known {
-		known[key[2]] = true
-	}
-	v.cookies.mu.RUnlock()
 	var lines []string
+	v.cookies.mu.RLock()
 	for pair := range strings.SplitSeq(header, ";") {
-		if cookie := parseCookie(pair); cookie != nil && !known[cookie.Name] {
-			lines = append(lines, pair+"; Path=/")
+		if cookie := parseCookie(pair); cookie != nil {
+			if _, set := v.cookies.httpOnly[cookie.Name]; !set {
+				lines = append(lines, pair+"; Path=/")
+			}
 		}
 	}
+	v.cookies.mu.RUnlock()
 	v.cookies.keep(weburl.Std(u), lines)
 }

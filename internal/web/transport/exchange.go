@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,11 +62,6 @@ func (x *exchange) sendWithRetries(ctx context.Context) (*Response, error) {
 // try makes one request. Errors not worth a retry are backoff.Permanent.
 func (x *exchange) try(ctx context.Context) (answer *Response, err error) {
 	host := hostOf(x.URL)
-	if x.refusals.count > 0 {
-		if err := x.makeRoom(ctx, host); err != nil {
-			return nil, backoff.Permanent(err)
-		}
-	}
 	err = x.inTurn(ctx, func(resp *Response, start time.Time) error {
 		answer = resp
 		return x.adapt(ctx, host, resp, start)
@@ -78,7 +74,7 @@ func (x *exchange) try(ctx context.Context) (answer *Response, err error) {
 			return answer, nil
 		}
 		if err = x.client.StatusError(answer.Status); isRefusal(answer.Status) {
-			return nil, x.judgeRefusal(ctx, host, err)
+			return nil, x.afterRefusal(ctx, host, err)
 		}
 	}
 	if x.faults++; x.faults > maxRetries || !x.isSafe() {
@@ -118,35 +114,12 @@ func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start
 	return backoff.Permanent(handle(resp, start))
 }
 
-// adapt sets the host's pace by an answer, and obeys its Retry-After.
-func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start time.Time) error {
-	if !isBusy(resp.Status) {
-		if resp.Status == http.StatusOK && x.isSafe() && x.network == nil {
-			x.lastGood.Store(new(x.URL))
-		}
-		return x.speedUp(ctx, host, start)
-	}
-	if isRefusal(resp.Status) {
-		if err := x.slowDown(ctx, host, start, resp.Status); err != nil {
-			return err
-		}
-	}
-	pause := retryAfter(resp.Header)
-	if pause <= 0 {
-		return nil
-	}
-	x.client.Logger.InfoContext(ctx, "pausing for Retry-After", "host", host, "pause", pause)
-	if err := x.client.Limiter.Pause(ctx, host, min(pause, maxPause)); err != nil || pause <= maxRetryAfter {
-		return err
-	}
-	return fmt.Errorf("%w, and Retry-After asks for a wait of %v", rateLimited(x.client.StatusError(resp.Status)), pause.Round(time.Second))
-}
-
 func hostOf(url string) string { return weburl.Split(url).Host }
 
 func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, error) {
 	u := weburl.Std(x.URL)
-	answer, err := x.client.wrapped.RoundTrip(x.newRequest(ctx, u, &x.Request))
+	req, built := x.newRequest(ctx, u, &x.Request)
+	answer, err := x.client.wrapped.RoundTrip(req)
 	if err != nil {
 		return nil, plainError(err)
 	}
@@ -154,6 +127,9 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 		answer.Body = http.NoBody
 	}
 	defer answer.Body.Close()
+	if x.network == nil && carriesCredentials(cmp.Or(answer.Request, req), built) { // a page's scripts add headers of their own
+		x.signedIn.Store(true)
+	}
 	x.cookies.keep(u, answer.Header["Set-Cookie"])
 
 	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header}

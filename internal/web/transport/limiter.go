@@ -20,11 +20,11 @@ type Limiter interface {
 // A memoryLimiter is the Limiter for one process.
 type memoryLimiter struct {
 	mu      sync.Mutex
-	hosts   map[string]*hostState
+	hosts   map[string]*hostQueue
 	sweepAt int // the number of hosts at which idle ones are next forgotten
 }
 
-type hostState struct {
+type hostQueue struct {
 	slots       chan struct{}
 	users       int // requests waiting or under way
 	lastStart   time.Time
@@ -63,17 +63,17 @@ func (l *memoryLimiter) Enter(ctx context.Context, host string, limit int, gap t
 }
 
 func (l *memoryLimiter) Pause(_ context.Context, host string, d time.Duration) error {
-	l.change(host, d, func(h *hostState, until time.Time) { h.pausedUntil = later(h.pausedUntil, until) })
+	l.change(host, d, func(h *hostQueue, until time.Time) { h.pausedUntil = later(h.pausedUntil, until) })
 	return nil
 }
 
 func (l *memoryLimiter) Pace(_ context.Context, host string, gap, d time.Duration) error {
-	l.change(host, d, func(h *hostState, until time.Time) { h.pace, h.pacedUntil = gap, until })
+	l.change(host, d, func(h *hostQueue, until time.Time) { h.pace, h.pacedUntil = gap, until })
 	return nil
 }
 
 // change makes a setting that lasts for d, and has the waiting requests look again.
-func (l *memoryLimiter) change(host string, d time.Duration, set func(h *hostState, until time.Time)) {
+func (l *memoryLimiter) change(host string, d time.Duration, set func(h *hostQueue, until time.Time)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h, until := l.hosts[host], time.Now().Add(d)
@@ -86,17 +86,17 @@ func (l *memoryLimiter) change(host string, d time.Duration, set func(h *hostSta
 	h.changed = make(chan struct{})
 }
 
-func (l *memoryLimiter) join(host string, limit int) *hostState {
+func (l *memoryLimiter) join(host string, limit int) *hostQueue {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h := l.hosts[host]
 	if h == nil {
 		if len(l.hosts) >= l.sweepAt {
 			now := time.Now()
-			maps.DeleteFunc(l.hosts, func(_ string, h *hostState) bool { return h.users == 0 && now.After(h.keepUntil) })
+			maps.DeleteFunc(l.hosts, func(_ string, h *hostQueue) bool { return h.users == 0 && now.After(h.keepUntil) })
 			l.sweepAt = 2*len(l.hosts) + 64
 		}
-		h = &hostState{slots: make(chan struct{}, limit), changed: make(chan struct{})}
+		h = &hostQueue{slots: make(chan struct{}, limit), changed: make(chan struct{})}
 		l.hosts[host] = h
 	}
 	h.users++
@@ -104,7 +104,7 @@ func (l *memoryLimiter) join(host string, limit int) *hostState {
 }
 
 // start counts a request as started, or returns how long it has yet to wait.
-func (l *memoryLimiter) start(h *hostState, gap time.Duration) (wait time.Duration, changed <-chan struct{}, err error) {
+func (l *memoryLimiter) start(h *hostQueue, gap time.Duration) (wait time.Duration, changed <-chan struct{}, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -120,7 +120,7 @@ func (l *memoryLimiter) start(h *hostState, gap time.Duration) (wait time.Durati
 	return wait, h.changed, nil
 }
 
-func (l *memoryLimiter) part(h *hostState, gap time.Duration) {
+func (l *memoryLimiter) part(h *hostQueue, gap time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h.users--

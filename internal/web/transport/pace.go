@@ -2,129 +2,142 @@ package transport
 
 import (
 	"cmp"
+	"math"
 	"sync"
 	"time"
 )
 
 const (
-	firstGap    = 10 * time.Millisecond
-	maxGap      = 15 * time.Second
-	maxTrialGap = 500 * time.Millisecond // while the 503s may be those of broken pages
-	minGap      = 100 * time.Microsecond // a shorter one is dropped
-	paceLasts   = time.Minute            // with no answer from the host
+	firstGap      = 10 * time.Millisecond
+	minGap        = 100 * time.Microsecond // a shorter one is dropped
+	maxGap        = 15 * time.Second
+	maxBackoff    = 5 * time.Second        // between requests while the host refuses them all
+	maxUnsureGap  = 250 * time.Millisecond // while the refusals may be those of pages that are down
+	paceLasts     = time.Minute            // with no answer from the host
+	speedUpFactor = 0.75                   // of the gap, each second
 )
 
-// A pacer learns from a host's answers how far apart its requests must be. A
-// refusal is an answer of 429 or 503; any other answer counts as served.
+// A pacer learns from a host's answers how far apart its requests must be.
+//
+// A cycle is a run of served requests and the run of refusals that ends it. The next
+// cycle starts at the average rate of the last, which the host has shown that it can
+// keep up. It then speeds up, to just below the rate at which the host refused. It
+// stays there for ten times as long as the refusals went on, and then probes gently.
 type pacer struct {
 	mu sync.Mutex
-	hostRecord
+	hostState
 
-	gap           time.Duration
-	measured      bool // gap is from the host's rate, and no guess
-	slowedAt      time.Time
-	servedThen    int // the value of served at slowedAt
-	refusedInARow int
-	bestInterval  time.Duration // the shortest that the host has kept up between two refusals
+	gap       time.Duration
+	slowedAt  time.Time // a request that started earlier says nothing of gap
+	floor     time.Duration
+	holdUntil time.Time
+	probes    int // requests served since then
+
+	cycleStart time.Time
+	served     int           // in this cycle
+	refusals   int           // in a row
+	refusedGap time.Duration // the gap at the first of those
+	fastest    time.Duration // the least average gap of a cycle
 }
 
-// A hostRecord is the evidence on whether a refusal is the host's or one page's.
-type hostRecord struct {
-	limits        bool // it has answered 429, or refused a page that it serves at other times
-	served        int
+// A hostState is what a host's answers have shown.
+type hostState struct {
+	limits        bool      // it has answered 429, or served a page that it had refused
 	lastServed    time.Time // when that request started
 	lastURL       string
-	refusingSince time.Time // zero if it has served a request since its last refusal
+	refusingSince time.Time // zero unless its last answer was a refusal
 }
 
-func (p *pacer) record() hostRecord {
+// servesOthers reports whether the host has lately served a URL other than this.
+func (h hostState) servesOthers(url string) bool {
+	return h.lastURL != url && time.Since(h.lastServed) < giveUpPause
+}
+
+func (p *pacer) state() hostState {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.hostRecord
+	return p.hostState
 }
 
-// servedAnother reports whether the host has lately served a URL other than this.
-func (r hostRecord) servedAnother(url string) bool {
-	return r.lastURL != url && time.Since(r.lastServed) < giveUpPause
-}
-
-// speedUp notes a served request. It shortens a guessed gap quickly, and a measured
-// one slowly at first, and then faster the longer all goes well.
-func (p *pacer) speedUp(url string, start time.Time, wasRefused bool) (gap time.Duration, changed bool) {
+// noteServed takes in an answer that is no refusal, and returns the gap from now on.
+func (p *pacer) noteServed(url string, start time.Time, wasRefused bool) (gap time.Duration, changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	before, sinceLast := p.gap, start.Sub(p.lastServed)
+	if sinceLast > giveUpPause { // a new visit, after a rest
+		p.gap, p.floor, p.cycleStart, p.served, p.refusals = 0, 0, start, 0, 0
+	}
 	p.limits = p.limits || wasRefused
-	p.lastServed, p.lastURL, p.refusingSince = later(p.lastServed, start), url, time.Time{}
-	p.served, p.refusedInARow = p.served+1, 0
-	if start.Before(p.slowedAt) { // it says nothing of the new pace
-		p.servedThen++
+	p.lastServed, p.lastURL = later(p.lastServed, start), url
+	switch {
+	case start.Before(p.slowedAt):
+	case p.refusals > 0:
+		p.startCycle(start)
+	default:
+		p.speedUp(sinceLast)
 	}
-	if p.gap == 0 {
-		return 0, false
-	}
-	if p.measured {
-		p.gap -= p.gap * time.Duration(3+p.served-p.servedThen) / 1000
-	} else {
-		p.gap -= p.gap / 4
+	if p.served++; p.refusals == 0 {
+		p.refusingSince = time.Time{}
 	}
 	if p.gap < minGap {
 		p.gap = 0
 	}
-	return p.gap, true
+	return p.gap, p.gap > 0 || before > 0
 }
 
-// slowDown notes a refusal. A rate limiter's allowance is used up at each one, so
-// what it served between two of them gives its rate.
-func (p *pacer) slowDown(start time.Time) (gap time.Duration, changed bool) {
+func (p *pacer) startCycle(start time.Time) {
+	average := p.slowedAt.Sub(p.cycleStart) / time.Duration(max(p.served, 1))
+	switch {
+	case p.refusedGap == 0: // a burst says little of the rate
+		p.fastest = 0
+	case p.refusals <= 3:
+		p.fastest = min(average, cmp.Or(p.fastest, average))
+	default: // too many for chance: the limit has tightened
+		p.fastest *= 2
+	}
+	// The cap keeps a host that refuses at random from being slowed without end.
+	p.gap = min(max(average+average/10, firstGap), cmp.Or(4*p.fastest, maxGap), maxGap)
+	if !p.limits {
+		p.gap = min(p.gap, maxUnsureGap/2)
+	}
+	p.floor = min(p.gap, scale(p.refusedGap, 1/speedUpFactor))
+	p.holdUntil, p.probes = start.Add(10*start.Sub(p.refusingSince)), 0
+	p.cycleStart, p.served, p.refusals = p.slowedAt, 0, 0
+}
+
+func (p *pacer) speedUp(elapsed time.Duration) {
+	switch {
+	case !p.limits:
+		p.gap -= p.gap / 8
+	case p.gap > p.floor:
+		p.gap = max(p.floor, scale(p.gap, math.Pow(speedUpFactor, min(max(elapsed.Seconds(), 0), 1))))
+	case time.Now().After(p.holdUntil):
+		p.probes++
+		p.gap = scale(p.gap, 1-float64(1+p.probes)/1000)
+	}
+}
+
+// noteRefused takes in an answer of 429 or 503, and returns the gap from now on.
+func (p *pacer) noteRefused(url string, start time.Time, tooMany bool) (gap time.Duration, changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if start.Before(p.slowedAt) { // sent at the old pace
+	p.limits = p.limits || tooMany
+	if start.Before(p.slowedAt) || !tooMany && !p.servesOthers(url) { // the latter is a host that is down
 		return p.gap, false
 	}
 	now := time.Now()
-	elapsed, served := now.Sub(p.slowedAt), time.Duration(p.served-p.servedThen)
-	stale := elapsed >= giveUpPause
-	if stale || p.refusingSince.IsZero() {
-		p.refusingSince = now
+	if p.refusals == 0 || now.Sub(p.slowedAt) > paceLasts {
+		p.refusingSince, p.refusedGap = now, p.gap
 	}
-	if p.refusedInARow++; p.refusedInARow > 3 { // too many for chance: the limit has tightened
-		p.bestInterval = 0
+	p.refusals, p.slowedAt = p.refusals+1, now
+	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince)/2, maxBackoff))
+	if !p.limits {
+		p.gap = min(p.gap, maxUnsureGap)
 	}
-	p.measured = false
-	switch {
-	case stale && (p.gap == 0 || served < 2):
-		p.gap, p.bestInterval = firstGap, 0
-	case served < 2:
-		p.gap = max(2*p.gap, firstGap)
-	default:
-		interval := elapsed / served
-		p.bestInterval = min(interval, cmp.Or(p.bestInterval, interval))
-		// The cap keeps a host that fails at random from being slowed without end.
-		p.gap, p.measured = min(interval+interval/10, 4*p.bestInterval), p.limits
-	}
-	if p.gap = min(p.gap, maxGap); !p.limits {
-		p.gap = min(p.gap, maxTrialGap)
-	}
-	p.slowedAt, p.servedThen = now, p.served
 	return p.gap, true
 }
 
-// confirmLimit notes that the host limits its rate.
-func (p *pacer) confirmLimit() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.limits = true
-}
-
-// resetUnlessLimited drops the gap of a host whose refusals have proved to be one page's.
-func (p *pacer) resetUnlessLimited() (changed bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if changed = !p.limits && p.gap > 0; changed {
-		p.gap, p.slowedAt = 0, time.Time{}
-	}
-	return changed
-}
+func scale(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
 
 func (c *Client) pacerOf(host string) *pacer {
 	if p, ok := c.pacers.Get(host); ok {
@@ -134,3 +147,6 @@ func (c *Client) pacerOf(host string) *pacer {
 	earlier, _, _ := c.pacers.PeekOrAdd(host, p)
 	return cmp.Or(earlier, p)
 }
+
+// HasRateLimit reports whether the host of a URL has shown that it limits its rate.
+func (c *Client) HasRateLimit(url string) bool { return c.pacerOf(hostOf(url)).state().limits }

@@ -32,33 +32,17 @@ type Visit struct {
 	named    weburl.Parts
 	hostname string
 	peer     atomic.Pointer[netip.Addr] // where the named host answered, unless through a proxy
-	lastGood atomic.Pointer[string]     // the last URL that answered 200
+	signedIn atomic.Bool
 	cookies  cookies
 	files    sharedFiles // of rendered pages
 }
 
 // Visit begins a visit to a URL from weburl.Parse. It sends nothing yet.
 func (c *Client) Visit(named string) *Visit {
-	return &Visit{client: c, named: weburl.Split(named), hostname: weburl.Std(named).Hostname()}
+	v := &Visit{client: c, named: weburl.Split(named), hostname: weburl.Std(named).Hostname()}
+	v.cookies.jar = c.Jar
+	return v
 }
-
-// HasCredentials reports whether the named host is sent a password, or a header
-// that may hold one.
-func (v *Visit) HasCredentials() bool {
-	if v.named.User != "" {
-		return true
-	}
-	for _, header := range v.client.headersFor(v.named.Scheme, v.hostname, v.named.Host) {
-		for name := range header {
-			if name = http.CanonicalHeaderKey(name); !strings.HasPrefix(name, "Accept") && !slices.Contains(harmlessHeaders, name) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var harmlessHeaders = []string{"User-Agent", "Referer", "Host", "From", "Cache-Control"}
 
 // A Request is for one URL, with its redirects.
 type Request struct {
@@ -162,7 +146,7 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 
 		target := x.redirectTarget(location, isRedirect(served))
 		if target == "" {
-			return nil, errors.New("redirect to something that is not an http or https URL")
+			return nil, failure.Redirects.Mark(errors.New("redirect to something that is not a URL"))
 		} else if !weburl.IsWeb(target) {
 			return nil, ErrOtherScheme
 		}
@@ -236,7 +220,7 @@ func (c *Client) headersFor(scheme, hostname, host string) [3]http.Header {
 }
 
 // newRequest gives a request its headers, and each secret only to its own host.
-func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) *http.Request {
+func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) (*http.Request, asBuilt) {
 	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}}
 	add := func(more http.Header) {
 		for name, values := range more {
@@ -256,12 +240,15 @@ func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) *http.Re
 	if header.Get("Accept-Encoding") != "identity" {
 		header["Accept-Encoding"] = []string{"gzip"} // the quickest to undo
 	}
-	req := &http.Request{Method: cmp.Or(r.Method, http.MethodGet), URL: u, Host: header.Get("Host"), Header: header, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1}
+	req := &http.Request{
+		Method: cmp.Or(r.Method, http.MethodGet), URL: u, Host: header.Get("Host"), Header: header,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+	}
 	if len(r.Body) > 0 {
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
 	}
-	v.cookies.addTo(req)
-	return req.WithContext(context.WithValue(ctx, routeKey{}, route{v, v.trusts(ctx, u.Hostname())}))
+	built := asBuilt{query: u.RawQuery, siteCookies: v.cookies.addTo(req)}
+	return req.WithContext(context.WithValue(ctx, routeKey{}, route{v, v.trusts(ctx, u.Hostname())})), built
 }
 
 func basicAuth(user string) string {
