@@ -54,9 +54,9 @@ var ErrDisallowed error = failure.Disallowed
 // A Crawler follows a site's links depth first and returns its pages as a tree.
 //
 // It keeps to the origin that the start URL ends up at, and takes links to that
-// origin's "www." twin or other scheme for links to the origin itself. Fragments,
-// session ids and tracking parameters are dropped, and each URL is requested once.
-// If it has credentials, it skips links that look like actions, such as logging out.
+// origin's "www." twin or other scheme for links to the origin itself. Fragments and
+// tracking parameters are dropped. Each page is requested once, with the session id,
+// if any, that the first link to it had.
 //
 // The zero value is ready to use. A Crawler holds no state, so it may run any
 // number of crawls at once. Each has cookies of its own.
@@ -86,6 +86,17 @@ type Crawler struct {
 	// IgnoreRobots disregards robots.txt, and nofollow in the robots meta tag and
 	// X-Robots-Tag. By default they are obeyed.
 	IgnoreRobots bool
+
+	// FollowActions requests every link, even if the crawl has credentials. By default
+	// such a crawl skips the links that might log out or change something: those with
+	// a verb such as "delete" for a path segment, a script's name or a query value,
+	// those with a one-time token, and those that read "Log out" or are marked
+	// rel=nofollow, data-method or data-confirm.
+	//
+	// Credentials are a password in the URL, a client certificate, cookies that the site
+	// did not set during this crawl, and any header or query that Client.Header or
+	// Client.Wrap adds, unless it is known to be harmless, as Accept-Language is.
+	FollowActions bool
 
 	// Sitemaps also takes pages from the site's sitemaps. A start URL that is a
 	// sitemap implies it.
@@ -232,7 +243,8 @@ func (c *Crawler) BuildTree(root string, records iter.Seq2[crawlstep.Record, err
 func (c *Crawler) options() site.Options {
 	options := site.Options{
 		Client: c.Client.transport(), OwnsClient: c.Client == nil, Subdomains: c.Subdomains, NoParent: c.NoParent,
-		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, Follow: c.Follow, Verify: c.Verify,
+		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, FollowActions: c.FollowActions,
+		Follow: c.Follow, Verify: c.Verify,
 	}
 	options.Render = options.Client.Renders() && !c.NoRender
 	if c.Counter != nil {
@@ -265,17 +277,19 @@ func (c *Crawler) tree(graph *sitegraph.Graph, root string, ended error) *PageNo
 		node := &PageNode{
 			URL: p.URL, Title: p.Title, Nodes: []*PageNode{}, Truncated: p.Truncated, Error: p.Error, Cause: p.ErrorCause, Status: p.Status,
 			LinkedFrom: p.LinkedFrom, RedirectedFrom: p.RedirectedFrom, Orphan: p.Orphan, Asset: p.Asset,
-			Canonical: p.Canonical, NoIndex: p.NoIndex, Modified: p.Modified, Counts: p.Counts,
+			Canonical: p.Canonical, NoIndex: p.NoIndex, Modified: p.Modified, Counts: p.Counts, Warnings: p.Missing,
 		}
 		for _, link := range p.Broken {
-			node.Broken = append(node.Broken, BrokenLink{Href: link.Href, URL: link.URL, Error: link.Error, Status: link.Status})
+			node.Broken = append(node.Broken, BrokenLink(link))
 		}
 		if nodes[i] = node; i > 0 {
 			nodes[p.Parent].Nodes = append(nodes[p.Parent].Nodes, node)
 		}
 	}
-	nodes[0].Skipped, nodes[0].SkippedExample, nodes[0].Warnings, nodes[0].Checked = tree.Skipped, tree.SkippedExample, tree.Warnings, c.Check
-	return nodes[0]
+	top := nodes[0]
+	top.Skipped, top.SkippedExample, top.Checked = tree.Skipped, tree.SkippedExample, c.Check
+	top.Warnings = append(tree.Warnings, top.Warnings...)
+	return top
 }
 
 // A PageNode is a page in the tree of a crawl. A plain page's JSON has only url,
@@ -289,11 +303,15 @@ type PageNode struct {
 	// as [TruncatedDepth].
 	Truncated string `json:"truncated,omitempty"`
 
-	Error      string       `json:"error,omitempty"` // why the page failed, or its Counter did; see Failed
-	Cause      string       `json:"cause,omitempty"`
+	Error      string       `json:"error,omitempty"`      // why the page failed, or its Counter did; see Failed
+	Cause      string       `json:"cause,omitempty"`      // the kind of Error; the package's overview lists them
 	Status     int          `json:"status,omitempty"`     // of a failed page that gave one
 	LinkedFrom []string     `json:"linkedFrom,omitempty"` // the pages and sitemaps that link a failed page
 	Broken     []BrokenLink `json:"broken,omitempty"`     // this page's, from Crawler.Check
+
+	// Warnings says what may have kept text or links from a rendered page. The root's
+	// also names the sitemaps that could not be read.
+	Warnings []string `json:"warnings,omitempty"`
 
 	RedirectedFrom []string  `json:"redirectedFrom,omitempty"` // the URLs that were found to redirect here
 	Orphan         bool      `json:"orphan,omitempty"`         // a sitemap lists the page, and no link leads to it
@@ -307,22 +325,27 @@ type PageNode struct {
 	Skipped        map[string]int    `json:"skipped,omitempty"`        // URLs not followed or not verified, by cause, such as [SkippedRobots]
 	SkippedExample map[string]string `json:"skippedExample,omitempty"` // one of those URLs for each cause
 	Checked        bool              `json:"checked,omitempty"`        // the crawl had Check set
-	Warnings       []string          `json:"warnings,omitempty"`       // about sitemaps that could not be read
 }
 
 // A BrokenLink is a link, picture, script or the like that leads nowhere.
 type BrokenLink struct {
-	Href   string `json:"href"`  // as written on the page
-	URL    string `json:"url"`   // Href resolved, before any redirect; "" if it is no URL
-	Error  string `json:"error"` // the cause
-	Cause  string `json:"cause,omitempty"`
+	Href   string `json:"href"`             // as written on the page
+	URL    string `json:"url"`              // Href resolved, before any redirect; "" if it is no URL
+	Error  string `json:"error"`            // why, for people
+	Cause  string `json:"cause,omitempty"`  // why, as in PageNode.Cause
 	Status int    `json:"status,omitempty"` // if there was an answer other than 2xx
 }
 
-// Failed reports whether the page could not be fetched, so that links to it are
-// broken. A page that is over Client.MaxBodyBytes, or on which only the Counter
-// failed, has an Error but has not failed.
-func (n *PageNode) Failed() bool { return sitegraph.IsFailure(n.Error) }
+// Failed reports whether links to the page are broken. A page that is unavailable
+// (429 or 503), over Client.MaxBodyBytes, or on which only the Counter failed, has an
+// Error but has not failed.
+func (n *PageNode) Failed() bool { return n.Error != "" && failure.Kind(n.Cause).IsBroken() }
+
+// Err returns the page's Error, or nil if it has none. It works with [errors.Is] and,
+// for a [StatusError], with [errors.As], also after a trip through JSON.
+func (n *PageNode) Err() error {
+	return failure.Failure{Error: n.Error, Cause: failure.Kind(n.Cause), Status: n.Status}.Err(newStatusError)
+}
 
 // All yields n and every node below it, depth first.
 func (n *PageNode) All() iter.Seq[*PageNode] {

@@ -26,9 +26,10 @@ import (
 // request may take, how hard a host is pressed, and which addresses may be reached.
 //
 // It follows 10 redirects, and retries twice after a network error, a 502 or a
-// 504. On a 429 or 503 it slows the host down, queues the request again, and
-// speeds up gradually. Retry-After pauses all requests to the host; while over a
-// minute of it remains, they fail with [ErrRateLimited].
+// 504. On a 429 or 503 it slows the host down, stays below the rate at which it was
+// refused, and queues the request again. When its tries run out, the error is
+// [ErrRateLimited]. Retry-After pauses all requests to the host; while over a
+// minute of it remains, they fail with that error too.
 // [NoLimit] lifts Timeout and MaxBodyBytes.
 //
 // The zero value is ready to use. A Client is safe for concurrent use, and its
@@ -156,7 +157,7 @@ var (
 	ErrInvalidURL     error = failure.InvalidURL     // not an http or https URL
 	ErrPrivateAddress error = failure.PrivateAddress // refused by Client.Reach
 	ErrTooLarge       error = failure.TooLarge       // over Client.MaxBodyBytes
-	ErrRateLimited    error = failure.Unavailable    // the host wants fewer requests; the page may be sound
+	ErrRateLimited    error = failure.Unavailable    // 429 or 503: the page is unavailable for now, and may be sound
 )
 
 // A StatusError is an answer other than 2xx.

@@ -49,7 +49,7 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.IntVar(&client.PerHost, "per-host", 8, "most requests at a time to a host")
 	set.DurationVar(&client.Delay, "delay", 0, "least time between requests to a host, such as 500ms")
 	set.Func("include", "follow only URLs that match this `regexp`; may be repeated", f.include.add)
-	set.Func("exclude", "neither follow nor check URLs that match this `regexp`; may be repeated", f.exclude.add)
+	set.Func("exclude", "request no URLs that match this `regexp`; may be repeated", f.exclude.add)
 	set.BoolVar(&c.Subdomains, "subdomains", false, "crawl the hosts under the start's too")
 	set.BoolVar(&c.NoParent, "no-parent", false, "keep below the start's folder")
 	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
@@ -60,6 +60,7 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	})
 	set.StringVar(&client.UserAgent, "user-agent", "", "User-Agent `header` (default names urltrack)")
 	set.BoolVar(&c.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
+	set.BoolVar(&c.FollowActions, "follow-actions", false, "request links such as /logout and /delete even when signed in")
 	set.BoolVar(&f.allowPrivate, "allow-private", false, "let any host have a private address")
 	set.BoolVar(&f.render, "render", false, "run each page's scripts in Chromium, for sites that scripts build")
 	formats := strings.Join(append([]string{"json, tree, sitemap, html, links, pages"}, ownFormats...), ", ")
@@ -132,7 +133,7 @@ func (f *CrawlFlags) StartBrowser(ctx context.Context) (stop func(), err error) 
 	if !f.render {
 		return func() {}, nil
 	}
-	browser := &render.Browser{Skip: f.excludesOutside}
+	browser := &render.Browser{Skip: f.excludes}
 	if err := browser.Start(ctx); err != nil {
 		return nil, err
 	}
@@ -140,12 +141,10 @@ func (f *CrawlFlags) StartBrowser(ctx context.Context) (stop func(), err error) 
 	return func() { browser.Close() }, nil
 }
 
-// excludesOutside reports whether -exclude matches a URL on another host than the
-// start's. The site's own scripts and data are loaded regardless, as pages need them.
-func (f *CrawlFlags) excludesOutside(link string) bool {
-	start, _ := weburl.Parse(f.URL) // if there is none, every host is another
+// excludes reports whether -exclude matches a URL.
+func (f *CrawlFlags) excludes(link string) bool {
 	u, err := url.Parse(link)
-	return err == nil && !weburl.Twins(u.Host, weburl.Split(start).Host) && f.exclude.match(u)
+	return err == nil && f.exclude.match(u)
 }
 
 // Scope describes -include and -exclude, which as functions in a Crawler cannot

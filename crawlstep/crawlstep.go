@@ -9,7 +9,9 @@
 //     the keys that [Limits.Offers] yields and that it has not met before.
 //  3. It calls Fetch for each queued key, at the time that the key's [Kind], its
 //     [Family] and [InLoop] say, and saves the records.
-//  4. It passes all the records, in any order, to Crawler.BuildTree.
+//  4. When no other page is left, it fetches each page whose record IsUnavailable
+//     once more, with Job.Again set.
+//  5. It passes all the records, in any order, to Crawler.BuildTree.
 package crawlstep
 
 import (
@@ -56,6 +58,11 @@ type Job struct {
 	Key   string `json:"key"`
 	From  string `json:"from,omitempty"`  // the page or sitemap that gave it its depth
 	Depth int    `json:"depth,omitempty"` // as far as is known
+	URL   string `json:"url,omitempty"`   // what to request, if the link had a session id that Key lacks
+
+	// Again marks the second turn of a page that was unavailable. Fetch may then
+	// return no records, and the first one stands.
+	Again bool `json:"again,omitempty"`
 }
 
 // A Claim takes a page's key for the running job, and reports whether it was

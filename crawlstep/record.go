@@ -1,22 +1,28 @@
 package crawlstep
 
-import "time"
+import (
+	"time"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
+)
 
 // A Record is the outcome of one request: a redirect, a URL left out, a failure,
 // a page or a sitemap. It is whole after a trip through JSON. A scheduler needs
-// only Key, Redirect and Loops.
+// only Key, Redirect, Loops and [Record.IsUnavailable].
 type Record struct {
 	Key      string `json:"url"`
+	URL      string `json:"shownAs,omitempty"`  // as the tree has it, if that is not Key
 	Redirect string `json:"redirect,omitempty"` // the page that it leads to
 
 	LeftOut bool   `json:"leftOut,omitempty"` // it is neither sound nor broken, and has no place in the tree
 	Cause   string `json:"cause,omitempty"`   // why, as a key of PageNode.Skipped
 	Away    string `json:"away,omitempty"`    // the key that verifies a redirect which is not followed
 
-	Error      string `json:"error,omitempty"`
-	ErrorCause string `json:"errorCause,omitempty"`
-	Status     int    `json:"status,omitempty"` // of a failure
-	Warning    string `json:"warning,omitempty"`
+	Error      string   `json:"error,omitempty"`
+	ErrorCause string   `json:"errorCause,omitempty"` // the kind of Error, as in PageNode.Cause
+	Status     int      `json:"status,omitempty"`     // of a failure
+	Warning    string   `json:"warning,omitempty"`    // about a sitemap
+	Missing    []string `json:"missing,omitempty"`    // what a rendered page had to do without
 
 	Title     string         `json:"title,omitempty"`
 	Asset     bool           `json:"asset,omitempty"`
@@ -31,10 +37,19 @@ type Record struct {
 	Loops     bool     `json:"loops,omitempty"`     // its relative links seem to loop: see [InLoop]
 	IsSitemap bool     `json:"isSitemap,omitempty"`
 
+	// Spellings holds, for each URL in Links and Refs that lacks the session id
+	// which the page gave it, the URL to request.
+	Spellings map[string]string `json:"spellings,omitempty"`
+
 	// These are for Crawler.Check.
 	Refs       []Ref    `json:"refs,omitempty"`
 	Anchors    []string `json:"anchors,omitempty"`
 	HasAnchors bool     `json:"hasAnchors,omitempty"` // Anchors is all that a fragment can name
+}
+
+// IsUnavailable reports whether a page was refused, with 429 or 503, each time that it was tried.
+func (r *Record) IsUnavailable() bool {
+	return r.ErrorCause == string(failure.Unavailable) && !r.LeftOut
 }
 
 // A Skip is a URL that is passed over.

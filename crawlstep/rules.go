@@ -45,17 +45,17 @@ func (l Limits) Offers(r *Record, at Job, redirect func(key string) string) iter
 	return func(yield func(Job) bool) {
 		if r.Redirect != "" { // it costs no click
 			if end, ok := ChainEnd(r.Key, redirect); ok {
-				yield(Job{end, at.From, at.Depth})
+				yield(Job{Key: end, From: at.From, Depth: at.Depth})
 			}
 			return
 		}
-		if r.Away != "" && !yield(Job{r.Away, at.From, 0}) {
+		if r.Away != "" && !yield(Job{Key: r.Away, From: at.From}) {
 			return
 		}
 		kind, url := SplitKey(r.Key)
 		for _, key := range r.Links {
 			to, _ := SplitKey(key)
-			if depth, ok := l.Step(kind, at.Depth, to); ok && !yield(Job{key, url, depth}) {
+			if depth, ok := l.Step(kind, at.Depth, to); ok && !yield(Job{Key: key, From: url, Depth: depth, URL: r.Spellings[key]}) {
 				return
 			}
 		}
@@ -64,7 +64,7 @@ func (l Limits) Offers(r *Record, at Job, redirect func(key string) string) iter
 			if ref.URL == "" || ref.Kind == Page && crawled {
 				continue
 			}
-			if !yield(Job{cmp.Or(ref.Kind, Inside).Key(ref.URL), url, 0}) {
+			if !yield(Job{Key: cmp.Or(ref.Kind, Inside).Key(ref.URL), From: url, URL: r.Spellings[ref.URL]}) {
 				return
 			}
 		}

@@ -116,6 +116,9 @@ components:
       type: string
       description: The limit that left links unfollowed on a page or below it.
       enum: [stopped, deadline, rate_limit, max_pages, memory, depth, url_length]
+    Cause:
+      type: string
+      description: The kind of an error, such as status, timeout or unavailable. The overview of the Go package lists them all.
     PageNode:
       type: object
       required: [url, title, nodes]
@@ -128,6 +131,7 @@ components:
           items: {$ref: "#/components/schemas/PageNode"}
         truncated: {$ref: "#/components/schemas/Limit"}
         error: {type: string, description: Why the page failed.}
+        cause: {$ref: "#/components/schemas/Cause"}
         status: {type: integer, description: The HTTP status of a failed page.}
         linkedFrom:
           type: array
@@ -168,7 +172,7 @@ components:
         checked: {type: boolean, description: "On the root, if the crawl had check."}
         warnings:
           type: array
-          description: On the root, about sitemaps that could not be read.
+          description: What a rendered page had to do without and, on the root, sitemaps that could not be read.
           items: {type: string}
     BrokenLink:
       type: object
@@ -177,6 +181,7 @@ components:
         href: {type: string, description: As written on the page.}
         url: {type: string, description: "The href resolved, before any redirect. Empty if it is no URL."}
         error: {type: string}
+        cause: {$ref: "#/components/schemas/Cause"}
         status: {type: integer, description: If there was an answer other than 2xx.}
     Page:
       type: object
@@ -189,6 +194,10 @@ components:
         depth: {type: integer, description: Its clicks from the start when it was fetched.}
         noindex: {type: boolean}
         canonical: {type: string, description: "The URL that the page names as its own, if another."}
+        warnings:
+          type: array
+          description: What a rendered page had to do without.
+          items: {type: string}
         blocks:
           type: array
           description: "The visible text: a paragraph, heading, item or preformatted block at a time."

@@ -13,6 +13,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
 // maxIndent is the depth from which pages are indented no further, so that the
@@ -114,6 +115,9 @@ func notes(s step) (notes []string) {
 	if len(s.LinkedFrom) > 0 {
 		notes = append(notes, "linked from "+firstFew(s.LinkedFrom))
 	}
+	if n := len(s.Warnings); n > 0 && s.depth > 0 {
+		notes = append(notes, webpage.Count(n, "warning"))
+	}
 	if s.Orphan {
 		notes = append(notes, "orphan")
 	}
@@ -144,10 +148,15 @@ func firstFew(list []string) string {
 }
 
 // PageLines returns a function for Crawler.OnPage that writes each page as a line
-// of JSON: its url, title, from, depth and blocks, and noindex and canonical if set.
+// of JSON: its url, title, from, depth and blocks, and noindex, canonical and
+// warnings if set.
 func PageLines(w io.Writer) func(*urltrack.Page) error {
 	var mu sync.Mutex
 	return func(page *urltrack.Page) error {
+		var warnings []string
+		for _, missing := range page.Missing {
+			warnings = append(warnings, missing.Error())
+		}
 		line, err := json.Marshal(struct {
 			URL       string   `json:"url"`
 			Title     string   `json:"title"`
@@ -155,8 +164,9 @@ func PageLines(w io.Writer) func(*urltrack.Page) error {
 			Depth     int      `json:"depth"`
 			NoIndex   bool     `json:"noindex,omitempty"`
 			Canonical string   `json:"canonical,omitempty"`
+			Warnings  []string `json:"warnings,omitempty"`
 			Blocks    []string `json:"blocks"`
-		}{page.URL, page.Title(), page.From, page.Depth, page.NoIndex, page.Canonical, append([]string{}, page.Blocks()...)})
+		}{page.URL, page.Title(), page.From, page.Depth, page.NoIndex, page.Canonical, warnings, append([]string{}, page.Blocks()...)})
 		if err != nil {
 			return err
 		}

@@ -169,7 +169,7 @@ func locations(t *testing.T, file string) []string {
 
 func TestSitemapLeavesOut(t *testing.T) {
 	root := &node{URL: "http://site.test/", NoIndex: true, Nodes: []*node{
-		{URL: "http://site.test/gone", Error: "HTTP 404 Not Found"},
+		{URL: "http://site.test/gone", Error: "HTTP 404 Not Found", Cause: "status", Status: 404},
 		{URL: "http://site.test/copy", Canonical: "http://site.test/", Nodes: []*node{{URL: "http://site.test/a?b[]=|"}}},
 		{URL: "http://docs.site.test/"},
 		{URL: "http://site.test/" + strings.Repeat("a", 2048)},

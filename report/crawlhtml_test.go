@@ -48,11 +48,11 @@ func checkedSite() *urltrack.PageNode {
 		Broken: []urltrack.BrokenLink{logo, {Href: "/old", URL: site + "old", Error: "HTTP 410 Gone"}, {Href: "http://[", Error: "not a URL"}},
 		Nodes: []*urltrack.PageNode{
 			{URL: site + "bread", Title: "Bread", Broken: []urltrack.BrokenLink{
-				logo, {Href: "//mill.example", URL: "https://mill.example/", Error: "dial tcp: lookup mill.example on 127.0.0.1:53: no such host"},
+				logo, {Href: "//mill.example", URL: "https://mill.example/", Error: "dial tcp: lookup mill.example on 127.0.0.1:53: no such host", Cause: "no_such_host"},
 			}},
 			{URL: site + "gone", Error: "HTTP 410 Gone", RedirectedFrom: []string{site + "old"}, LinkedFrom: []string{site, site + "sitemap.xml"}},
 			{URL: site + strings.Repeat("long", 40), Title: "Easter", Orphan: true},
-			{URL: site + "odd", Error: "counting: too odd"},
+			{URL: site + "odd", Error: "counting: too odd", Cause: "counter"},
 		},
 	}
 }

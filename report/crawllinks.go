@@ -52,7 +52,7 @@ var skipCauses = map[string]struct{ reason, remedy string }{
 	urltrack.SkippedNoFollow:       {"on pages that say nofollow", "if the site is yours, use -ignore-robots"},
 	urltrack.SkippedRobots:         {"forbidden by robots.txt", "if the site is yours, use -ignore-robots"},
 	urltrack.SkippedRedirectedAway: {"redirected out of the crawl", "if that is to a sign-in page, send your cookie with -header"},
-	urltrack.SkippedAction:         {"might log out or change something", "crawl without credentials to follow them"},
+	urltrack.SkippedAction:         {"might log out or change something", "if that is safe, use -follow-actions"},
 	urltrack.SkippedTrap:           {"in a series that seems endless", "mend the links, or leave them out with -exclude"},
 	urltrack.SkippedScripts:        {"empty until scripts run", "use -render"},
 	urltrack.SkippedUnverified:     {"closed to robots, private, or past a limit", "try them in a browser, or see -ignore-robots and -allow-private"},

@@ -13,6 +13,8 @@ import (
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // ErrBrokenLinks is CrawlOutput's error, for [errors.Is], when Crawler.Check has found any.
@@ -157,9 +159,7 @@ var limitRemedies = map[string]string{
 
 // describe says what the crawl, and the format, leave out.
 func (o CrawlOutput) describe(root *urltrack.PageNode) {
-	for _, warning := range root.Warnings {
-		o.Log.Print(plaintext.Printable(warning))
-	}
+	o.warn(root)
 	if root.Truncated != "" {
 		o.Log.Printf("truncated (%s): some links were not followed%s", root.Truncated, limitRemedies[root.Truncated])
 	}
@@ -176,11 +176,11 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 	}
 	pages, failed, listed, unread := 0, 0, 0, 0
 	for page := range root.All() {
-		if pages++; page.Failed() {
+		if pages++; isUnread(page) {
 			failed++
 		}
 		if o.Format == "sitemap" && InSitemap(root, page) {
-			if listed++; page.Failed() {
+			if listed++; isUnread(page) {
 				unread++
 			}
 		}
@@ -196,6 +196,38 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 	}
 	if o.Format == "links" && !root.Checked {
 		o.Log.Print("only links between the site's pages were tried; -check verifies pictures, fragments and outside links too")
+	}
+}
+
+// isUnread reports whether a page is in the tree without its text and links.
+func isUnread(page *urltrack.PageNode) bool {
+	return page.Error != "" && page.Cause != string(failure.Counter)
+}
+
+// screenful is the most lines of one sort that go to standard error.
+const screenful = 20
+
+// warn logs each distinct warning once, with the first page that has it.
+func (o CrawlOutput) warn(root *urltrack.PageNode) {
+	var warnings []string
+	pages := map[string][]string{}
+	for page := range root.All() {
+		for _, warning := range page.Warnings {
+			if pages[warning] == nil {
+				warnings = append(warnings, warning)
+			}
+			pages[warning] = append(pages[warning], page.URL)
+		}
+	}
+	for _, warning := range warnings[:min(len(warnings), screenful)] {
+		where := pages[warning][0]
+		if more := len(pages[warning]) - 1; more > 0 {
+			where += " and " + webpage.Count(more, "more page")
+		}
+		o.Log.Print(plaintext.Printable("warning: " + warning + " (" + where + ")"))
+	}
+	if more := len(warnings) - screenful; more > 0 {
+		o.Log.Printf("%s; -format json has them all", webpage.Count(more, "more warning"))
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -111,10 +112,8 @@ func InSitemap(root, page *urltrack.PageNode) bool {
 }
 
 func isGone(page *urltrack.PageNode) bool {
-	if page.Status == 0 {
-		return strings.HasPrefix(page.Error, "redirect") || strings.HasPrefix(page.Error, "HTTP 4") // in a loop, to nowhere, or with its status in words alone
-	}
-	return page.Status < 500 && page.Status != http.StatusRequestTimeout && page.Status != http.StatusTooManyRequests
+	isClientError := page.Status != 0 && page.Status < http.StatusInternalServerError && page.Status != http.StatusRequestTimeout
+	return page.Failed() && (isClientError || page.Cause == string(failure.Redirects))
 }
 
 // whyEmpty explains a sitemap with no pages.

@@ -192,8 +192,8 @@ func TestCheckOnRealSockets(t *testing.T) {
 		t.Fatalf("broken: %v, skipped: %v", root.Broken, root.SkippedExample)
 	}
 	want := []urltrack.BrokenLink{
-		{Href: "old", URL: site.URL + "/old", Error: "HTTP 404 Not Found", Status: 404},
-		{Href: "p#x", URL: site.URL + "/p#x", Error: "the page has no such fragment"},
+		{Href: "old", URL: site.URL + "/old", Error: "HTTP 404 Not Found", Cause: "status", Status: 404},
+		{Href: "p#x", URL: site.URL + "/p#x", Error: "the page has no such fragment", Cause: "no_fragment"},
 	}
 	if !slices.Equal(root.Broken[:2], want) || !strings.Contains(root.Broken[2].Error, "https") || !strings.Contains(root.Broken[3].Error, "https") {
 		t.Errorf("broken: %v", root.Broken)

@@ -63,9 +63,12 @@ func TestCrawlSaysWhatItSkipped(t *testing.T) {
 		"Java's session id":     {pages: web.Pages{"*": withSession("/%s;jsessionid=%d")}, shape: "/(/a /b /c)"},
 		"PHP's session id":      {pages: web.Pages{"*": withSession("/%s?PHPSESSID=%d")}, shape: "/(/a /b /c)"},
 		"ASP.NET's session id":  {pages: web.Pages{"*": withSession("/(S(x%[2]d))/%[1]s")}, shape: "/(/a /b /c)"},
-		"an id that all links share": {
+		"an id that all links share, and a cookie has": {
 			pages: web.Pages{"*": func(w http.ResponseWriter, r *http.Request) {
 				id := fmt.Sprintf("?sid=%032d", sessions.Add(1))
+				if r.URL.Path == "/" {
+					w.Header().Set("Set-Cookie", id[1:])
+				}
 				web.Links("/a"+id, "/b"+id, "/c"+id)(w, r)
 			}},
 			shape: "/(/a /b /c)",
@@ -176,7 +179,7 @@ func TestAFewPagesThatAlwaysAnswer503(t *testing.T) {
 		crawler, site := crawlerInMemory(t, pages)
 		began := time.Now()
 		root := mustCrawl(t, crawler, site.URL)
-		failed := slices.DeleteFunc(slices.Collect(root.All()), func(n *urltrack.PageNode) bool { return n.Status != 503 })
+		failed := slices.DeleteFunc(slices.Collect(root.All()), func(n *urltrack.PageNode) bool { return n.Cause != "unavailable" || n.Failed() })
 		if len(failed) != 3 || pagesIn(root) != 1001 || root.Truncated != "" || time.Since(began) > 15*time.Second {
 			t.Errorf("%d of %d pages failed in %v, truncated by %q", len(failed), pagesIn(root), time.Since(began), root.Truncated)
 		}

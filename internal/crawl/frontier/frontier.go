@@ -32,17 +32,18 @@ type Frontier struct {
 	urlBytes int
 	progress func(done, found int) // may be nil
 
-	mu       sync.Mutex
-	changed  sync.Cond
-	graph    *sitegraph.Graph
-	states   []state          // by ID
-	stack    [][]sitegraph.ID // for each page being expanded, its links not yet tried
-	deferred []sitegraph.ID
-	families map[string]int // how many of each have been met
-	started  int            // pages
-	running  int
-	eager    int // running jobs that were not deferred
-	stopped  bool
+	mu          sync.Mutex
+	changed     sync.Cond
+	graph       *sitegraph.Graph
+	states      []state          // by ID
+	stack       [][]sitegraph.ID // for each page being expanded, its links not yet tried
+	deferred    []sitegraph.ID
+	unavailable []sitegraph.ID // pages that are to have a second turn
+	families    map[string]int // how many of each have been met
+	started     int            // pages
+	running     int
+	eager       int // running jobs that were not deferred
+	stopped     bool
 
 	done, found int
 	rateLimited error
@@ -52,8 +53,8 @@ type state struct {
 	depth int32
 	from  sitegraph.ID
 
-	taken, expanded, deferred, retried bool
-	linked, recorded                   bool // for the progress, which counts a redirect and its target as one
+	taken, expanded, deferred, retried, again bool
+	linked, recorded                          bool // for the progress, which counts a redirect and its target as one
 }
 
 const unreached = math.MaxInt32
@@ -77,12 +78,12 @@ func New(records []crawlstep.Record, limits crawlstep.Limits, progress func(done
 func (f *Frontier) Next() (crawlstep.Job, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for !f.stopped && f.started < f.limits.Pages {
+	for !f.stopped {
 		if id, ok := f.pop(); ok {
 			s := &f.states[id]
 			s.taken = true
 			f.running++
-			if f.graph.Kind(id) == crawlstep.Page {
+			if f.graph.Kind(id) == crawlstep.Page && !s.again {
 				f.started++
 			}
 			if !s.deferred {
@@ -90,7 +91,7 @@ func (f *Frontier) Next() (crawlstep.Job, bool) {
 			}
 			f.changed.Signal() // there may be more
 			_, from := crawlstep.SplitKey(f.graph.Key(s.from))
-			return crawlstep.Job{Key: f.graph.Key(id), From: from, Depth: int(s.depth)}, true
+			return crawlstep.Job{Key: f.graph.Key(id), From: from, Depth: int(s.depth), URL: f.graph.Spelling(id), Again: s.again}, true
 		}
 		if f.running == 0 {
 			break
@@ -183,7 +184,7 @@ func (f *Frontier) Checks() (byHost [][]crawlstep.Job) {
 		if _, ok := lists[host]; !ok {
 			lists[host], byHost = len(byHost), append(byHost, nil)
 		}
-		byHost[lists[host]] = append(byHost[lists[host]], crawlstep.Job{Key: kind.Key(url)})
+		byHost[lists[host]] = append(byHost[lists[host]], crawlstep.Job{Key: kind.Key(url), URL: f.graph.Spelling(id)})
 		f.found++
 	}
 	return byHost
@@ -223,6 +224,9 @@ func (f *Frontier) add(records []crawlstep.Record, urlBytes int) {
 		s := f.state(id)
 		if s.linked && !s.recorded {
 			f.done++
+		}
+		if records[i].IsUnavailable() && !s.again {
+			s.again, f.unavailable = true, append(f.unavailable, id)
 		}
 		if s.taken, s.recorded = true, true; s.depth != unreached {
 			reached = append(reached, id)
@@ -277,9 +281,10 @@ func (f *Frontier) countLinked(id sitegraph.ID) {
 }
 
 // pop returns the next key in depth-first order or, when nothing else is left
-// or can still turn up, one that was deferred.
+// or can still turn up, one that was deferred, and last one that was unavailable.
 func (f *Frontier) pop() (sitegraph.ID, bool) {
-	for len(f.stack) > 0 {
+	hasRoom := f.started < f.limits.Pages
+	for hasRoom && len(f.stack) > 0 {
 		top := len(f.stack) - 1
 		id := f.stack[top][0]
 		if f.stack[top] = f.stack[top][1:]; len(f.stack[top]) == 0 {
@@ -295,11 +300,16 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 		}
 		return id, true
 	}
-	for len(f.deferred) > 0 && f.eager == 0 {
+	for hasRoom && len(f.deferred) > 0 && f.eager == 0 {
 		id := f.deferred[0]
 		if f.deferred = f.deferred[1:]; !f.states[id].taken {
 			return id, true
 		}
+	}
+	if len(f.unavailable) > 0 && f.eager == 0 {
+		id := f.unavailable[0]
+		f.unavailable, f.states[id].deferred = f.unavailable[1:], true
+		return id, true
 	}
 	return 0, false
 }

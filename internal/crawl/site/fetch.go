@@ -1,8 +1,10 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -15,19 +17,27 @@ import (
 
 // fetchPage is Fetch for a page.
 func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep.Claim) ([]crawlstep.Record, error) {
+	if job.Again && !s.Client.HasRateLimit(job.Key) { // so it was the page that was refused, and not the pace
+		return nil, nil
+	}
 	c := chain{Site: s, claim: claim, at: job.Key}
 	var resp *transport.Response
 	gap, allowed, err := c.permit(ctx)
 	if allowed {
 		redirect := func(target string) (string, error) { return c.redirect(ctx, target) }
-		resp, err = s.visit.Get(ctx, transport.Request{URL: job.Key, Gap: gap, Render: s.Render, Accept: htmlscan.IsHTML, Redirect: redirect})
+		resp, err = s.visit.Get(ctx, transport.Request{
+			URL: cmp.Or(job.URL, job.Key), Gap: gap, Render: s.Render, Accept: htmlscan.IsHTML, Redirect: redirect,
+		})
+	}
+	if c.at != job.Key {
+		job.Key, job.URL = c.at, ""
 	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case c.claimErr != nil:
 		return nil, c.claimErr
-	case errors.Is(err, failure.Unavailable):
+	case transport.IsHostPaused(err):
 		return nil, err
 	case c.ended || errors.Is(err, failure.Redirects) && len(c.records) > 0:
 		return c.records, nil
@@ -36,11 +46,13 @@ func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep
 		return c.records, nil
 	case err != nil:
 		record := failed(c.at, err)
-		record.Asset = namedLikeAsset(c.at)
+		record.URL, record.Asset = s.shownURL(job), namedLikeAsset(c.at)
+		if record.Status == http.StatusTooManyRequests {
+			record.Truncated = sitegraph.ByRateLimit
+		}
 		return put(c.records, record), nil
 	}
 	defer resp.Release()
-	job.Key = c.at
 	return s.read(ctx, c.records, job, resp)
 }
 
@@ -55,13 +67,15 @@ type chain struct {
 	ended    bool // records says all there is to say
 }
 
-// permit asks robots.txt about the page being requested.
+// permit says whether the page may be requested. Credentials may have come to light since it was linked.
 func (c *chain) permit(ctx context.Context) (gap time.Duration, allowed bool, err error) {
 	rules, err := c.robots(ctx, c.at)
 	if err != nil {
 		return 0, false, err
 	}
-	if !allows(rules, c.at) {
+	if c.isAction(c.at) {
+		c.leaveOut(crawlstep.Record{Cause: sitegraph.Action})
+	} else if !allows(rules, c.at) {
 		c.leaveOut(crawlstep.Record{Cause: c.forbiddenCause()})
 	}
 	return rules.Delay, !c.ended, nil
@@ -105,7 +119,7 @@ func (c *chain) redirect(ctx context.Context, location string) (string, error) {
 	if _, allowed, err := c.permit(ctx); !allowed {
 		return "", err
 	}
-	return to.page, nil
+	return cmp.Or(to.spelling, to.page), nil
 }
 
 // put appends a record, in place of any earlier one for its key.

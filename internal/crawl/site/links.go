@@ -2,6 +2,7 @@ package site
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type linkReader struct {
 	noFollow bool
 
 	dir, origin string // of base
-	session     []byte // a parameter to drop, or nil
+	session     []byte // a parameter that may be a session id, or nil
 }
 
 // The roles that a URL has on a page.
@@ -74,9 +75,12 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 	if hasOtherScheme(href) || !r.Check && r.scope.plainlyOutside(href) {
 		return nil
 	}
-	to, err := r.resolve(ctx, href)
+	to, spelling, err := r.identify(ctx, href)
 	if err != nil {
 		return err
+	}
+	if spelling != "" {
+		addSpelling(r.record, to.url, spelling)
 	}
 	cause := to.cause
 	switch {
@@ -141,11 +145,29 @@ func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {
 	}
 }
 
+// identify classifies a link. If it has a session id, the target is that of the
+// link without it, and spelling is the URL to request.
+func (r *linkReader) identify(ctx context.Context, href []byte) (to *cached, spelling string, err error) {
+	if to, err = r.resolve(ctx, href); err != nil {
+		return nil, "", err
+	}
+	spelling = to.spelling
+	if r.session != nil && to.page != "" && bytes.Contains(href, r.session) {
+		spelling = cmp.Or(spelling, to.url)
+		to, err = r.resolve(ctx, trap.WithoutParam(href, r.session))
+	}
+	return to, spelling, err
+}
+
+func addSpelling(record *crawlstep.Record, key, spelling string) {
+	if record.Spellings == nil {
+		record.Spellings = map[string]string{}
+	}
+	record.Spellings[key] = spelling
+}
+
 // resolve classifies a link, which most often another page has had too.
 func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) {
-	if r.session != nil {
-		href = trap.WithoutParam(href, r.session)
-	}
 	if hash := bytes.IndexByte(href, '#'); hash >= 0 && !r.scope.routes {
 		href = href[:hash]
 		if hash == 0 || href[hash-1] <= ' ' { // here the "#" bears on the rest

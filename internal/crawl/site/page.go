@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"path"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/robots"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -23,6 +25,7 @@ const maxTitleBytes = 2048
 func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlstep.Job, resp *transport.Response) ([]crawlstep.Record, error) {
 	records = put(records, crawlstep.Record{Key: job.Key})
 	record := &records[len(records)-1]
+	record.URL = s.shownURL(job)
 	err := s.withScanner(ctx, resp, func(sc *scanner) error { return s.describe(ctx, record, resp, sc) })
 	if err != nil {
 		return nil, err
@@ -30,10 +33,10 @@ func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlst
 	if resp.Refused {
 		return records, nil
 	}
-	resp.URL = job.Key
+	resp.URL = cmp.Or(record.URL, job.Key)
 	if s.Count != nil {
 		if counts, err := s.Count(Page{resp, job, record}); err != nil {
-			record.Error = sitegraph.CountingFailed + err.Error()
+			setFailure(record, fmt.Errorf("%w: %w", failure.Counter, err))
 		} else {
 			record.Counts = counts
 		}
@@ -42,6 +45,24 @@ func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlst
 		err = s.OnPage(Page{resp, job, record})
 	}
 	return records, err
+}
+
+// shownURL returns the URL that was requested for a job, if the tree is to show that in
+// place of its key. It is when the key lacks a parameter that was only guessed to be a session id.
+func (s *Site) shownURL(job crawlstep.Job) string {
+	if job.URL == "" {
+		return ""
+	}
+	shown := withoutSession(job.URL)
+	for cookie := range strings.SplitSeq(s.visit.Cookies(job.URL), "; ") {
+		if _, value, _ := strings.Cut(cookie, "="); len(value) >= 16 && strings.Contains(shown, value) {
+			return "" // so the guess was right
+		}
+	}
+	if shown == job.Key {
+		return ""
+	}
+	return shown
 }
 
 // describe records what a scanned page says. It fails only if ctx ends.
@@ -59,6 +80,9 @@ func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *tra
 	}
 	if canonical := s.canonical(resp, base, sc.outline.Canonical); canonical != record.Key {
 		record.Canonical = canonical
+	}
+	for _, missing := range resp.Missing {
+		record.Missing = append(record.Missing, missing.Error())
 	}
 	if s.Check && !resp.Refused {
 		sc.addAnchors(record, resp)
@@ -102,7 +126,7 @@ func (s *Site) canonical(resp *transport.Response, base string, tag []byte) stri
 	if !weburl.IsWeb(u) || len(u) > maxURLBytes {
 		return ""
 	}
-	return cmp.Or(s.scope.fold(u), s.scope.clean(u))
+	return cmp.Or(s.scope.fold(u), withoutSession(s.scope.tidy(u)))
 }
 
 // These are the types, and the endings of names, of the files besides HTML that

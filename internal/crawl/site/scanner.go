@@ -116,7 +116,7 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 		defer s.scanners.put(sc)
 	}
 	sc.pages++
-	sc.outline.Want = htmlscan.Extras{Actions: s.loggedIn, Resources: s.Check}
+	sc.outline.Want = htmlscan.Extras{Actions: s.guardsActions(), Resources: s.Check}
 	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
 	return read(sc)
 }

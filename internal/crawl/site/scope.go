@@ -46,26 +46,42 @@ func newScope(root string, options *Options) scope {
 	return s
 }
 
-// fold returns the URL by which the crawl knows a page, or "" if it is on another site.
+// fold returns the key by which the crawl knows a page, or "" if it is on another site.
 func (s *scope) fold(u string) string {
+	key, _ := s.locate(u)
+	return key
+}
+
+// locate returns a page's key and the URL to request for it, which differs if it has a
+// session id. Both are "" if the page is on another site.
+func (s *scope) locate(u string) (key, request string) {
 	if s.isClean(u) {
-		return u
+		return u, u
 	}
 	if !weburl.IsWeb(u) {
-		return ""
+		return "", ""
 	}
 	switch p := weburl.Split(u); {
 	case p.Host == s.root.Host && p.Scheme == s.root.Scheme:
-		return s.clean(u)
 	case weburl.Twins(p.Host, s.root.Host):
-		return s.clean(s.root.Origin() + p.Target)
-	case s.subdomain != "" && strings.HasSuffix(p.Host, s.subdomain):
-		return s.clean(u)
+		u = s.root.Origin() + p.Target
+	case s.subdomain == "" || !strings.HasSuffix(p.Host, s.subdomain):
+		return "", ""
 	}
-	return ""
+	request = s.tidy(u)
+	return withoutSession(request), request
 }
 
-// isClean reports whether u is on the root's origin and has nothing for clean to
+// withoutSession returns a tidy URL without the session ids that their names give away.
+func withoutSession(u string) string {
+	p := weburl.Split(weburl.WithoutFragment(u))
+	if target := trap.WithoutSession(p.Target); target != p.Target {
+		return p.Origin() + target + weburl.Route(u)
+	}
+	return u
+}
+
+// isClean reports whether u is on the root's origin and has nothing for locate to
 // change, as most have not. It errs on the side of no.
 func (s *scope) isClean(u string) bool {
 	path, ok := strings.CutPrefix(u, s.top)
@@ -76,10 +92,10 @@ func (s *scope) isClean(u string) bool {
 	return ok && s.top != ""
 }
 
-// clean returns u without password, anchor, session id and tracking parameters.
-func (s *scope) clean(u string) string {
+// tidy returns u without password, anchor and tracking parameters.
+func (s *scope) tidy(u string) string {
 	p := weburl.Split(u)
-	target := trap.WithoutSession(weburl.Clean(p.Target))
+	target := weburl.Clean(p.Target)
 	if s.routes {
 		target += weburl.Route(u)
 	}
@@ -106,13 +122,14 @@ func (s *scope) plainlyOutside(href []byte) bool {
 
 // A target says what a crawl does about a URL that it meets.
 type target struct {
-	page    string         // the page to crawl, or ""
-	verify  string         // the URL to verify, or ""
-	kind    crawlstep.Kind // of the request that verifies it
-	url     string         // as the crawl knows it; "" unless it is http or https
-	cause   string         // why it is skipped, if that is to be reported
-	tooLong bool
-	invalid bool // it is not a URL of any scheme
+	page     string         // the page to crawl, or ""
+	verify   string         // the URL to verify, or ""
+	kind     crawlstep.Kind // of the request that verifies it
+	url      string         // as the crawl knows it; "" unless it is http or https
+	spelling string         // url with its session id, or "" if it has none
+	cause    string         // why it is skipped, if that is to be reported
+	tooLong  bool
+	invalid  bool // it is not a URL of any scheme
 }
 
 // classify applies the scope and the caller's options to a resolved link.
@@ -120,7 +137,11 @@ func (s *Site) classify(ctx context.Context, link string) target {
 	if !weburl.IsWeb(link) {
 		return target{invalid: link == ""}
 	}
-	t := target{url: s.scope.fold(link), kind: crawlstep.Inside}
+	key, request := s.scope.locate(link)
+	t := target{url: key, kind: crawlstep.Inside}
+	if request != key {
+		t.spelling = request
+	}
 	if t.url == "" {
 		t.url, t.kind = weburl.Redact(weburl.WithoutFragment(link)), crawlstep.Outside
 	} else if s.follows(t.url) {
@@ -130,7 +151,7 @@ func (s *Site) classify(ctx context.Context, link string) target {
 		t.verify = t.url
 		// A link to the site's twin or other scheme may fail where the page itself is sound.
 		if own, written := weburl.Split(t.url), weburl.Split(link); own.Host != written.Host || own.Scheme != written.Scheme {
-			t.verify = written.Origin() + own.Target
+			t.verify = written.Origin() + weburl.Split(cmp.Or(request, t.url)).Target
 		}
 	}
 	switch {
@@ -176,7 +197,7 @@ func standard(u string) *url.URL {
 }
 
 func (s *Site) isAction(u string) bool {
-	return s.loggedIn && u != s.scope.rootURL && trap.IsAction(weburl.Split(u).Target)
+	return s.guardsActions() && u != s.scope.rootURL && trap.IsAction(weburl.Split(u).Target)
 }
 
 // rootForbids asks robots.txt about a URL on the root's host. Those of other

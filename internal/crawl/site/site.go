@@ -4,6 +4,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"sync"
@@ -25,6 +26,7 @@ type Options struct {
 
 	Subdomains, NoParent, IgnoreRobots bool
 	Sitemaps, Check, Render            bool
+	FollowActions                      bool
 	Follow, Verify                     func(*url.URL) bool
 
 	// Count and OnPage, if set, see each HTML page. An error from Count goes
@@ -43,11 +45,11 @@ type Page struct {
 // A Site implements crawlstep.Site.
 type Site struct {
 	Options
-	named    string // the start URL as given, with any password
-	agent    string // our name in robots.txt
-	visit    *transport.Visit
-	loggedIn bool // requests carry credentials, so one could do harm
-	scope    scope
+	named   string // the start URL as given, with any password
+	agent   string // our name in robots.txt
+	visit   *transport.Visit
+	signsIn bool // the Client is set to send credentials to some host in scope
+	scope   scope
 
 	origins    sync.Map // of *origin
 	rootOrigin *origin
@@ -64,8 +66,8 @@ func New(start string, options Options) (*Site, error) {
 	}
 	visit := options.Client.Visit(weburl.WithoutFragment(start))
 	return &Site{
-		Options: options, named: start, agent: robots.Agent(options.Client.UserAgent), visit: visit, loggedIn: visit.HasCredentials(),
-		scope: scope{routes: options.Render},
+		Options: options, named: start, agent: robots.Agent(options.Client.UserAgent), visit: visit,
+		signsIn: weburl.Split(start).User != "" || options.Client.WouldSignIn(start), scope: scope{routes: options.Render},
 	}, nil
 }
 
@@ -80,13 +82,16 @@ func (s *Site) Join(ctx context.Context, root string) error {
 
 func (s *Site) setRoot(root string) {
 	s.scope, s.rootOrigin = newScope(root, &s.Options), s.origin(root)
-	s.loggedIn = s.loggedIn || s.Client.Visit(root).HasCredentials()
+	s.signsIn = s.signsIn || s.Client.WouldSignIn(root)
 	for host := range s.Client.Header {
 		if u := weburl.Resolve("", "https://"+host); u != "" && s.scope.fold(u) != "" { // a subdomain, say
-			s.loggedIn = s.loggedIn || s.Client.Visit(u).HasCredentials()
+			s.signsIn = s.signsIn || s.Client.WouldSignIn(u)
 		}
 	}
 }
+
+// guardsActions reports whether action links are skipped, as a request for one could do harm.
+func (s *Site) guardsActions() bool { return !s.FollowActions && (s.signsIn || s.visit.SignedIn()) }
 
 // Cookies implements crawlstep.Site.
 func (s *Site) Cookies(url string) string { return s.visit.Cookies(url) }
@@ -106,7 +111,7 @@ func (s *Site) Close() {
 
 // Start implements crawlstep.Site.
 func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
-	start := s.scope.clean(s.named)
+	start := s.scope.tidy(s.named)
 	var chain []string
 	admit := func(target string) (string, error) {
 		chain = append(chain, target)
@@ -133,7 +138,7 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 	}
 	defer resp.Release()
 
-	root := s.scope.clean(resp.URL)
+	root := withoutSession(s.scope.tidy(resp.URL))
 	s.setRoot(root)
 	var records []crawlstep.Record
 	for _, hop := range chain {
@@ -161,7 +166,7 @@ func (s *Site) Fetch(ctx context.Context, job crawlstep.Job, claim crawlstep.Cla
 	case crawlstep.Sitemap:
 		record, err = s.fetchSitemap(ctx, url)
 	default:
-		record, err = s.verify(ctx, url)
+		record, err = s.verify(ctx, cmp.Or(job.URL, url))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -174,6 +179,12 @@ func (s *Site) Fetch(ctx context.Context, job crawlstep.Job, claim crawlstep.Cla
 
 // failed returns the record of a request that failed.
 func failed(key string, err error) crawlstep.Record {
+	record := crawlstep.Record{Key: key}
+	setFailure(&record, err)
+	return record
+}
+
+func setFailure(record *crawlstep.Record, err error) {
 	f := failure.Of(err)
-	return crawlstep.Record{Key: key, Error: f.Error, ErrorCause: string(f.Cause), Status: f.Status}
+	record.Error, record.ErrorCause, record.Status = f.Error, string(f.Cause), f.Status
 }

@@ -65,7 +65,7 @@ func (s *Site) fetchSitemap(ctx context.Context, u string) (crawlstep.Record, er
 		resp, err = s.visit.Get(ctx, transport.Request{URL: u, Gap: rules.Delay, Prefix: sitemap.MaxBytes + 1, Redirect: permit})
 	}
 	switch {
-	case errors.Is(err, failure.Unavailable):
+	case transport.IsHostPaused(err):
 		return crawlstep.Record{}, err
 	case failure.Of(err).Status == http.StatusNotFound:
 		return crawlstep.Record{Warning: fmt.Sprintf("there is no sitemap at %s: %v", u, failure.WithoutURL(err))}, nil
@@ -99,6 +99,9 @@ func (s *Site) sitemapRecord(ctx context.Context, u string, file sitemap.File, e
 		switch t := s.classify(ctx, link); {
 		case t.page != "":
 			record.Links = append(record.Links, t.page)
+			if t.spelling != "" {
+				addSpelling(&record, t.page, t.spelling)
+			}
 		case t.tooLong:
 			record.Truncated = sitegraph.ByURLLength
 		case t.cause != "":

@@ -27,7 +27,7 @@ const (
 // page that people may well see. LinkedIn's is 999.
 var notForRobots = []int{
 	http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired,
-	http.StatusTooManyRequests, http.StatusUnavailableForLegalReasons, 999,
+	http.StatusUnavailableForLegalReasons, 999,
 }
 
 // isOutside reports whether a URL is on another site. Before Start has found the root, none is.
@@ -73,7 +73,7 @@ func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
 	switch {
 	case c.skipped.LeftOut:
 		return c.skipped, nil
-	case errors.Is(err, failure.Unavailable) && !c.outside:
+	case transport.IsHostPaused(err) && !c.outside:
 		return crawlstep.Record{}, err
 	case c.cannotTell(err):
 		return leftOut(sitegraph.Unverified), nil
@@ -106,7 +106,9 @@ type check struct {
 // requested all the same, as only its own failure can show that it is broken.
 func (c *check) permit(ctx context.Context, u string) (gap time.Duration, allowed bool) {
 	rules, _ := c.robots(ctx, u)
-	if !allows(rules, u) {
+	if c.isAction(u) {
+		c.skipped = leftOut(sitegraph.Action)
+	} else if !allows(rules, u) {
 		c.skipped = leftOut(sitegraph.Unverified)
 	}
 	if c.outside = c.isOutside(u); c.outside {
@@ -127,6 +129,6 @@ func (c *check) redirect(ctx context.Context, target string) string {
 
 // cannotTell reports whether an error leaves open that the link works for a reader.
 func (c *check) cannotTell(err error) bool {
-	turnedAway := errors.Is(err, failure.Unavailable) || slices.Contains(notForRobots, failure.Of(err).Status)
-	return c.outside && turnedAway || errors.Is(err, failure.PrivateAddress)
+	f := failure.Of(err)
+	return c.outside && slices.Contains(notForRobots, f.Status) || f.Cause == failure.Unavailable || f.Cause == failure.PrivateAddress
 }

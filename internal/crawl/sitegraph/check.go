@@ -13,17 +13,11 @@ import (
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-// A Broken is a reference that leads nowhere. It converts to urltrack.BrokenLink.
-type Broken struct {
-	Href, URL, Error string
-	Status           int
+// A Link is urltrack.BrokenLink, which documents it.
+type Link = struct {
+	Href, URL, Error, Cause string
+	Status                  int
 }
-
-// The causes of a Broken that no request gave.
-const (
-	notURL     = "not a valid URL"
-	noFragment = "the page has no such fragment"
-)
 
 // packedRefs holds a page's references in a few bytes each, as a site has millions.
 // An href mostly ends as its URL does, so each is stored as: the URL's ID, how many
@@ -36,7 +30,7 @@ func (g *Graph) addRefs(facts *Facts, refs []crawlstep.Ref, maxBytes int) {
 		var id ID
 		if ref.URL != "" {
 			if id = g.idWithin(ref.URL, maxBytes); id == 0 {
-				facts.truncated = ByMemory
+				facts.Truncated = ByMemory
 				continue
 			}
 			g.marks[id].verify = max(g.marks[id].verify, cmp.Or(ref.Kind, crawlstep.Inside))
@@ -100,40 +94,40 @@ func (s anchorSet) has(anchor string) bool {
 
 // brokenRefs returns those of a page's references that lead nowhere, and counts
 // those of which that is not known.
-func (b *builder) brokenRefs(page *Facts) (broken []Broken) {
+func (b *builder) brokenRefs(page *Facts) (broken []Link) {
 	for ref := range page.refs.all() {
-		cause, status := b.judge(ref)
-		if cause == "" {
+		f := b.judge(ref)
+		if f.Error == "" {
 			continue
 		}
 		url := b.Key(ref.target)
 		href := string(ref.head) + url[len(url)-ref.shared:] + string(ref.fragment)
-		if cause == noFragment {
+		if f.Cause == failure.NoFragment {
 			url += strings.TrimSpace(string(ref.fragment))
 		}
-		broken = append(broken, Broken{href, url, cause, status})
+		broken = append(broken, Link{Href: href, URL: url, Error: f.Error, Cause: string(f.Cause), Status: f.Status})
 	}
 	return broken
 }
 
-// judge returns why a reference is broken, or "".
-func (b *builder) judge(ref ref) (cause string, status int) {
+// judge returns why a reference is broken, or no failure.
+func (b *builder) judge(ref ref) failure.Failure {
 	if ref.target == 0 {
-		return notURL, 0
+		return failure.Failure{Error: "not a valid URL", Cause: failure.InvalidURL}
 	}
 	switch facts := b.outcome(ref.target); {
-	case facts == nil:
+	case facts == nil, facts.IsUnavailable():
 		b.skips.add(b.Key(ref.target), Unverified)
-	case facts.redirect:
-		return failure.Redirects.Error(), 0
-	case facts.leftOut:
-		b.skips.add(b.Key(ref.target), facts.cause)
-	case IsFailure(facts.Error):
-		return facts.Error, facts.Status
-	case facts.hasAnchors && !weburl.FindsAnchor(string(ref.fragment), facts.anchors.has):
-		return noFragment, 0
+	case facts.Redirect != "":
+		return failure.Of(failure.Redirects)
+	case facts.LeftOut:
+		b.skips.add(b.Key(ref.target), facts.Cause)
+	case facts.IsBroken():
+		return failure.Failure{Error: facts.Error, Cause: failure.Kind(facts.ErrorCause), Status: facts.Status}
+	case facts.HasAnchors && !weburl.FindsAnchor(string(ref.fragment), facts.anchors.has):
+		return failure.Of(failure.NoFragment)
 	}
-	return "", 0
+	return failure.Failure{}
 }
 
 // outcome returns what came of requesting a URL and following its redirects, or

@@ -5,8 +5,6 @@ package sitegraph
 import (
 	"hash/maphash"
 	"iter"
-	"strings"
-	"time"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/web/failure"
@@ -18,13 +16,14 @@ type ID int32
 // A Graph is a set of records with the links between them. It is not safe for
 // concurrent use.
 type Graph struct {
-	ids      map[keyHash]ID
-	vertices []vertex // by ID
-	marks    []mark   // by ID
-	bytes    int      // what the keys take up
-	skipped  skipSet
-	warnings []string
-	scratch  []byte
+	ids       map[keyHash]ID
+	vertices  []vertex // by ID
+	marks     []mark   // by ID
+	bytes     int      // what the keys take up
+	skipped   skipSet
+	spellings map[ID]string // what to request for a key, as the first link to it had it
+	warnings  []string
+	scratch   []byte
 }
 
 // A keyHash is long enough to stand for its key. Comparing the key itself would
@@ -56,28 +55,17 @@ type mark struct {
 	loops  bool
 }
 
-// Facts are what is kept of a record besides its links.
+// Facts are a record as it is kept: its lists are gone, or packed.
 type Facts struct {
-	Title, Error, ErrorCause, Canonical string
-	Status                              int
-	Modified                            time.Time
-	Counts                              map[string]int
-	NoIndex, Asset                      bool
-
-	redirect, leftOut, isSitemap, hasAnchors bool
-	away                                     ID
-	cause, truncated                         string
-	refs                                     packedRefs
-	anchors                                  anchorSet
+	*crawlstep.Record
+	away    ID
+	refs    packedRefs
+	anchors anchorSet
 }
 
-// CountingFailed starts the Error of a sound page on which the Counter failed.
-const CountingFailed = "counting: "
-
-// IsFailure reports whether an Error means that the page could not be fetched.
-// One that was too large to read is there all the same.
-func IsFailure(err string) bool {
-	return err != "" && !strings.HasPrefix(err, CountingFailed) && !strings.HasPrefix(err, failure.TooLarge.Error())
+// IsBroken reports whether the request failed in a way that breaks links to its URL.
+func (f *Facts) IsBroken() bool {
+	return f.Error != "" && !f.LeftOut && failure.Kind(f.ErrorCause).IsBroken()
 }
 
 // vertexBytes is about what a key costs beyond its text.
@@ -85,7 +73,7 @@ const vertexBytes = 128
 
 // New returns an empty Graph.
 func New() *Graph {
-	return &Graph{ids: map[keyHash]ID{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
+	return &Graph{ids: map[keyHash]ID{}, spellings: map[ID]string{}, vertices: make([]vertex, 1), marks: make([]mark, 1)}
 }
 
 // Len returns one more than the highest ID.
@@ -93,6 +81,9 @@ func (g *Graph) Len() int { return len(g.vertices) }
 
 // Key returns the key with an ID.
 func (g *Graph) Key(id ID) string { return g.vertices[id].key }
+
+// Spelling returns the URL to request for a key, or "" if that is the key's own.
+func (g *Graph) Spelling(id ID) string { return g.spellings[id] }
 
 // Kind returns Page or Sitemap.
 func (g *Graph) Kind(id ID) crawlstep.Kind { return g.marks[id].kind }
@@ -119,14 +110,11 @@ func (g *Graph) idWithin(key string, maxBytes int) ID {
 	return g.ID(key)
 }
 
-// Add takes in a key's one record, and returns the ID of its page or sitemap. Once
+// Add takes over a key's record, and returns the ID of its page or sitemap. Once
 // the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
 func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
-	facts := &Facts{
-		Title: r.Title, Error: r.Error, ErrorCause: r.ErrorCause, Canonical: r.Canonical, Status: r.Status, Modified: r.Modified, Counts: r.Counts,
-		NoIndex: r.NoIndex, Asset: r.Asset, redirect: r.Redirect != "", leftOut: r.LeftOut, isSitemap: r.IsSitemap,
-		hasAnchors: r.HasAnchors, cause: r.Cause, truncated: r.Truncated, anchors: newAnchorSet(r.Anchors),
-	}
+	facts := &Facts{Record: r, anchors: newAnchorSet(r.Anchors)}
+	defer func() { r.Links, r.Skipped, r.Spellings, r.Refs, r.Anchors = nil, nil, nil, nil, nil }()
 	if kind, url := crawlstep.SplitKey(r.Key); kind == crawlstep.Inside || kind == crawlstep.Outside {
 		id := g.ID(url)
 		g.vertices[id].verdict = facts
@@ -142,7 +130,7 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 	}
 	for _, key := range r.Links {
 		if link := g.idWithin(key, maxBytes); link == 0 {
-			facts.truncated = ByMemory
+			facts.Truncated = ByMemory
 		} else if g.marks[link].listedBy != id {
 			g.marks[link].listedBy = id
 			links = append(links, link)
@@ -154,6 +142,11 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 		g.marks[facts.away].verify = kind
 	}
 	g.addRefs(facts, r.Refs, maxBytes)
+	for key, spelling := range r.Spellings {
+		if to := g.ids[hashKey(key)]; to != 0 && g.spellings[to] == "" {
+			g.spellings[to], g.bytes = spelling, g.bytes+len(spelling)
+		}
+	}
 	for _, skip := range r.Skipped {
 		g.skipped.add(skip.URL, skip.Cause)
 	}

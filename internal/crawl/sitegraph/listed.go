@@ -24,11 +24,11 @@ func (b *builder) listings() (listings []listing) {
 			b.truncate(0, b.endedBy)
 			continue
 		}
-		b.truncate(0, v.facts.truncated)
+		b.truncate(0, v.facts.Truncated)
 		_, url := crawlstep.SplitKey(v.key)
 		for _, link := range v.links {
 			if b.Kind(link) == crawlstep.Page {
-				if v.facts.isSitemap {
+				if v.facts.IsSitemap {
 					listings = append(listings, listing{url, link})
 				}
 			} else if nesting, ok := b.limits.Step(b.Kind(queue[0].id), queue[0].nesting, crawlstep.Sitemap); !ok {
@@ -76,14 +76,14 @@ func (b *builder) survey(listings []listing) (linked []bool) {
 // placeListed puts under the root the listed pages that links have not led to.
 // Those that nothing links go first, so that the pages they link keep their places.
 func (b *builder) placeListed(listings []listing, linked []bool) {
-	rootIsSitemap := b.pages[0].isSitemap
+	rootIsSitemap := b.pages[0].IsSitemap
 	isLinked := func(l listing) bool { return linked != nil && linked[b.end(l.page)] }
 	adopt := func(l listing) {
 		if b.attach(0, l.page) {
 			page := &b.pages[len(b.pages)-1]
 			// With no start page, being linked at all, or being the home page, is enough.
 			excused := rootIsSitemap && (isLinked(l) || weburl.Split(page.URL).Target == "/")
-			page.Orphan = !excused && !IsFailure(page.Error) && !b.skipped.has(b.Key(l.page)) // a skipped link is still a link
+			page.Orphan = !excused && !page.IsBroken() && !b.skipped.has(b.Key(l.page)) // a skipped link is still a link
 		}
 	}
 	for _, l := range listings {

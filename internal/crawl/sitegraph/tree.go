@@ -1,6 +1,7 @@
 package sitegraph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -55,7 +56,7 @@ type Page struct {
 	Truncated      string
 	LinkedFrom     []string
 	RedirectedFrom []string
-	Broken         []Broken
+	Broken         []Link
 	Orphan         bool
 
 	id    ID
@@ -94,7 +95,7 @@ func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
 		v := &g.vertices[id]
 		if v.facts != nil {
 			fetched++
-			b.failed[id] = IsFailure(v.facts.Error) || v.facts.redirect
+			b.failed[id] = v.facts.IsBroken() || v.facts.Redirect != ""
 		}
 		if len(b.skips.causes) > 0 && (v.facts != nil || g.marks[id].listedBy != 0) {
 			b.skips.remove(v.key) // another link to it was not skipped
@@ -121,13 +122,16 @@ func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
 	return tree
 }
 
+// redirectLoop stands for the outcome of a chain of redirects that has no end.
+var redirectLoop = &Facts{Record: &crawlstep.Record{Error: failure.Redirects.Error(), ErrorCause: string(failure.Redirects)}}
+
 func (b *builder) place(id ID, parent int, depth int32) {
 	v := &b.vertices[id]
 	facts := v.facts
-	if facts.redirect { // only a chain without an end is given a place
-		facts = &Facts{Error: failure.Redirects.Error(), redirect: true}
+	if facts.Redirect != "" { // only a chain without an end is given a place
+		facts = redirectLoop
 	}
-	b.pages = append(b.pages, Page{Facts: facts, URL: v.key, Parent: parent, Truncated: facts.truncated, id: id, depth: depth})
+	b.pages = append(b.pages, Page{Facts: facts, URL: cmp.Or(facts.URL, v.key), Parent: parent, Truncated: facts.Truncated, id: id, depth: depth})
 	b.places[id] = int32(len(b.pages))
 }
 
@@ -137,7 +141,7 @@ func (b *builder) truncate(page int, limit string) {
 
 // pageLinks returns the links that a reader could click.
 func (g *Graph) pageLinks(id ID) []ID {
-	if v := &g.vertices[id]; v.facts != nil && !v.facts.redirect && !v.facts.isSitemap {
+	if v := &g.vertices[id]; v.facts != nil && v.facts.Redirect == "" && !v.facts.IsSitemap {
 		return v.links
 	}
 	return nil
@@ -168,10 +172,10 @@ func (b *builder) attach(parent int, link ID) bool {
 		tooDeep = !b.inReach[id]
 	}
 	switch facts := b.vertices[id].facts; {
-	case facts != nil && facts.leftOut:
-		b.truncate(parent, facts.truncated)
-		if away := b.outcome(id); away == nil || away.Error == "" { // if not, it is broken
-			b.skips.add(b.Key(link), facts.cause)
+	case facts != nil && facts.LeftOut:
+		b.truncate(parent, facts.Truncated)
+		if away := b.outcome(id); away == nil || !away.IsBroken() { // if not, it is broken
+			b.skips.add(b.Key(link), facts.Cause)
 		}
 	case tooDeep:
 		b.truncate(parent, ByDepth)
@@ -231,7 +235,7 @@ func (b *builder) annotate() {
 		page := &b.pages[i]
 		slices.Sort(page.RedirectedFrom)
 		page.Broken = b.brokenRefs(page.Facts)
-		b.skips.add(page.URL, page.cause)
+		b.skips.add(page.URL, page.Cause)
 		if page.Truncated != "" {
 			b.truncate(page.Parent, page.Truncated)
 		}

@@ -10,14 +10,19 @@ import (
 const verbs = `delete|del|destroy|remove|trash|untrash|purge|erase|discard|revoke|reset|cancel|unsubscribe|` +
 	`deactivate|disable|ban|spam|approve|unapprove|reject|revert|rollback|unpublish|unwatch|unfollow|upvote|downvote|flush|wipe`
 
-var (
-	// "logout.php", "Special:UserLogout" and "sign_out", but not "blog-outline".
-	logout = regexp.MustCompile(`(?i)(?:^|[^a-z]|user|do)(?:log|sign)[-_ ]?(?:out|off)(?:[^a-z]|$)|(?-i:[a-z](?:Log|Sign)(?:[Oo]ut|[Oo]ff))|` +
-		`(?:^|[^a-z])(?:abmelden|ausloggen|d[eé]connexion|d[eé]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|wyloguj|end[-_]?session)(?:[^a-z]|$)`)
+const logout = `(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d[eé]connexion|d[eé]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|wyloguj|end[-_]?session`
 
-	// A verb with at most one other word: "delete", "delete_post" or "userDelete",
-	// but neither "deleted" nor "how-to-delete-files".
-	command = regexp.MustCompile(`^(?:(?i:(?:[a-z]+[-_.:])?(?:` + verbs + `)|(?:` + verbs + `)[-_.][a-z]+)|(?i:` + verbs + `)[A-Z][a-z]+|[A-Za-z][a-z]+(?:Delete|Remove))$`)
+var (
+	verb = regexp.MustCompile(`(?i)^(?:` + verbs + `)$`)
+
+	// "logout", "sign_out", "doLogout" and "Special:UserLogout", but not "how-to-log-out".
+	logoutName = regexp.MustCompile(`^(?:(?i:(?:[a-z]+:)?(?:user|do)?[-_]?(?:` + logout + `))|[a-z]+(?:Log|Sign)(?:[Oo]ut|[Oo]ff))$`)
+	logoutText = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` + logout + `)(?:[^a-z]|$)`)
+
+	// A script named for a verb and at most one other word, such as "delete_post.php" or "userDelete.do".
+	scriptEnding = regexp.MustCompile(`(?i)^\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$`)
+	scriptName   = regexp.MustCompile(`^(?:(?i:(?:[a-z]+[-_])?(?:` + verbs + `|` + logout + `)|(?:` + verbs + `)[-_][a-z]+)|` +
+		`(?i:` + verbs + `)[A-Z][a-z]+|[A-Za-z][a-z]+(?:Delete|Remove))$`)
 
 	staticFile = regexp.MustCompile(`(?i)\.(?:css|js|png|gif|jpe?g|svg|ico|webp|woff2?)$`)
 
@@ -25,39 +30,54 @@ var (
 	tokenName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sesskey|sectok|form_?key|^sesc$|token$`)
 	pageToken = regexp.MustCompile(`(?i)page|next|continuation|cursor`)
 
-	verbParam = regexp.MustCompile(`(?i)^(?:_?(?:action|method)\d?|act|do|op|cmd|command|task|mode)$`)
-	verbFirst = regexp.MustCompile(`(?i)^(?:` + verbs + `)`) // as in "action=deletecomment"
+	verbParam   = regexp.MustCompile(`(?i)^(?:_?(?:action|method)\d?|act|do|op|cmd|command|task|mode)$`)
+	verbFirst   = regexp.MustCompile(`(?i)^(?:` + verbs + `)`) // as in "action=deletecomment"
+	searchParam = regexp.MustCompile(`(?i)^(?:q|s|query|search|tag|filter|\w*status)$`)
 )
 
-// IsAction reports whether a request for a path and query might log the user
-// out or change something. It errs on the side of yes.
+// IsAction reports whether a request for a path and query might log the user out or
+// change something: it has a verb for a whole path segment, a script's name or a
+// query value, or it has a one-time token. A word in a page's name is no verb.
 func IsAction(target string) bool {
-	folders, query, _ := strings.Cut(target, "?")
-	if staticFile.MatchString(folders) {
-		folders = "" // as in "icons/delete.png"
+	segments, query, _ := strings.Cut(target, "?")
+	if staticFile.MatchString(segments) {
+		segments = "" // as in "icons/delete/large.png"
 	}
-	for name := range strings.SplitSeq(folders, "/") {
-		name = unescape(name)
-		if isCommand(name) || isCommand(strings.TrimSuffix(name, path.Ext(name))) {
+	for segment := range strings.SplitSeq(segments, "/") {
+		segment, _, _ = strings.Cut(unescape(segment), ";")
+		ending := path.Ext(segment)
+		name := strings.TrimSuffix(segment, ending)
+		if verb.MatchString(segment) || logoutName.MatchString(name) || scriptEnding.MatchString(ending) && scriptName.MatchString(name) {
 			return true
 		}
 	}
 	for param := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
 		name, value, _ := strings.Cut(param, "=")
-		name, value = unescape(name), unescape(value)
-		isToken := tokenName.MatchString(name) && !pageToken.MatchString(name)
-		namesVerb := verbParam.MatchString(name) && (verbFirst.MatchString(value) || isCommand(value))
-		if isToken || namesVerb || isCommand(name) || name == "add-to-cart" || logout.MatchString(value) || strings.Contains(value, "/") && IsAction(value) {
+		if isActionParam(unescape(name), unescape(value)) {
 			return true
 		}
 	}
 	return false
 }
 
-// SaysLogout reports whether the text of a link is a short phrase such as "Log out".
-func SaysLogout(text string) bool { return len(strings.Fields(text)) <= 3 && logout.MatchString(text) }
+func isActionParam(name, value string) bool {
+	switch {
+	case tokenName.MatchString(name) && !pageToken.MatchString(name), name == "add-to-cart", isVerb(name):
+		return true
+	case verbParam.MatchString(name) && (verbFirst.MatchString(value) || scriptName.MatchString(value)):
+		return true
+	case strings.Contains(value, "/"): // as in "index.php?r=post/delete"
+		return IsAction(value)
+	}
+	return isVerb(value) && !searchParam.MatchString(name)
+}
 
-func isCommand(word string) bool { return command.MatchString(word) || logout.MatchString(word) }
+func isVerb(word string) bool { return verb.MatchString(word) || logoutName.MatchString(word) }
+
+// SaysLogout reports whether the text of a link is a short phrase such as "Log out".
+func SaysLogout(text string) bool {
+	return len(strings.Fields(text)) <= 3 && logoutText.MatchString(text)
+}
 
 func unescape(s string) string {
 	if plain, err := url.QueryUnescape(s); err == nil {

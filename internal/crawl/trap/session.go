@@ -15,7 +15,7 @@ var (
 	coldFusionParam = regexp.MustCompile(`(?i)^cfid=`) // it names a session only beside a cftoken
 
 	// These names may as well give the id of a story or a talk.
-	possibleSession = regexp.MustCompile(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=[\w-]{16,})(?:[&;#]|$)`)
+	possibleSession = regexp.MustCompile(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=(?:[[:alnum:]]{16,}|[[:xdigit:]-]{36}))(?:[&;#]|$)`)
 )
 
 // WithoutSession returns a path and query without what can only be the id of a session.
@@ -53,7 +53,7 @@ func WithoutTokens(url string) string {
 const minTokenBytes = 20
 
 // SharedSession returns a parameter such as "sid=…" that most of a page's links
-// share, and that is therefore the id of a session, or nil. One in the page's own
+// share, and that may therefore be the id of a session, or nil. One in the page's own
 // URL may be what the page is about.
 func SharedSession(page string, hrefs [][]byte) (param []byte) {
 	links, queries := 0, 0

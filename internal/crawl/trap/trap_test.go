@@ -9,12 +9,13 @@ import (
 func TestIsAction(t *testing.T) {
 	for want, targets := range map[bool]string{
 		true: `/logout /accounts/logout/ /users/sign_out /Account/LogOff /logout.php /wiki/Special:UserLogout /index.php?title=Special%3AUserLogout
-			/wp-login.php?action=logout /ucp.php?mode=logout /?logout /?logout=1 /posts/1/delete /delete.php?id=1 /deletePost/1 /post_delete/1 /cart/remove/2
+			/wp-login.php?action=logout /ucp.php?mode=logout /?logout /?logout=1 /posts/1/delete /delete.php?id=1 /delete_post.php /userDelete.do /post/3/delete;jsessionid=1 /x?a=delete /cart/remove/2
 			/comment.php?action=trashcomment /post.php?post=1&action=trash /x?do=DELETE /x?_wpnonce=ab /x?sesskey=1 /x?csrf_token=1 /x?token=1
 			/x?_method=delete /index.php?r=post/delete /x?delete=4 /newsletter/unsubscribe /auth/doLogout /api/adminLogout
 			/abmelden /compte/d%C3%A9connexion /admin/cache/flush /?add-to-cart=3 /x?form_key=1`,
 		false: `/ /blog-outline /catalog-offers /design-outlook /how-to-delete-files /deleted /delivery /banner /icons/delete.png /reset.css /search?q=delete /edit.php?post_status=trash
-			/post.php?action=edit /list?pageToken=a /presets /library/token.html`,
+			/post.php?action=edit /list?pageToken=a /presets /library/token.html
+			/sql-delete.html /sql-delete/ /delete.html /sql-rollback-to.html /api/array_remove/ /how-to-logout /x?page=sql-delete`,
 	} {
 		for target := range strings.FieldsSeq(targets) {
 			if IsAction(target) != want {
