@@ -5,50 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/crawlview"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 )
-
-// maxIndent is the depth from which pages are indented no further, so that the
-// output for a long chain of pages does not grow as the square of its length.
-const maxIndent = 40
-
-// A step is a node met on a depth-first walk.
-type step struct {
-	*urltrack.PageNode
-	depth  int
-	last   bool // among its siblings
-	closes int  // how many of its ancestors have nothing after it
-}
-
-// walk goes through a tree of any depth without recursion.
-func walk(root *urltrack.PageNode) iter.Seq[step] {
-	return func(yield func(step) bool) {
-		for stack := [][]*urltrack.PageNode{{root}}; len(stack) > 0; {
-			depth := len(stack) - 1
-			s := step{PageNode: stack[depth][0], depth: depth, last: len(stack[depth]) == 1}
-			stack[depth] = stack[depth][1:]
-			if len(s.Nodes) > 0 {
-				stack = append(stack, s.Nodes)
-			} else {
-				for len(stack) > 0 && len(stack[len(stack)-1]) == 0 {
-					stack = stack[:len(stack)-1]
-				}
-				s.closes = depth - max(len(stack)-1, 0)
-			}
-			if !yield(s) {
-				return
-			}
-		}
-	}
-}
 
 // CrawlJSON writes a crawl as nested objects, one page to a line.
 func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
@@ -58,7 +24,7 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 		Nodes []struct{} `json:"nodes"` // hides the children, and comes last
 	}
 	page.Nodes = []struct{}{}
-	for s := range walk(root) {
+	for s := range crawlview.Walk(root) {
 		page.PageNode = s.PageNode
 		line, err := json.Marshal(&page)
 		if err != nil {
@@ -66,11 +32,11 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 		}
 		var end string
 		if len(s.Nodes) == 0 {
-			if end = strings.Repeat("]}", 1+s.closes); s.closes < s.depth {
+			if end = strings.Repeat("]}", 1+s.Closes); s.Closes < s.Depth {
 				end += ","
 			}
 		}
-		fmt.Fprint(out, strings.Repeat("  ", min(s.depth, maxIndent)), escapeControls(strings.TrimSuffix(string(line), "]}")), end, "\n")
+		fmt.Fprint(out, strings.Repeat("  ", min(s.Depth, crawlview.MaxIndent)), escapeControls(strings.TrimSuffix(string(line), "]}")), end, "\n")
 	}
 	return out.Flush()
 }
@@ -80,14 +46,14 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 	out := bufio.NewWriter(w)
 	var rails []string // for each ancestor but the root, whether its line goes on down
-	for s := range walk(root) {
-		if s.depth > 0 {
+	for s := range crawlview.Walk(root) {
+		if s.Depth > 0 {
 			branch, rail := "├── ", "│   "
-			if s.last {
+			if s.Last {
 				branch, rail = "└── ", "    "
 			}
-			rails = append(rails[:s.depth-1], rail)
-			fmt.Fprint(out, strings.Join(rails[:min(s.depth-1, maxIndent)], ""), branch)
+			rails = append(rails[:s.Depth-1], rail)
+			fmt.Fprint(out, strings.Join(rails[:min(s.Depth-1, crawlview.MaxIndent)], ""), branch)
 		}
 		line := s.URL
 		if s.Title != "" {
@@ -98,16 +64,16 @@ func CrawlText(w io.Writer, root *urltrack.PageNode) error {
 		}
 		fmt.Fprint(out, plaintext.Printable(line), "\n")
 		for _, link := range s.Broken {
-			fmt.Fprint(out, strings.Join(rails[:min(s.depth, maxIndent)], ""), "! ", plaintext.Printable(link.Href+": "+link.Error), "\n")
+			fmt.Fprint(out, strings.Join(rails[:min(s.Depth, crawlview.MaxIndent)], ""), "! ", plaintext.Printable(link.Href+": "+link.Error), "\n")
 		}
 	}
 	return out.Flush()
 }
 
 // notes returns what there is to say about a page besides its title and URL.
-func notes(s step) (notes []string) {
-	if s.depth > maxIndent {
-		notes = append(notes, fmt.Sprint("depth ", s.depth))
+func notes(s crawlview.Step) (notes []string) {
+	if s.Depth > crawlview.MaxIndent {
+		notes = append(notes, fmt.Sprint("depth ", s.Depth))
 	}
 	if s.Error != "" {
 		notes = append(notes, s.Error)
@@ -115,7 +81,7 @@ func notes(s step) (notes []string) {
 	if len(s.LinkedFrom) > 0 {
 		notes = append(notes, "linked from "+firstFew(s.LinkedFrom))
 	}
-	if n := len(s.Warnings); n > 0 && s.depth > 0 {
+	if n := len(s.Warnings); n > 0 && s.Depth > 0 {
 		notes = append(notes, webpage.Count(n, "warning"))
 	}
 	if s.Orphan {
@@ -127,7 +93,7 @@ func notes(s step) (notes []string) {
 	if s.Canonical != "" {
 		notes = append(notes, "canonical: "+s.Canonical)
 	}
-	if s.Truncated != "" && (s.depth == 0 || len(s.Nodes) == 0) {
+	if s.Truncated != "" && (s.Depth == 0 || len(s.Nodes) == 0) {
 		notes = append(notes, "truncated: "+s.Truncated)
 	}
 	for cause, count := range urltrack.Counts(s.Skipped).Sorted() {

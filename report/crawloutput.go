@@ -12,6 +12,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
+	"github.com/urltrack/urltrack/internal/view/crawlview"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/internal/web/failure"
@@ -169,7 +170,7 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 		if count > 1 {
 			example = "such as " + example
 		}
-		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, skipCauses[cause].remedy))
+		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, crawlview.SkipCauses[cause].Remedy))
 	}
 	if skipped != nil {
 		o.Log.Print("skipped ", plaintext.Printable(strings.Join(skipped, "; ")))

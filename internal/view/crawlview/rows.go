@@ -1,4 +1,4 @@
-package report
+package crawlview
 
 import (
 	"cmp"
@@ -73,18 +73,18 @@ func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
 
 func (v *crawlView) writeTree(out io.Writer, root *urltrack.PageNode) {
 	below := pagesBelow(root)
-	for s := range walk(root) {
+	for s := range Walk(root) {
 		label := v.name(s.URL, s.Title) + v.tags(s)
 		// Browsers nest only so deep, so the deepest pages form one flat list.
-		if len(s.Nodes) == 0 || s.depth >= maxIndent {
+		if len(s.Nodes) == 0 || s.Depth >= MaxIndent {
 			fmt.Fprint(out, "<li>"+label+"</li>\n")
 		} else {
 			if n := below[s.PageNode]; n > 0 {
 				label += " " + webpage.Styled("below", webpage.Count(n, "page")+" below")
 			}
-			fmt.Fprint(out, webpage.OpenBranch(s.depth == 0 || v.Pages <= smallTree, label))
+			fmt.Fprint(out, webpage.OpenBranch(s.Depth == 0 || v.Pages <= smallTree, label))
 		}
-		fmt.Fprint(out, strings.Repeat(webpage.CloseBranch, min(s.depth, maxIndent)-min(s.depth-s.closes, maxIndent)))
+		fmt.Fprint(out, strings.Repeat(webpage.CloseBranch, min(s.Depth, MaxIndent)-min(s.Depth-s.Closes, MaxIndent)))
 	}
 }
 
@@ -102,11 +102,11 @@ func pagesBelow(root *urltrack.PageNode) map[*urltrack.PageNode]int {
 }
 
 // tags returns what there is to say about a page besides its name.
-func (v *crawlView) tags(s step) string {
+func (v *crawlView) tags(s Step) string {
 	var tags strings.Builder
 	tag := func(class, text string) { tags.WriteString(" " + webpage.Styled(class, text)) }
-	if s.depth > maxIndent {
-		tag("tag", fmt.Sprint("depth ", s.depth))
+	if s.Depth > MaxIndent {
+		tag("tag", fmt.Sprint("depth ", s.Depth))
 	}
 	if s.Error != "" {
 		tag("tag bad", webpage.Cause(failure.Failure{Error: s.Error, Cause: failure.Kind(s.Cause)}))
