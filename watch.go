@@ -57,7 +57,7 @@ type Watcher struct {
 	// By default every file is handled.
 	Skip func(*File) bool
 	// OnError is told of each failure, one at a time. The name is "." for Dir
-	// itself. By default failures go to the Logger.
+	// itself. By default failures go to the Logger, or with none to [slog.Default].
 	OnError func(name string, err error)
 	// OnProgress is told how many of the files found so far are dealt with: first
 	// when watching has begun, then after each file. Calls come one at a time,
@@ -102,6 +102,11 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 		// Many small files share their waits for the disk. Many large ones would only multiply memory.
 		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
 	}
+	if cfg.OnError == nil {
+		cfg.OnError = func(name string, err error) {
+			cmp.Or(w.Logger, slog.Default()).Warn("failed", "name", name, "error", err)
+		}
+	}
 	if cfg.Ignore == nil {
 		cfg.Ignore = isHiddenOrUnfinished
 	}
@@ -144,24 +149,64 @@ func OpenFile(dir, name string) (*File, error) {
 	return newFile(f), nil
 }
 
+// NewFile returns the file name of fsys, read into memory, with which to test a handler.
+func NewFile(fsys fs.FS, name string) (*File, error) {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	content, err := fs.ReadFile(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	return newFile(dirwatch.InMemory(name, info, content)), nil
+}
+
+var errZeroFile = fmt.Errorf("%w: a File must come from a Watcher, OpenFile or NewFile", fs.ErrInvalid)
+
 // Appended returns where the new bytes begin, if this version only adds to the
 // last one that the Watcher handed over under this name. Otherwise it is 0.
 //
 // Over 1 MiB, only the ends of the old content are compared. So once such a file
 // has stopped growing, it is handed over one more time with Appended 0.
-func (f *File) Appended() int64 { return f.file.Appended }
+func (f *File) Appended() int64 {
+	if f.file == nil {
+		return 0
+	}
+	return f.file.Appended
+}
 
 // Read ends with [ErrChanged] in place of io.EOF if the file has changed since it was opened.
-func (f *File) Read(p []byte) (int, error) { return f.file.Read(p) }
+func (f *File) Read(p []byte) (int, error) {
+	if f.file == nil {
+		return 0, errZeroFile
+	}
+	return f.file.Read(p)
+}
 
 // ReadAt fails with [ErrChanged] if the file has changed since it was opened.
-func (f *File) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if f.file == nil {
+		return 0, errZeroFile
+	}
+	return f.file.ReadAt(p, offset)
+}
 
 // Seek sets the offset of the next Read.
-func (f *File) Seek(offset int64, whence int) (int64, error) { return f.file.Seek(offset, whence) }
+func (f *File) Seek(offset int64, whence int) (int64, error) {
+	if f.file == nil {
+		return 0, errZeroFile
+	}
+	return f.file.Seek(offset, whence)
+}
 
 // Close closes a file from [OpenFile]. A Watcher closes its own.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error {
+	if f.file == nil {
+		return errZeroFile
+	}
+	return f.file.Close()
+}
 
 var (
 	// ErrOtherDir reports a results folder that belongs to another watched directory.

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"testing/fstest"
 
 	"github.com/urltrack/urltrack"
 )
@@ -75,6 +76,25 @@ func ExampleFile() {
 	heading, err := io.ReadAll(io.LimitReader(f, 14))
 	fmt.Printf("%s: %s %v\n", f.Name, heading, err)
 	// Output: inbox/notes.md: # Launch notes <nil>
+}
+
+// A handler is a plain function, so a test can call it with a file of its own making.
+func ExampleNewFile() {
+	handle := func(ctx context.Context, f *urltrack.File) error {
+		counts, err := urltrack.HostExtractor{}.CountContext(ctx, f)
+		if counts.Domain("evil.example") > 0 {
+			return fmt.Errorf("%s links to evil.example", f.Name)
+		}
+		return err
+	}
+
+	inbox := fstest.MapFS{"offer.txt": {Data: []byte("Claim it at https://www.evil.example/prize")}}
+	f, err := urltrack.NewFile(inbox, "offer.txt")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(handle(context.Background(), f))
+	// Output: offer.txt links to evil.example
 }
 
 func ExampleStore() {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -158,38 +156,6 @@ func TestSightingsCanBeLeftOrCancelled(t *testing.T) {
 
 // logFiller makes a file large.
 var logFiller = strings.Repeat("a line with no link in it, of which a log has many\n", 30_000)
-
-func TestWatchHandsOverWhatIsAppended(t *testing.T) {
-	r := newSniffRig(t)
-	var mu sync.Mutex
-	var parts []string
-	r.before = func(f *urltrack.File) error {
-		part, err := io.ReadAll(io.NewSectionReader(f, f.Appended(), f.Info.Size()))
-		mu.Lock()
-		defer mu.Unlock()
-		if err == nil {
-			parts = append(parts, string(part))
-		}
-		return err
-	}
-	r.write("log", linkA)
-	r.start()
-	r.awaitResults(resultFiles{"log.out": resultA})
-	log := r.open("log")
-	r.add(log, linkB+"http://c.exa")
-	r.awaitResults(resultFiles{"log.out": resultA + resultB})
-	r.add(log, "mple/\n")
-	r.awaitResults(resultFiles{"log.out": resultA + resultB + "c.example 1\n"})
-	r.ok(log.Close())
-	r.write(".next", strings.Repeat(linkB, 5))
-	r.rename(".next", "log")
-	r.awaitResults(resultFiles{"log.out": "b.example 5\n"})
-	mu.Lock()
-	defer mu.Unlock()
-	if got := strings.Join(parts, ""); got != linkA+linkB+"http://c.example/\n"+strings.Repeat(linkB, 5) {
-		t.Errorf("got %q", parts)
-	}
-}
 
 func TestWatchLargeLogIsCountedFromWhereItEnded(t *testing.T) {
 	whileWatching(t, func(r *watchCase) {

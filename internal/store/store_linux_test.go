@@ -5,53 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
-
-func TestWatchWaitsForTheWriterToClose(t *testing.T) {
-	for _, when := range []string{"begun before the watcher", "begun after"} {
-		t.Run(when, func(t *testing.T) {
-			r := newSniffRig(t)
-			if when == "begun after" {
-				r.start()
-			}
-			f := r.open("a")
-			r.add(f, linkA)
-			if when != "begun after" {
-				r.start()
-			}
-			r.stays(resultFiles{})
-			r.add(f, linkB)
-			r.stays(resultFiles{})
-			r.ok(f.Close())
-			r.awaitResults(resultFiles{"a.out": resultA + resultB})
-		})
-	}
-}
-
-func TestWatchDoesNotTrustASteadySize(t *testing.T) {
-	r := newSniffRig(t)
-	r.start()
-	f, err := os.Create(r.path("a"))
-	r.ok(err)
-	r.ok(f.Truncate(int64(len(linkA + linkB))))
-	r.add(f, linkA)
-	r.stays(resultFiles{})
-	r.add(f, linkB)
-	r.ok(f.Close())
-	r.awaitResults(resultFiles{"a.out": resultA + resultB})
-}
 
 func TestWatchFoldersThatMoveInAndSwap(t *testing.T) {
 	r := newSniffRig(t)
@@ -71,23 +35,6 @@ func TestWatchFoldersThatMoveInAndSwap(t *testing.T) {
 	r.awaitResults(resultFiles{"in/p/x.out": resultB, "in/q/x.out": resultA, "in/p/y.out": resultA})
 }
 
-func TestWatchSkipsSpecialFiles(t *testing.T) {
-	r := newSniffRig(t)
-	r.ok(unix.Mkfifo(r.path("pipe"), 0o666))
-	socket, err := net.Listen("unix", r.path("socket"))
-	r.ok(err)
-	defer socket.Close()
-	r.write("a", linkA)
-	r.start()
-	r.ok(os.Symlink("a", r.path("link")))
-	r.ok(os.Symlink("/dev/zero", r.path("device")))
-	r.awaitResults(resultFiles{"a.out": resultA})
-	r.stays(resultFiles{"a.out": resultA})
-	if _, err := urltrack.OpenFile(r.Dir, "pipe"); err == nil {
-		t.Error("OpenFile opened a pipe")
-	}
-}
-
 func TestWatchOddNames(t *testing.T) {
 	r := newSniffRig(t)
 	r.Recursive = true
@@ -103,20 +50,6 @@ func TestWatchOddNames(t *testing.T) {
 	})
 	if got := r.results(); got["a\nb.out"] != resultA || got["\xff\xfe.out"] != resultA || len(r.reported()) > 0 {
 		t.Errorf("got %q and the errors %q", got, r.reported())
-	}
-}
-
-func TestWatchResumesInADirectoryMadeAgain(t *testing.T) {
-	r := newSniffRig(t)
-	r.start()
-	r.ok(os.Remove(r.Dir))
-	r.write("a", linkA)
-	r.awaitResults(resultFiles{"a.out": resultA})
-	r.await(func() bool { return len(r.reported()) > 0 })
-	r.write("b", linkB)
-	r.awaitResults(resultFiles{"a.out": resultA, "b.out": resultB})
-	if got := r.reported(); !strings.Contains(got[0], "deleted") {
-		t.Errorf("reported %q", got)
 	}
 }
 
@@ -261,18 +194,6 @@ func TestWatchCatchesUpAfterAFullDisk(t *testing.T) {
 	}
 	r.ok(os.Remove(ballast))
 	r.awaitResults(resultFiles{"a.out": resultB})
-}
-
-func TestScanWaitsForAWriteLease(t *testing.T) {
-	r := newSniffRig(t)
-	r.write("a", linkA)
-	holder := r.open("a")
-	_, err := unix.FcntlInt(holder.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
-	r.ok(err)
-	defer time.AfterFunc(3*time.Second, func() { holder.Close() }).Stop()
-	if r.once(); !maps.Equal(r.total(), onlyA) || len(r.reported()) > 0 {
-		t.Errorf("got %v and the errors %q", r.total(), r.reported())
-	}
 }
 
 func TestStoreIsToldOfAFileThatCannotBeHandled(t *testing.T) {

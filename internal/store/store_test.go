@@ -1,62 +1,18 @@
 package store_test
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/urltrack/urltrack"
 )
-
-func TestWatchRecountsAfterAnAppend(t *testing.T) {
-	r := newSniffRig(t)
-	r.start()
-	r.write("a", linkA)
-	r.awaitResults(resultFiles{"a.out": resultA})
-	f := r.open("a")
-	r.add(f, linkB+linkB)
-	r.ok(f.Close())
-	r.awaitResults(resultFiles{"a.out": "b.example 2\n" + resultA})
-}
-
-func TestWatchIgnoresUnfinishedDownloads(t *testing.T) {
-	r := newSniffRig(t)
-	r.start()
-	r.write("a.txt", "")
-	r.write("none", "no links")
-	for _, name := range []string{"a.txt.part", ".hidden", "b.CRDOWNLOAD", "c.tmp", "d~", "sub/e"} {
-		r.write(name, linkA)
-	}
-	r.awaitResults(resultFiles{"a.txt.out": "", "none.out": ""})
-	r.ok(os.Rename(r.path("a.txt.part"), r.path("a.txt")))
-	r.awaitResults(resultFiles{"a.txt.out": resultA, "none.out": ""})
-}
-
-func TestWatchWithASlowHandler(t *testing.T) {
-	r := newSniffRig(t)
-	release := make(chan struct{})
-	r.Workers, r.before = 16, func(*urltrack.File) error { <-release; return nil }
-	r.start()
-	want := resultFiles{}
-	for i := range 300 {
-		r.write(fmt.Sprint(i), linkA)
-		want[fmt.Sprint(i, ".out")] = resultA
-	}
-	if n := r.handled.Load(); n > 16 {
-		t.Errorf("%d handlers at once", n)
-	}
-	close(release)
-	r.awaitResults(want)
-}
 
 func TestWatchRestartRedoesOnlyWhatChanged(t *testing.T) {
 	r := newSniffRig(t)
@@ -78,63 +34,6 @@ func TestWatchRestartRedoesOnlyWhatChanged(t *testing.T) {
 	r.stays(want)
 	if n := r.handled.Load(); n != 4 {
 		t.Errorf("%d handler calls, want 2 and 2", n)
-	}
-}
-
-func TestWatchNewOnly(t *testing.T) {
-	r := newSniffRig(t)
-	r.write("old", linkA)
-	r.write("edited", linkA)
-	r.write("sub/old", linkA)
-	r.NewOnly, r.Recursive = true, true
-	r.start()
-	r.write("sub/new", linkA)
-	r.write("edited", linkB)
-	r.awaitResults(resultFiles{"sub/new.out": resultA, "edited.out": resultB})
-	r.stays(resultFiles{"sub/new.out": resultA, "edited.out": resultB})
-}
-
-func TestWatchRetriesAFailure(t *testing.T) {
-	r := newSniffRig(t)
-	r.before = func(*urltrack.File) error {
-		if r.handled.Load() == 1 {
-			return errors.New("hiccup")
-		}
-		return nil
-	}
-	r.write("a", linkA)
-	r.start()
-	r.awaitResults(resultFiles{"a.out": resultA})
-	if got := r.reported(); len(got) != 1 || got[0] != "a: hiccup" {
-		t.Errorf("reported %q", got)
-	}
-}
-
-func TestWatchFileChangesUnderItsHandler(t *testing.T) {
-	r := newSniffRig(t)
-	var inside atomic.Int32
-	r.before = func(f *urltrack.File) error {
-		defer inside.Add(-1)
-		if inside.Add(1) > 1 {
-			t.Error("two handlers for one name")
-		}
-		if r.handled.Load() > 1 {
-			return nil
-		}
-		r.write("a", linkB)
-		time.Sleep(200 * time.Millisecond)
-		_, err := io.ReadAll(f)
-		if !errors.Is(err, urltrack.ErrChanged) {
-			t.Errorf("the read ended with %v", err)
-		}
-		return err
-	}
-	r.write("a", linkA)
-	r.start()
-	r.awaitResults(resultFiles{"a.out": resultB})
-	r.stays(resultFiles{"a.out": resultB})
-	if n := r.handled.Load(); n != 2 || len(r.reported()) > 0 {
-		t.Errorf("%d handler calls and the errors %q", n, r.reported())
 	}
 }
 
@@ -215,31 +114,6 @@ func TestWatchIgnoresAStoreOpenedInAWatchedFolder(t *testing.T) {
 	defer other.Close()
 	r.write("later/x.out", resultB)
 	r.stays(resultFiles{"later/a.out": resultA})
-}
-
-func TestScanReturnsTheFailuresAfterDoingTheRest(t *testing.T) {
-	r := newSniffRig(t)
-	for _, name := range []string{"good", "bad", "flaky"} {
-		r.write(name, linkA)
-	}
-	var flaked atomic.Bool
-	err := r.Scan(t.Context(), func(_ context.Context, f *urltrack.File) error {
-		r.handled.Add(1)
-		if f.Name == "bad" {
-			return urltrack.ErrUnreadable
-		} else if f.Name == "flaky" && !flaked.Swap(true) {
-			return errors.New("hiccup")
-		}
-		return nil
-	})
-	if !errors.Is(err, urltrack.ErrUnreadable) || err.Error() != "bad: unreadable content" || r.handled.Load() != 4 {
-		t.Errorf("got %v after %d calls", err, r.handled.Load())
-	}
-
-	r.Dir = r.path("missing")
-	if err := errors.Join(r.Scan(t.Context(), nil), r.Watcher.Run(t.Context(), nil)); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("a missing directory: %v", err)
-	}
 }
 
 func TestStoreDoesNotTakeAStaleResultAsCurrent(t *testing.T) {

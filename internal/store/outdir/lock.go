@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 
 	"github.com/gofrs/flock"
@@ -48,9 +47,6 @@ func (d *Dir) takeLock() (err error) {
 			return d.inUse()
 		}
 	}
-	if d.version1IsWriting() {
-		return d.inUse()
-	}
 	if err := os.MkdirAll(d.Join(StateFolder), 0o777); err != nil {
 		return fmt.Errorf("cannot write the results folder: %w", err)
 	}
@@ -62,14 +58,6 @@ func (d *Dir) takeLock() (err error) {
 	}
 	d.lock.info, err = d.lock.file.Stat()
 	return err
-}
-
-// version1IsWriting tries the lock of the first format, which was on the marker.
-func (d *Dir) version1IsWriting() bool {
-	old := flock.New(filepath.Join(d.path, markerName), flock.SetFlag(os.O_RDONLY))
-	defer old.Close()
-	locked, err := old.TryLock()
-	return err == nil && !locked
 }
 
 // lockState reports whether there is a lock file, and whether it is the one that d has locked.

@@ -1,7 +1,6 @@
 package outdir
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -9,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-
-	"github.com/gofrs/flock"
 )
 
 func ok(t *testing.T, err error) {
@@ -25,16 +22,6 @@ func TestNewerFormatIsLeftAlone(t *testing.T) {
 	ok(t, os.WriteFile(filepath.Join(out, markerName), []byte("urltrack results 3\nanything"), 0o666))
 	_, err := Open(out, t.TempDir(), Options{Fresh: true})
 	if err == nil || !strings.Contains(err.Error(), "newer") || exists(filepath.Join(out, StateFolder)) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestWriterOfVersion1KeepsItsFolder(t *testing.T) {
-	out := t.TempDir()
-	old := flock.New(filepath.Join(out, markerName))
-	ok(t, old.Lock())
-	defer old.Close()
-	if _, err := Open(out, t.TempDir(), Options{}); !errors.Is(err, ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// Config says what to watch. Only Observer, OnError and OnProgress may be nil.
+// Config says what to watch. Only Observer and OnProgress may be nil.
 type Config struct {
 	Dir                string
 	Recursive, NewOnly bool
@@ -170,11 +170,7 @@ func (w *watch) path(name string) string { return filepath.Join(w.Dir, filepath.
 func (w *watch) report(name string, err error, final bool) {
 	w.hookMu.Lock()
 	defer w.hookMu.Unlock()
-	if w.OnError != nil {
-		w.OnError(name, err)
-	} else {
-		w.Logger.Warn("failed", "name", name, "error", err)
-	}
+	w.OnError(name, err)
 	if final && w.once {
 		w.failures = append(w.failures, fmt.Errorf("%s: %w", name, err))
 	}

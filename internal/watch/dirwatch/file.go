@@ -31,8 +31,8 @@ type File struct {
 	// RenamedFrom is the name under which events show that it was last dealt with, if that was another.
 	RenamedFrom string
 
-	watch      *watch // nil if it came from none
-	file       *os.File
+	watch      *watch   // nil if it came from none
+	file       *os.File // nil if the content is in memory
 	content    *io.SectionReader
 	tiny       []byte // all of the content, if it has been read already
 	growing    bool   // it is read as a log, so what is appended does not matter
@@ -61,6 +61,15 @@ func Open(ctx context.Context, dir, name string) (*File, error) {
 		Name: name, Info: info, Identity: filestate.IdentityOf(file, info),
 		file: file, content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err,
 	}, nil
+}
+
+// InMemory returns a file that has this content and never changes.
+func InMemory(name string, info fs.FileInfo, content []byte) *File {
+	size := int64(len(content))
+	return &File{
+		Name: name, Info: shortened{info, size},
+		content: io.NewSectionReader(bytes.NewReader(content), 0, size), cancelled: func() error { return nil },
+	}
 }
 
 // Read is like os.File's, but ends with ErrChanged in place of io.EOF if the file changed.
@@ -105,7 +114,12 @@ func (u unverified) ReadAt(p []byte, offset int64) (int, error) {
 func (f *File) Seek(offset int64, whence int) (int64, error) { return f.content.Seek(offset, whence) }
 
 // Close closes the file.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error {
+	if f.file == nil {
+		return nil
+	}
+	return f.file.Close()
+}
 
 // Changed reports whether a read has failed with ErrChanged.
 func (f *File) Changed() bool { return f.changed.Load() }
@@ -114,10 +128,10 @@ func (f *File) Changed() bool { return f.changed.Load() }
 func (f *File) Growing() bool { return f.growing }
 
 // Linked reports whether the file has several names.
-func (f *File) Linked() bool { return filestate.Links(f.file, f.Info) > 1 }
+func (f *File) Linked() bool { return f.file != nil && filestate.Links(f.file, f.Info) > 1 }
 
 // InPlace reports whether the file still has its name.
-func (f *File) InPlace() bool { return f.Identity.IsAt(f.file.Name()) }
+func (f *File) InPlace() bool { return f.file == nil || f.Identity.IsAt(f.file.Name()) }
 
 // Verify returns ErrChanged if what was read may be a mix of two versions. The watch then hands the file over again.
 func (f *File) Verify() error {
@@ -130,6 +144,9 @@ func (f *File) Verify() error {
 
 // Intact is Verify with no effect on the watch.
 func (f *File) Intact() error {
+	if f.file == nil {
+		return nil
+	}
 	info, err := f.file.Stat()
 	if err != nil {
 		return err
