@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -343,7 +342,7 @@ func (p *Page) resolveAlone(base, href string) string {
 // order. They are those that cascadia, and so goquery, finds in html.Parse's tree.
 // It panics on a bad selector, as regexp.MustCompile does; see [CheckSelector].
 func (p *Page) Select(css string) []Element {
-	return p.root().Select(css)
+	return Element{p.root()}.Select(css)
 }
 
 // Markdown returns the main content of an HTML page, with its headings, code, tables
@@ -351,19 +350,18 @@ func (p *Page) Select(css string) []Element {
 // To choose the content yourself, use [Element.Markdown]. A page that is other
 // text is returned as by [Page.Text].
 func (p *Page) Markdown() string {
-	if root := p.root(); root.node != nil {
-		return markdown.Page(root.doc)
+	if root := p.root(); !root.IsZero() {
+		return markdown.Page(root)
 	}
 	return p.Text()
 }
 
 // root returns the whole document, or the zero Element if the page is not HTML.
-func (p *Page) root() Element {
+func (p *Page) root() htmltree.Element {
 	if !htmlscan.IsHTML(p.contentType()) {
-		return Element{}
+		return htmltree.Element{}
 	}
-	doc := p.parsed.Parse(p.URL, p.contentType(), p.Body)
-	return Element{doc, doc.Root}
+	return p.parsed.Parse(p.URL, p.contentType(), p.Body)
 }
 
 // Text returns, in UTF-8, the title and visible text of an HTML page with single
@@ -393,36 +391,26 @@ func CheckSelector(css string) error {
 
 // An Element is one that [Page.Select] found. It may be kept, and keeps its page's
 // tree in memory; the strings that its methods return do not. The zero Element is empty.
-type Element struct {
-	doc  *htmltree.Document
-	node *html.Node
-}
+type Element struct{ inner htmltree.Element }
 
 // Text returns the text in the element as [Page.Text] would: with single spaces
 // between words, and without the scripts and hidden elements inside it. The text
 // of a <pre>, of an element in one, and of a <script> is returned as written.
-func (e Element) Text() string {
-	if e.node == nil {
-		return ""
-	}
-	return htmlscan.NodeText(e.node)
-}
+func (e Element) Text() string { return e.inner.Text() }
 
 // Attr returns the value of an attribute, or "" if there is none.
 func (e Element) Attr(name string) string {
-	if e.node == nil {
-		return ""
-	}
-	return strings.Clone(htmltree.Attr(e.node, name))
+	value, _ := e.inner.Attr(name)
+	return value
 }
 
 // URL returns the link in an attribute such as "href" or "src", resolved as a
 // browser does. It returns "" if there is no such attribute, or it is not a URL.
 func (e Element) URL(attr string) string {
-	if e.node == nil || !htmltree.HasAttr(e.node, attr) {
-		return ""
+	if href, ok := e.inner.Attr(attr); ok {
+		return e.inner.Resolve(href)
 	}
-	return e.doc.Resolve(e.Attr(attr))
+	return ""
 }
 
 // Select is [Page.Select] for the elements inside e.
@@ -431,25 +419,16 @@ func (e Element) Select(css string) []Element {
 	if err != nil {
 		panic("urltrack: " + err.Error())
 	}
-	if e.node == nil {
-		return nil
-	}
-	nodes := selector.All(e.node)
-	found := slices.Grow([]Element(nil), len(nodes))
-	for _, n := range nodes {
-		found = append(found, Element{e.doc, n})
+	var found []Element
+	for _, inner := range e.inner.Select(selector) {
+		found = append(found, Element{inner})
 	}
 	return found
 }
 
 // Markdown is [Page.Markdown] for all that the element shows, menus included.
-func (e Element) Markdown() string {
-	if e.node == nil {
-		return ""
-	}
-	return markdown.Element(e.doc, e.node)
-}
+func (e Element) Markdown() string { return markdown.Element(e.inner) }
 
 // Node returns the element in its page's tree, for html.Render or goquery.
 // Other Elements of the page share that tree, so do not change it.
-func (e Element) Node() *html.Node { return e.node }
+func (e Element) Node() *html.Node { return e.inner.Node() }

@@ -86,7 +86,8 @@ func BenchmarkScrape(b *testing.B) {
 					func() cost { return inProcess(func() { theirs = collyScrape(b, start, selector.css) }) })
 				b.ReportMetric(best[0].cpu.Seconds(), "cpu-s")
 				b.ReportMetric(float64(best[1].cpu)/float64(best[0].cpu), "x-colly")
-				b.ReportMetric(float64(ours.pages.Load())/float64(theirs.pages.Load()), "pages/colly's")
+				b.ReportMetric(float64(ours.pages.Load()), "pages")
+				b.ReportMetric(float64(theirs.pages.Load()), "colly-pages")
 				b.ReportMetric(float64(ours.elements.Load())/float64(theirs.elements.Load()), "elements/colly's")
 			})
 		}

@@ -9,21 +9,30 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// A Tokenizer gives the walk to those who build a tree. It reads a page as
-// html.Tokenizer does, but its strings are parts of one copy of the page.
+// A Tokenizer gives the walk to those who build a tree. It steps as html.Tokenizer
+// does, but tells only where things are. They are read later, if ever, by
+// [ReadTag], [ReadComment] and [Unescape].
 type Tokenizer struct {
+	Source string // a copy of the page, with "\n" for each line end
+
 	// These describe the current step.
-	Text        string // what stood before the tag
-	Name        string // the tag's, in lower case; "" for a comment, a doctype or the last text
-	Closing     bool
-	SelfClosing bool
-	Start, End  int // of the tag or comment in Source, with any raw text after it
+	Text    Span   // what stood before the tag
+	Tag     Span   // the tag, comment or doctype; empty after the last text
+	RawText Span   // the content of an element such as <script>, which holds no tags
+	Name    string // the tag's, in lower case; "" if it is no tag
+	Closing bool
 
-	Source string // the page, with "\n" for each line end
-
-	w     walker
-	attrs []html.Attribute // room for those of later tags
+	w walker
 }
+
+// A Span is a part of a Tokenizer's Source, which must be under 2 GiB.
+type Span struct{ Start, End int32 }
+
+// In returns the span's text.
+func (s Span) In(source string) string { return source[s.Start:s.End] }
+
+// IsEmpty reports whether the span has no text.
+func (s Span) IsEmpty() bool { return s.Start == s.End }
 
 // Tokenizer returns a Tokenizer that stands before the page's first tag.
 func (s Source) Tokenizer() *Tokenizer {
@@ -41,12 +50,13 @@ func (z *Tokenizer) Next() bool {
 	if !w.next() {
 		return false
 	}
-	z.Start, z.End = from+len(w.text), min(w.pos, len(w.src))
-	z.Text = z.unescaped(w.text)
-	z.Name, z.Closing, z.SelfClosing = "", w.closing, w.selfClosing
+	start, end := from+len(w.text), min(w.pos, len(w.src))
+	z.Text = Span{int32(from), int32(start)}
+	z.Tag = Span{int32(start), int32(end - len(w.content))}
+	z.RawText = Span{z.Tag.End, int32(end)}
+	z.Name, z.Closing = "", w.closing
 	if len(w.name) > 0 {
-		start := z.Start + len("<")
-		if w.closing {
+		if start++; w.closing {
 			start++
 		}
 		z.Name = lowerASCII(z.Source[start : start+len(w.name)])
@@ -54,86 +64,77 @@ func (z *Tokenizer) Next() bool {
 	return true
 }
 
+// Atom returns the atom of the current tag's name, or 0.
+func (z *Tokenizer) Atom() atom.Atom { return atom.Lookup(z.w.name) }
+
+// IsSelfClosing reports whether the current tag ends in a slash that is no part of a value.
+func (z *Tokenizer) IsSelfClosing() bool { return z.w.selfClosing }
+
+// IsForeign reports whether the walk takes the current tag for one inside SVG, and not for HTML.
+func (z *Tokenizer) IsForeign() bool { return z.w.isForeign }
+
 // IsCutShort reports whether the page ends inside the current tag or comment.
 func (z *Tokenizer) IsCutShort() bool {
-	return z.w.pos > len(z.w.src) || z.Start == z.End && bytes.IndexByte(z.w.text, '<') >= 0
+	return z.w.pos > len(z.w.src) || z.Tag.IsEmpty() && bytes.IndexByte(z.w.text, '<') >= 0
 }
 
-// RawText returns the content of the current start tag's element, if that is
-// one such as <script> or <title>, which holds no tags.
-func (z *Tokenizer) RawText() string {
-	if z.Name == "title" || z.Name == "textarea" {
-		return z.unescaped(z.w.content)
+// ReadTag returns the name of a start tag, and appends its attributes to attrs,
+// which is empty. Of two attributes with one name, the first counts.
+func ReadTag(tag string, attrs []html.Attribute) (name string, _ []html.Attribute) {
+	raw := []byte(tag[:len(tag)-len(">")])
+	i := len("<")
+	for i < len(raw) && class[raw[i]]&endsName == 0 {
+		i++
 	}
-	return z.part(z.w.content)
-}
-
-// Attributes returns those of the current tag. Of two with one name, the first counts.
-func (z *Tokenizer) Attributes() []html.Attribute {
-	const batch = 128 // allocated at a time
-	raw := z.w.attrs
-	if len(raw) == 0 {
-		return nil
-	}
-	if cap(z.attrs) < batch/16 {
-		z.attrs = make([]html.Attribute, 0, batch)
-	}
-	attrs := z.attrs
-	for i := 0; i < len(raw); {
+	name = lowerASCII(tag[len("<"):i])
+	for i < len(raw) {
 		if class[raw[i]]&endsName != 0 {
 			i++
 			continue
 		}
-		if len(attrs) == batch { // the search for repeats would take too long
-			return z.Token().Attr
-		}
 		start := i
-		var name, value []byte
-		name, value, i = readAttribute(raw, i)
-		a := html.Attribute{Key: lowerASCII(z.part(name)), Val: z.part(value)}
-		if bytes.IndexByte(value, '&') >= 0 {
-			a.Val = string(attributeValue(raw[start:i], value))
+		key, value, end := readAttribute(raw, i)
+		i = end
+		a := html.Attribute{Key: lowerASCII(tag[start : start+len(key)])}
+		if len(value) > 0 {
+			at := cap(raw) - cap(value)
+			a.Val = tag[at : at+len(value)]
+		}
+		const many = 100 // past which the search for a repeat takes too long
+		if len(attrs) == many {
+			return name, readToken(tag).Attr
+		}
+		if strings.IndexByte(a.Val, '&') >= 0 {
+			a.Val = string(attributeValue([]byte(tag[start:end]), []byte(a.Val)))
 		}
 		if !slices.ContainsFunc(attrs, func(earlier html.Attribute) bool { return earlier.Key == a.Key }) {
 			attrs = append(attrs, a)
 		}
 	}
-	z.attrs = attrs[len(attrs):]
-	return slices.Clip(attrs)
+	return name, attrs
 }
 
-// Atom returns the atom of the current tag's name, or 0.
-func (z *Tokenizer) Atom() atom.Atom {
-	return atom.Lookup(z.w.name)
-}
-
-// Token returns the current tag, comment or doctype as html.Tokenizer reads it.
-// Only a plain comment is read quickly.
-func (z *Tokenizer) Token() html.Token {
-	raw := z.Source[z.Start:z.End]
-	if rest, ok := strings.CutPrefix(raw, "<!--"); ok && strings.HasSuffix(rest, "-->") && !strings.Contains(rest, "&") {
-		return html.Token{Type: html.CommentToken, Data: strings.TrimSuffix(rest, "-->")}
+// ReadComment returns the text of a comment.
+func ReadComment(comment string) string {
+	if rest, ok := strings.CutPrefix(comment, "<!--"); ok && strings.HasSuffix(rest, "-->") && !strings.Contains(rest, "&") {
+		return strings.TrimSuffix(rest, "-->")
 	}
-	slow := html.NewTokenizer(strings.NewReader(raw))
-	slow.Next()
-	return slow.Token()
+	return readToken(comment).Data
 }
 
-// part returns a slice of the walker's source as the same part of z.Source.
-func (z *Tokenizer) part(b []byte) string {
-	if len(b) == 0 {
-		return ""
-	}
-	start := cap(z.w.src) - cap(b)
-	return z.Source[start : start+len(b)]
+func readToken(raw string) html.Token {
+	z := html.NewTokenizer(strings.NewReader(raw))
+	z.Next()
+	return z.Token()
 }
 
-func (z *Tokenizer) unescaped(text []byte) string {
-	if len(text) == 0 || bytes.IndexByte(text, '&') < 0 {
-		return z.part(text)
+// Unescape returns text with its character references replaced.
+func Unescape(text string) string {
+	if strings.IndexByte(text, '&') < 0 {
+		return text
 	}
 	var room [256]byte
-	return string(appendUnescaped(room[:0], text))
+	return string(appendUnescaped(room[:0], []byte(text)))
 }
 
 func lowerASCII(name string) string {

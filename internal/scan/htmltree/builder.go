@@ -3,8 +3,8 @@ package htmltree
 import (
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/net/html"
 	a "golang.org/x/net/html/atom"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
@@ -21,21 +21,21 @@ type builder struct {
 	*htmlscan.Tokenizer
 	inexact bool // it has met something that html.Parse may treat otherwise
 
-	phase  phase
-	quirks bool
-	open   []openElement // the first is the document
-	form   *html.Node    // the <form> whose end tag is still to come
+	nodes   []node
+	phase   phase
+	open    []openElement // the first is the document
+	doctype htmlscan.Span
+	quirks  *bool // nil until it matters
+	form    int32 // the index of the <form> whose end tag is still to come, or 0
 
-	interrupted []*html.Node // see formatting.go; the outermost is first
-	crowded     bool         // four formatting elements of one name were open, of which the standard may forget one
-
-	room    []html.Node // for later nodes
-	growing *html.Node  // the text node that grown holds
-	grown   strings.Builder
+	interrupted []openElement // see formatting.go; the outermost is first
+	crowded     bool          // four formatting elements of one name were open, of which the standard may forget one
 }
 
 type openElement struct {
-	*html.Node
+	name   string
+	index  int32
+	atom   a.Atom
 	traits traits
 }
 
@@ -53,14 +53,18 @@ const (
 	afterHTML
 )
 
-// build returns a page's tree, and whether that is sure to be html.Parse's.
-// As soon as it is not, build stops, unless it is to do its best.
-func build(source htmlscan.Source, doBest bool) (root *html.Node, isExact bool) {
-	root = &html.Node{Type: html.DocumentNode}
-	b := &builder{Tokenizer: source.Tokenizer(), quirks: true, open: append(make([]openElement, 0, 32), openElement{root, special | scope})}
+var nodeLists = sync.Pool{New: func() any { return new([]node) }}
+
+// build returns a page's nodes, the text that they refer to, and whether they are sure
+// to be html.Parse's. As soon as they are not, build stops, unless it is to do its best.
+func build(source htmlscan.Source, doBest bool) (text string, nodes []node, isExact bool) {
+	list := nodeLists.Get().(*[]node)
+	defer nodeLists.Put(list)
+	b := &builder{Tokenizer: source.Tokenizer(), nodes: append((*list)[:0], node{kind: documentNode})}
+	b.open = append(make([]openElement, 0, 32), openElement{traits: special | scope})
 	b.inexact = strings.IndexByte(b.Source, 0) >= 0
 	for (doBest || !b.inexact) && b.Next() {
-		if b.Text != "" {
+		if !b.Text.IsEmpty() {
 			b.text(b.Text)
 		}
 		switch {
@@ -73,7 +77,8 @@ func build(source htmlscan.Source, doBest bool) (root *html.Node, isExact bool) 
 		}
 	}
 	b.reach(withinBody)
-	return root, !b.inexact
+	*list = b.nodes
+	return b.Source, slices.Clone(b.nodes), !b.inexact
 }
 
 func (b *builder) top() *openElement { return &b.open[len(b.open)-1] }
@@ -100,175 +105,123 @@ func (b *builder) enterBody() {
 	b.phase = withinBody
 }
 
-// add appends a node to parent. Nodes are allocated many at a time.
-func (b *builder) add(parent *html.Node, kind html.NodeType, data string) *html.Node {
-	if len(b.room) == 0 {
-		const bytesPerNode, most = 16, 256
-		b.room = make([]html.Node, min((len(b.Source)-b.Start)/bytesPerNode+4, most))
+// add adds text, a comment or a doctype to an open element.
+func (b *builder) add(parent *openElement, k kind, span htmlscan.Span) {
+	if !span.IsEmpty() {
+		b.nodes = append(b.nodes, node{span: span, parent: parent.index, kind: k})
 	}
-	n := &b.room[0]
-	b.room = b.room[1:]
-	n.Type, n.Data = kind, data
-	parent.AppendChild(n)
-	return n
 }
 
 // push opens an element whose start tag is implied.
-func (b *builder) push(name a.Atom) { b.pushElement(name.String(), name, traitsOf(name)) }
+func (b *builder) push(atom a.Atom) {
+	b.pushElement(atom.String(), node{atom: atom, kind: htmlElement}, traitsOf(atom))
+}
 
 // pushElement adds an element, and opens it unless it is void.
-func (b *builder) pushElement(name string, atom a.Atom, t traits) *html.Node {
+func (b *builder) pushElement(name string, n node, t traits) {
 	if len(b.open) > maxDepth {
 		b.inexact, b.open = true, b.open[:maxDepth]
 	}
-	n := b.add(b.top().Node, html.ElementNode, name)
-	n.DataAtom = atom
+	n.parent = b.top().index
 	if t&void == 0 {
-		b.open = append(b.open, openElement{n, t})
+		b.open = append(b.open, openElement{name, int32(len(b.nodes)), n.atom, t})
 	}
-	return n
+	b.nodes = append(b.nodes, n)
 }
 
 // insert adds the element of the current start tag.
 func (b *builder) insert(atom a.Atom, t traits) {
-	n := b.pushElement(b.Name, atom, t)
-	n.Attr = b.Attributes()
+	b.pushElement(b.Name, node{span: b.Tag, atom: atom, kind: htmlElement}, t)
 	if t&formatting != 0 {
-		b.noteFormatting(n)
+		b.noteFormatting(atom)
 	}
-	if t&rawText != 0 {
-		text := b.RawText()
-		if atom == a.Textarea {
-			text = withoutFirstLineEnd(text)
-		}
-		b.addText(text)
-		b.Next() // its end tag
-		b.inexact = b.inexact || b.IsCutShort()
-		b.open = b.open[:len(b.open)-1]
+	if t&rawText == 0 {
+		return
 	}
+	switch atom {
+	case a.Title:
+		b.add(b.top(), textNode, b.RawText)
+	case a.Textarea:
+		b.add(b.top(), textNode, b.withoutFirstLineEnd(b.RawText))
+	default:
+		b.add(b.top(), rawTextNode, b.RawText)
+	}
+	b.Next() // its end tag
+	b.inexact = b.inexact || b.IsCutShort()
+	b.open = b.open[:len(b.open)-1]
 }
 
-func withoutFirstLineEnd(text string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(text, "\r"), "\n")
+// startsWithReference reports whether text may start with white space that is written as a reference.
+func startsWithReference(text string) bool {
+	return strings.HasPrefix(text, "&#") || strings.HasPrefix(text, "&NewLine") || strings.HasPrefix(text, "&Tab")
 }
 
-func (b *builder) text(text string) {
-	switch {
-	case b.phase < withinBody:
-		words := strings.TrimLeft(text, spaces)
-		if b.phase >= withinHead {
-			b.addText(text[:len(text)-len(words)])
+func (b *builder) withoutFirstLineEnd(span htmlscan.Span) htmlscan.Span {
+	text := span.In(b.Source)
+	b.inexact = b.inexact || startsWithReference(text) && strings.ContainsAny(htmlscan.Unescape(text)[:1], "\r\n")
+	if strings.HasPrefix(text, "\n") {
+		span.Start++
+	}
+	return span
+}
+
+func (b *builder) text(span htmlscan.Span) {
+	if top := b.top(); b.phase != withinBody || top.traits&holdsRows != 0 {
+		words := strings.TrimLeft(span.In(b.Source), spaces)
+		// Words between a table's rows belong before the table.
+		b.inexact = b.inexact || startsWithReference(words) || words != "" && top.traits&holdsRows != 0
+		if b.phase < withinBody {
+			space := htmlscan.Span{Start: span.Start, End: span.End - int32(len(words))}
+			if span.Start = space.End; b.phase >= withinHead {
+				b.add(top, textNode, space)
+			}
 		}
-		if text = words; text != "" {
+		if words != "" {
 			b.enterBody()
 		}
-	case b.top().traits&holdsRows != 0: // words there belong before the table
-		b.inexact = b.inexact || strings.TrimLeft(text, spaces) != ""
-	case b.phase > withinBody && strings.TrimLeft(text, spaces) != "":
-		b.enterBody()
 	}
-	if top := b.top(); top.DataAtom == a.Pre && top.FirstChild == nil {
-		text = withoutFirstLineEnd(text)
+	if top := b.top(); top.atom == a.Pre && b.isEmpty(top) {
+		span = b.withoutFirstLineEnd(span)
 	}
-	if text != "" {
+	if !span.IsEmpty() {
 		b.resume()
-		b.addText(text)
+		b.add(b.top(), textNode, span)
 	}
 }
 
-func (b *builder) addText(text string) {
-	parent := b.top().Node
-	switch last := parent.LastChild; {
-	case text == "":
-	case last == nil || last.Type != html.TextNode:
-		b.add(parent, html.TextNode, text)
-	default: // a tag between them was ignored
-		if last != b.growing {
-			b.growing = last
-			b.grown.Reset()
-			b.grown.WriteString(last.Data)
-		}
-		b.grown.WriteString(text)
-		last.Data = b.grown.String()
-	}
+// isEmpty reports whether the innermost open element has no child yet.
+func (b *builder) isEmpty(top *openElement) bool {
+	last := len(b.nodes) - 1
+	b.inexact = b.inexact || b.nodes[last].parent < top.index && last > int(top.index) // a comment after </body> is in the way
+	return last == int(top.index)
 }
 
 // comment takes a step that has no tag: a comment, a doctype or the last text.
 func (b *builder) comment() {
-	if b.IsCutShort() {
+	raw := b.Tag.In(b.Source)
+	isDoctype := len(raw) > len("<!doctype") && strings.EqualFold(raw[:len("<!doctype")], "<!doctype")
+	switch {
+	case b.IsCutShort(), isDoctype && b.phase != beforeDoctype, b.top().traits&inSVG != 0 && strings.HasPrefix(b.Source[b.Tag.Start:], "<![CDATA["):
 		b.inexact = true
-		return
-	}
-	if b.Start == b.End {
-		return
-	}
-	switch token := b.Token(); {
-	case token.Type == html.DoctypeToken && b.phase == beforeDoctype:
-		b.doctype()
-	case token.Type != html.CommentToken:
-		b.inexact = true
+	case isDoctype:
+		b.doctype, b.phase = b.Tag, beforeHTML
+		b.add(b.top(), doctypeNode, b.Tag)
 	case b.phase == afterBody:
-		b.add(b.open[1].Node, html.CommentNode, token.Data)
+		b.add(&b.open[1], commentNode, b.Tag)
 	case b.phase == afterHTML:
-		b.add(b.open[0].Node, html.CommentNode, token.Data)
+		b.add(&b.open[0], commentNode, b.Tag)
 	default:
-		b.add(b.top().Node, html.CommentNode, token.Data)
+		b.add(b.top(), commentNode, b.Tag)
 	}
 }
 
-// doctype has html.Parse read the doctype. In quirks mode, it leaves a <table> inside a <p>.
-func (b *builder) doctype() {
-	sample, _ := html.Parse(strings.NewReader(b.Source[b.Start:b.End] + "<p><table>")) // it fails only on deep pages
-	doctype, body := sample.FirstChild, sample.LastChild.LastChild
-	sample.RemoveChild(doctype)
-	b.top().AppendChild(doctype)
-	b.quirks, b.phase = body.LastChild.DataAtom == a.P, beforeHTML
-}
-
-// island has html.Parse read the <svg>, <math> or <template> that starts here.
-// Their rules are many, but if their tags pair off they do not touch the rest of the page.
-func (b *builder) island() {
-	start, isTemplate := b.Start, b.Name == "template"
-	var open []string
-	elements := 0
-	for more := true; more; more = len(open) > 0 && b.Next() {
-		if b.Name != "" && !b.Closing {
-			elements++
+func (b *builder) isInQuirksMode() bool {
+	if b.quirks == nil {
+		quirks := b.doctype.IsEmpty()
+		if !quirks {
+			_, quirks = readDoctype(b.doctype.In(b.Source))
 		}
-		switch {
-		case b.Name == "":
-		case b.Closing && open[len(open)-1] == b.Name:
-			open = open[:len(open)-1]
-		case b.Closing:
-			b.inexact = true
-			return
-		case b.SelfClosing && (!isTemplate || slices.Contains(open, "svg")), isTemplate && traitsOf(b.Atom())&void != 0:
-		default:
-			open = append(open, b.Name)
-		}
+		b.quirks = &quirks
 	}
-	// A comment after it shows that the parser has come out of it at the same place.
-	context := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: a.Div}
-	nodes, err := html.ParseFragment(strings.NewReader(b.Source[start:b.End]+"<!---->"), context)
-	if err != nil || len(open) > 0 || len(nodes) != 2 || nodes[1].Type != html.CommentNode || len(b.open)+depthOf(nodes[0]) > maxDepth {
-		b.inexact = true
-		return
-	}
-	for n := range nodes[0].Descendants() {
-		if n.Type != html.ElementNode {
-			continue
-		}
-		elements--
-		// HTML inside SVG can end elements outside it, and the fragment is never in quirks mode.
-		b.inexact = b.inexact || n.Namespace == "" && !isTemplate || b.quirks && n.DataAtom == a.Table
-	}
-	b.inexact = b.inexact || elements != 1 // a tag was dropped or implied
-	b.top().AppendChild(nodes[0])
-}
-
-func depthOf(n *html.Node) (depth int) {
-	for child := range n.ChildNodes() {
-		depth = max(depth, depthOf(child))
-	}
-	return depth + 1
+	return *b.quirks
 }

@@ -1,10 +1,8 @@
 package htmltree
 
 import (
-	"cmp"
 	"slices"
 
-	"golang.org/x/net/html"
 	a "golang.org/x/net/html/atom"
 )
 
@@ -12,13 +10,10 @@ import (
 // is interrupted: a copy of it is opened before the next text or inline element.
 
 // noteFormatting takes note of a formatting element that has just been opened.
-func (b *builder) noteFormatting(n *html.Node) {
-	if len(n.Attr) > 1 { // as html.Parse does
-		slices.SortFunc(n.Attr, func(x, y html.Attribute) int { return cmp.Compare(x.Key, y.Key) })
-	}
+func (b *builder) noteFormatting(atom a.Atom) {
 	alike := 0
 	for _, e := range b.open {
-		if e.traits&formatting != 0 && e.DataAtom == n.DataAtom {
+		if e.atom == atom {
 			alike++
 		}
 	}
@@ -31,7 +26,7 @@ func (b *builder) interrupt(ended []openElement) {
 		switch {
 		case e.traits&formatting != 0:
 			b.inexact = b.inexact || b.crowded
-			b.interrupted = slices.Insert(b.interrupted, 0, e.Node)
+			b.interrupted = slices.Insert(b.interrupted, 0, e)
 		case e.traits&marker != 0:
 			b.inexact = b.inexact || e.traits&tablePart == 0
 			b.interrupted = nil
@@ -41,9 +36,9 @@ func (b *builder) interrupt(ended []openElement) {
 
 // resume opens the interrupted elements again.
 func (b *builder) resume() {
-	for _, n := range b.interrupted {
+	for _, e := range b.interrupted {
 		if !b.inexact {
-			b.pushElement(n.Data, n.DataAtom, formatting).Attr = n.Attr
+			b.pushElement(e.name, b.nodes[e.index], e.traits)
 		}
 	}
 	b.interrupted = nil
@@ -53,7 +48,7 @@ func (b *builder) resume() {
 // the element, the standard moves that out, which the builder does not.
 func (b *builder) endFormatting(atom a.Atom) {
 	for i, n := range slices.Backward(b.interrupted) {
-		if n.DataAtom == atom {
+		if n.atom == atom {
 			b.interrupted = slices.Delete(b.interrupted, i, i+1)
 			return
 		}

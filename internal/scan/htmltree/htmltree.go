@@ -1,24 +1,24 @@
-// Package htmltree parses a page into the tree that html.Parse gives, and
-// selects from it with cascadia.
+// Package htmltree selects from a page as html.Parse and cascadia do, at a fraction of the cost.
 //
-// html.Parse would take most of a scraper's time. Most pages need few of its
-// repairs, so a builder here makes their trees from the quick walk of htmlscan.
-// At the first tag that needs any other repair, it leaves the page to html.Parse.
-// A fuzz test and a test on real pages hold the two to the same trees.
+// A tree of html.Nodes takes eight times a page's size, and making and collecting
+// it would be most of a scraper's work. So a builder (builder.go, tags.go,
+// formatting.go, svg.go) turns the quick walk of htmlscan into a compact list of
+// nodes. A draft (draft.go) makes html.Nodes of only those that a call needs, in
+// memory that the next call uses again, and cascadia does the matching (selector.go).
+//
+// The builder knows the repairs that most pages need. At the first tag that needs
+// another, it leaves the page to html.Parse. Fuzz tests and real pages hold the two
+// to the same trees.
 package htmltree
 
 import (
 	"bytes"
-	"fmt"
 	"hash/maphash"
-	"slices"
-	"strings"
+	"math"
 	"sync"
 	"sync/atomic"
 	"weak"
 
-	"github.com/andybalholm/cascadia"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -26,52 +26,104 @@ import (
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-// Parse returns the tree of a page. It shares no memory with source.
-func Parse(source htmlscan.Source) *html.Node {
-	if root, isExact := build(source, false); isExact {
-		return root
+// A document is a parsed page. It is safe for concurrent use.
+type document struct {
+	source string
+	nodes  []node // nil if html.Parse read the page
+
+	wholeOnce sync.Once
+	whole     []*html.Node // by index in nodes
+
+	url      string
+	charset  htmlscan.Source // it has no text
+	baseOnce sync.Once
+	base     string
+
+	key key
+}
+
+// A node is an html.Node in a fifth of the space, with nothing for the garbage
+// collector to follow. Nodes are listed as they were made, which for elements is
+// document order. The first is the document.
+type node struct {
+	span   htmlscan.Span // of its start tag or its text; empty for an implied element
+	parent int32
+	atom   atom.Atom
+	kind   kind
+}
+
+type kind uint8
+
+const (
+	documentNode kind = iota
+	htmlElement
+	svgElement
+	textNode
+	rawTextNode // its references are not replaced
+	commentNode
+	doctypeNode
+)
+
+func (n *node) isElement() bool { return n.kind == htmlElement || n.kind == svgElement }
+
+// Parse returns the root of the HTML page at a URL. It shares no memory with source.
+func Parse(url string, source htmlscan.Source) Element {
+	d := &document{url: url, charset: source}
+	d.charset.Text = nil
+	if len(source.Text) <= math.MaxInt32 {
+		var isExact bool
+		if d.source, d.nodes, isExact = build(source, false); isExact {
+			return Element{doc: d}
+		}
 	}
 	root, err := html.Parse(bytes.NewReader(source.Text))
 	if err != nil { // it refuses a page nested deeper than maxDepth, which a browser flattens
-		root, _ = build(source, true)
+		source.Text = source.Text[:min(len(source.Text), math.MaxInt32)]
+		d.source, d.nodes, _ = build(source, true)
+		return Element{doc: d}
 	}
-	return root
+	d.source, d.nodes = "", nil
+	d.wholeOnce.Do(func() { d.whole = []*html.Node{root} })
+	return d.root()
 }
 
-// A Document is a parsed page, with what it takes to resolve its links.
-type Document struct {
-	Root *html.Node
-
-	source htmlscan.Source // for its charset; it has no text
-	base   func() string
-	key    key
-}
-
-// Resolve returns the absolute form of a link in the page, or "" if it is not a URL.
-func (d *Document) Resolve(href string) string {
-	return weburl.Resolve(d.base(), d.source.AsSent(href))
-}
-
-// baseHref returns the first <base href> below n, or nil.
-func baseHref(n *html.Node) []byte {
-	for n = n.FirstChild; n != nil; n = n.NextSibling {
-		if n.Type != html.ElementNode || n.Namespace != "" || n.DataAtom == atom.Template {
-			continue
-		}
-		if n.DataAtom == atom.Base && HasAttr(n, "href") {
-			return append([]byte{}, Attr(n, "href")...)
-		}
-		if href := baseHref(n); href != nil {
-			return href
-		}
+func (d *document) root() Element {
+	if d.nodes == nil {
+		return Element{doc: d, node: d.whole[0]}
 	}
-	return nil
+	return Element{doc: d}
 }
 
-// A Cache lets several calls on one page share a Document. It does not keep the
-// Document from the garbage collector. The zero value is ready for concurrent use.
+var baseSelector = sync.OnceValue(func() *Selector {
+	s, _ := ParseSelector("base[href]") // it is sound
+	return s
+})
+
+// baseURL returns the URL that the page's links are resolved against.
+func (d *document) baseURL() string {
+	d.baseOnce.Do(func() {
+		var href []byte
+		for _, base := range d.root().Select(baseSelector()) {
+			if n := base.Node(); href == nil && n.Namespace == "" && !isInTemplate(n) {
+				href = append([]byte{}, Attr(n, "href")...)
+			}
+		}
+		d.base = weburl.Base(weburl.Resolve("", d.url), href)
+	})
+	return d.base
+}
+
+func isInTemplate(n *html.Node) bool {
+	for n != nil && n.DataAtom != atom.Template {
+		n = n.Parent
+	}
+	return n != nil
+}
+
+// A Cache lets several calls on one page share its parsing. It keeps nothing
+// from the garbage collector. The zero value is ready for concurrent use.
 type Cache struct {
-	last atomic.Value // of weak.Pointer[Document]
+	last atomic.Value // of weak.Pointer[document]
 }
 
 // A key tells whether a page is still the one that was parsed.
@@ -82,74 +134,15 @@ type key struct {
 
 var seed = maphash.MakeSeed()
 
-// Parse returns the Document of an HTML page.
-func (c *Cache) Parse(url, contentType string, body []byte) *Document {
+// Parse is [Parse] for a body.
+func (c *Cache) Parse(url, contentType string, body []byte) Element {
 	k := key{url, contentType, maphash.Bytes(seed, body)}
-	last, _ := c.last.Load().(weak.Pointer[Document])
+	last, _ := c.last.Load().(weak.Pointer[document])
 	if d := last.Value(); d != nil && d.key == k {
-		return d
+		return d.root()
 	}
-	d := &Document{source: htmlscan.Read(body, contentType), key: k}
-	d.Root = Parse(d.source)
-	d.source.Text = nil
-	d.base = sync.OnceValue(func() string { return weburl.Base(weburl.Resolve("", url), baseHref(d.Root)) })
-	c.last.Store(weak.Make(d))
-	return d
-}
-
-// A Selector is a CSS selector, or several with commas between them.
-type Selector struct{ group cascadia.SelectorGroup }
-
-// compiled spares a scraper that selects in a loop from compiling in it.
-var compiled = sync.OnceValue(func() *lru.Cache[string, *Selector] {
-	cache, _ := lru.New[string, *Selector](256) // it fails only for a size below 1
-	return cache
-})
-
-// ParseSelector compiles a selector.
-func ParseSelector(css string) (*Selector, error) {
-	if s, ok := compiled().Get(css); ok {
-		return s, nil
-	}
-	group, err := cascadia.ParseGroup(css)
-	if err != nil {
-		return nil, fmt.Errorf("bad CSS selector %q: %w", css, err)
-	}
-	s := &Selector{group}
-	compiled().Add(css, s)
-	return s, nil
-}
-
-// Match reports whether an element matches.
-func (s *Selector) Match(n *html.Node) bool { return s.group.Match(n) }
-
-// All returns the elements below root that match, in document order.
-func (s *Selector) All(root *html.Node) []*html.Node { return s.appendAll(nil, root) }
-
-func (s *Selector) appendAll(found []*html.Node, parent *html.Node) []*html.Node {
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		if n.Type != html.ElementNode {
-			continue
-		}
-		if s.group.Match(n) {
-			found = append(found, n)
-		}
-		found = s.appendAll(found, n)
-	}
-	return found
-}
-
-// Attr returns the value of an element's attribute, or "".
-func Attr(n *html.Node, name string) string {
-	if i := attrIndex(n, name); i >= 0 {
-		return n.Attr[i].Val
-	}
-	return ""
-}
-
-// HasAttr reports whether an element has an attribute, even an empty one.
-func HasAttr(n *html.Node, name string) bool { return attrIndex(n, name) >= 0 }
-
-func attrIndex(n *html.Node, name string) int {
-	return slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return len(a.Key) == len(name) && strings.EqualFold(a.Key, name) })
+	root := Parse(url, htmlscan.Read(body, contentType))
+	root.doc.key = k
+	c.last.Store(weak.Make(root.doc))
+	return root
 }

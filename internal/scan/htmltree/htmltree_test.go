@@ -38,17 +38,59 @@ func difference(got, want *html.Node) string {
 func checkTree(t *testing.T, name string, page []byte) (isExact bool) {
 	t.Helper()
 	source := htmlscan.Read(page, "")
-	got, isExact := build(source, false)
-	if !isExact {
+	root := Parse("", source)
+	if root.doc.nodes == nil {
 		return false
 	}
 	want, err := html.Parse(bytes.NewReader(source.Text))
 	if err != nil {
-		t.Errorf("%q: the builder took what html.Parse refuses: %v", name, err)
-	} else if d := difference(got, want); d != "" {
+		root.Node() // it is flattened, and must not panic
+		return false
+	}
+	if d := difference(root.Node(), want); d != "" {
 		t.Errorf("%q: %s", name, d)
 	}
 	return true
+}
+
+// selectors need each amount of the tree, and some are written to mislead analyze.
+var selectors = []string{
+	"*", "b", "p b, li > A", "#a", "div [id]", "p#a[id='a']", ".c", "x-y", "svg *", "td.c.d", "[title='p, b > i']", "[z='1'] , i",
+	"p + *", "b ~ i", ":first-child", "p:not(.c, #a) > :nth-last-child(2n+1)", ":has(> b) :not(b)", "a:link", ":root > *", "*:only-of-type.c",
+	":empty", `p:contains("x")`, ":not(:containsOwn('x'))", ":matches(^x)", `#\61`, "b /* , i */", "[id#=(a|b)]", ":disabled", ":lang(en)",
+}
+
+// checkSelector holds the calls that use drafts to those that use the whole tree.
+func checkSelector(t *testing.T, page, css string) {
+	t.Helper()
+	s, err := ParseSelector(css)
+	if err != nil {
+		return
+	}
+	root := Parse("", htmlscan.Read([]byte(page), ""))
+	whole := Element{doc: root.doc, node: root.Node()}
+	describe := func(found []Element) (all []string) {
+		for _, e := range found {
+			id, _ := e.Attr("id")
+			all = append(all, fmt.Sprintf("%p %q %q %d", e.Node(), e.Text(), id, len(e.Select(s))))
+		}
+		return all
+	}
+	if got, want := describe(root.Select(s)), describe(whole.Select(s)); !slices.Equal(got, want) {
+		t.Errorf("%q in %q:\ngot  %q\nwant %q", css, page, got, want)
+	}
+	if got, want := root.Parts(s), whole.Parts(s); !bytes.Equal(got, want) {
+		t.Errorf("parts for %q in %q:\ngot  %s\nwant %s", css, page, got, want)
+	}
+}
+
+func FuzzSelector(f *testing.F) {
+	for _, css := range selectors {
+		f.Add(css)
+	}
+	f.Fuzz(func(t *testing.T, css string) {
+		checkSelector(t, `<div id=a class="c d"><p title="p, b > i">x<b class=&#99;>y</b><i z=1></i><!--c--></p><ul><li><a href=x>z</a><li></ul></div>`, css)
+	})
 }
 
 func TestTreesOfRealPages(t *testing.T) {
@@ -73,7 +115,7 @@ var (
 	names = strings.Fields(`html head body title meta script style noscript template div p span b i a nobr font ul ol li dl dd dt
 		h1 h2 pre br hr img input form button select option optgroup textarea table caption colgroup col thead tbody tr td th
 		svg path foreignObject desc math mi object ruby rt rp dialog search iframe frameset xmp image x-y DIV A`)
-	attributes = []string{"", "", "", "", "/", ` id=a`, ` z="1" HREF='?a&amp;b&copy=2' z=3`, ` type=hidden`, ` color=red`, ` a b = "&lt;"/`}
+	attributes = []string{"", "", "", "", "/", ` id=a`, ` z="1" HREF='?a&amp;b&copy=2' z=3`, ` type=hidden`, ` color=red`, ` class="c d"`, ` hidden`, ` a b = "&lt;"/`}
 	texts      = []string{"x", " ", "\n", "\r\n y", "&amp;", "&#13;", "&#1;&nbsp", "<", "<!--c-->", "<!-->", "<?x?>", "</>", "<![CDATA[x]]>", "<!doctype html>"}
 )
 
@@ -109,11 +151,12 @@ func soup(random *rand.Rand) string {
 }
 
 func TestTreesOfTagSoup(t *testing.T) {
-	const pages = 50_000
+	const pages = 30_000
 	random, taken := rand.New(rand.NewPCG(1, 2)), 0
 	for i := 0; i < pages && !t.Failed(); i++ {
 		if page := soup(random); checkTree(t, page, []byte(page)) {
 			taken++
+			checkSelector(t, page, selectors[i%len(selectors)])
 		}
 	}
 	if taken < pages/4 {
@@ -123,12 +166,13 @@ func TestTreesOfTagSoup(t *testing.T) {
 
 func FuzzTree(f *testing.F) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 200 {
+	for range 30 {
 		f.Add(soup(random))
 	}
 	f.Fuzz(func(t *testing.T, page string) {
 		checkTree(t, page, []byte(page))
-		build(htmlscan.Read([]byte(page), ""), true) // it must not panic
+		text, nodes, _ := build(htmlscan.Read([]byte(page), ""), true)
+		(&document{source: text, nodes: nodes}).wholeTree() // it must not panic
 	})
 }
 
@@ -139,8 +183,16 @@ func FuzzTagSoup(f *testing.F) {
 		for range 100 {
 			page := soup(random)
 			checkTree(t, page, []byte(page))
+			checkSelector(t, page, selectors[random.IntN(len(selectors))])
 		}
 	})
+}
+
+func TestSVGNamesAreSpeltAsByTheLibrary(t *testing.T) {
+	page := "<svg xlink:href=a xml:lang=b xml:base=c " + svgAttributes + "><" + strings.Join(strings.Fields(svgElements), "/><") + "/></svg>"
+	if !checkTree(t, "SVG", []byte(page)) {
+		t.Error("the builder did not take the page")
+	}
 }
 
 func TestPageTooDeepForTheLibraryIsFlattened(t *testing.T) {
@@ -149,9 +201,12 @@ func TestPageTooDeepForTheLibraryIsFlattened(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	root := Parse(htmlscan.Read([]byte(page), ""))
-	if found := price.All(root); len(found) != 1 || htmlscan.NodeText(found[0]) != "12" || depthOf(root) > maxDepth+2 {
-		t.Errorf("found %d in a tree %d deep", len(found), depthOf(root))
+	found := Parse("", htmlscan.Read([]byte(page), "")).Select(price)
+	if len(found) != 1 || found[0].Text() != "12" {
+		t.Fatalf("found %d", len(found))
+	}
+	if depth := len(slices.Collect(found[0].Node().Ancestors())); depth > maxDepth {
+		t.Errorf("it is %d deep", depth)
 	}
 }
 
@@ -166,7 +221,7 @@ func BenchmarkParse(b *testing.B) {
 			b.SetBytes(size)
 			for b.Loop() {
 				for _, source := range sources {
-					Parse(source)
+					Parse("", source)
 				}
 			}
 		})

@@ -3,33 +3,32 @@ package htmltree
 import (
 	"strings"
 
+	"golang.org/x/net/html"
 	a "golang.org/x/net/html/atom"
+
+	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 )
 
 func (b *builder) startTag() {
 	atom := b.Atom()
 	t := traitsOf(atom)
-	if b.phase != withinBody && b.startOutsideBody(atom, t) {
-		return
-	}
-	if t&tablePart != 0 {
+	switch {
+	case b.top().traits&inSVG != 0:
+		b.enterBody()
+		b.startSVG(atom)
+	case b.phase != withinBody && b.startOutsideBody(atom, t):
+	case t&tablePart != 0:
 		b.startTablePart(atom, t)
-		return
+	default:
+		b.startInBody(atom, t)
 	}
-	isInRows := b.top().traits&holdsRows != 0
-	switch atom {
-	case a.Svg, a.Math, a.Template:
-		b.inexact = b.inexact || isInRows
-		if atom != a.Template {
-			b.resume()
-		}
-		b.island()
-		return
-	case a.Html, a.Body: // their attributes would go to the first of that name
-		b.inexact = b.inexact || isInRows || len(b.Attributes()) > 0
-		return
-	case a.Head:
-		b.inexact = b.inexact || isInRows
+}
+
+func (b *builder) startInBody(atom a.Atom, t traits) {
+	// Most of what stands between a table's rows belongs before the table.
+	b.inexact = b.inexact || t&rare != 0 || b.top().traits&holdsRows != 0 && !b.mayStandInRows(atom)
+	if atom == a.Html || atom == a.Head || atom == a.Body {
+		b.inexact = b.inexact || len(b.tagAsNode().Attr) > 0 // they would go to the first of that name
 		return
 	}
 	if t != 0 {
@@ -38,18 +37,25 @@ func (b *builder) startTag() {
 	if t&(endsParagraph|inHead|rawText|keepsInterrupted) == 0 {
 		b.resume()
 	}
+	if atom == a.Svg {
+		b.startSVG(atom)
+		return
+	}
 	b.insert(atom, t)
 	if atom == a.Form {
-		b.form = b.top().Node
+		b.form = b.top().index
 	}
-	// Most of what stands between a table's rows belongs before the table.
-	b.inexact = b.inexact || t&rare != 0 || isInRows && !b.mayStandInRows(atom)
 }
 
-// mayStandInRows reports whether the element just added stays between the rows of a table.
+func (b *builder) tagAsNode() *html.Node {
+	_, attrs := htmlscan.ReadTag(b.Tag.In(b.Source), nil)
+	return &html.Node{Attr: attrs}
+}
+
+// mayStandInRows reports whether the current start tag's element stays between the rows of a table.
 func (b *builder) mayStandInRows(atom a.Atom) bool {
-	isHidden := atom == a.Input && strings.EqualFold(Attr(b.top().LastChild, "type"), "hidden")
-	return b.top().DataAtom != a.Colgroup && (atom == a.Script || atom == a.Style || isHidden)
+	isHidden := atom == a.Input && strings.EqualFold(Attr(b.tagAsNode(), "type"), "hidden")
+	return b.top().atom != a.Colgroup && (atom == a.Script || atom == a.Style || isHidden)
 }
 
 // startOutsideBody takes a start tag that does not belong in <body>, or else enters that.
@@ -71,11 +77,8 @@ func (b *builder) startOutsideBody(atom a.Atom, t traits) (taken bool) {
 		b.enterBody()
 		return false
 	}
-	if atom == a.Template {
-		b.island()
-	} else {
-		b.insert(atom, t)
-	}
+	b.inexact = b.inexact || atom == a.Template
+	b.insert(atom, t)
 	return true
 }
 
@@ -87,20 +90,22 @@ func (b *builder) endBefore(atom a.Atom, t traits) {
 	case a.Dd, a.Dt:
 		b.endItem(a.Dd, a.Dt)
 	case a.Table:
-		if !b.quirks {
+		if b.find(a.P, scope) > 0 && !b.isInQuirksMode() {
 			b.endParagraph()
 		}
 		b.inexact = b.inexact || len(b.interrupted) > 0
+	case a.Template:
+		b.inexact = b.inexact || len(b.interrupted) > 0
 	case a.Option, a.Optgroup:
-		if b.top().DataAtom == a.Option {
+		if b.top().atom == a.Option {
 			b.popTo(len(b.open) - 1)
 		}
 		top := b.top()
-		b.inexact = b.inexact || top.traits&impliedEnd != 0 && (top.DataAtom != a.Optgroup || atom != a.Option)
+		b.inexact = b.inexact || top.traits&impliedEnd != 0 && (top.atom != a.Optgroup || atom != a.Option)
 	case a.Rb, a.Rp, a.Rt, a.Rtc:
 		b.inexact = b.inexact || b.top().traits&impliedEnd != 0
 	case a.Form:
-		b.inexact = b.inexact || b.form != nil
+		b.inexact = b.inexact || b.form != 0 || b.find(a.Template, 0) > 0
 	case a.A:
 		b.endFormatting(a.A)
 	case a.Button, a.Nobr, a.Select:
@@ -120,7 +125,7 @@ func (b *builder) endBefore(atom a.Atom, t traits) {
 // further out than one with some traits. It returns 0 if there is none.
 func (b *builder) find(name a.Atom, limit traits) int {
 	for i := len(b.open) - 1; i > 0; i-- {
-		if b.open[i].DataAtom == name {
+		if b.open[i].atom == name {
 			return i
 		}
 		if b.open[i].traits&limit != 0 {
@@ -152,10 +157,10 @@ func (b *builder) endParagraph() bool {
 func (b *builder) endItem(name, other a.Atom) {
 	for i := len(b.open) - 1; i > 0; i-- {
 		switch e := b.open[i]; {
-		case e.DataAtom == name || e.DataAtom == other:
+		case e.atom == name || e.atom == other:
 			b.popTo(i)
 			return
-		case e.traits&special != 0 && e.DataAtom != a.Address && e.DataAtom != a.Div && e.DataAtom != a.P:
+		case e.traits&special != 0 && e.atom != a.Address && e.atom != a.Div && e.atom != a.P:
 			return
 		}
 	}
@@ -164,6 +169,7 @@ func (b *builder) endItem(name, other a.Atom) {
 // startTablePart ends and implies parts of the innermost table until the new one has its parent.
 func (b *builder) startTablePart(atom a.Atom, t traits) {
 	i := b.find(a.Table, 0)
+	b.inexact = b.inexact || b.find(a.Template, 0) > i
 	if i == 0 {
 		return
 	}
@@ -176,8 +182,8 @@ func (b *builder) startTablePart(atom a.Atom, t traits) {
 	case a.Col:
 		parents = []a.Atom{a.Colgroup}
 	}
-	b.inexact = b.inexact || i+1 < len(b.open) && b.open[i+1].DataAtom == a.Caption
-	for ; len(parents) > 0 && i+1 < len(b.open) && standsFor(b.open[i+1].DataAtom, parents[0]); i++ {
+	b.inexact = b.inexact || i+1 < len(b.open) && b.open[i+1].atom == a.Caption
+	for ; len(parents) > 0 && i+1 < len(b.open) && standsFor(b.open[i+1].atom, parents[0]); i++ {
 		parents = parents[1:]
 	}
 	b.popTo(i + 1)
@@ -193,18 +199,21 @@ func standsFor(name, parent a.Atom) bool {
 
 func (b *builder) endTag() {
 	top := b.top()
-	if b.phase == withinBody && top.Data == b.Name && len(b.interrupted) == 0 && top.DataAtom != a.Body && top.DataAtom != a.Form {
+	if b.phase == withinBody && top.name == b.Name && len(b.interrupted) == 0 && (top.atom != a.Body && top.atom != a.Form || top.traits&inSVG != 0) {
 		b.open = b.open[:len(b.open)-1]
 		return
 	}
 	atom := b.Atom()
 	t := traitsOf(atom)
 	switch {
+	case top.traits&inSVG != 0, b.find(a.Template, 0) > 0: // only tags that pair off are known there
+		b.inexact = true
+		b.endOrdinary()
 	case atom == a.Br && top.traits&holdsRows == 0: // it is taken for <br>
 		b.enterBody()
 		b.resume()
-		b.pushElement("br", atom, t)
-	case atom == a.Br, atom == a.Template, t&rare != 0, top.DataAtom == a.Colgroup:
+		b.push(a.Br)
+	case atom == a.Br, atom == a.Template, t&rare != 0, top.atom == a.Colgroup:
 		b.inexact = true
 	case atom == a.Head && b.phase <= withinHead:
 		b.reach(afterHead)
@@ -242,7 +251,8 @@ func (b *builder) endInBody(atom a.Atom, t traits) {
 	case atom == a.P:
 		if !b.endParagraph() {
 			b.inexact = b.inexact || top.traits&holdsRows != 0
-			b.pushElement("p", a.P, void)
+			b.push(a.P)
+			b.endParagraph()
 		}
 	case atom == a.Li:
 		if i := b.find(a.Li, scope); i > max(b.find(a.Ul, scope), b.find(a.Ol, scope)) {
@@ -261,19 +271,19 @@ func (b *builder) endInBody(atom a.Atom, t traits) {
 
 // endForm takes </form>, which ends the form alone, wherever that is.
 func (b *builder) endForm() {
-	if i := b.find(a.Form, scope); i > 0 && b.open[i].Node == b.form {
+	if i := b.find(a.Form, scope); i > 0 && b.open[i].index == b.form {
 		for _, inner := range b.open[i+1:] {
 			b.inexact = b.inexact || inner.traits&impliedEnd == 0
 		}
 		b.open = b.open[:i]
 	}
-	b.form = nil
+	b.form = 0
 }
 
 // endOrdinary takes an end tag such as </span>, which does not reach out of a special element.
 func (b *builder) endOrdinary() {
 	for i := len(b.open) - 1; i > 0; i-- {
-		if b.open[i].Data == b.Name {
+		if b.open[i].name == b.Name {
 			b.popTo(i)
 			return
 		}

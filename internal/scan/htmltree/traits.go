@@ -19,7 +19,8 @@ const (
 	holdsRows        // a part of a table that holds other parts, and no text
 	marker           // formatting elements stay on their side of it
 	keepsInterrupted // though it is no block, its start tag opens no formatting element again
-	rare             // the builder does not know its rules
+	inSVG
+	rare // the builder does not know its rules
 )
 
 func traitsOf(name a.Atom) traits {
@@ -66,8 +67,8 @@ func traitsOf(name a.Atom) traits {
 	case a.Head, a.Body, a.Button:
 		return special
 	case a.Template:
-		return special | inHead
-	case a.Frameset, a.Frame, a.Image, a.Listing, a.Plaintext, a.Xmp:
+		return special | scope | marker | inHead
+	case a.Frameset, a.Frame, a.Image, a.Listing, a.Math, a.Plaintext, a.Xmp:
 		return rare
 	}
 	return 0

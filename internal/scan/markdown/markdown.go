@@ -20,15 +20,20 @@ import (
 )
 
 // Page returns the main content of a page. If menus are all that it has, it returns those.
-func Page(doc *htmltree.Document) string {
-	if text := write(doc, mainContent(doc.Root)); text != "" {
+func Page(root htmltree.Element) string {
+	if text := write(root, mainContent(root.Node())); text != "" {
 		return text
 	}
-	return write(doc, content{root: doc.Root})
+	return Element(root)
 }
 
 // Element returns all that a reader sees of one element.
-func Element(doc *htmltree.Document, n *html.Node) string { return write(doc, content{root: n}) }
+func Element(e htmltree.Element) string {
+	if e.IsZero() {
+		return ""
+	}
+	return write(e, content{root: e.Node()})
+}
 
 // converters are used by one call at a time, as each takes a lock for every node.
 var converters = sync.Pool{New: func() any {
@@ -45,10 +50,10 @@ var converters = sync.Pool{New: func() any {
 	return c
 }}
 
-func write(doc *htmltree.Document, chosen content) string {
+func write(page htmltree.Element, chosen content) string {
 	c := converters.Get().(*converter.Converter)
 	defer converters.Put(c)
-	text, _ := c.ConvertNode(tidyCopy(doc, chosen)) // it fails only for a wrong set of plugins
+	text, _ := c.ConvertNode(tidyCopy(page, chosen)) // it fails only for a wrong set of plugins
 	if len(text) == 0 {
 		return ""
 	}

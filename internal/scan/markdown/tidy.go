@@ -17,13 +17,13 @@ import (
 // A tidier copies content with only the elements and attributes that Markdown can
 // express. The converter changes the tree that it is given, and is slow for each node.
 type tidier struct {
-	doc     *htmltree.Document
+	page    htmltree.Element // it resolves links
 	leftOut map[*html.Node]bool
 	inGrid  bool // the innermost table is written as a table
 }
 
-func tidyCopy(doc *htmltree.Document, c content) *html.Node {
-	t := tidier{doc: doc, leftOut: c.leftOut}
+func tidyCopy(page htmltree.Element, c content) *html.Node {
+	t := tidier{page: page, leftOut: c.leftOut}
 	root := &html.Node{Type: html.DocumentNode}
 	t.copyElement(root, c.root)
 	return root
@@ -100,7 +100,7 @@ func (t tidier) url(n *html.Node, attribute string) string {
 	if !htmltree.HasAttr(n, attribute) {
 		return ""
 	}
-	url := t.doc.Resolve(htmltree.Attr(n, attribute))
+	url := t.page.Resolve(htmltree.Attr(n, attribute))
 	switch scheme, _, _ := strings.Cut(url, ":"); scheme {
 	case "javascript", "vbscript", "data", "blob":
 		return ""
