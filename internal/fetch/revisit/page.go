@@ -8,7 +8,10 @@ import (
 	"net/url"
 	"time"
 
+	"golang.org/x/net/html"
+
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/htmltree"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
@@ -23,7 +26,7 @@ type Page struct {
 	counter *Counter
 
 	source     htmlscan.Source // these are read for the first site that needs them
-	tree       *htmlscan.Tree
+	tree       *html.Node
 	appearance *pagetext.Appearance
 }
 
@@ -114,13 +117,9 @@ func (p *Page) part(site Site) (*transport.Response, error) {
 		return nil, fmt.Errorf("%w %q, as the page is %s and not HTML", failure.NoElement, site.css, htmlscan.MediaType(contentType))
 	case p.tree == nil:
 		p.source = htmlscan.Read(p.resp.Body, contentType)
-		tree, err := p.source.Tree()
-		if err != nil {
-			return nil, fmt.Errorf("parsing the page for the selector %q: %w", site.css, err)
-		}
-		p.tree = &tree
+		p.tree = htmltree.Parse(p.source)
 	}
-	body := p.tree.Select(site.selector)
+	body := htmlscan.Parts(p.tree, site.selector.Match)
 	if !p.resp.Rendered && p.source.LeavesToScripts(body) {
 		return nil, fmt.Errorf("selector %q: %w", site.css, failure.NeedsScripts)
 	}

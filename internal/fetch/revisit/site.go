@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/htmltree"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -21,7 +21,7 @@ type Site struct {
 
 	url      string // with any password and route
 	css      string
-	selector *htmlscan.Selector // nil for the whole page
+	selector *htmltree.Selector // nil for the whole page
 }
 
 // Sites reads a list of sites as people type them, and drops the repeats.
@@ -50,7 +50,7 @@ func ParseSite(typed string) Site {
 	}
 	if hasSelector {
 		var err error
-		s.selector, err = htmlscan.ParseSelector(css)
+		s.selector, err = htmltree.ParseSelector(css)
 		s.Name, s.Err = s.Name+" | "+css, cmp.Or(s.Err, err)
 	}
 	return s

@@ -1,6 +1,10 @@
 package htmlscan
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/base64"
+	"unicode/utf8"
+)
 
 // IsFeed reports whether s is an RSS or Atom feed, whatever type it was served as.
 func (s Source) IsFeed() bool {
@@ -19,7 +23,7 @@ func (s Source) feed() (w *walker, isAtom bool) {
 	switch name := string(w.name); {
 	case name == "rss", name == "rdf:rdf" && bytes.Contains(w.attrs, []byte("/rss/")):
 		return w, false
-	case name == "feed" && (bytes.Contains(w.attrs, []byte("/Atom")) || bytes.Contains(s.Text, []byte("<entry"))):
+	case name == "feed" && (bytes.Contains(bytes.ToLower(w.attrs), []byte("/atom")) || bytes.Contains(s.Text, []byte("<entry"))):
 		return w, true
 	}
 	return nil, false
@@ -46,7 +50,7 @@ func appendFeed(dst []byte, w *walker, isAtom bool) []byte {
 			summary = appendField(summary, w, isAtom)
 		case "content:encoded", "content":
 			content = appendField(content, w, isAtom)
-		case "title", "subtitle", "rights", "itunes:summary", "media:description":
+		case "title", "subtitle", "tagline", "info", "rights", "copyright", "itunes:summary", "media:description":
 			dst = appendField(dst, w, isAtom)
 		case "link", "guid", "id", "uri", "url", "icon", "logo", "docs", "generator", "language", "ttl", "lastbuilddate",
 			"comments", "wfw:commentrss", "sy:updateperiod", "post-id": // for programs
@@ -69,6 +73,9 @@ func appendEntry(dst, summary, content []byte) []byte {
 func appendField(dst []byte, w *walker, isAtom bool) []byte {
 	name, format := string(w.name), w.attr("type")
 	isEscaped := !bytes.Contains(format, []byte("xhtml"))
+	// Atom 0.3 says so. In Atom 1.0 it is content of any media type but text and XML.
+	isBase64 := equalFold(w.attr("mode"), "base64") || isAtom && w.attr("mode") == nil && bytes.Contains(format, []byte("/")) &&
+		!bytes.HasPrefix(format, []byte("text/")) && !bytes.HasSuffix(format, []byte("xml"))
 	var value []byte
 	for start := w.pos; w.next(); start = w.pos {
 		if isEscaped {
@@ -82,6 +89,11 @@ func appendField(dst []byte, w *walker, isAtom bool) []byte {
 			break
 		} else {
 			value = append(value, w.src[start+len(w.text):w.pos]...)
+		}
+	}
+	if isBase64 {
+		if decoded, err := base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(value), nil)); err == nil && utf8.Valid(decoded) {
+			value = decoded
 		}
 	}
 	switch {

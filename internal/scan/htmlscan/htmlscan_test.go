@@ -225,7 +225,7 @@ func TestHostilePages(t *testing.T) {
 	}
 }
 
-// Skimming, which a textWalk with a lookOverride does not do, must change nothing.
+// Skimming must change nothing.
 func TestSkimmingGivesTheSameText(t *testing.T) {
 	pieces := strings.Split(`a|some longer text |&amp;|&|<|<p>|</p>|<b>|</b>|<B>|</b >|<a href="x">|</a>|<span class="a>">|</span>|<span/>|<div hidden>|<div>|</div>|`+
 		`<div style="display:flex">|<li>|<table>|<td>|</td>|</table>|<h1>|</h1>|<br>|<hr>|<svg>|</svg>|<title>|</title>|<template>|</template>|`+
@@ -233,7 +233,7 @@ func TestSkimmingGivesTheSameText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := Source{Text: []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "pieces"), ""))}
 		slow := textWalk{walker: source.walker(), wantsTitle: true}
-		slow.lookOverride = func(k kind) look { return slow.lookOf(k, slow.look) }
+		slow.noSkimming = true
 		slow.run()
 		if got := source.AppendText(nil); !bytes.Equal(got, slow.out) {
 			t.Fatalf("%s: got %q, want %q", source.Text, got, slow.out)

@@ -9,7 +9,7 @@ import (
 // skim takes the plain text and the plain tags that most of a page consists of, at
 // half the cost of [walker.next]. It stops before anything else.
 func (t *textWalk) skim() {
-	if t.templates > 0 || len(t.foreign) > 0 || t.lookOverride != nil || t.onBlock != nil {
+	if t.templates > 0 || len(t.foreign) > 0 || t.noSkimming || t.onBlock != nil {
 		return
 	}
 	const lookahead = 16

@@ -24,37 +24,14 @@ func (s Source) AppendPage(dst []byte) (text []byte, showsPassword bool) {
 	return t.out, t.sawPassword
 }
 
-// PlainestText and FullestText are the least and the most that a reading of the
-// page's text nodes can find, whatever it makes of hidden elements and styles.
-func (s Source) PlainestText() []byte { return s.textNodes(true) }
-
-// FullestText is described at [Source.PlainestText].
-func (s Source) FullestText() []byte { return s.textNodes(false) }
-
-func (s Source) textNodes(onlyPlain bool) []byte {
-	t := textWalk{walker: s.walker(), wantsTitle: true}
-	t.noShadowTrees = true
-	t.lookOverride = func(k kind) look {
-		styled := t.mayHide && (t.hasHidingAttribute() || property(t.attr("style"), "display") != nil)
-		isDoubtful := styled || t.lookOf(k, t.look)&unseen != 0
-		t.mayHide = false
-		if l := t.lookOf(k, 0) &^ unseen; string(t.name) != "input" && (!onlyPlain || !isDoubtful) {
-			return l
-		}
-		return removed
-	}
-	t.run()
-	return t.out
-}
-
 // A textWalk gathers a page's text. It keeps a stack of the open elements, to
 // know where a hidden one ends even if its end tag is left out.
 type textWalk struct {
 	*walker
-	out          []byte
-	wantsTitle   bool
-	onBlock      func(text []byte, preformatted bool) // if set, it takes each block out of out
-	lookOverride func(kind) look                      // if set, it says how the current element is drawn
+	out        []byte
+	wantsTitle bool
+	noSkimming bool                                 // for a test to hold skimming to the plain walk
+	onBlock    func(text []byte, preformatted bool) // if set, it takes each block out of out
 
 	open        []element
 	look        look // of the innermost open element
@@ -111,9 +88,6 @@ func (t *textWalk) startTag(key tagKey, nameSize uint8, tag *tag) {
 		return
 	}
 	l := t.lookOf(tag.kind, t.look)
-	if t.lookOverride != nil {
-		l = t.lookOverride(tag.kind)
-	}
 	if l&(ownBlock|removed) == ownBlock {
 		t.endBlock()
 	}

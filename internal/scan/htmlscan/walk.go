@@ -9,13 +9,12 @@ import (
 // A walker steps from tag to tag as an HTML tokenizer does, but copies nothing
 // and reads attributes only when asked.
 type walker struct {
-	src           []byte            // in UTF-8
-	charset       encoding.Encoding // the page's own, or nil for Unicode
-	pos           int
-	scripting     bool // <noscript> holds raw text, as it does in a browser that runs scripts
-	xml           bool // <script/> is a whole element
-	notHTML       bool // no name means anything: all are plain XML elements
-	noShadowTrees bool // they are as inert as other templates
+	src       []byte            // in UTF-8
+	charset   encoding.Encoding // the page's own, or nil for Unicode
+	pos       int
+	scripting bool // <noscript> holds raw text, as it does in a browser that runs scripts
+	xml       bool // <script/> is a whole element
+	notHTML   bool // no name means anything: all are plain XML elements
 
 	text        []byte // what stood before the current tag or comment
 	name        []byte // the current tag's, in lower case; empty for a comment
@@ -126,7 +125,7 @@ func (w *walker) skipAttributes(i int) (end int, selfClosing bool) {
 
 func (w *walker) isShadowTree() bool {
 	mode := w.attr("shadowrootmode")
-	return !w.noShadowTrees && (equalFold(mode, "open") || equalFold(mode, "closed"))
+	return equalFold(mode, "open") || equalFold(mode, "closed")
 }
 
 func canHide(attribute, value []byte) bool {

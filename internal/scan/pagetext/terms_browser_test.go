@@ -3,6 +3,7 @@ package pagetext_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strconv"
 	"strings"
@@ -80,10 +81,12 @@ var unlikeFind = []struct {
 
 func TestCountsAreThoseOfChromium(t *testing.T) {
 	browser := testbrowser.New(t)
-	site := siteOf(t, func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		fmt.Fprint(w, "<!doctype html>", r.FormValue("page"))
-	})
+	}))
+	defer server.Close()
+	site := server.URL
 	count := func(test string) (ours, theirs int, page *urltrack.Page, innerText string) {
 		body, term, _ := strings.Cut(test+"\tsold out", "\t")
 		term, _, _ = strings.Cut(term, "\t")

@@ -56,6 +56,9 @@ func TestTermsInOtherFormats(t *testing.T) {
 	}{
 		{"application/pdf", pdf, "sold out", 1},
 		{"text/html", pdf, "sold out", 1},
+		{atom, entry(`<content type="text/html" mode="base64">c29sZCA8Yj5v dXQ8L2I+</content>`), "sold out", 1},
+		{atom, entry(`<content type="application/octet-stream">c29sZCBvdXQ=</content>`), "sold out", 1},
+		{atom, `<feed version="0.3" xmlns="http://purl.org/atom/ns#"><tagline type="text/html">sold &lt;b>out</tagline></feed>`, "sold out", 1},
 		{octets, docxSaying("Sold out", "sold", "out"), "sold out", 1},
 		{"application/gzip", gzippedText("sold\nout"), "sold out", 1},
 		{"application/gzip", gzippedText("<html><p title='sold out'>sold <b>out"), "sold out", 1},
