@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/chart"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
@@ -36,7 +37,7 @@ var (
 	dashboardScript string
 )
 
-var batchTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(batchSource, batchStyle, dashboardScript) })
+var batchTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(batchSource, batchStyle+chart.Style, dashboardScript) })
 
 // A batchView is what a batch's page and the dashboard both show.
 type batchView struct {
@@ -107,6 +108,9 @@ func (p batchPage) Tables() iter.Seq[template.HTML] {
 		}
 	}
 }
+
+// A span is some of the sites or terms, from one index up to another.
+type span struct{ from, to int }
 
 // partOf says which of the sites or terms a table has, unless it has them all.
 func partOf(what string, part span, all int) string {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/chart"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
@@ -59,7 +60,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	for _, s := range site.Counts {
 		highest = max(highest, s.current())
 	}
-	outages, counted := h.spans(markFailed, site.Marks), map[marks][]span{} // most terms have the same marks
+	outages, counted := h.spans(markFailed, site.Marks), map[marks][]chart.Span{} // most terms have the same marks
 	var notFound []string
 	for _, term := range terms {
 		if d.Large && site.Counts[term] == nil {
@@ -70,8 +71,8 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 		if _, ok := counted[listed]; !ok {
 			counted[listed] = h.spans(markCounted, site.Marks, listed)
 		}
-		c := newChart(d.times, h.levels(site.Counts[term], counted[listed]), outages, highest)
-		dst = c.appendSVG(append(append(append(dst, "\n<li><b class=label>"...), webpage.Text(term)...), "</b>"...))
+		c := chart.New(d.times, h.levels(site.Counts[term], counted[listed]), outages, highest)
+		dst = c.AppendSVG(append(append(append(dst, "\n<li><b class=label>"...), webpage.Text(term)...), "</b>"...))
 		dst = d.appendDetails(appendValue(dst, r, term, c), c, r.Matches[term], hasChanged(r, term))
 		d.addToTerm(term, link, r, c)
 	}
@@ -117,7 +118,7 @@ func (d *dashboard) aboutSite(r urltrack.Result) string {
 	case r.Err != nil:
 		about += " · " + webpage.Failure(failure.Of(r.Err))
 		if good := d.history.spans(markCounted, d.history.Sites[r.URL].Marks); len(good) > 0 {
-			about += " · last known counts, from " + d.times[good[len(good)-1].to-1]
+			about += " · last known counts, from " + d.times[good[len(good)-1].To-1]
 		} else if r.Previous != nil {
 			about += " · last known counts"
 		}
@@ -130,13 +131,13 @@ func (d *dashboard) aboutSite(r urltrack.Result) string {
 }
 
 // appendValue appends the present count or, for a site that is down, the last one known.
-func appendValue(dst []byte, r urltrack.Result, term string, c chart) []byte {
+func appendValue(dst []byte, r urltrack.Result, term string, c chart.Chart) []byte {
 	if r.Err == nil {
 		return append(appendCount(append(dst, "<span>"...), r, term), "</span>"...)
 	}
 	last, known := r.Previous[term]
-	if len(c.levels) > 0 {
-		last, known = c.levels[len(c.levels)-1].count, true
+	if len(c.Levels) > 0 {
+		last, known = c.Levels[len(c.Levels)-1].Count, true
 	}
 	if !known {
 		return append(dst, "<span class=muted>–</span>"...)
@@ -145,8 +146,8 @@ func appendValue(dst []byte, r urltrack.Result, term string, c chart) []byte {
 }
 
 // appendDetails appends a count's last change and first match, with the others folded under them.
-func (d *dashboard) appendDetails(dst []byte, c chart, matches []urltrack.Excerpt, changed bool) []byte {
-	jumps := c.jumps
+func (d *dashboard) appendDetails(dst []byte, c chart.Chart, matches []urltrack.Excerpt, changed bool) []byte {
+	jumps := c.Jumps
 	if d.Large {
 		jumps = jumps[:min(len(jumps), jumpsInLarge)]
 		if len(jumps) == 0 && !changed {
@@ -162,9 +163,9 @@ func (d *dashboard) appendDetails(dst []byte, c chart, matches []urltrack.Excerp
 		}
 	}
 	for i, j := range jumps {
-		add(i, fmt.Sprintf("%d → %d on %s", j.from, j.to, d.times[j.x]))
+		add(i, fmt.Sprintf("%d → %d on %s", j.From, j.To, d.times[j.X]))
 	}
-	if n := len(c.jumps) - len(jumps); n > 0 {
+	if n := len(c.Jumps) - len(jumps); n > 0 {
 		rest = append(rest, "and "+webpage.Count(n, "earlier change"))
 	}
 	for i, match := range matches {
@@ -201,7 +202,7 @@ func appendNotFound(dst []byte, terms []string) []byte {
 
 // addToTerm adds a site's row to a term's card. In a large dashboard, only a count
 // that changed is drawn there a second time.
-func (d *dashboard) addToTerm(term, site string, r urltrack.Result, c chart) {
+func (d *dashboard) addToTerm(term, site string, r urltrack.Result, c chart.Chart) {
 	if d.byTerm[term] == nil {
 		d.byTerm[term] = new(termCard)
 	}
@@ -214,8 +215,8 @@ func (d *dashboard) addToTerm(term, site string, r urltrack.Result, c chart) {
 		card.changed++
 	}
 	card.rows = append(append(append(card.rows, "\n<li><b class=label>"...), site...), "</b>"...)
-	if !d.Large || len(c.jumps) > 0 {
-		card.rows, card.hasChart = c.appendSVG(card.rows), true
+	if !d.Large || len(c.Jumps) > 0 {
+		card.rows, card.hasChart = c.AppendSVG(card.rows), true
 	}
 	card.rows = d.appendDetails(appendValue(card.rows, r, term, c), c, nil, false)
 }
