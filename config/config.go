@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/notify"
 	"github.com/urltrack/urltrack/render"
 )
 
@@ -151,7 +152,7 @@ func (c *Config) setters() map[string]func(string) error {
 		"DOWN_AFTER":     setter(&c.DownAfter, wholeNumber(1, maxCount)),
 		"KEEP_BATCHES":   setter(&c.KeepBatches, wholeNumber(0, maxCount)),
 		keyHeader:        c.addHeader,
-		keyNotifyURL:     setter(&c.NotifyURL, parseWebhook),
+		keyNotifyURL:     setter(&c.NotifyURL, notify.ParseWebhook),
 		keyNotifyCommand: func(line string) error { c.NotifyCommand = line; return nil },
 	}
 }

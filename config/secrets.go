@@ -2,14 +2,14 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/urltrack/urltrack/internal/web/environ"
 )
 
 // The values of these keys may hold a secret, so no message quotes them.
@@ -23,34 +23,9 @@ func isSecret(key string) bool {
 	return key == keyHeader || key == keyNotifyURL || key == keyNotifyCommand
 }
 
-var variable = regexp.MustCompile(`\$\{\w+\}`)
-
-// expand replaces each ${NAME} from the environment. Any other $ is left alone.
-func expand(s string) (expanded string, err error) {
-	return variable.ReplaceAllStringFunc(s, func(reference string) string {
-		name := reference[2 : len(reference)-1]
-		value := strings.TrimSpace(os.Getenv(name))
-		if value == "" {
-			err = fmt.Errorf("the environment variable %s is not set", name)
-		}
-		return value
-	}), err
-}
-
-func parseWebhook(s string) (string, error) {
-	s, err := expand(s)
-	if err != nil || s == "" {
-		return "", err
-	}
-	if u, err := url.Parse(s); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return "", errors.New("want a URL that starts with https:// or http://")
-	}
-	return s, nil
-}
-
 // addHeader reads "host Name: value". The host may have a port, or be written as a URL.
 func (c *Config) addHeader(s string) error {
-	s, err := expand(strings.ReplaceAll(s, "\u00a0", " ")) // as pasted from a web page
+	s, err := environ.Expand(strings.ReplaceAll(s, "\u00a0", " ")) // as pasted from a web page
 	if err != nil || s == "" {
 		return err
 	}

@@ -1,9 +1,10 @@
-// Package notify tells people what a [urltrack.PeriodicFetcher] has found.
+// Package notify tells people what a [urltrack.PeriodicFetcher] has found, and
+// which hosts have turned up in watched files.
 //
 // [Events] turns a site's result into events, and a [Sender], such as a
 // [Webhook] or a [Command], sends them. A [Notifier] runs a fetcher and does
-// both, and keeps what could not be sent. [Deliver] and [Queue] are for those who
-// store events themselves.
+// both, or starts an [Outbox] for any events; it keeps what could not be sent.
+// [Deliver] and [Queue] are for those who store events themselves.
 package notify
 
 import (
@@ -26,14 +27,17 @@ const (
 	Changed   Kind = "changed"   // a term's count differs, or an expression's texts do
 	Down      Kind = "down"      // a site has failed several times in a row
 	Recovered Kind = "recovered" // a site that was down is good again
+
+	Listed  Kind = "listed"   // a file has gained URLs of a host that is on a watch list
+	NewHost Kind = "new-host" // a file names a host that was never seen before
 )
 
-// An Event is one piece of news about one site.
+// An Event is one piece of news about one site, or about one host in one file.
 type Event struct {
 	Kind  Kind      `json:"kind"`
-	Batch int       `json:"batch"`
+	Batch int       `json:"batch,omitempty"`
 	Time  time.Time `json:"time"`
-	URL   string    `json:"url"` // the site, as in its Result
+	URL   string    `json:"url,omitempty"` // the site, as in its Result
 
 	Counts urltrack.Counts `json:"counts,omitempty"` // Found: of every term
 	Change *Change         `json:"change,omitempty"` // Changed
@@ -44,6 +48,12 @@ type Event struct {
 	Error     string    `json:"error,omitempty"`    // Down: the latest failure
 	Cause     string    `json:"cause,omitempty"`    // Down: its kind, as in a Result's JSON
 	DownSince time.Time `json:"downSince,omitzero"` // Down and Recovered: the first failure
+
+	// These are of Listed and NewHost.
+	File  string     `json:"file,omitempty"`
+	Host  string     `json:"host,omitempty"`
+	Count int        `json:"count,omitempty"` // of the URLs that were added
+	URLs  []Sighting `json:"urls,omitempty"`  // the first few
 }
 
 // A Change is how one term differs from the site's last good fetch.
@@ -120,7 +130,7 @@ func matchesOf(r urltrack.Result, terms ...string) (matches map[string][]urltrac
 
 // String returns the event as one line, which is safe to show on a terminal.
 func (e Event) String() string {
-	return plaintext.Printable(fmt.Sprintf("%s %-9s %s%s", e.Time.Format(time.RFC3339), e.verb(), e.URL, e.detail()))
+	return plaintext.Printable(fmt.Sprintf("%s %-9s %s%s", e.Time.Format(time.RFC3339), e.verb(), e.subject(), e.detail()))
 }
 
 func (e Event) verb() string {
@@ -130,9 +140,14 @@ func (e Event) verb() string {
 	return string(e.Kind)
 }
 
-// detail returns what follows the site in a line.
+// subject returns the site or host that a line is about.
+func (e Event) subject() string { return cmp.Or(e.URL, defang(e.Host)) }
+
+// detail returns what follows the subject in a line.
 func (e Event) detail() string {
 	switch {
+	case e.Host != "":
+		return e.sightings()
 	case e.Kind == Down:
 		return ": " + e.Error
 	case e.Kind == Recovered:

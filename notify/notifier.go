@@ -1,10 +1,11 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
+	"time"
 
 	"github.com/urltrack/urltrack"
 )
@@ -24,7 +25,8 @@ type Notifier struct {
 	// By default they are kept in memory alone.
 	File string
 
-	// Logger hears of failures to send or to store (Warn). By default nothing is logged.
+	// Logger hears of failures to send or to store, and of events set aside (Warn).
+	// By default nothing is logged.
 	Logger *slog.Logger
 }
 
@@ -34,29 +36,59 @@ func (n *Notifier) Run(ctx context.Context, fetcher *urltrack.PeriodicFetcher, h
 	if len(n.Senders) == 0 {
 		return fetcher.Run(ctx, handle)
 	}
-	box, err := openOutbox(n.File, n.Senders, cmp.Or(n.Logger, slog.New(slog.DiscardHandler)))
+	box, err := n.Start(ctx)
 	if err != nil {
 		return err
 	}
-	var senders sync.WaitGroup
-	for name, sender := range n.Senders {
-		senders.Go(func() {
-			_ = deliver(ctx, &queue{box: box, name: name}, sender, n.Logger, box.closed) // what is unsent stays in the box
-		})
-	}
-	defer senders.Wait()
-	defer box.close()
+	defer box.Close()
+	held := &holder{box: box}
+	defer held.release()
 
 	onResult := fetcher.OnResult
 	defer func() { fetcher.OnResult = onResult }()
 	fetcher.OnResult = func(batch int, r urltrack.Result) {
-		box.hold(Events(batch, r, n.DownAfter))
+		held.hold(Events(batch, r, n.DownAfter))
 		if onResult != nil {
 			onResult(batch, r)
 		}
 	}
 	return fetcher.Run(ctx, func(ctx context.Context, b urltrack.Batch) error {
-		box.release()
+		held.release()
 		return handle(ctx, b)
 	})
+}
+
+// holdFor leaves time, within MaxWait, to store and send.
+const holdFor = MaxWait - gatherTime - 200*time.Millisecond
+
+// A holder gathers the events of a batch, on their way to an outbox.
+type holder struct {
+	box *Outbox
+
+	mu     sync.Mutex
+	events []Event
+	timer  *time.Timer // runs while events are held
+}
+
+// hold keeps events until release is called, which it arranges in time.
+func (h *holder) hold(events []Event) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, e := range events {
+		e.Counts = maps.Clone(e.Counts) // the batch is the caller's to change
+		h.events = append(h.events, e)
+	}
+	if len(h.events) > 0 && h.timer == nil {
+		h.timer = time.AfterFunc(holdFor, h.release)
+	}
+}
+
+func (h *holder) release() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.timer != nil {
+		h.timer.Stop()
+	}
+	h.box.Add(h.events...)
+	h.events, h.timer = nil, nil
 }

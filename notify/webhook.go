@@ -8,17 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/environ"
 	"github.com/urltrack/urltrack/internal/web/failure"
+	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
 // A Sender passes events on. It returns nil only if all of them were taken.
-// Its errors are logged, so they must hold no secret.
+// Its errors are logged, so they must hold no secret. One that wraps a
+// [urltrack.StatusError] of 400, 413 or 422 has [Deliver] try fewer events.
 type Sender interface {
 	Send(ctx context.Context, events []Event) error
 }
@@ -52,6 +56,7 @@ type payload struct {
 
 	// These keep the services from pinging people and from fetching the pages named.
 	UnfurlLinks     bool `json:"unfurl_links"`
+	UnfurlMedia     bool `json:"unfurl_media"`
 	Flags           int  `json:"flags"`
 	AllowedMentions struct {
 		Parse [0]string `json:"parse"`
@@ -70,7 +75,7 @@ var (
 func (w Webhook) Send(ctx context.Context, events []Event) error {
 	lines, slackLines := make([]string, len(events)), make([]string, len(events))
 	for i, e := range events {
-		lines[i] = plaintext.Printable(e.verb() + " " + inertURL.Replace(e.URL) + " " + strings.TrimLeft(inertDetail.Replace(e.detail()), ": "))
+		lines[i] = plaintext.Printable(e.verb() + " " + inertURL.Replace(e.subject()) + " " + strings.TrimLeft(inertDetail.Replace(e.detail()), ": "))
 		slackLines[i] = slackEscapes.Replace(lines[i])
 	}
 	body, err := json.Marshal(payload{Text: fit(slackLines, maxText), Content: fit(lines, maxContent), Events: events, Flags: discordSuppressEmbeds})
@@ -92,10 +97,27 @@ func (w Webhook) Send(ctx context.Context, events []Event) error {
 		return fmt.Errorf("webhook: %w", failure.WithoutURL(err))
 	}
 	resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("webhook: %w", &urltrack.StatusError{Status: resp.StatusCode})
+	if resp.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("webhook: %w", &urltrack.StatusError{Status: resp.StatusCode})
+	if wait := transport.RetryAfter(resp.Header); wait > 0 {
+		return &busyError{err, wait}
+	}
+	return err
+}
+
+// ParseWebhook returns a webhook's URL as a user gave it, with each ${NAME} taken
+// from the environment. Its errors do not quote the URL, which is a secret.
+func ParseWebhook(s string) (string, error) {
+	s, err := environ.Expand(s)
+	if err != nil || s == "" {
+		return "", err
+	}
+	if u, err := url.Parse(s); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return "", errors.New("want a URL that starts with https:// or http://")
+	}
+	return s, nil
 }
 
 // fit joins as many lines as fit in limit UTF-16 units, and counts the rest.

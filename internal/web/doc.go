@@ -3,6 +3,7 @@
 //   - transport is the HTTP policy: limits and pace for each host, retries, redirects, cookies and
 //     the address rule.
 //   - failure says why a request or a page failed, as a value that can be stored.
+//   - environ puts secrets from the environment into settings.
 //   - weburl resolves links as a browser does.
 //   - robots matches robots.txt.
 //   - sitemap reads sitemaps.

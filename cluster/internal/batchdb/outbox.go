@@ -80,8 +80,12 @@ func (o *Outbox) take(ctx context.Context) (events []notify.Event, err error) {
 }
 
 // Done implements notify.Queue.
-func (o *Outbox) Done(ctx context.Context) error {
+func (o *Outbox) Done(ctx context.Context) error { return o.DoneWith(ctx, len(o.taken)) }
+
+// DoneWith implements notify.PartialQueue.
+func (o *Outbox) DoneWith(ctx context.Context, n int) error {
+	done := o.taken[:n]
 	return o.schedule.DB.Do(ctx, func(tx *store.Tx) {
-		tx.Exec(`DELETE FROM urltrack_events WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1))`, store.JSON(&o.taken))
+		tx.Exec(`DELETE FROM urltrack_events WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1))`, store.JSON(&done))
 	})
 }
