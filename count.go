@@ -281,6 +281,9 @@ type TermCounter struct {
 // NewTermCounter returns a counter of terms, of which there must be at least one.
 // Repeats are ignored. A term that starts with "re:" is a regular expression in
 // the syntax of package regexp; one that is malformed or blank is an error.
+//
+// "below:300:EXPR" and "above:300:EXPR" count the matches of an expression whose first
+// number, or that of its first group, is strictly so. 1,299.00, 1.299,00, 1 299 and 1.299 are all 1299.
 func NewTermCounter(terms []string, opts TermOptions) (*TermCounter, error) {
 	matcher, err := termscan.New(terms, termscan.Options{
 		CaseSensitive: opts.CaseSensitive,

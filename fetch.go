@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,9 +25,9 @@ import (
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
-// A PeriodicFetcher fetches a list of sites on a schedule and counts in each
-// page. It asks only for pages that have changed, and does not consult
-// robots.txt, because the caller named them.
+// A PeriodicFetcher fetches a list of sites on a schedule, and watches their
+// counts, their text, or only whether they are up. It asks only for pages that
+// have changed, and does not consult robots.txt, because the caller named them.
 //
 // Its fields are read when a batch starts. While it runs, change them only
 // through its methods, which are safe for concurrent use. Do not copy it.
@@ -35,14 +36,28 @@ type PeriodicFetcher struct {
 	Client *Client
 
 	// Sites are the pages to fetch, each once however often it is listed.
-	// "example.com/news" is https, and "URL | CSS selector" counts in that part of
-	// the page alone. The list may be empty.
+	// "example.com/news" is https, and "URL | selector" watches that part of the page
+	// alone: a selector is CSS, or a JSONPath if it starts with $. The list may be empty.
 	Sites []string
 
-	// Counter counts in each page. It must be set by the time Before returns.
+	// Counter counts in each page. Without one, Diff or Require, any 2xx answer is
+	// good, whatever its body.
+	//
 	// One of your own that is not a Fingerprinter is taken to count as the last
 	// of its type did: after changing it or how it counts, call SetCounter.
 	Counter Counter
+
+	// Diff compares each page's text with the last, for Result.Diff. What Ignore
+	// matches within a block, such as a clock, is first taken out.
+	Diff   bool
+	Ignore []*regexp.Regexp
+
+	// Require holds phrases, written as terms are. A page that lacks one has failed.
+	Require []string
+
+	// CertDays is how many days before a certificate expires a Result is Expiring.
+	// The default is 14, and [NoLimit] means never.
+	CertDays int
 
 	// Period is the time between the starts of batches. The default is 3 minutes.
 	Period time.Duration
@@ -167,22 +182,33 @@ func (f *PeriodicFetcher) progress(done, total int) {
 func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.Counter == nil {
-		return nil, nil, errors.New("the PeriodicFetcher has no Counter")
-	}
 	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
 		return nil, nil, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
 	}
-	pipeline := newPipeline(f.Client, f.pending.Apply(&f.Sites, f.ledger), f.Counter, f.ledger)
-	if _, ok := f.Counter.(Fingerprinter); !ok {
+	pipeline, err := f.newPipeline(f.pending.Apply(&f.Sites, f.ledger), f.ledger)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, ok := f.Counter.(Fingerprinter); !ok && f.Counter != nil {
 		pipeline.Counter.ID += " " + f.id
 	}
-	pipeline.Fetchers, pipeline.Parsers = cmp.Or(f.Fetchers, pipeline.Fetchers), cmp.Or(f.Parsers, pipeline.Parsers)
 	return pipeline, f.ledger, nil
 }
 
-// newPipeline returns the machinery for one visit to each site, with the default workers.
-func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *revisit.Ledger) *revisit.Pipeline {
+// newPipeline returns the machinery for one visit to each site.
+func (f *PeriodicFetcher) newPipeline(sites []revisit.Site, ledger *revisit.Ledger) (*revisit.Pipeline, error) {
+	require, err := revisit.NewRequire(f.Require)
+	return &revisit.Pipeline{
+		Client: f.Client.transport(), Sites: sites, Last: ledger.Sites, Counter: adaptCounter(f.Counter),
+		Watch:    revisit.Watch{Diff: f.Diff, Ignore: slices.Clone(f.Ignore), Require: require, CertDays: f.CertDays},
+		Fetchers: cmp.Or(f.Fetchers, 256), Parsers: cmp.Or(f.Parsers, min(runtime.GOMAXPROCS(0), len(sites))),
+	}, err
+}
+
+func adaptCounter(counter Counter) revisit.Counter {
+	if counter == nil {
+		return revisit.Counter{ID: "none", Accepts: pagetext.MayHoldText}
+	}
 	c := revisit.Counter{ID: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText} // a wrapper may count otherwise
 	if counter, ok := counter.(Fingerprinter); ok {
 		c.ID += " " + counter.Fingerprint()
@@ -202,10 +228,7 @@ func newPipeline(client *Client, sites []revisit.Site, counter Counter, ledger *
 		}
 		return counts, err
 	}
-	return &revisit.Pipeline{
-		Client: client.transport(), Counter: c, Sites: sites, Last: ledger.Sites,
-		Fetchers: 256, Parsers: min(runtime.GOMAXPROCS(0), len(sites)),
-	}
+	return c
 }
 
 // AddSites adds to the sites, from the next batch on.
@@ -264,8 +287,18 @@ func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter
 	if counter == nil {
 		return nil, errors.New("there is no Counter to revisit with")
 	}
-	pipeline := newPipeline(c, revisit.Sites(sites), counter, last.ledger())
-	if c == nil {
+	return (&PeriodicFetcher{Client: c, Counter: counter}).Revisit(ctx, sites, last)
+}
+
+// Revisit is [Client.RevisitAll] with all of f's settings. It neither uses nor changes f's sites and batches.
+func (f *PeriodicFetcher) Revisit(ctx context.Context, sites []string, last Batch) ([]Result, error) {
+	f.mu.Lock()
+	pipeline, err := f.newPipeline(revisit.Sites(sites), last.ledger())
+	f.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	if f.Client == nil {
 		defer pipeline.Client.CloseIdle()
 	}
 	results := make([]Result, len(pipeline.Sites))
@@ -278,7 +311,7 @@ func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter
 	return results, nil
 }
 
-// A Site is an entry in a list of sites: "URL" or "URL | CSS selector".
+// A Site is an entry in a list of sites: "URL" or "URL | selector".
 type Site struct {
 	Typed string // as it was listed, with any password
 	Name  string // the URL field of its Results
@@ -310,6 +343,8 @@ var (
 	ErrDiverted   error = failure.Diverted   // it has begun to redirect, for now, to a page with almost none of its text
 	ErrIncomplete error = failure.Incomplete // almost none of its text is left, or a data request that used to work has failed
 	ErrNoElement  error = failure.NoElement  // its selector matches nothing
+
+	ErrPhraseMissing error = failure.PhraseMissing // it lacks a phrase of PeriodicFetcher.Require
 )
 
 // A Batch is one visit to every site. It is the caller's to keep or change, and
@@ -348,10 +383,19 @@ type Result struct {
 	Err      error `json:"-"` // in JSON, its text is "error" and its kind is "cause"
 
 	// Matches holds the first few matches of each term that was found.
+	// Where a term has just gained a match, that one comes first.
 	Matches map[string][]Excerpt `json:"matches,omitempty"`
 	// TextChanges holds each regular expression whose set of matched texts differs
 	// from that of the last good fetch, whether or not its count does.
 	TextChanges map[string]TextChange `json:"textChanges,omitempty"`
+
+	// Diff holds the blocks that differ from the last good fetch, if the fetcher has Diff.
+	Diff []Edit `json:"diff,omitempty"`
+
+	// CertExpires is when the first of the certificates on the way to the page does.
+	// Expiring is set when that has just come within CertDays, and again within a day.
+	CertExpires time.Time `json:"certExpires,omitzero"`
+	Expiring    bool      `json:"expiring,omitempty"`
 
 	// Warnings say what may have kept text from a page that was counted all the same.
 	Warnings []string `json:"warnings,omitempty"`
@@ -359,6 +403,7 @@ type Result struct {
 	FinalURL string        `json:"finalURL,omitempty"` // after redirects and refreshes
 	Status   int           `json:"status,omitempty"`   // 304 if the page had not changed; 0 without an answer
 	Elapsed  time.Duration `json:"elapsed,omitempty"`  // what the download took
+	Reuses   int           `json:"reuses,omitempty"`   // answers of 304 in a row; after 19, the page is fetched whole
 
 	source revisit.Source // of the last good counts
 }
@@ -366,7 +411,14 @@ type Result struct {
 // An Excerpt is one match of a term.
 type Excerpt struct {
 	Text    string `json:"text"`    // as the page spells it
-	Context string `json:"context"` // Text with a few words on each side, on one line
+	Context string `json:"context"` // Text with a few words on each side, on one line; the match is the first Text in it
+}
+
+// An Edit is a block of text that has changed: a paragraph, heading, item or cell
+// of HTML, a member of JSON, or a line of other text.
+type Edit struct {
+	Before string `json:"before"` // "" if it is new
+	After  string `json:"after"`  // "" if it is gone
 }
 
 // A TextChange tells how the texts that an expression matches have changed.
@@ -378,15 +430,19 @@ type TextChange struct {
 
 // readPage returns a site's result, and the state that it leaves for the next fetch.
 func readPage(page *revisit.Page, site revisit.Site, last revisit.State) (Result, revisit.State) {
-	now, err := page.Read(site, last)
+	now, edits, err := page.Read(site, last)
 	r, now := newResult(site.Name, last, now, err)
 	r.FinalURL, r.Status, r.Elapsed = page.Answer()
+	for _, e := range edits {
+		r.Diff = append(r.Diff, Edit(e))
+	}
 	return r, now
 }
 
 // newResult sets what a fetch has just read, or its error, beside the site's last state.
 func newResult(site string, last, now revisit.State, err error) (Result, revisit.State) {
 	r := Result{URL: site, Time: time.Now(), DownSince: last.DownSince, Failures: last.Failures, Err: err}
+	r.CertExpires, r.Expiring = now.CertExpires, now.Urgency > last.Urgency && now.CertExpires.After(r.Time)
 	if err != nil {
 		now = now.Failed(r.Time)
 		r.Previous, r.Failures, r.source = maps.Clone(last.Counts), now.Failures, now.Source
@@ -394,6 +450,7 @@ func newResult(site string, last, now revisit.State, err error) (Result, revisit
 	}
 	r.Counts, r.Previous, r.Warnings, r.source = maps.Clone(now.Counts), last.Baseline(now.Counts), slices.Clone(now.Warnings), now.Source
 	r.Matches = termscan.ByTerm(now.Matches, func(text, context string) Excerpt { return Excerpt{text, context} })
+	r.Reuses = now.Reuses
 	for term, change := range last.TextChanges(now) {
 		if r.TextChanges == nil {
 			r.TextChanges = map[string]TextChange{}
@@ -407,7 +464,8 @@ func newResult(site string, last, now revisit.State, err error) (Result, revisit
 func (r Result) state() revisit.State {
 	if r.Err != nil {
 		return revisit.State{
-			Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1), Source: r.source,
+			Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1),
+			CertExpires: r.CertExpires, Source: r.source,
 		}
 	}
 	var matches []termscan.Match
@@ -416,7 +474,10 @@ func (r Result) state() revisit.State {
 			matches = append(matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
 		}
 	}
-	return revisit.State{Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Warnings: slices.Clone(r.Warnings), Source: r.source}
+	return revisit.State{
+		Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Warnings: slices.Clone(r.Warnings),
+		Reuses: r.Reuses, CertExpires: r.CertExpires, Source: r.source,
+	}
 }
 
 // NextFailure returns the Result that follows r if its site now fails with err.
@@ -424,6 +485,13 @@ func (r Result) state() revisit.State {
 func (r Result) NextFailure(err error) Result {
 	next, _ := newResult(r.URL, r.state(), r.state(), err)
 	return next
+}
+
+// WithoutText returns r without the page's last text, which it holds for the next
+// Diff. A store of results needs that only in each site's latest.
+func (r Result) WithoutText() Result {
+	r.source.Text = ""
+	return r
 }
 
 // Changed returns, sorted, the terms or hosts whose count differs from Previous,

@@ -311,7 +311,7 @@ func TestEveryErrorOutlivesJSON(t *testing.T) {
 	all := []error{
 		urltrack.ErrInvalidURL, urltrack.ErrPrivateAddress, urltrack.ErrTooLarge, urltrack.ErrRateLimited, urltrack.ErrDisallowed,
 		urltrack.ErrNotText, urltrack.ErrEmpty, urltrack.ErrNeedsScripts, urltrack.ErrNoCharset, urltrack.ErrUnreadable,
-		urltrack.ErrDiverted, urltrack.ErrIncomplete, urltrack.ErrNoElement, context.DeadlineExceeded,
+		urltrack.ErrDiverted, urltrack.ErrIncomplete, urltrack.ErrNoElement, urltrack.ErrPhraseMissing, context.DeadlineExceeded,
 	}
 	for _, want := range all {
 		f := &urltrack.PeriodicFetcher{
@@ -329,4 +329,21 @@ func TestEveryErrorOutlivesJSON(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSitesThatFailedGoLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := saleFetcher(t, numberedSites(3)...)
+		f.Fetchers, f.Client = 1, fakeSites(func(r *http.Request) io.Reader {
+			if r.URL.Path != "/2" {
+				return drip{r}
+			}
+			return strings.NewReader("sale")
+		}).client()
+		for _, want := range []time.Duration{time.Minute, 0} {
+			if b := fetchBatch(t, f); b.Results[2].Time.Sub(b.Start) != want {
+				t.Errorf("in batch %d, the healthy site waited %v", b.Number, b.Results[2].Time.Sub(b.Start))
+			}
+		}
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/fetch/diff"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
@@ -24,9 +25,10 @@ type Kind string
 // The kinds of Event.
 const (
 	Found     Kind = "found"     // a site's first good fetch has matches
-	Changed   Kind = "changed"   // a term's count differs, or an expression's texts do
+	Changed   Kind = "changed"   // a term's count differs, or an expression's texts do, or the page's text does
 	Down      Kind = "down"      // a site has failed several times in a row
 	Recovered Kind = "recovered" // a site that was down is good again
+	Expiring  Kind = "expiring"  // a site's certificate is near its end
 
 	Listed  Kind = "listed"   // a file has gained URLs of a host that is on a watch list
 	NewHost Kind = "new-host" // a file names a host that was never seen before
@@ -40,14 +42,20 @@ type Event struct {
 	URL   string    `json:"url,omitempty"` // the site, as in its Result
 
 	Counts urltrack.Counts `json:"counts,omitempty"` // Found: of every term
-	Change *Change         `json:"change,omitempty"` // Changed
+	Change *Change         `json:"change,omitempty"` // Changed, of a term
+
+	// Diff is of Changed, for the page's text. It holds the first edits, and MoreEdits counts the
+	// rest. A very long block is cut down to its changed words, with a little context.
+	Diff      []urltrack.Edit `json:"diff,omitempty"`
+	MoreEdits int             `json:"moreEdits,omitempty"`
 
 	// Matches holds the first matches of the term that changed, or of the terms found most.
 	Matches map[string][]urltrack.Excerpt `json:"matches,omitempty"`
 
-	Error     string    `json:"error,omitempty"`    // Down: the latest failure
-	Cause     string    `json:"cause,omitempty"`    // Down: its kind, as in a Result's JSON
-	DownSince time.Time `json:"downSince,omitzero"` // Down and Recovered: the first failure
+	Error       string    `json:"error,omitempty"`      // Down: the latest failure
+	Cause       string    `json:"cause,omitempty"`      // Down: its kind, as in a Result's JSON
+	DownSince   time.Time `json:"downSince,omitzero"`   // Down and Recovered: the first failure
+	CertExpires time.Time `json:"certExpires,omitzero"` // Expiring
 
 	// These are of Listed and NewHost.
 	File  string     `json:"file,omitempty"`
@@ -67,6 +75,8 @@ type Change struct {
 const (
 	defaultDownAfter = 2
 	termsShown       = 5 // in a Found line
+	maxEdits         = 50
+	maxBlock         = 1000 // bytes
 )
 
 // Events returns the news in one result of a batch. A site is down once it has
@@ -77,6 +87,9 @@ func Events(batch int, r urltrack.Result, downAfter int) (events []Event) {
 		events = append(events, e)
 	}
 	downAfter = cmp.Or(downAfter, defaultDownAfter)
+	if r.Expiring {
+		add(Event{Kind: Expiring, CertExpires: r.CertExpires})
+	}
 	earlier := earlierFailures(r)
 	if r.Err != nil {
 		if earlier+1 == downAfter {
@@ -91,7 +104,16 @@ func Events(batch int, r urltrack.Result, downAfter int) (events []Event) {
 		add(Event{Kind: Found, Counts: r.Counts, Matches: matchesOf(r, mostFound(r.Counts)...)})
 	}
 	for _, term := range r.Changed() {
-		add(Event{Kind: Changed, Change: &Change{term, r.Previous[term], r.Counts[term], r.TextChanges[term]}, Matches: matchesOf(r, term)})
+		change := &Change{term, r.Previous[term], r.Counts[term], r.TextChanges[term]}
+		change.Before, change.After = diff.Abridge(change.Before, change.After, maxBlock)
+		add(Event{Kind: Changed, Change: change, Matches: matchesOf(r, term)})
+	}
+	if len(r.Diff) > 0 {
+		e := Event{Kind: Changed, MoreEdits: max(0, len(r.Diff)-maxEdits)}
+		for _, edit := range r.Diff[:len(r.Diff)-e.MoreEdits] {
+			e.Diff = append(e.Diff, urltrack.Edit(diff.Edit(edit).Abridged(maxBlock)))
+		}
+		add(e)
 	}
 	return events
 }
@@ -152,6 +174,10 @@ func (e Event) detail() string {
 		return ": " + e.Error
 	case e.Kind == Recovered:
 		return fmt.Sprintf(" after %v", e.Time.Sub(e.DownSince).Round(time.Second))
+	case e.Kind == Expiring:
+		return ": its certificate expires " + timeLeft(e.CertExpires.Sub(e.Time)) + ", on " + e.CertExpires.Format("2 January 2006 at 15:04 MST")
+	case len(e.Diff) > 0:
+		return ": " + e.edits()
 	case e.Change != nil:
 		c := e.Change
 		return fmt.Sprintf(": %q %d -> %d%s%s", c.Term, c.From, c.To, textChange(c.TextChange), e.context(c.Term, c.After))
@@ -166,7 +192,37 @@ func (e Event) detail() string {
 	return ": " + strings.Join(parts, ", ")
 }
 
+func timeLeft(d time.Duration) string {
+	const day = 24 * time.Hour
+	if d <= day {
+		return "within a day"
+	}
+	return fmt.Sprintf("in %d days", (d+day-1)/day)
+}
+
+// maxWhole is the most bytes of a block that a line quotes whole.
+const maxWhole = 100
+
+func (e Event) edits() string {
+	var parts []string
+	for _, edit := range e.Diff {
+		switch edit := diff.Edit(edit).Abridged(maxWhole); {
+		case edit.Before == "":
+			parts = append(parts, `added "`+edit.After+`"`)
+		case edit.After == "":
+			parts = append(parts, `removed "`+edit.Before+`"`)
+		default:
+			parts = append(parts, `was "`+edit.Before+`", now "`+edit.After+`"`)
+		}
+	}
+	if e.MoreEdits > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", e.MoreEdits))
+	}
+	return strings.Join(parts, "; ")
+}
+
 func textChange(c urltrack.TextChange) (s string) {
+	c.Before, c.After = diff.Abridge(c.Before, c.After, maxWhole)
 	if len(c.Before) > 0 {
 		s += `, was "` + strings.Join(c.Before, `", "`) + `"`
 	}
@@ -188,6 +244,9 @@ func (e Event) context(term string, newTexts []string) string {
 			shown = excerpt
 			break
 		}
+	}
+	if len(newTexts) > 0 && len(newTexts[0]) > maxWhole { // it is its own context
+		return ""
 	}
 	return ` in "` + shown.Context + `"`
 }

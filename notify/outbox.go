@@ -71,7 +71,7 @@ func (o *Outbox) Add(events ...Event) {
 
 // key is the same for events that tell the same news of a batch.
 func (e Event) key() uint64 {
-	return xxhash.Sum64String(fmt.Sprint(e.Kind, " ", e.URL, " ", e.Counts, " ", e.Change))
+	return xxhash.Sum64String(fmt.Sprint(e.Kind, " ", e.URL, " ", e.Counts, " ", e.Change, " ", e.Diff))
 }
 
 func (o *Outbox) save() {

@@ -3,6 +3,7 @@ package notify_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +16,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/urltrack/urltrack"
+	web "github.com/urltrack/urltrack/internal/testkit/testweb"
 	"github.com/urltrack/urltrack/notify"
 )
 
@@ -125,5 +127,27 @@ func TestCommand(t *testing.T) {
 			t.Errorf("%s: %v", line, err)
 		}
 		cancel()
+	}
+}
+
+func TestALateEditInALongBlockIsShown(t *testing.T) {
+	const blocks = `re:[^\n]+`
+	start := strings.Repeat("These terms apply to all. ", 21)
+	site := web.Serve(t, web.Pages{"/": web.InTurn(web.HTML("<p>"+start+"Return within 30 days."), web.HTML("<p>"+start+"Return within 7 days."))})
+	counter, err := urltrack.NewTermCounter([]string{blocks}, urltrack.TermOptions{})
+	f := &urltrack.PeriodicFetcher{Sites: []string{site.URL}, Counter: counter, Diff: true}
+	_, firstErr := f.Fetch(t.Context())
+	b, secondErr := f.Fetch(t.Context())
+	if err := errors.Join(err, firstErr, secondErr); err != nil {
+		t.Fatal(err)
+	}
+	events := notify.Events(b.Number, b.Results[0], 0)
+	for _, e := range events {
+		if !strings.HasSuffix(e.String(), `was "… terms apply to all. Return within 30 days.", now "… terms apply to all. Return within 7 days."`) {
+			t.Errorf("got %s", e)
+		}
+	}
+	if len(events) != 2 {
+		t.Errorf("got %v", events)
 	}
 }

@@ -18,7 +18,8 @@ type Counter struct {
 	ID      string   // the same for counters that count alike
 	Terms   []string // nil if it has no list of them
 	Accepts func(contentType string) bool
-	Count   func(*transport.Response, *pagetext.Findings) (map[string]int, error)
+	// Count is nil if nothing is counted.
+	Count func(*transport.Response, *pagetext.Findings) (map[string]int, error)
 
 	termSet TermSet
 }

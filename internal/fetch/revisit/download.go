@@ -59,6 +59,13 @@ func fetch(ctx context.Context, client *transport.Client, req transport.Request,
 	return d
 }
 
+// fetchStatus gets a page's answer, without its body.
+func fetchStatus(ctx context.Context, client *transport.Client, url string) (d download) {
+	url = weburl.WithoutFragment(url)
+	d.get(ctx, client.Visit(url), transport.Request{URL: url, Accept: func(string) bool { return false }, Prefix: 1})
+	return d
+}
+
 func (d *download) contentType() string { return d.resp.Header.Get("Content-Type") }
 
 func (d *download) get(ctx context.Context, visit *transport.Visit, req transport.Request) {

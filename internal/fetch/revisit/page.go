@@ -3,30 +3,30 @@ package revisit
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"time"
 
-	"golang.org/x/net/html"
-
+	"github.com/urltrack/urltrack/internal/fetch/diff"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
-	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
 // A Page is a download that is being counted, for each of the sites that share it.
 type Page struct {
 	download
-	sites   []int // indexes in the Pipeline's Sites
-	lease   *lease
-	counter *Counter
+	sites        []int // indexes in the Pipeline's Sites
+	lease        *lease
+	counter      *Counter
+	watch        *Watch
+	isStatusOnly bool // the body was not read
+	certExpires  time.Time
 
 	source     htmlscan.Source // these are read for the first site that needs them
-	tree       *html.Node
+	tree       htmltree.Element
+	document   any // the page as JSON
 	appearance *pagetext.Appearance
 }
 
@@ -42,57 +42,96 @@ func (p *Page) Answer() (finalURL string, status int, elapsed time.Duration) {
 	return finalURL, status, p.elapsed
 }
 
-// Read counts for one site, and returns the state that follows its last.
-// With an error, that state has yet to be marked as Failed.
-func (p *Page) Read(site Site, last State) (State, error) {
+// Read looks at the page for one site. It returns the state that follows its last,
+// and the edits to its text. With an error, that state has yet to be marked as Failed.
+func (p *Page) Read(site Site, last State) (now State, edits []diff.Edit, err error) {
+	now, edits, err = p.compare(site, last)
+	if now.CertExpires = p.certExpires; p.certExpires.IsZero() && p.err != nil {
+		now.CertExpires = last.CertExpires
+	}
+	now.Urgency = p.watch.urgency(now.CertExpires)
+	return now, edits, err
+}
+
+func (p *Page) compare(site Site, last State) (State, []diff.Edit, error) {
 	switch {
+	case errors.Is(p.err, failure.PrivateAddress):
+		return last, nil, fmt.Errorf("%w; to allow it, set ALLOW_PRIVATE=true (in a program, Client.Reach)", failure.WithoutURL(p.err))
 	case p.err != nil:
-		return last, failure.WithoutURL(p.err)
+		return last, nil, failure.WithoutURL(p.err)
 	case p.isNotModified():
-		last.Version.Reuses++
-		return last, nil
+		last.Reuses++
+		return last, nil, nil
 	}
-	now, err := p.count(site)
-	if err != nil {
-		return last, err
+	now := State{Counts: map[string]int{}}
+	now.Version = Version{Counter: p.counter.ID, Watch: p.watch.id, Rules: termscan.Rules, Terms: p.counter.termSet}
+	if p.isStatusOnly {
+		return now, nil, nil
 	}
-	latest := last.Baseline(now.Counts)
+	found := &pagetext.Findings{Earlier: last.Version.Searched}
+	if err := p.look(site, found, &now); err != nil {
+		return last, nil, err
+	}
+
+	edits, before := p.watch.edits(last, now), last.Baseline(now.Counts)
+	latest := before
 	if last.Doubted != nil { // so that any count that rises ends a doubt
 		latest = last.Doubted
 	}
-	if anyAbove(last.Counts, now.Counts) && !anyAbove(now.Counts, latest) {
+	textWent, textCame := textMoved(edits)
+	if (textWent || anyAbove(before, now.Counts)) && !textCame && !anyAbove(now.Counts, latest) {
 		if err := p.doubt(last.Version, now.Version); err != nil {
 			last.Doubted = now.Counts
-			return last, err
+			return last, nil, err
 		}
 	}
-	return now, nil
+	now.Matches = now.Matches.Promote(found.Fresh, last.Matches, func(term string) bool {
+		return now.Counts[term] > before[term] || now.Counts[term] == before[term] && now.Version.Texts[term].Sum != last.Version.Texts[term].Sum
+	})
+	return now, edits, nil
 }
 
-func (p *Page) count(site Site) (State, error) {
+// look fills in now from the site's part of the page.
+func (p *Page) look(site Site, found *pagetext.Findings, now *State) error {
 	part, err := p.part(site)
 	if err != nil {
-		return State{}, err
+		return err
 	}
-	found := &pagetext.Findings{IsPart: part != p.resp, UnnamedCharset: part != p.resp && p.source.Unnamed}
-	counts, err := p.counter.Count(part, found)
-	if err != nil {
-		return State{}, err
-	} else if counts == nil {
-		counts = map[string]int{}
+	found.IsPart, found.UnnamedCharset = part != p.resp, part != p.resp && p.source.Unnamed
+	text := pagetext.Page{
+		Body: part.Body, ContentType: part.Header.Get("Content-Type"), Rendered: part.Rendered,
+		Findings: &pagetext.Findings{IsPart: found.IsPart, UnnamedCharset: found.UnnamedCharset},
 	}
-	found.KeepOnly(counts)
-	v := Version{
-		Validators: p.validators(), Searched: found.Searched.Text,
-		Counter: p.counter.ID, Rules: termscan.Rules, Terms: p.counter.termSet, Texts: found.Texts,
+	if err := p.watch.check(text); err != nil {
+		return err
 	}
-	whole := found.Searched
+	if p.counter.Count != nil {
+		counts, err := p.counter.Count(part, found)
+		if err != nil {
+			return err
+		} else if counts != nil {
+			now.Counts = counts
+		}
+		found.KeepOnly(counts)
+	}
+	if p.watch.Diff {
+		lines, appearance, err := pagetext.Lines(text)
+		if err != nil {
+			return err
+		}
+		if now.Text = p.watch.newText(lines); !found.IsPart {
+			p.appearance = &appearance
+		}
+	}
+
+	v, whole := &now.Version, found.Searched
 	if found.IsPart || !found.IsVisible {
 		whole = p.glance()
 		v.Whole = whole.Text
 	}
-	v.Signs = p.signs(whole.Password)
-	return State{Counts: counts, Matches: found.Matches, Warnings: p.warnings(v), Source: Source{Version: v}}, nil
+	v.Validators, v.Searched, v.Texts, v.Signs = p.validators(), found.Searched.Text, found.Texts, p.signs(whole.Password)
+	now.Matches, now.Warnings = found.Matches, p.warnings(*v)
+	return nil
 }
 
 func (p *Page) glance() pagetext.Appearance {
@@ -100,34 +139,4 @@ func (p *Page) glance() pagetext.Appearance {
 		p.appearance = new(pagetext.Glance(pagetext.Page{Body: p.resp.Body, ContentType: p.contentType()}))
 	}
 	return *p.appearance
-}
-
-// part returns what to count in: the page, or the elements that the site's selector
-// chooses, as a page of their own.
-func (p *Page) part(site Site) (*transport.Response, error) {
-	contentType := p.contentType()
-	switch {
-	case p.resp.Refused:
-		return nil, pagetext.NotText(contentType)
-	case site.selector == nil:
-		return p.resp, nil
-	case len(p.resp.Body) == 0:
-		return nil, failure.Empty
-	case !htmlscan.IsHTML(contentType):
-		return nil, fmt.Errorf("%w %q, as the page is %s and not HTML", failure.NoElement, site.css, htmlscan.MediaType(contentType))
-	case p.tree == nil:
-		p.source = htmlscan.Read(p.resp.Body, contentType)
-		p.tree = htmltree.Parse(p.source)
-	}
-	body := htmlscan.Parts(p.tree, site.selector.Match)
-	if !p.resp.Rendered && p.source.LeavesToScripts(body) {
-		return nil, fmt.Errorf("selector %q: %w", site.css, failure.NeedsScripts)
-	}
-	if body == nil {
-		return nil, fmt.Errorf("%w %q", failure.NoElement, site.css)
-	}
-	header := http.Header{}
-	maps.Copy(header, p.resp.Header)
-	header.Set("Content-Type", "text/html; charset=utf-8")
-	return &transport.Response{URL: p.resp.URL, Status: p.resp.Status, Header: header, Body: body, Rendered: p.resp.Rendered, Missing: p.resp.Missing}, nil
 }

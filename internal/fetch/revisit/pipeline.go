@@ -2,6 +2,7 @@ package revisit
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,7 @@ import (
 type Pipeline struct {
 	Client            *transport.Client
 	Counter           Counter
+	Watch             Watch
 	Sites             []Site
 	Last              map[string]State // by Site.Name
 	Fetchers, Parsers int
@@ -62,10 +64,11 @@ func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page, last
 // prepare returns the groups of sites that share a request, in the order to fetch them.
 func (p *Pipeline) prepare() [][]int {
 	p.Counter.termSet = NewTermSet(p.Counter.Terms)
+	p.Watch.id = p.Watch.newID()
 	p.states = make([]State, len(p.Sites))
 	for i := range p.Sites {
 		site := &p.Sites[i]
-		p.states[i] = p.Last[site.Name].adaptedTo(&p.Counter)
+		p.states[i] = p.Last[site.Name].adaptedTo(&p.Counter, p.Watch)
 		if !p.Client.Renders() {
 			site.url = weburl.WithoutFragment(site.url)
 		}
@@ -74,12 +77,22 @@ func (p *Pipeline) prepare() [][]int {
 	if p.Fetchers > p.Client.PerHost {
 		alternateHosts(groups, p.Sites)
 	}
+	// A site that failed may hang again, and would hold up those behind it.
+	slices.SortStableFunc(groups, func(a, b []int) int { return p.failedLast(a) - p.failedLast(b) })
 	return groups
+}
+
+// failedLast returns 1 if all of a group's sites did, and otherwise 0.
+func (p *Pipeline) failedLast(sites []int) int {
+	if slices.ContainsFunc(sites, func(i int) bool { return p.states[i].Failures == 0 }) {
+		return 0
+	}
+	return 1
 }
 
 // download fetches the page that some sites share, unless all their counts still hold.
 func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
-	page, site := &Page{sites: sites, counter: &p.Counter, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
+	page, site := &Page{sites: sites, counter: &p.Counter, watch: &p.Watch, lease: &lease{budget: &p.budget}}, p.Sites[sites[0]]
 	if page.err = site.Err; page.err != nil {
 		return page
 	}
@@ -89,7 +102,16 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 			have = Validators{}
 		}
 	}
-	page.download = fetch(ctx, p.Client, transport.Request{URL: site.url, Accept: p.Counter.Accepts, Hold: page.lease.hold, Render: true}, have)
+	page.isStatusOnly = p.Counter.Count == nil && !p.Watch.Diff && p.Watch.Require == nil &&
+		!slices.ContainsFunc(sites, func(i int) bool { return p.Sites[i].css != "" })
+	expiry := &expiry{firstOnly: p.Client.Renders() && !page.isStatusOnly}
+	if ctx := expiry.traced(ctx); page.isStatusOnly {
+		page.download = fetchStatus(ctx, p.Client, site.url)
+	} else {
+		req := transport.Request{URL: site.url, Accept: p.Counter.Accepts, Hold: page.lease.hold, Render: true}
+		page.download = fetch(ctx, p.Client, req, have)
+	}
+	page.certExpires = expiry.after(page.err)
 	return page
 }
 

@@ -276,9 +276,6 @@ func TestASiteWithoutASchemeIsHTTPS(t *testing.T) {
 func TestBeforeSuppliesTheSitesAndCounter(t *testing.T) {
 	s := newShop(t, `<a href="https://example.com/">`)
 	f := &urltrack.PeriodicFetcher{Sites: []string{"replaced"}}
-	if _, err := f.Fetch(t.Context()); err == nil || !strings.Contains(err.Error(), "no Counter") {
-		t.Errorf("without a counter, got %v", err)
-	}
 	f.Before = func(context.Context) error {
 		f.SetSites([]string{s.URL})
 		f.SetCounter(urltrack.HostExtractor{})

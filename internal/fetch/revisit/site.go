@@ -4,9 +4,12 @@ package revisit
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/theory/jsonpath"
 
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -19,9 +22,10 @@ type Site struct {
 	Page  string // the URL in normal form, without a password
 	Err   error  // why it cannot be fetched
 
-	url      string // with any password and route
-	css      string
-	selector *htmltree.Selector // nil for the whole page
+	url      string             // with any password and route
+	css      string             // or a JSONPath
+	selector *htmltree.Selector // at most one of these two is set
+	path     *jsonpath.Path
 }
 
 // Sites reads a list of sites as people type them, and drops the repeats.
@@ -36,7 +40,7 @@ func Sites(list []string) []Site {
 	return sites
 }
 
-// ParseSite reads "URL" or "URL | CSS selector".
+// ParseSite reads "URL" or "URL | selector". A selector that starts with $ is a JSONPath.
 func ParseSite(typed string) Site {
 	address, css, hasSelector := Split(typed)
 	s := Site{Name: address, Typed: typed, css: css}
@@ -50,7 +54,11 @@ func ParseSite(typed string) Site {
 	}
 	if hasSelector {
 		var err error
-		s.selector, err = htmltree.ParseSelector(css)
+		if !strings.HasPrefix(css, "$") {
+			s.selector, err = htmltree.ParseSelector(css)
+		} else if s.path, err = jsonpath.Parse(css); err != nil {
+			err = fmt.Errorf("bad JSONPath %q: %w", css, err)
+		}
 		s.Name, s.Err = s.Name+" | "+css, cmp.Or(s.Err, err)
 	}
 	return s

@@ -16,12 +16,14 @@ const maxReuses = 19
 // A State is what is remembered of a site from one fetch to the next. Its maps and
 // slices are never changed, so that states may share them.
 type State struct {
-	Batch     int            // the last that listed it
-	Counts    map[string]int // the last good ones, or nil
-	Matches   termscan.Matches
-	Warnings  []string
-	DownSince time.Time
-	Failures  int // in a row
+	Batch       int            // the last that listed it
+	Counts      map[string]int // the last good ones, or nil
+	Matches     termscan.Matches
+	Warnings    []string
+	DownSince   time.Time
+	Failures    int // in a row
+	Reuses      int // answers of 304 since the page was fetched whole
+	CertExpires time.Time
 	Source
 }
 
@@ -31,18 +33,20 @@ type Source struct {
 	Version   Version        `json:"version,omitzero"`
 	Uncounted []string       `json:"uncounted,omitempty"` // the terms added since
 	Doubted   map[string]int `json:"doubted,omitzero"`    // the counts of a later fetch, which failed by the rule of doubt
+	Urgency   Urgency        `json:"urgency,omitempty"`   // of its certificate
+	Text      Text           `json:"text,omitempty"`      // if that is watched
 }
 
 // A Version identifies the page that some counts came from, and how they were made.
 type Version struct {
 	Validators
-	Reuses int   `json:"reuses,omitempty"` // answers of 304 since it was fetched whole
-	Signs  Signs `json:"doubts,omitzero"`
+	Signs Signs `json:"doubts,omitzero"`
 
 	Searched pagetext.Sketch `json:"searched,omitempty"`
 	Whole    pagetext.Sketch `json:"whole,omitempty"` // of the page's visible text, unless that is what was searched
 
-	Counter string                      `json:"counter"` // its ID; empty in a result that the caller made up
+	Counter string                      `json:"counter"`         // its ID; empty in a result that the caller made up
+	Watch   string                      `json:"watch,omitempty"` // the ID of that
 	Rules   int                         `json:"rules,omitempty"`
 	Terms   TermSet                     `json:"terms,omitzero"` // at the last fetch, good or not; nil if unknown
 	Texts   map[string]termscan.TextSet `json:"texts,omitempty"`
@@ -61,21 +65,23 @@ func (s State) Failed(at time.Time) State {
 		s.DownSince = at
 	}
 	s.Failures++
+	s.Reuses = 0
 	s.Matches, s.Warnings, s.Version.Validators = termscan.Matches{}, nil, Validators{} // so the next fetch is whole
 	return s
 }
 
 // adaptedTo returns the state as the coming fetch needs it: with validators only
 // if its counts may be reused, and with counts only of what c counts.
-func (s State) adaptedTo(c *Counter) State {
+func (s State) adaptedTo(c *Counter, w Watch) State {
 	v := &s.Version
 	if v.Counter != "" && v.Rules != termscan.Rules { // counts by other rules cannot be compared
 		s.Counts, s.Source = nil, Source{}
 	}
+	if s.Reuses >= maxReuses || v.Watch != w.id || w.Diff && s.Text == "" {
+		v.Validators = Validators{}
+	}
 	if v.Counter == c.ID && (v.Terms == nil || v.Terms.equal(c.termSet)) {
-		if v.Terms = c.termSet; v.Reuses >= maxReuses {
-			v.Validators = Validators{}
-		}
+		v.Terms = c.termSet
 		return s
 	}
 	before := v.Terms

@@ -1,6 +1,7 @@
 package pagetext
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"sync"
@@ -13,24 +14,29 @@ import (
 // tell of the very text that was counted.
 type Findings struct {
 	// The fetcher sets these.
-	IsPart         bool // a selector chose the page's elements
-	UnnamedCharset bool // the page that they are from is not UTF-8, and names no charset
+	IsPart         bool   // a selector chose the page's elements
+	UnnamedCharset bool   // the page that they are from is not UTF-8, and names no charset
+	Earlier        Sketch // of the text that was searched the last time
 
 	termscan.Found
-	Searched  Appearance // of the text
-	IsVisible bool       // that text is what a reader sees, and not the source
+	Fresh     termscan.Matches // from the blocks that Earlier lacks
+	Searched  Appearance       // of the text
+	IsVisible bool             // that text is what a reader sees, and not the source
 
 	mu         sync.Mutex // a wrapper may run several counters at once
 	searches   int
 	termsFound int
 }
 
-func (f *Findings) add(termsFound int, found termscan.Found, r *reading) {
+func (f *Findings) add(s *Search, termsFound int, found termscan.Found, r *reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.termsFound += termsFound
 	if f.searches++; f.searches == 1 {
 		f.Found, f.Searched, f.IsVisible = found, Appearance{r.sketch(), r.showsPassword}, !r.raw
+		if f.Earlier != nil && !bytes.Equal(f.Earlier, f.Searched.Text) {
+			f.Fresh = s.FindEnds(r.blocksNotIn(f.Earlier))
+		}
 		return
 	}
 	f.Matches = termscan.Collect(slices.AppendSeq(slices.Collect(f.Matches.All()), found.Matches.All()))

@@ -1,6 +1,8 @@
 package pagetext
 
 import (
+	"bytes"
+	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
@@ -39,4 +41,33 @@ func Blocks(body []byte, contentType string) (blocks []string) {
 		}
 	}
 	return blocks
+}
+
+// Lines returns what a reader sees of a page of any type, to compare with another
+// version: each block of HTML but the title, each member of JSON, and each line of
+// other text, with single spaces between words. It also returns the page's appearance.
+func Lines(p Page) (lines []string, _ Appearance, err error) {
+	var indented bytes.Buffer
+	if strings.HasSuffix(htmlscan.MediaType(p.ContentType), "json") && json.Indent(&indented, p.Body, "", "") == nil {
+		p.Body = indented.Bytes()
+	}
+	r, err := read(p, false)
+	defer r.release()
+	if err != nil {
+		return nil, Appearance{}, err
+	}
+	appearance := Appearance{r.sketch(), r.showsPassword}
+	add := func(line []byte) { // valid and without NUL, so that it is the same after a trip through JSON
+		lines = append(lines, strings.ReplaceAll(strings.ToValidUTF8(string(htmlscan.CollapseSpaces(line)), "\uFFFD"), "\x00", "\uFFFD"))
+	}
+	for block := range r.blocks() {
+		if r.isHTML {
+			add(block)
+			continue
+		}
+		for line := range bytes.Lines(block) {
+			add(line)
+		}
+	}
+	return lines, appearance, nil
 }

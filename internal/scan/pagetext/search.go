@@ -56,7 +56,7 @@ func NewSearch(m *termscan.Matcher, raw bool) *Search {
 var scriptClass = regexp.MustCompile(`\\p\{(\w+)\}`)
 
 func isNonWestern(term string) bool {
-	if strings.HasPrefix(term, "re:") {
+	if strings.Contains(term, `\p{`) {
 		for _, class := range scriptClass.FindAllStringSubmatch(term, -1) {
 			if unicode.Scripts[class[1]] != nil && class[1] != "Latin" && class[1] != "Common" {
 				return true
@@ -86,6 +86,6 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 		return s.Count(r.text), nil
 	}
 	counts, found := s.Find(r.text)
-	p.Findings.add(len(counts), found, r)
+	p.Findings.add(s, len(counts), found, r)
 	return counts, nil
 }

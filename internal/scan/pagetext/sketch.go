@@ -46,6 +46,22 @@ func (r *reading) sketch() (s Sketch) {
 	return s
 }
 
+// blocksNotIn returns the text of the blocks that an earlier text lacked, with an ellipsis for each gap.
+func (r *reading) blocksNotIn(earlier Sketch) (text []byte) {
+	known, isGap := earlier.hashes(), false
+	for block := range r.blocks() {
+		if known[blockHash(block)] {
+			isGap = len(text) > 0
+			continue
+		}
+		if isGap {
+			text = append(append(text, "…"...), htmlscan.Break)
+		}
+		text, isGap = append(append(text, block...), htmlscan.Break), false
+	}
+	return text
+}
+
 // Blocks returns how many blocks the text has.
 func (s Sketch) Blocks() int { return len(s) / sketchEntry }
 

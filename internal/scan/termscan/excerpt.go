@@ -30,7 +30,7 @@ func (s *scan) matches() Matches {
 	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: len(s.found)}
 	for _, term := range s.found {
 		for _, at := range s.tallies[term].firsts[:min(s.tallies[term].count, maxMatches)] {
-			text, offset := s.locate(at), 0
+			text, offset := s.locate(at, maxMatchSize), 0
 			context := s.contextOf(text)
 			if !isDense {
 				offset, s.shown = len(s.shown)-context.start, append(s.shown, s.spelled[context.start:context.end]...)
@@ -67,12 +67,12 @@ func tidy(s string) string {
 	return s
 }
 
-// locate returns the stretch of the spelled text that became text[at.start:at.end].
-func (s *scan) locate(at span) span {
+// locate returns the stretch of the spelled text that became text[at.start:at.end], cut to about most bytes.
+func (s *scan) locate(at span, most int) span {
 	if len(s.converter.shifts) > 0 {
 		at = span{s.sourceOf(at.start), s.sourceOf(at.end)}
 	}
-	at.end = min(at.end, at.start+maxMatchSize)
+	at.end = min(at.end, at.start+most)
 	for limit := at.start - utf8.UTFMax; at.start > max(0, limit) && at.start < len(s.spelled) && !utf8.RuneStart(s.spelled[at.start]); {
 		at.start--
 	}
@@ -101,13 +101,24 @@ func (s *scan) sourceOf(normal int) int {
 }
 
 // contextOf widens a stretch of the spelled text by whole words, or in a script
-// without spaces by whole characters.
+// without spaces by whole characters. It starts after any word that holds the same
+// text, so that the first such text in a context is always the match.
 func (s *scan) contextOf(at span) span {
 	text := s.spelled
 	start, end := max(0, at.start-contextSize), min(len(text), at.end+contextSize)
 	if start > 0 {
 		if i := firstSpace(text[start-1 : at.start-contextSize/4]); i >= 0 {
 			start += i
+		}
+	}
+	for start < at.start {
+		same := start + bytes.Index(text[start:at.end], text[at.start:at.end])
+		if same == at.start {
+			break
+		}
+		start = at.start
+		if i := firstSpace(text[same:at.start]); i >= 0 {
+			start = same + i + 1
 		}
 	}
 	if end < len(text) {

@@ -16,7 +16,7 @@ type Found struct {
 type Match struct {
 	Term    string
 	Text    string // as the text spells it
-	Context string // Text with a few words on each side
+	Context string // Text with a few words on each side; it is the first Text in that
 }
 
 // Matches are the first few of each term, which are together. A page may have
@@ -89,4 +89,51 @@ func ByTerm[T any](m Matches, excerpt func(text, context string) T) map[string][
 		}
 	}
 	return groups
+}
+
+// Promote returns m with a new match first for each term that has changed. It is one of
+// fresh, which are from the blocks that are new: the first that earlier lacks, or the last.
+func (m Matches) Promote(fresh, earlier Matches, hasChanged func(term string) bool) Matches {
+	known, news := map[Match]bool{}, map[string]Match{}
+	for match := range earlier.All() {
+		known[match] = true
+	}
+	for match := range fresh.All() {
+		if chosen, ok := news[match.Term]; hasChanged(match.Term) && (!ok || known[chosen]) {
+			news[match.Term] = match
+		}
+	}
+	if len(news) == 0 {
+		return m
+	}
+	var list []Match
+	for _, firsts := range m.byTerm() {
+		if match, ok := news[firsts[0].Term]; ok {
+			// Among the first, the same match has the words of the blocks round it too.
+			if i := slices.IndexFunc(firsts, match.isWithin); i >= 0 {
+				match = firsts[i]
+				firsts = slices.Delete(firsts, i, i+1)
+			}
+			firsts = slices.Insert(firsts[:min(len(firsts), maxMatches-1)], 0, match)
+		}
+		list = append(list, firsts...)
+	}
+	return Collect(list)
+}
+
+func (m Matches) byTerm() (groups [][]Match) {
+	for match := range m.All() {
+		if len(groups) == 0 || groups[len(groups)-1][0].Term != match.Term {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], match)
+	}
+	return groups
+}
+
+// isWithin reports whether other is the same match, with as much context or more.
+func (m Match) isWithin(other Match) bool {
+	before, after, _ := strings.Cut(m.Context, m.Text)
+	otherBefore, otherAfter, _ := strings.Cut(other.Context, other.Text)
+	return m.Text == other.Text && strings.HasSuffix(otherBefore, before) && strings.HasPrefix(otherAfter, after)
 }

@@ -1,6 +1,7 @@
 package termscan
 
 import (
+	"iter"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -17,7 +18,8 @@ const maxSpelledClass = 512
 // An expression is a term that is a regular expression.
 type expression struct {
 	*regexp.Regexp
-	clue clue
+	clue  clue
+	bound *bound // nil if every match counts
 }
 
 // compile returns the expression for text in the form f, which may be nil.
@@ -48,7 +50,28 @@ func compile(expr string, f *form, wholeWord bool) (*expression, error) {
 	if wholeWord && !lazy {
 		re.Longest() // or else cat|category would never find the second word
 	}
-	return &expression{re, clueOf(tree)}, nil
+	return &expression{Regexp: re, clue: clueOf(tree)}, nil
+}
+
+// matchesIn yields the matches in a window of text. With a bound, a match's number is
+// in its first group, or in the whole if that has no digit.
+func (e *expression) matchesIn(text []byte, window span) iter.Seq[span] {
+	find := e.FindAllIndex
+	if e.bound != nil {
+		find = e.FindAllSubmatchIndex
+	}
+	return func(yield func(span) bool) {
+		for _, found := range find(text[window.start:window.end], -1) {
+			at := span{window.start + found[0], window.start + found[1]}
+			number := at
+			if len(found) > 2 && found[2] >= 0 && slices.ContainsFunc(text[window.start:][found[2]:found[3]], isDigit) {
+				number = span{window.start + found[2], window.start + found[3]}
+			}
+			if (e.bound == nil || e.bound.passes(text, number)) && !yield(at) {
+				return
+			}
+		}
+	}
 }
 
 // walk visits each node after those below it.

@@ -22,6 +22,7 @@ type scan struct {
 
 	// These are for Find.
 	wantsTexts bool
+	wantsLast  bool   // in the last place of firsts
 	spelled    []byte // the text as it is shown
 	shown      []byte // room for the parts of it that are
 	texts      map[string]TextSet
@@ -103,14 +104,14 @@ func (s *scan) hit(id uint32, end int) {
 			if t.count == 0 {
 				s.found = append(s.found, term)
 			}
-			t.add(at)
+			t.add(at, s.wantsLast)
 		}
 	}
 }
 
-func (t *tally) add(at span) {
-	if t.count < maxMatches {
-		t.firsts[t.count] = at
+func (t *tally) add(at span, keepLast bool) {
+	if t.count < maxMatches || keepLast {
+		t.firsts[min(t.count, maxMatches-1)] = at
 	}
 	t.count, t.end = t.count+1, at.end
 }
@@ -154,14 +155,14 @@ func (s *scan) runExpression(term int) {
 		}
 	}
 	var set TextSet
+	expr := s.expressions[term]
 	for _, w := range s.windows[term] {
-		start, end := max(whole.start, w.start-1), min(whole.end, w.end+1)
-		for _, found := range s.expressions[term].FindAllIndex(s.text[start:end], -1) {
-			at := span{start + found[0], start + found[1]}
+		for at := range expr.matchesIn(s.text, span{max(whole.start, w.start-1), min(whole.end, w.end+1)}) {
 			if at.start == at.end || s.splitsWord(s.text, at.start, at.end) {
 				continue
 			}
-			if s.tallies[term].add(at); s.wantsTexts {
+			s.tallies[term].add(at, s.wantsLast)
+			if s.wantsTexts && expr.bound == nil { // a number is news only as it crosses its bound
 				s.addText(&set, at)
 			}
 		}
@@ -182,6 +183,6 @@ func (s *scan) end() {
 		}
 	}
 	s.text, s.found, s.matched = s.text[:0], s.found[:0], 0
-	s.wantsTexts, s.spelled, s.texts = false, nil, nil
+	s.wantsTexts, s.wantsLast, s.spelled, s.texts = false, false, nil, nil
 	s.scans.Put(s)
 }

@@ -52,7 +52,8 @@ type Matcher struct {
 // A needle is a plain term's normal form, or a literal of an expression's clue.
 type needle struct{ term, size int32 }
 
-// New compiles terms, ignoring repeats. One that starts with "re:" is a regular expression.
+// New compiles terms, ignoring repeats. One that starts with "re:" is a regular
+// expression, and so is the end of "below:NUMBER:EXPR" and "above:NUMBER:EXPR".
 func New(terms []string, opts Options) (*Matcher, error) {
 	m := &Matcher{opts: opts}
 	switch {
@@ -89,6 +90,12 @@ func New(terms []string, opts Options) (*Matcher, error) {
 // add compiles a term, and returns the strings that the automaton is to find for it.
 func (m *Matcher) add(term string) (needles []string, err error) {
 	source, isRegexp := strings.CutPrefix(term, "re:")
+	bound, bounded, err := cutBound(term)
+	if err != nil {
+		return nil, err
+	} else if bound != nil {
+		source, isRegexp = bounded, true
+	}
 	needles = []string{source}
 	if m.form != nil {
 		needles[0] = m.form.of(source)
@@ -101,6 +108,7 @@ func (m *Matcher) add(term string) (needles []string, err error) {
 		if expr, err = compile(source, m.form, m.opts.WholeWord); err != nil {
 			return nil, err
 		}
+		expr.bound = bound
 		if needles, m.hasRegexp = expr.clue.literals, true; needles == nil {
 			m.clueless = append(m.clueless, len(m.terms))
 		}
@@ -130,6 +138,15 @@ func (m *Matcher) Find(text []byte) (map[string]int, Found) {
 	s.spelled, s.wantsTexts = s.write(text), true
 	counts := s.counts()
 	return counts, Found{s.matches(), s.texts}
+}
+
+// FindEnds returns the first two matches of each term, and its last.
+func (m *Matcher) FindEnds(text []byte) Matches {
+	s := m.scans.Get().(*scan)
+	defer s.end()
+	s.spelled, s.wantsLast = s.write(text), true
+	s.counts()
+	return s.matches()
 }
 
 // CountReader is Count for a stream, which is UTF-16 if it starts with that

@@ -43,7 +43,7 @@ func (s *scan) addText(set *TextSet, at span) {
 	s.seen[hash] = struct{}{}
 	set.Sum += hash
 	if set.More = len(set.Texts) == maxTexts; !set.More {
-		at = s.locate(at)
+		at = s.locate(at, len(s.spelled))
 		set.Texts = append(set.Texts, tidy(string(s.spelled[at.start:at.end])))
 		set.Keys = binary.BigEndian.AppendUint32(set.Keys, uint32(hash))
 	}

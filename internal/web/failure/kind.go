@@ -34,16 +34,17 @@ const (
 
 // The kinds of a page that arrived, and could not be read or counted.
 const (
-	Render       Kind = "render"
-	Counter      Kind = "counter"
-	NotText      Kind = "not_text"
-	Unreadable   Kind = "unreadable"
-	Empty        Kind = "empty"
-	NeedsScripts Kind = "needs_scripts"
-	NoCharset    Kind = "no_charset"
-	NoElement    Kind = "no_element"
-	Diverted     Kind = "diverted"
-	Incomplete   Kind = "incomplete"
+	Render        Kind = "render"
+	Counter       Kind = "counter"
+	NotText       Kind = "not_text"
+	Unreadable    Kind = "unreadable"
+	Empty         Kind = "empty"
+	NeedsScripts  Kind = "needs_scripts"
+	NoCharset     Kind = "no_charset"
+	NoElement     Kind = "no_element"
+	Diverted      Kind = "diverted"
+	Incomplete    Kind = "incomplete"
+	PhraseMissing Kind = "phrase_missing"
 )
 
 // Other is the kind of every other error.
@@ -58,16 +59,17 @@ var messages = map[Kind]string{
 	Disallowed:     "forbidden by robots.txt",
 	NoFragment:     "the page has no such fragment",
 
-	Render:       "rendering",
-	Counter:      "counting",
-	NotText:      "not HTML or text",
-	Unreadable:   "unreadable content",
-	Empty:        "the answer is empty",
-	NeedsScripts: "the page has no text until its scripts run; set RENDER=true (in a program, Client.Render)",
-	NoCharset:    "the page is not UTF-8 and names no charset",
-	NoElement:    "no element matches the selector",
-	Diverted:     "redirected",
-	Incomplete:   "the page may not be whole",
+	Render:        "rendering",
+	Counter:       "counting",
+	NotText:       "not HTML or text",
+	Unreadable:    "unreadable content",
+	Empty:         "the answer is empty",
+	NeedsScripts:  "the page has no text until its scripts run; set RENDER=true (in a program, Client.Render)",
+	NoCharset:     "the page is not UTF-8 and names no charset",
+	NoElement:     "no element matches the selector",
+	PhraseMissing: "the page lacks the required phrase",
+	Diverted:      "redirected",
+	Incomplete:    "the page may not be whole",
 }
 
 func (k Kind) Error() string {

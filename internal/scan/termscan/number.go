@@ -1,0 +1,78 @@
+package termscan
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A bound keeps the matches of an expression whose number is below a limit, or above it.
+type bound struct {
+	limit   float64
+	isBelow bool
+}
+
+var boundedTerm = regexp.MustCompile(`(?is)^(below|above):(?:\s*(-?\d[\d.,' ]*?)\s*:(?:re:)?(.*)|\S.*)$`)
+
+// cutBound returns the parts of a term such as "below:300:EXPR". Any other has no bound.
+func cutBound(term string) (_ *bound, expr string, err error) {
+	parts := boundedTerm.FindStringSubmatch(term)
+	if parts == nil {
+		return nil, "", nil
+	}
+	limit, ok := numberAt([]byte(parts[2]), span{0, len(parts[2])})
+	if !ok {
+		return nil, "", errors.New(`want a number and an expression, as in below:300:\$[\d,.]+`)
+	}
+	return &bound{limit, strings.EqualFold(parts[1], "below")}, parts[3], nil
+}
+
+func (b *bound) passes(text []byte, at span) bool {
+	n, ok := numberAt(text, at)
+	return ok && (b.isBelow && n < b.limit || !b.isBelow && n > b.limit)
+}
+
+// number matches digits in groups of three (or of two, as in India), or any digits, and then a fraction.
+var number = regexp.MustCompile(`^([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+|(?:'\d{3})+|(?:\pZ\d{3})+)\b|\d*)(?:[.,](\d+))?`)
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// numberAt reads the first number of a match. A match that has only a part of one, as
+// \$\d+ has of "$1,299.00", is widened to the whole, but never across a space.
+//
+// A lone "." or "," before exactly three digits parts thousands, unless it follows
+// a zero or over three digits. So 1.299 and 1,299 are both 1299, and 0.299 is a fraction.
+func numberAt(text []byte, at span) (float64, bool) {
+	start, end := at.start, at.end
+	for start < end && !isDigit(text[start]) {
+		start++
+	}
+	if start == end {
+		return 0, false
+	}
+	isInNumber := func(i int) bool {
+		isSeparator := text[i] == '.' || text[i] == ',' || text[i] == '\''
+		return isDigit(text[i]) || isSeparator && i > 0 && isDigit(text[i-1]) && i+1 < len(text) && isDigit(text[i+1])
+	}
+	const longest = 40
+	for start > max(0, at.start-longest) && isInNumber(start-1) {
+		start--
+	}
+	for end < min(len(text), at.end+longest) && isInNumber(end) {
+		end++
+	}
+	parts := number.FindSubmatch(text[start:end])
+	whole := strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, string(parts[1]))
+	n, err := strconv.ParseFloat(whole+"."+string(parts[2]), 64)
+	before := strings.TrimRight(string(text[at.start:max(start, at.start)]), "$€£¥")
+	if sign, ok := strings.CutSuffix(strings.ReplaceAll(before, "−", "-"), "-"); ok && (sign == "" || strings.HasSuffix(sign, " ")) {
+		n = -n
+	}
+	return n, err == nil
+}
