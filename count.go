@@ -87,7 +87,8 @@ const (
 //
 // It knows a format by its content. It reads text of any line length, compressed
 // files, archives, mail, web archives, Office and OpenDocument files, RTF and PDF,
-// and scans other binary data as it is.
+// and scans other binary data as it is. A format whose bytes would give a wrong
+// count, such as SQLite or Parquet, is [Unsupported], and the error says how to export it.
 //
 // A host is the one that a browser would reach, in lower case, without user,
 // port or trailing dot. International names are punycode, and IPv6 addresses
@@ -101,21 +102,36 @@ type HostExtractor struct {
 
 	// Bare also counts host names that have no scheme, as proxy and DNS logs write them.
 	// They need a real top-level domain. File names and e-mail addresses do not count.
+	// The target of a CONNECT and the server in a URL of another scheme do, even as addresses.
 	Bare bool
 
 	// MaxBytes is what one input may unpack to, over all its members. The default is
 	// 1 GiB, or 200 times the input's size if that is more. Plain text has no limit.
 	MaxBytes int64
+
+	// MaxMemory is how many bytes one call may hold at a time: for its distinct hosts,
+	// at about 170 each; for the windows of decompressors; and for archives and documents
+	// that must be buffered. A member that needs more is skipped, and a count whose hosts
+	// need more ends there. The error's Cause is then [PastLimit].
+	//
+	// By default a call may take 256 MiB for windows and buffers, and up to 1.7 GB more
+	// for 10 million hosts. Set it for input that you do not trust. It keeps a count to one core.
+	//
+	// In either case fixed buffers add about 1 MB, or up to 30 MB for some formats,
+	// and Go may keep as much again as garbage. All calls in a process also share
+	// 24 MiB, which two at a time may exceed while the others wait. None waits
+	// over a moment for a call that is itself waiting for its reader or its loop.
+	MaxMemory int64
 }
 
 // rulesVersion goes up with every release that counts some input differently.
-const rulesVersion = 2
+const rulesVersion = 3
 
 // Fingerprint is the same for extractors that count alike. It changes with the
 // options and with the library's rules, so it tells when stored counts are stale.
 func (e HostExtractor) Fingerprint() string {
 	schemes := strings.Join(hostscan.NormalSchemes(e.Schemes), ",")
-	return fmt.Sprintf("hosts/%d schemes=%s bare=%t max=%d", rulesVersion, schemes, e.Bare, max(e.MaxBytes, 0))
+	return fmt.Sprintf("hosts/%d schemes=%s bare=%t max=%d memory=%d", rulesVersion, schemes, e.Bare, max(e.MaxBytes, 0), max(e.MaxMemory, 0))
 }
 
 // Accepts reports whether content of a media type is worth downloading to count
@@ -159,7 +175,7 @@ func (e HostExtractor) CountPage(p *Page) (Counts, error) {
 // A Match is one URL, and where it was found.
 type Match struct {
 	// URL is unescaped, has its host in normal form, and is cut at 8 KiB.
-	// That of a bare name has no scheme.
+	// That of a bare name has no scheme, unless it was written with one.
 	URL  string
 	Host string
 
@@ -197,7 +213,7 @@ func (e HostExtractor) URLs(r io.Reader) iter.Seq2[string, error] {
 func (e HostExtractor) extractor() extract.Extractor {
 	return extract.Extractor{
 		Scan:   hostscan.Options{Schemes: e.Schemes, Bare: e.Bare},
-		Unpack: unpack.Walker{MaxBytes: max(e.MaxBytes, 0)},
+		Unpack: unpack.Walker{MaxBytes: max(e.MaxBytes, 0), MaxMemory: max(e.MaxMemory, 0)},
 	}
 }
 

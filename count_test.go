@@ -8,15 +8,19 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/urltrack/urltrack"
 )
@@ -28,10 +32,10 @@ func TestHostCases(t *testing.T) {
 		t.Fatal(err)
 	}
 	var cases []struct {
-		Name, Text string
-		Want       urltrack.Counts
-		Bare       bool
-		OnlyIn     string `json:"only_in"`
+		Name, Text, Encoding string
+		Want                 urltrack.Counts
+		Bare                 bool
+		OnlyIn               string `json:"only_in"`
 	}
 	if err := json.Unmarshal(data, &cases); err != nil || len(cases) == 0 {
 		t.Fatalf("%d cases: %v", len(cases), err)
@@ -39,7 +43,10 @@ func TestHostCases(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			e := urltrack.HostExtractor{Bare: c.Bare}
-			if c.OnlyIn == "" {
+			if c.Encoding != "" {
+				c.Text = encoded(t, c.Text, c.Encoding)
+			}
+			if c.OnlyIn == "" || c.OnlyIn == "a file that starts with it" {
 				checkCounts(t, e, c.Text, c.Want)
 			}
 			if strings.HasPrefix(c.Text, "<a ") {
@@ -47,6 +54,18 @@ func TestHostCases(t *testing.T) {
 			}
 		})
 	}
+}
+
+func encoded(t *testing.T, text, charset string) string {
+	t.Helper()
+	encoding, err := htmlindex.Get(charset)
+	if err == nil {
+		text, err = encoding.NewEncoder().String(text)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
 }
 
 // checkCounts checks that Count, however the reads fall, and Matches agree on want.
@@ -98,6 +117,23 @@ func zipWith(t *testing.T, members ...zip.FileHeader) string {
 		t.Fatal(err)
 	}
 	return archive.String()
+}
+
+func TestURLsInTablesAndOfOtherSchemes(t *testing.T) {
+	for text, want := range map[string]string{
+		"0,https://a.example.com/p,alice":           "https://a.example.com/p",
+		"0;https://a.example.com/p,q?a&amp;b;alice": "https://a.example.com/p,q?a&b",
+		`0,"https://a.example.com/p,q",alice`:       "https://a.example.com/p,q",
+		"see https://a.example.com/@1,2;z":          "https://a.example.com/@1,2;z",
+		"&gt;https://a.example.com/p;id=1":          "https://a.example.com/p;id=1",
+		"0,www.example.com/p,alice":                 "www.example.com/p",
+		"GET FTP://ann@Files.example.net:21/a -":    "ftp://ann@files.example.net:21/a",
+		"CONNECT [2001:db8::7]:443 -":               "[2001:db8::7]:443",
+	} {
+		if got := matchesIn(t, urltrack.HostExtractor{Bare: true}, text); len(got) != 1 || got[0].URL != want {
+			t.Errorf("%s: got %+v, want %s", text, got, want)
+		}
+	}
 }
 
 func TestMatchesSayWhere(t *testing.T) {
@@ -189,6 +225,36 @@ func TestMaxBytes(t *testing.T) {
 	}
 }
 
+func TestMaxMemory(t *testing.T) {
+	const hosts, maxMemory = 200_000, 8 << 20
+	var text strings.Builder
+	for n := range hosts {
+		fmt.Fprintf(&text, "http://host%d.example.com/\n", n)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	counts, err := urltrack.HostExtractor{MaxMemory: maxMemory}.Count(strings.NewReader(text.String()))
+	runtime.ReadMemStats(&after)
+	problem, ok := errors.AsType[*urltrack.UnreadableError](err)
+	if !ok || problem.Cause != urltrack.PastLimit || counts["host0.example.com"] != 1 || len(counts) > hosts/2 {
+		t.Errorf("got %d hosts, %v", len(counts), err)
+	}
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2*maxMemory { // with its garbage
+		t.Errorf("the count allocated %d bytes", allocated)
+	}
+	if counts, err := (urltrack.HostExtractor{MaxMemory: 5 * maxMemory}).Count(strings.NewReader(text.String())); err != nil || len(counts) != hosts {
+		t.Errorf("with room for them, got %d hosts, %v", len(counts), err)
+	}
+
+	// Matches keeps the hosts of a message that comes in several forms.
+	mail := "MIME-Version: 1.0\nContent-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/html\n\n" + text.String()
+	for _, err = range (urltrack.HostExtractor{MaxMemory: maxMemory}).Matches(t.Context(), strings.NewReader(mail)) { //nolint:revive // for the last
+	}
+	if problem, ok := errors.AsType[*urltrack.UnreadableError](err); !ok || problem.Cause != urltrack.PastLimit {
+		t.Errorf("Matches ended with %v", err)
+	}
+}
+
 func TestCancellingStopsUnpacking(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -240,7 +306,7 @@ func TestFingerprint(t *testing.T) {
 	if zero := (urltrack.HostExtractor{}); same.Fingerprint() != zero.Fingerprint() {
 		t.Errorf("%q and %q count alike", same.Fingerprint(), zero.Fingerprint())
 	}
-	for _, other := range []urltrack.HostExtractor{{Bare: true}, {MaxBytes: 1}, {Schemes: []string{"https"}}} {
+	for _, other := range []urltrack.HostExtractor{{Bare: true}, {MaxBytes: 1}, {MaxMemory: 1}, {Schemes: []string{"https"}}} {
 		if other.Fingerprint() == same.Fingerprint() {
 			t.Errorf("%+v has the default fingerprint", other)
 		}

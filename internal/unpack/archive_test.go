@@ -47,8 +47,9 @@ func TestCompression(t *testing.T) {
 	const skippable = "\x50\x2a\x4d\x18\x02\x00\x00\x00.."
 	cases := map[string]walkCase{
 		"legacy lz4":      {sample("legacy.lz4"), notes(), ""},
-		"filtered xz":     {sample("filtered.xz"), "", "filtered xz compression is not supported"},
+		"filtered xz":     {sample("filtered.xz"), notes(), ""},
 		"as pzstd writes": {skippable + zstdOf("htt") + skippable + zstdOf("p://a"), "a", ""},
+		"xz inside xz":    {sample("twice.xz") + a, notes() + " a", ""},
 		"a wide window":   {"\x28\xb5\x2f\xfd\x00\x98\x01\x00\x00", "", "limit passed: it was compressed with a window"},
 		"a tar.zst":       {zstdOf(tarred("one", a, "two", b)), "a b", ""},
 		"zstd in a zip": {written(func(w io.Writer) io.Closer {
@@ -69,10 +70,32 @@ func TestCompression(t *testing.T) {
 	check(t, cases)
 }
 
+// A change to a byte of an xz file, but for its magic, is found or makes no difference.
+func TestEveryFlipInXZ(t *testing.T) {
+	file := sample("notes.txt.xz")
+	for at := len("\xfd7zXZ\x00"); at < len(file); at += 3 {
+		for _, bit := range []byte{0x01, 0x80} {
+			got, err := found(strings.NewReader(patched(file, at, string([]byte{file[at] ^ bit}))))
+			if err == nil && got != notes() || err != nil && strings.Contains(err.Error(), "panicked") {
+				t.Errorf("byte %d gave the error %v", at, err)
+			}
+		}
+	}
+}
+
+func TestLaterVolumeOfAnOldRAR(t *testing.T) {
+	block := func(fields string) string { return u32(int(crc32.ChecksumIEEE([]byte(fields))))[:2] + fields }
+	const isVolume, continuesAnother = 0x0001, 0x8001
+	member := block("\x74" + u16(continuesAnother) + u16(33) + u32(len(a)) + u32(99) + "\x03" + u32(0) + u32(0) + "\x14\x30" + u16(1) + u32(0o100644) + "m")
+	file := rarMagic + "\x00" + block("\x73"+u16(isVolume)+u16(13)+u16(0)+u32(0)) + member + a
+	check(t, map[string]walkCase{"the second": {file, "", "a rar archive in several volumes"}})
+}
+
 func TestEveryCutIsAnError(t *testing.T) {
 	const longestMagic = 24
 	files := map[string]string{
 		"rar": rarOf("one", a), "WARC": strings.TrimSpace(warcOf(response("Server: x", a))),
+		"HAR":         `{"log":{"entries":[{"x":"\\\"}}}\\"}],"more":` + harOf(a+" and more", b) + "}}",
 		"winmail.dat": tnefOf(attribute(attBody, strings.Repeat(a+" ", 9))),
 	}
 	for _, name := range []string{"notes.txt.bz2", "notes.txt.zst", "notes.txt.xz", "notes.txt.lz4", "notes.7z", "notes.deb", "letter.rtf", "letter.doc", "sheet.xls"} {

@@ -65,7 +65,7 @@ func Decompress(ctx context.Context, r io.Reader) (content io.ReadCloser, format
 		return io.NopCloser(in), ""
 	}
 	z := c.NewReader(in, &w.budget)
-	return &decompressed{guard{w: w, r: w.budget.Growing(w.labelled(c.Name, z))}, z}, c.Name
+	return &decompressed{guard{w: w, r: w.budget.Growing(w.labelled(c.Name, z)), forCaller: true}, z}, c.Name
 }
 
 type decompressed struct {

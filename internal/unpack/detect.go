@@ -23,6 +23,7 @@ type format struct {
 	confirm func(*bufio.Reader) bool // a closer look, where ordinary text could start so
 	role    role
 	read    func(*walker, *input) error // nil: refused by name
+	export  string                      // for a format that is refused as its bytes mislead, a command that prints it as text
 }
 
 // A role says how a format counts towards the limit on nesting.
@@ -60,6 +61,7 @@ var formats = []format{
 	{name: "S/MIME", magic: "\x30", confirm: isSigned, role: container, read: (*walker).signed},
 	{name: "S/MIME", magic: "\x30", confirm: isSealed, read: (*walker).sealed},
 	{name: "protected message", magic: "\x76\xe8\x04\x60\xc4\x11\xe3\x86", read: (*walker).sealed},
+	{name: "uuencoding", magic: uuBegin, confirm: isUUEncoded, role: container, read: (*walker).uuencoded},
 	{name: "calendar", confirm: isCalendar, role: container, read: (*walker).calendar},
 	{name: "mail", confirm: email.Detect, role: container, read: (*walker).mail},
 	{name: "mail with CR line ends", confirm: isMailWithCR, read: (*walker).mailWithCR},
@@ -84,6 +86,19 @@ var formats = []format{
 	{name: "SZDD", magic: "SZDD\x88\xf0\x27\x33"},
 	{name: "xar", magic: "xar!\x00"},
 	{name: "rpm", magic: "\xed\xab\xee\xdb"},
+
+	// These compress, share, split or run together their strings, so a scan would give a plausible wrong count.
+	{name: "SQLite", magic: "SQLite format 3\x00", export: "sqlite3 FILE .dump"},
+	{name: "SQLite's write-ahead log", magic: "\x37\x7f\x06\x82", export: "sqlite3 DATABASE .dump"},
+	{name: "SQLite's write-ahead log", magic: "\x37\x7f\x06\x83", export: "sqlite3 DATABASE .dump"},
+	{name: "DuckDB", confirm: isDuckDB, export: `duckdb FILE -c "EXPORT DATABASE 'FOLDER'"`},
+	{name: "PostgreSQL's dump format", magic: "PGDMP\x01", export: "pg_restore -f - FILE"},
+	{name: "Parquet", magic: "PAR1", confirm: startsBinary, export: `duckdb -csv -c "FROM read_parquet('FILE')"`},
+	{name: "ORC", magic: "ORC", confirm: startsBinary, export: "orc-contents FILE"},
+	{name: "Avro", magic: "Obj\x01", export: "fastavro FILE"},
+	{name: "Arrow", magic: "ARROW1\x00\x00", export: `python -c "import pandas; print(pandas.read_feather('FILE').to_csv())"`},
+	{name: "a systemd journal", magic: "LPKSHHRH", confirm: startsBinary, export: "journalctl --all --file FILE"},
+	{name: "a packet capture", confirm: isCapture, export: "tshark -r FILE -T fields -e http.request.full_uri"},
 }
 
 // headSize is how much of a file tells most formats apart: one tar block.
@@ -126,6 +141,27 @@ func peek(r *bufio.Reader, n int) []byte {
 
 func startsWith(r *bufio.Reader, magic string) bool {
 	return string(peek(r, len(magic))) == magic
+}
+
+// startsBinary tells a file from text that starts with the same letters.
+func startsBinary(r *bufio.Reader) bool {
+	const sample = 32
+	return bytes.ContainsFunc(peek(r, sample), func(c rune) bool { return c < '\t' || '\r' < c && c < '\x1b' })
+}
+
+func isDuckDB(r *bufio.Reader) bool {
+	const checksum, magic = 8, "DUCK"
+	head := peek(r, checksum+len(magic))
+	return len(head) > checksum && string(head[checksum:]) == magic && startsBinary(r)
+}
+
+// isCapture knows pcap, with times in micro- or nanoseconds, and pcapng, each in both byte orders.
+func isCapture(r *bufio.Reader) bool {
+	switch string(peek(r, 4)) {
+	case "\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\xa1\xb2\x3c\x4d", "\n\r\r\n":
+		return startsBinary(r)
+	}
+	return false
 }
 
 // isLZMA looks for a size that is unknown or believable, and the zero that starts the data.

@@ -59,6 +59,9 @@ func causeOf(err error) Cause {
 	return Damaged
 }
 
+// errPastLimit ends a walk whose last problem, which has been noted, leaves no way to go on.
+const errPastLimit = limit.Error("the rest of the file is not read")
+
 // note records that the stream at a place could not be read to its end.
 func (w *walker) note(at place, err error) {
 	if w.stop == nil {
@@ -86,13 +89,13 @@ func (w *walker) note(at place, err error) {
 	}
 	problem.noted = true
 	if overgrown {
-		w.stop = limit.ErrGrowth
+		w.stop = errPastLimit
 	}
 }
 
 // result is what the walk returns.
 func (w *walker) result() error {
-	if w.stop != nil && w.stop != error(limit.ErrGrowth) { //nolint:errorlint // as note sets it
+	if w.stop != nil && w.stop != error(errPastLimit) { //nolint:errorlint // as note sets it
 		return w.stop
 	}
 	if w.unlisted > 0 {

@@ -270,6 +270,32 @@ func TestMailboxGoesOnPastBadMessages(t *testing.T) {
 		"a b c", `member "message 3/log.lz": lzip compression is not supported`)
 }
 
+func TestFormatsWhoseBytesMislead(t *testing.T) {
+	for start, command := range map[string]string{
+		"SQLite format 3\x00\x10\x00":      "sqlite3 FILE .dump",
+		"\x37\x7f\x06\x82\x00\x2d\xe2\x18": "sqlite3 DATABASE .dump",
+		"checksumDUCK\x40\x00":             "EXPORT DATABASE",
+		"PGDMP\x01\x0e\x00":                "pg_restore",
+		"PAR1\x15\x04\x15":                 "read_parquet",
+		"ORC\x0a\x00\x00":                  "orc-contents",
+		"Obj\x01\x04\x14avro.codec":        "fastavro",
+		"ARROW1\x00\x00\xff\xff":           "read_feather",
+		"LPKSHHRH\x00\x00":                 "journalctl",
+		"\xd4\xc3\xb2\xa1\x02\x00":         "tshark",
+		"\n\r\r\n\x1c\x00\x00\x00":         "tshark",
+	} {
+		file := start + "http://www.example.comtext/"
+		checkFormat(t, file, "", command)
+		_, err := urltrack.HostExtractor{}.Count(strings.NewReader(file))
+		if problem, ok := errors.AsType[*urltrack.UnreadableError](err); !ok || problem.Cause != urltrack.Unsupported {
+			t.Errorf("%q gave %v", start, err)
+		}
+	}
+	for _, start := range []string{"ORCID\tname\n", "PAR1 is a gene\n", "The old DUCK\n", "\n\r\r\n"} {
+		checkFormat(t, start+"http://a.example.com/\n", "a", "")
+	}
+}
+
 func TestTextThatStartsLikeAFormat(t *testing.T) {
 	for _, start := range []string{
 		"", "From here on ", "From me\nTo: you\n", "BZh9 ", "MZ", "PK", "x^2 ", "Rar! ", "%PDF-1.4 starts a PDF: ", "%PDF-1.7\n",

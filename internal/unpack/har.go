@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"io"
 	"strconv"
+
+	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
 const jsonSpace = " \t\r\n"
@@ -60,6 +62,7 @@ type harText struct {
 	clear     int // bytes ahead that hold no key
 	responses int
 	atBody    bool
+	nesting   jsonNesting
 }
 
 func (h *harText) Read(p []byte) (int, error) {
@@ -80,7 +83,56 @@ func (h *harText) Read(p []byte) (int, error) {
 	}
 	n, err := h.in.Read(p[:min(len(p), h.clear)])
 	h.clear -= n
+	if h.nesting.follow(p[:n]); ended(err) && h.nesting.depth > 0 {
+		err = fault.Damaged("HAR: its end is missing")
+	}
 	return n, err
+}
+
+// jsonNesting follows JSON far enough to tell whether it has ended.
+type jsonNesting struct {
+	depth             int // of objects
+	inString, escaped bool
+}
+
+func (j *jsonNesting) follow(json []byte) {
+	for len(json) > 0 {
+		if j.inString {
+			json = j.skipString(json)
+			continue
+		}
+		switch json[0] {
+		case '"':
+			j.inString = true
+		case '{':
+			j.depth++
+		case '}':
+			j.depth--
+		}
+		json = json[1:]
+	}
+}
+
+// skipString returns what follows the next quote, and notes whether that has ended the string.
+func (j *jsonNesting) skipString(json []byte) []byte {
+	if j.escaped {
+		j.escaped = false
+		return json[1:]
+	}
+	end := bytes.IndexByte(json, '"')
+	if end < 0 {
+		end = len(json)
+	}
+	escaped := false
+	for i := end - 1; i >= 0 && json[i] == '\\'; i-- {
+		escaped = !escaped
+	}
+	if end == len(json) {
+		j.escaped = escaped
+		return nil
+	}
+	j.inString = escaped
+	return json[end+1:]
 }
 
 func base64Run(s []byte) int {

@@ -6,12 +6,15 @@ import (
 	"io"
 	"strings"
 	"sync"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 )
 
 // A source is the caller's reader. It remembers a failure, so that it is not
 // taken for damage whatever the format's reader makes of it.
 type source struct {
 	r        io.Reader
+	budget   *limit.Budget
 	consumed int64
 	reading  bool // a panic now is the caller's own
 	err      error
@@ -21,18 +24,23 @@ type source struct {
 }
 
 func (s *source) Read(p []byte) (int, error) {
-	s.reading = true
+	s.setReading(true)
 	n, err := s.r.Read(p)
-	s.reading = false
+	s.setReading(false)
 	s.consumed += int64(n)
 	return n, s.check(err)
 }
 
 func (s *source) ReadAt(p []byte, offset int64) (int, error) {
-	s.reading = true
+	s.setReading(true)
 	n, err := s.r.(io.ReaderAt).ReadAt(p, offset)
-	s.reading = false
+	s.setReading(false)
 	return n, s.check(err)
+}
+
+func (s *source) setReading(reading bool) {
+	s.reading = reading
+	s.budget.SetAway(reading)
 }
 
 func (s *source) check(err error) error {
@@ -85,13 +93,21 @@ type guard struct {
 	r    io.Reader
 	name string
 	err  error
+
+	forCaller bool // the caller reads it, and takes its own time between reads
 }
 
 func (g *guard) Read(p []byte) (n int, err error) {
 	if g.err != nil {
 		return 0, g.err
 	}
+	if g.forCaller {
+		g.w.budget.SetAway(false)
+	}
 	defer func() {
+		if g.forCaller {
+			g.w.budget.SetAway(true)
+		}
 		if g.w.source.reading {
 			return
 		}

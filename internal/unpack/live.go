@@ -28,6 +28,9 @@ func (w *walker) isLive(in *input) bool {
 		return false
 	}
 	head := peek(in.Reader, in.Buffered())
+	for len(bytes.TrimSpace(head)) == 0 && len(head) < headSize && len(peek(in.Reader, len(head)+1)) > len(head) {
+		head = peek(in.Reader, in.Buffered()) // blank lines tell nothing, and nobody waits for them
+	}
 	isScript := bytes.HasPrefix(head, []byte("#!")) // which may launch a zip file
 	return len(head) < 8*headSize && head[len(head)-1] == '\n' && !isScript && w.leadLength(head, 0) > 0 && w.source.section() == nil
 }

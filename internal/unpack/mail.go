@@ -72,12 +72,9 @@ func (w *walker) body(header *email.Header, in *input, level int) (err error) {
 	case header.Boundary() != "":
 		return w.multipart(header, in, level)
 	}
-	content, err := header.Content(in.Reader)
-	if err != nil {
-		return err
-	}
-	at := in.member(header.Filename())
-	if at.decode = in.decode; header.Type == "text/html" {
+	content, at := header.Content(in.Reader), in.member(header.Filename())
+	at.decode, at.mayHoldFiles = in.decode, header.MayHoldUUEncoded()
+	if header.Type == "text/html" {
 		at.kind = HTML
 	}
 	if err := w.read(content, at); err != nil {

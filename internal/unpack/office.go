@@ -15,7 +15,7 @@ func (w *walker) office(archive *zip.Reader, at place) (isOffice bool, err error
 	for i, f := range archive.File {
 		names[i] = strings.TrimPrefix(strings.ReplaceAll(f.Name, `\`, "/"), "/") // as Word takes them
 	}
-	if !office.Is(names) {
+	if !office.MayBe(names) {
 		return false, nil
 	}
 	files := make(map[string]*zip.File, len(names))
@@ -23,7 +23,7 @@ func (w *walker) office(archive *zip.Reader, at place) (isOffice bool, err error
 		files[names[i]] = f
 	}
 	at.inDocument = true
-	return true, office.Read(officeArchive{w, at, files}, names, &w.budget, w.output(at))
+	return office.Read(officeArchive{w, at, files}, names, &w.budget, w.output(at))
 }
 
 // officeArchive implements office.Archive.

@@ -66,6 +66,14 @@ func external(name, kind, target string) []string {
 	return []string{name, `<Relationships><Relationship Id="r1" Type="http://schemas.example/` + kind + `" Target="` + target + `" TargetMode="External"/></Relationships>`}
 }
 
+// related is a list of relationships to parts, given as kinds and targets in turn.
+func related(kindsAndTargets ...string) (list string) {
+	for pair := range slices.Chunk(kindsAndTargets, 2) {
+		list += `<Relationship Type="http://purl.oclc.org/ooxml/relationships/` + pair[0] + `" Target="` + pair[1] + `"/>`
+	}
+	return "<Relationships>" + list + "</Relationships>"
+}
+
 func officeCases() map[string]walkCase {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	linked := rels("word/_rels/document.xml.rels")
@@ -117,6 +125,14 @@ func officeCases() map[string]walkCase {
 		"EPUB with DRM": {epubOf(a, "META-INF/encryption.xml", `<e><CipherReference URI="one%20two"/></e>`), "", "encrypted"},
 		"XPS": {xpsOf(glyphs(0, 0, "http://a") + glyphs(40, 0, "b") + glyphs(200, 0, "cell") + glyphs(0, 20, b) +
 			`<Path FixedPage.NavigateUri="http://b/"/><Path FixedPage.NavigateUri="http://c"/>`), "ab b c", ""},
+		"parts by relationship": {zipped("_rels/.rels", related("officeDocument", "/My%20Book"), "my book", "<workbook"+namespace+"/>",
+			"_rels/MY BOOK.rels", related("worksheet", "x/../Styles.xml", "sharedStrings", "t", "styles", "u", "oleObject", "v"),
+			"styles.xml", `<s><c t="s"><v>0</v></c></s>`, "t", "<sst><si><t>"+a+"</t></si></sst>", "u", run("http://no"), "v", gzipped(b)), "a b", ""},
+		"parts by content type": {zipped("[CONTENT_TYPES].XML", `<Types><Default Extension="A" ContentType="application/vnd.x.document.main+xml"/>
+			<Override PartName="/Word/Theme1.xml" ContentType="application/vnd.x.notesSlide+xml"/></Types>`,
+			"body.a", run(a), "word/theme1.xml", run(b), "other.xml", run("http://no")), "a b", ""},
+		"a binary workbook": {zipped("_rels/.rels", related("officeDocument", "xl/workbook.bin"), "xl/workbook.bin", "\x83\x01<"),
+			"", "the cells of a binary workbook"},
 		"no document": {zipped("[Content_Types].xml", a, "lib/readme", b), "a b", ""},
 	}
 }

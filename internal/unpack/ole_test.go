@@ -270,9 +270,11 @@ func TestRTF(t *testing.T) { check(t, rtfCases()) }
 
 func TestCodePages(t *testing.T) {
 	for file, want := range map[string]string{
-		`{\rtf1\ansicpg1251 \'f0\'f4}`:                              "рф",
-		`{\rtf1{\fonttbl{\f1\fcharset128 x;}}\f1 \'93\'fa\'8c\'ea}`: "日語",
-		`{\rtf1 \u-10179?\u-8704?}`:                                 "😀",
+		`{\rtf1\ansicpg1251 \'f0\'f4}`:                                                       "рф",
+		`{\rtf1{\fonttbl{\f1\fcharset128 x;}}\f1 \'93\'fa\'8c\'ea}`:                          "日語",
+		`{\rtf1\deff1{\fonttbl{\f0\fcharset0 x;}{\f1\fcharset204 x;}}\'f0\f0\'f0\plain\'f0}`: "рðр",
+		`{\rtf1\ansicpg1251{\fonttbl{\f0\fcharset1 x;}{\f1\cpg1253 x;}}\f0\'f0\f1\'f0}`:      "рπ",
+		`{\rtf1 \u-10179?\u-8704?}`:                                                          "😀",
 	} {
 		if got := visible(t, file); got != want {
 			t.Errorf("%s: got %q, want %q", file, got, want)
@@ -319,13 +321,19 @@ func TestDamageThatNoChecksumShows(t *testing.T) {
 	// The stream has sectors 1 to 9, and the table that chains them is the file's second.
 	long := compound("Contents", padded(a+" ", sector)+strings.Repeat(" ", 8*sector))
 	slide := u16(0) + u16(4008) + counted(a+"\r"+strings.Repeat(" ", 99))
+	wiped := u16(0xf) + u16(1006) + counted(slide+zeros)
 	directory := u16(0) + u16(6002) + counted(u32(3<<20|1)+u32(0)+u32(0)+u32(0))
 	edit := u16(0) + u16(4085) + counted(u32(0)+u32(0)+u32(0)+u32(len(slide)))
 	check(t, map[string]walkCase{
 		"sectors in a loop": {patched(long, sector+4*4, u32(1)), "a", `member "Contents": damaged Office file`},
 		"one slide listed thrice": {compound("PowerPoint Document", slide+directory+edit,
 			"Current User", zeros[:16]+u32(len(slide+directory))), "a", "damaged presentation"},
-		"wiped text":        {compound(wordOf(a+" http://cut"+zeros+" "+b+"\r", "")...), "a b", "damaged Word document"},
+		"wiped text":           {compound(wordOf(a+" http://cut"+zeros+" "+b+"\r", "")...), "a b", "damaged Word document"},
+		"wiped text of Word 6": {compound("WordDocument", padded("\xdc\xa5"+u16(104), 8)+zeros[:16]+u32(32)+u32(600)+a+" "+zeros+zeros), "a", "damaged Word document"},
+		"a wiped header":       {patched(sample("letter.doc"), sector, strings.Repeat(zeros, 8)), "", "damaged Word document"},
+		"a wiped slide": {compound("PowerPoint Document", wiped+u16(0)+u16(6002)+counted(u32(1<<20|1)+u32(0))+
+			u16(0)+u16(4085)+counted(u32(0)+u32(0)+u32(0)+u32(len(wiped))),
+			"Current User", zeros[:16]+u32(len(wiped)+16)), "a", "damaged presentation: some"},
 		"wiped records":     {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow("x")+narrow(a)), cell+zeros)...), "a", "damaged workbook"},
 		"wiped strings":     {compound(workbookOf(biff(0xfc, u32(3)+u32(3)+narrow("x")+narrow(a)+zeros), cell)...), "a", "damaged workbook"},
 		"a missing string":  {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow(a)), cell)...), "", "damaged workbook"},

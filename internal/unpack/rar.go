@@ -2,6 +2,7 @@ package unpack
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/nwaples/rardecode/v2"
@@ -15,10 +16,12 @@ const rarMagic = "Rar!\x1a\x07"
 // rar reads every regular member.
 func (w *walker) rar(in *input) error {
 	const usualWindow = 32 << 20 // the library does not tell the true one
-	if err := w.budget.Hold(usualWindow); err != nil {
+	room := w.budget.Room()
+	if err := w.budget.Hold(int(min(usualWindow, room/2))); err != nil {
 		return err
 	}
-	archive, err := rardecode.NewReader(in, rardecode.MaxDictionarySize(limit.MaxWindow))
+	rarError := rarErrors{isVolume: isOldVolume(peek(in.Reader, headSize)), windowIsCapped: room < limit.MaxWindow}.explain
+	archive, err := rardecode.NewReader(in, rardecode.MaxDictionarySize(min(limit.MaxWindow, room)))
 	if err != nil {
 		return rarError(unexpected(err))
 	}
@@ -46,15 +49,29 @@ func (w *walker) rar(in *input) error {
 	return nil
 }
 
-func rarError(err error) error {
+// isOldVolume reports whether an archive of RAR 4 or earlier says that it is one of several volumes.
+func isOldVolume(head []byte) bool {
+	const version, flags, isVolume = 6, 10, 0x01
+	return len(head) > flags && head[version] == 0 && head[flags]&isVolume != 0
+}
+
+// rarErrors is what is known of an archive that helps to explain the library's errors.
+type rarErrors struct {
+	isVolume       bool // so a member that starts or ends in another looks damaged
+	windowIsCapped bool // by the memory that is left
+}
+
+func (e rarErrors) explain(err error) error {
 	switch {
 	case err == nil || err == io.EOF: //nolint:errorlint // a failure may wrap it
 		return err
 	case errors.Is(err, rardecode.ErrArchiveEncrypted), errors.Is(err, rardecode.ErrArchivedFileEncrypted):
 		return fault.ErrPassword
+	case errors.Is(err, rardecode.ErrDictionaryTooLarge) && e.windowIsCapped:
+		return fmt.Errorf("%w is left of its memory", limit.ErrMemory)
 	case errors.Is(err, rardecode.ErrDictionaryTooLarge):
 		return limit.ErrWindow
-	case errors.Is(err, rardecode.ErrMultiVolume), errors.Is(err, rardecode.ErrBadVolumeNumber):
+	case e.isVolume, errors.Is(err, rardecode.ErrMultiVolume), errors.Is(err, rardecode.ErrBadVolumeNumber):
 		return fault.Unsupported("a rar archive in several volumes is not supported: unpack it first")
 	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder),
 		errors.Is(err, rardecode.ErrUnknownVersion), errors.Is(err, rardecode.ErrMultipleDecoders):

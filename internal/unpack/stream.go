@@ -1,6 +1,10 @@
 package unpack
 
-import "io"
+import (
+	"io"
+
+	"github.com/urltrack/urltrack/internal/unpack/limit"
+)
 
 // A Stream is a stretch of text. No URL spans two. It is valid only while it is being visited.
 type Stream struct {
@@ -15,8 +19,13 @@ type Stream struct {
 	// Alternatives lists the forms of a message that the stream lies in, outermost first.
 	Alternatives []Alternative
 
-	file *source // if the stream is the caller's file as it is
+	file   *source // if the stream is the caller's file as it is
+	budget *limit.Budget
 }
+
+// Keep counts n bytes of the visitor's results towards the Walker's MaxMemory.
+// Return its error from the visit: the walk then ends as past a limit.
+func (s *Stream) Keep(n int) error { return s.budget.Keep(n) }
 
 // Section gives random access to the whole stream, from any number of
 // goroutines, if it is the caller's own file and that has it. Otherwise it

@@ -16,20 +16,34 @@ import (
 
 func calendarOf(lines string) string { return "BEGIN:VCALENDAR\r\n" + lines + "\r\nEND:VCALENDAR\r\n" }
 
+// uuencoded returns the lines that follow "begin".
+func uuencoded(content string) (lines string) {
+	digits := base64.NewEncoding("`!\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_").WithPadding(base64.NoPadding)
+	for line := range slices.Chunk([]byte(content), 45) {
+		lines += string(rune(' '+len(line))) + digits.EncodeToString(line) + "\n"
+	}
+	return lines + "`\nend\n"
+}
+
 func textCases() map[string]walkCase {
 	const quoted = "From: x\nContent-Transfer-Encoding: quoted-printable\n\nhttp://=\na"
 	return map[string]walkCase{
-		"folded":             {calendarOf("DESCRIPTION:ht\r\n tp://a\r\n\tb\\nhttp://c\\, x"), "ab c", ""},
-		"CR line ends":       {strings.ReplaceAll(calendarOf("URL:http://\r\n a"), "\n", ""), "a", ""},
-		"a vCard":            {bom + "begin:vcard\nURL:http\\://a\nNOTE;ENCODING=QUOTED-PRINTABLE:http://=\n=62=0D=0Ax\nEND:VCARD", "a b", ""},
-		"an attached file":   {calendarOf("ATTACH;ENCODING=BASE64:H4\r\n " + base64.StdEncoding.EncodeToString([]byte(gzipped(a)))[2:] + "\r\nURL:" + b), "b a", ""},
-		"a very long line":   {calendarOf("DESCRIPTION:" + strings.Repeat(a+`\n`, 9000)), strings.TrimSpace(strings.Repeat("a ", 9000)), ""},
-		"UTF-16 and no mark": {wide("see " + a + "\r\n"), "a", ""},
-		"UTF-8 appended":     {"\xff\xfe" + wide(a+"\r\n") + b + " \r\n" + wide("http://c\r\n"), "a b c", ""},
-		"lines before mail":  {"Exported by " + b + "\n\n" + quoted, "b a", ""},
-		"a quoted header":    {"The log says:\nFrom: x\nTo: y\n\nhttp://a=\nb", "a", ""},
-		"a comment":          {"From: x\nContent-Transfer-Encoding: (as sent) base64\n\naHR0 cDov L2E=\n\nSent from my phone\n" + b, "a b", ""},
-		"signed in pieces":   {sample("signed.eml"), notes(), ""},
+		"folded":               {calendarOf("DESCRIPTION:ht\r\n tp://a\r\n\tb\\nhttp://c\\, x"), "ab c", ""},
+		"CR line ends":         {strings.ReplaceAll(calendarOf("URL:http://\r\n a"), "\n", ""), "a", ""},
+		"a vCard":              {bom + "begin:vcard\nURL:http\\://a\nNOTE;ENCODING=QUOTED-PRINTABLE:http://=\n=62=0D=0Ax\nEND:VCARD", "a b", ""},
+		"an attached file":     {calendarOf("ATTACH;ENCODING=BASE64:H4\r\n " + base64.StdEncoding.EncodeToString([]byte(gzipped(a)))[2:] + "\r\nURL:" + b), "b a", ""},
+		"a very long line":     {calendarOf("DESCRIPTION:" + strings.Repeat(a+`\n`, 9000)), strings.TrimSpace(strings.Repeat("a ", 9000)), ""},
+		"UTF-16 and no mark":   {wide("see " + a + "\r\n"), "a", ""},
+		"UTF-8 appended":       {"\xff\xfe" + wide(a+"\r\n") + b + " \r\n" + wide("http://c\r\n"), "a b c", ""},
+		"lines before mail":    {"Exported by " + b + "\n\n" + quoted, "b a", ""},
+		"a quoted header":      {"The log says:\nFrom: x\nTo: y\n\nhttp://a=\nb", "a", ""},
+		"a comment":            {"From: x\nContent-Transfer-Encoding: (as sent) base64\n\naHR0 cDov L2E=\n\nSent from my phone\n" + b, "a b", ""},
+		"uuencoded in a body":  {"From: x\nTo: y\n\n" + b + "\nbegin 644 a.gz\n" + uuencoded(gzipped(a)) + "http://c\n", "b a c", ""},
+		"a uuencoded part":     {"From: x\nContent-Type: a/b\nContent-Transfer-Encoding: x-uuencode\n\nbegin 600 a\n" + uuencoded(a), "a", ""},
+		"a uuencoded file":     {strings.NewReplacer("`\n", "\r\n", "`", " ").Replace("begin 644 a\n" + uuencoded(zipped("m", a))), "a", ""},
+		"uuencoded and cut":    {"begin 644 a\n" + strings.TrimSuffix(uuencoded(a+" http://cu"), "`\nend\n") + b, "a b", `member "a": damaged uuencoding`},
+		"prose that begins so": {"From: x\nTo: y\n\nbegin 644 times\n" + a, "a", ""},
+		"signed in pieces":     {sample("signed.eml"), notes(), ""},
 	}
 }
 
@@ -125,7 +139,8 @@ func inReads(pieces ...string) io.Reader {
 }
 
 func TestLiveTextIsNotWaitedFor(t *testing.T) {
-	for _, line := range []string{"GET " + a + "\n", "INFO: " + a + "\n", "2027-01-04T10:00:00 " + a + "\n", `{"url":"` + a + "\"}\n"} {
+	for _, line := range []string{"GET " + a + "\n", "INFO: " + a + "\n", "2027-01-04T10:00:00 " + a + "\n", `{"url":"` + a + "\"}\n",
+		"2027-01-04T10:00:00Z stdout F " + a + "\n"} {
 		for _, lines := range []int{1, 2, 200} {
 			waits := readerFunc(func([]byte) (int, error) {
 				t.Errorf("waited for more than %d of %q", lines, line)

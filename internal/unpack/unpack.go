@@ -24,6 +24,9 @@ type Walker struct {
 	// MaxBytes is what one file may unpack to. The default is 1 GiB, or 200
 	// times the file's size if that is more. A plain file unpacks to nothing.
 	MaxBytes int64
+	// MaxMemory is what one file may hold at a time, with what [Stream.Keep] is told of.
+	// The default is 256 MiB, without that.
+	MaxMemory int64
 	// VisibleText leaves out what a reader does not see: the targets of a
 	// document's links, its scripts, and all but the richest form of a message.
 	VisibleText bool
@@ -78,8 +81,9 @@ type walker struct {
 var walkers sync.Pool
 
 func (w *walker) init(ctx context.Context, r io.Reader, o Walker) {
-	w.Walker, w.source.r = o, r
-	w.budget.Context, w.budget.File, w.budget.MaxBytes = ctx, &w.source, o.MaxBytes
+	w.Walker, w.source.r, w.source.budget = o, r, &w.budget
+	w.budget.Context, w.budget.File = ctx, &w.source
+	w.budget.MaxBytes, w.budget.MaxMemory = o.MaxBytes, o.MaxMemory
 }
 
 // A place is where in the file a stream lies, and what is known of it from there.
@@ -91,8 +95,9 @@ type place struct {
 	partial    bool // only a part of what name names, so its lines have no numbers
 
 	// These hold should the stream prove to be of no format.
-	kind   Kind
-	decode func(io.Reader) io.Reader // if set, turns it into UTF-8
+	kind         Kind
+	decode       func(io.Reader) io.Reader // if set, turns it into UTF-8
+	mayHoldFiles bool                      // uuencoded ones, as a mail's plain text may
 }
 
 // member is the place of the named member of the container at p, or with no name, of a part of p.
@@ -160,7 +165,11 @@ func (w *walker) unpack(in *input) error {
 	var f *format
 	if w.isLive(in) {
 		live := &liveText{w: w, in: in}
-		if err := w.text(live, in.place); err != nil || live.format == nil {
+		var text io.Reader = live
+		if isContainerLog(in.Reader) {
+			text = newContainerLog(live)
+		}
+		if err := w.text(text, in.place); err != nil || live.format == nil {
 			return err
 		}
 		f = live.format
@@ -170,6 +179,8 @@ func (w *walker) unpack(in *input) error {
 	switch {
 	case f == nil:
 		return w.raw(in)
+	case f.export != "":
+		return fault.Unsupported(f.name + " is not supported: export it as text, as with " + f.export)
 	case f.read == nil:
 		return fault.Compression(f.name)
 	case f.role == compression || f.role == container && !in.compressed:
@@ -182,14 +193,24 @@ func (w *walker) unpack(in *input) error {
 
 // raw visits a stream of no format.
 func (w *walker) raw(in *input) error {
-	var r io.Reader = in
-	if in.decode != nil {
-		r = in.decode(r)
-	} else if in.inDocument {
-		r = in.Reader // whose buffer the filter can share
+	switch {
+	case in.mayHoldFiles:
+		return w.uuencoded(in)
+	case isContainerLog(in.Reader):
+		return w.text(in.asText(newContainerLog(in)), in.place)
+	case in.inDocument:
+		return w.text(in.asText(in.Reader), in.place) // whose buffer the filter can share
 	}
-	if in.inDocument {
+	return w.text(in.asText(in), in.place)
+}
+
+// asText returns the text in r, which lies at p: in UTF-8, and without a document's namespaces.
+func (p place) asText(r io.Reader) io.Reader {
+	if p.decode != nil {
+		r = p.decode(r)
+	}
+	if p.inDocument {
 		r = newWithoutNamespaces(r)
 	}
-	return w.text(r, in.place)
+	return r
 }

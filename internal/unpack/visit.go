@@ -1,9 +1,11 @@
 package unpack
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
@@ -13,8 +15,8 @@ func (w *walker) text(r io.Reader, at place) error {
 		return w.stop
 	}
 	text := &w.guard
-	*text = guard{w: w, r: r, name: at.name}
-	w.stream = Stream{Reader: text, Member: at.name, Kind: at.kind, Numbered: !at.partial}
+	*text = guard{w: w, r: r, name: at.name, forCaller: true}
+	w.stream = Stream{Reader: text, Member: at.name, Kind: at.kind, Numbered: !at.partial, budget: &w.budget}
 	if in, ok := r.(*input); ok && in.guard.r == io.Reader(&w.source) && !at.partial {
 		w.stream.file = &w.source
 	}
@@ -22,10 +24,17 @@ func (w *walker) text(r io.Reader, at place) error {
 		w.stream.Alternatives = w.alternatives
 	}
 	w.visiting = true
+	w.budget.SetAway(true)
 	err := w.visit(&w.stream)
+	w.budget.SetAway(false)
 	w.visiting = false
 	if text.err != nil && !ended(text.err) && (err == nil || errors.Is(err, text.err)) {
 		return text.err
+	}
+	if errors.Is(err, limit.ErrMemory) { // from Keep, so there is no room for more results
+		w.note(at, err)
+		w.stop = cmp.Or(w.stop, error(errPastLimit))
+		return w.stop
 	}
 	if err != nil {
 		w.stop = err

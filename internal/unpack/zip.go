@@ -13,6 +13,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/unpack/codec"
 	"github.com/urltrack/urltrack/internal/unpack/fault"
+	"github.com/urltrack/urltrack/internal/unpack/limit"
 	"github.com/urltrack/urltrack/internal/unpack/office"
 )
 
@@ -70,7 +71,11 @@ func (w *walker) zip(in *input) error {
 	if err != nil {
 		return err
 	}
-	archive, err := zip.NewReader(file, file.Size())
+	directory := &zipDirectory{file, &w.budget}
+	archive, err := zip.NewReader(directory, file.Size())
+	if directory.budget = nil; limit.Passed(err) {
+		return err
+	}
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		w.note(in.place, errors.New("damaged zip: its directory is missing or broken"))
 		if archive, err = w.salvageZip(file); archive == nil {
@@ -79,6 +84,23 @@ func (w *walker) zip(in *input) error {
 		in.inDocument = in.inDocument || len(archive.File) > 0 && office.ComesFirst(archive.File[0].Name)
 	}
 	return w.zipMembers(archive, in.place)
+}
+
+// A zipDirectory is a zip file that, while it has a budget, charges for what is read of it.
+// The library makes a record of each entry, which is several times its size.
+type zipDirectory struct {
+	file   io.ReaderAt
+	budget *limit.Budget
+}
+
+func (d *zipDirectory) ReadAt(p []byte, offset int64) (int, error) {
+	const growth = 8
+	if d.budget != nil && d.budget.MaxMemory > 0 { // by default, the size of the file is the only bound
+		if err := d.budget.Hold(growth * len(p)); err != nil {
+			return 0, err
+		}
+	}
+	return d.file.ReadAt(p, offset)
 }
 
 func (w *walker) zipMembers(archive *zip.Reader, at place) error {

@@ -3,6 +3,7 @@ package extract
 import (
 	"slices"
 
+	"github.com/urltrack/urltrack/internal/scan/hostscan"
 	"github.com/urltrack/urltrack/internal/unpack"
 )
 
@@ -15,6 +16,8 @@ type alternatives struct {
 	given      map[string]bool
 	passedOver map[string][]Match // by host
 	remembered int
+
+	memory, charged int // what the hosts of the outermost group take, and the most that growth has told of
 }
 
 const maxRemembered = 1 << 20
@@ -38,7 +41,7 @@ func (a *alternatives) enter(path []unpack.Alternative) bool {
 		kept++
 	}
 	if kept == 0 {
-		a.given, a.passedOver, a.remembered = nil, nil, 0
+		a.given, a.passedOver, a.remembered, a.memory = nil, nil, 0, 0
 	}
 	a.groups = a.groups[:kept]
 	for _, at := range path[kept:] {
@@ -50,7 +53,10 @@ func (a *alternatives) enter(path []unpack.Alternative) bool {
 // add notes one URL of host in the current stream, and reports whether it raises the host's count.
 func (a *alternatives) add(host string) bool {
 	for _, g := range slices.Backward(a.groups) {
-		count := g.hosts[host]
+		count, known := g.hosts[host]
+		if !known {
+			a.memory += hostscan.HostMemory(len(host))
+		}
 		if count.part != g.Part {
 			count.part, count.inPart = g.Part, 0
 		}
@@ -62,6 +68,13 @@ func (a *alternatives) add(host string) bool {
 		}
 	}
 	return true
+}
+
+// growth returns how much more memory the hosts have needed at one time than at the last call.
+func (a *alternatives) growth() int {
+	more := max(a.memory-a.charged, 0)
+	a.charged += more
+	return more
 }
 
 // choose is like add, and returns the match that stands for the new count. If m repeats

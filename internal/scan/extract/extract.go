@@ -28,6 +28,10 @@ func (e Extractor) Count(ctx context.Context, r io.Reader) (map[string]int, erro
 	inMemory, ok := r.(interface{ Len() int })
 	maySplit := !ok || scanner.CanSplit(int64(inMemory.Len())) // for one line, even asking takes a tenth of the time
 	err = e.Unpack.Walk(ctx, r, func(s *unpack.Stream) error {
+		if e.Unpack.MaxMemory > 0 {
+			scanner.ChargeTo(func(bytes int) error { return s.Keep(bytes + forms.growth()) })
+			maySplit = false
+		}
 		if forms.enter(s.Alternatives) {
 			return scanner.CountIf(inputOf(s), func(host []byte) bool { return forms.add(string(host)) })
 		}
@@ -81,6 +85,9 @@ func (e Extractor) Matches(ctx context.Context, r io.Reader, lines Lines, yield 
 			m, counts := Match{found, s.Member}, true
 			if isAlternative {
 				m, counts = forms.choose(m)
+				if err := s.Keep(forms.growth()); err != nil {
+					return err
+				}
 			}
 			if counts && !yield(m) {
 				return errEnough

@@ -11,6 +11,9 @@ func (s *Scanner) examineBare(at int) error {
 	if st.base+int64(at) < st.covered {
 		return nil
 	}
+	if st.buf[at] == ']' && hexDigits.ends(st.buf[:at]) {
+		return s.examineBracketed(at)
+	}
 	text, edge := st.window(at)
 	before := lastBytes(st.buf[:at], lookbehind)
 	labelEnd := firstLabelEnd(before, text)
@@ -29,7 +32,7 @@ func (s *Scanner) examineBare(at int) error {
 	// Most dots are in numbers, prose and programs, which the last label gives away.
 	n := hostChars.span(text)
 	if isWhole := n == len(text) || !nameGoesOn[text[n]] && defangedDotLength(text[n:]) == 0; isWhole {
-		if s.parser.classOf(lastLabel(joiners.trimEnd(text[:n]))) == noTLD && !isDotted(text[:n]) {
+		if s.parser.classOf(lastLabel(joiners.trimEnd(text[:n]))) == noTLD && !isDotted(text[:n]) && !leadsToHost(before) {
 			st.covered, st.coverDefanged = offset+int64(n), false
 			return nil
 		}
@@ -48,16 +51,26 @@ func (s *Scanner) examineBare(at int) error {
 		host: c.host, port: c.port, defanged: c.defanged,
 		before: before, written: joiners.trimEnd(text[:n]), after: firstLine(text[n+portLength(text[n:]):]),
 	}
-	if !ok || !name.isHost(&s.parser) {
+	scheme, user := cutURLStart(before)
+	if name.inURL = len(scheme) > 0; !ok || !name.isHost(&s.parser) {
 		return nil
 	}
+	if name.inURL {
+		c.scheme, c.user = string(bytes.ToLower(scheme)), user
+	}
+	return s.reportBare(c, before)
+}
+
+// reportBare passes on a name that has proved to be a host, and the text before it.
+func (s *Scanner) reportBare(c *candidate, before []byte) error {
 	if hasPrefix(c.rest, "/") {
 		s.cover(c)
 	}
-	if st.wholeURLs {
+	if s.stream.wholeURLs {
+		c.separator = fieldSeparator(before)
 		s.buildURL(c)
 	}
-	return st.found(c)
+	return s.stream.found(c)
 }
 
 // spaceEscapeLength returns how much of label belongs to white space that was

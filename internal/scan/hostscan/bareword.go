@@ -18,6 +18,7 @@ type bareName struct {
 	port          []byte
 	before, after []byte
 	defanged      bool
+	inURL         bool // of a scheme that was not asked for
 }
 
 // A tldClass says what else a top-level domain may be.
@@ -81,10 +82,14 @@ func (b *bareName) isHost(p *hostParser) bool {
 	tld := lastLabel(b.host)
 	class := p.classOf(tld)
 	switch {
-	case b.isPartOfSomething() || len(tld) == len(b.host):
+	case len(tld) == len(b.host):
+		return false
+	case b.inURL:
+		return b.isServer(class)
+	case b.isPartOfSomething():
 		return false
 	case endsInNumber(b.host):
-		return b.defanged // or it may be a version, and in a log it is the client
+		return b.defanged || followsConnect(b.before) // or it may be a version, and in a log it is the client
 	case class == noTLD:
 		return false
 	case b.defanged:
@@ -137,7 +142,7 @@ var (
 	localChars = setOf(alphanumericChars + "._+-=%")
 )
 
-// isPartOfSomething reports whether the name is in an e-mail address, a path, a call, a variable or a URL of another scheme.
+// isPartOfSomething reports whether the name is in an e-mail address, a path, a call or a variable.
 func (b *bareName) isPartOfSomething() bool {
 	if before, ok := bytes.CutSuffix(b.before, []byte("//")); ok {
 		return hasSuffix(before, ":") || hasSuffix(before, "/") || alphanumeric.ends(before)

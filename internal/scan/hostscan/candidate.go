@@ -12,6 +12,8 @@ type candidate struct {
 	edge    windowEdge // what lies past text
 	value   value
 
+	separator byte // of a table's fields, if one is right before the URL; see fieldSeparator
+
 	binary    bool // it lies in binary data
 	loose     bool // "//" is missing, as only a whole URL may have it
 	defanged  bool
@@ -79,6 +81,7 @@ func (s *Scanner) examine(c *candidate, before, text []byte) error {
 		return nil
 	}
 	c.scheme, c.before, c.defanged = scheme.name, before[:start], c.defanged || scheme.defanged
+	c.separator = fieldSeparator(c.before)
 	if s.stream.Kind == Links && (start == 0 || before[start-1] == '\n') {
 		c.value = lineValue
 	}

@@ -121,3 +121,9 @@ func isUnspaced(r rune) bool {
 	return r >= firstThai && (r == prolongedSound || unicode.In(r, unicode.Han, unicode.Hiragana,
 		unicode.Katakana, unicode.Hangul, unicode.Bopomofo, unicode.Thai, unicode.Lao, unicode.Khmer))
 }
+
+// isEmoji reports whether r is a pictorial symbol, or the mark that asks for one in colour. Browsers allow them in a name.
+func isEmoji(r rune) bool {
+	const firstPicture, inColour = '\u2190', '\ufe0f'
+	return r >= firstPicture && r != utf8.RuneError && (r == inColour || unicode.Is(unicode.So, r))
+}

@@ -34,7 +34,8 @@ func (s *Scanner) placeCursors(buf []byte, from int) []cursor {
 	}
 	if s.options.Bare {
 		s.addCursors(".", nil, buf, from)
-		s.addCursors("])", &dotEnds, buf, from)
+		s.addCursors(")", &dotEnds, buf, from)
+		s.addCursors("]", &dotAndAddressEnds, buf, from)
 	}
 	return s.cursors
 }
@@ -76,8 +77,8 @@ func (c *cursor) advance(text []byte, from int) {
 	}
 }
 
-// dotEnds stand before the bracket that closes a defanged "dot".
-var dotEnds = setOf("tT")
+// The bytes before a bracket that closes a defanged "dot", or else an IPv6 address.
+var dotEnds, dotAndAddressEnds = setOf("tT"), setOf("tT" + digitChars + "abcdefABCDEF")
 
 var disguiseStarts = setOf(openingBrackets + "]\\\x1b")
 

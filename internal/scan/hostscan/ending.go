@@ -29,11 +29,7 @@ func (e ending) admits(name []byte) bool {
 	return e == clearEnd
 }
 
-var (
-	lineEndsAndQuotes = setOf("\r\n\"'`")
-	// legacyPunctuation is the quotes, dashes and spaces of Windows-1252.
-	legacyPunctuation = setOf("\x85\x91\x92\x93\x94\x96\x97\xa0\xab\xbb")
-)
+var lineEndsAndQuotes = setOf("\r\n\"'`")
 
 // classifyEnd judges the text after a name, which still has any trailing joiners.
 func classifyEnd(name, rest []byte) ending {
@@ -55,13 +51,7 @@ func classifyEnd(name, rest []byte) ending {
 	}
 	switch r, size := decodeHost(rest); {
 	case r == utf8.RuneError:
-		// An unknown encoding: these bytes may be a letter of the name or a quote after it.
-		after := bytes.TrimLeftFunc(rest[size:min(len(rest), maxName)], isNotASCII)
-		word := alphanumeric.span(after)
-		if word > 0 && !legacyPunctuation[rest[0]] || joinsOn(after[word:]) && rest[0] != '\xa0' {
-			return falseEnd
-		}
-		return doubtfulEnd
+		return classifyLegacyEnd(rest)
 	case isPercentEscape(rest), r == '…', (r == '·' || unicode.Is(unicode.Cf, r)) && hostChars.starts(rest[size:]),
 		hasPrefix(rest, "=\n"), hasPrefix(rest, "=\r"), // a line folded by quoted-printable
 		hasPrefix(rest, "\\\n"), hasPrefix(rest, "\\\r"), // or by a script
@@ -73,7 +63,22 @@ func classifyEnd(name, rest []byte) ending {
 	return clearEnd
 }
 
-func isNotASCII(r rune) bool { return r >= utf8.RuneSelf }
+// classifyLegacyEnd judges bytes of an unknown encoding after a name. They are prose, unless
+// they are one Latin letter inside a word, or a further label follows. Several bytes before
+// such a label may as well be a word between two names.
+func classifyLegacyEnd(rest []byte) ending {
+	const noBreakSpace, firstLetter = 0xa0, 0xc0 // in Windows-1252
+	word := 1 + alphanumeric.span(rest[1:])
+	switch {
+	case rest[0] >= firstLetter && word > 1 && isASCII(firstBytes(rest[word:], 1)):
+		return falseEnd
+	case rest[0] == noBreakSpace || !leadsToLabel(rest):
+		return doubtfulEnd
+	case !isASCII(firstBytes(rest[1:], 1)):
+		return unlikelyEnd
+	}
+	return falseEnd
+}
 
 // joinsOn reports whether text goes on like the rest of a name: ".example".
 func joinsOn(text []byte) bool { return joiners.starts(text) && alphanumeric.starts(text[1:]) }

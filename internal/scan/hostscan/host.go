@@ -43,6 +43,9 @@ func (p *hostParser) parse(c *candidate) bool {
 // parseText reads an authority in running text, where nothing but its own form says where it ends.
 func (p *hostParser) parseText(c *candidate, text []byte) bool {
 	user := userLength(text)
+	if c.separator != 0 && bytes.IndexByte(text[:user], c.separator) >= 0 {
+		user = spanUser(text, &userChars)
+	}
 	c.user = text[:user]
 	if n := defangedUserLength(text); n > user {
 		c.user, c.defanged, user = withoutBrackets(text[:n]), true, n
@@ -239,12 +242,41 @@ func (p *hostParser) readRune(text []byte) int {
 		return wordBreakLength(text)
 	case r < utf8.RuneSelf && (isWordRune(r) || oneOf(r, joinerChars)):
 		p.typed = append(p.typed, lower(byte(r)))
-	case isWordRune(r) && (!isUnspaced(r) || !p.complete()):
+	case r >= utf8.RuneSelf && p.belongs(r, text):
 		p.typed = utf8.AppendRune(p.typed, r)
 	default:
 		return 0
 	}
 	return size
+}
+
+// belongs reports whether r, which is not ASCII and starts text, is part of the name.
+// No top-level domain has a symbol, or goes on from ASCII in another script. So after
+// a complete name it is prose, unless a further label shows that it is a letter of this one.
+func (p *hostParser) belongs(r rune, text []byte) bool {
+	switch {
+	case isUnspaced(r):
+		return isWordRune(r) && !p.complete()
+	case isWordRune(r):
+		return !alphanumeric.ends(p.typed) || leadsToLabel(text) || !p.complete()
+	}
+	return isEmoji(r) && leadsToLabel(text) && !p.complete()
+}
+
+// leadsToLabel reports whether text is the rest of a label, in any encoding, and then a dot and more of a name.
+func leadsToLabel(text []byte) bool {
+	for range maxLabel {
+		r, size := decodeHost(text)
+		switch {
+		case r == '.':
+			next, _ := decodeHost(text[size:])
+			return isWordRune(next) || next == utf8.RuneError || isEmoji(next)
+		case !isWordRune(r) && !isEmoji(r) && r != utf8.RuneError && r != '-' && r != '_':
+			return defangedDotLength(text) > 0
+		}
+		text = text[size:]
+	}
+	return false
 }
 
 // complete reports whether the name read so far stops in ASCII and could well be all of it.

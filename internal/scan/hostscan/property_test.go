@@ -48,7 +48,7 @@ func (u setup) checkInvariants(t testingT, text string, readSize int) {
 	fromURLs := map[string]int{}
 	for _, m := range found {
 		raw := m.URL
-		if !strings.HasPrefix(raw, "http://") && !strings.HasPrefix(raw, "https://") && u.Bare {
+		if scheme, _, _ := strings.Cut(raw, "://"); u.Bare && (scheme == raw || strings.ContainsAny(scheme, "/?#")) {
 			raw = "//" + raw
 		}
 		if parsed, err := url.Parse(raw); err != nil || len(m.URL) > MaxURL || parsed.Hostname() != m.Host {
@@ -64,9 +64,9 @@ func (u setup) checkInvariants(t testingT, text string, readSize int) {
 var setups = []setup{plain, bare, {kind: HTML}, {kind: Links}, {Options{Bare: true}, HTML}}
 
 func randomText() *rapid.Generator[string] {
-	pieces := strings.Fields(`http:// http:// https:\/\/ http%3A%2F%2F http hxxp : / a example example.com .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
-		\u00fc \ ü 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ /v3/__ * ( ) = 1 ? # , ; " ' > [.] [:] [dot] A s &#104;ttp &colon;`)
-	pieces = append(pieces, " ", "\n", "\xff", "\u00ad", "\u200b", "\x1b[0m", ` href="`, ` href="http://`, ` x='https://`, " src=",
+	pieces := strings.Fields(`http:// http:// https:\/\/ http%3A%2F%2F http hxxp ftp:// : / a example example.com .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
+		\u00fc \ ü ☕ 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ /v3/__ * ( ) = 1 ? # , ; " ' > [.] [:] [dot] A s &#104;ttp &colon;`)
+	pieces = append(pieces, " ", "\n", "CONNECT ", "\xff", "\u00ad", "\u200b", "\x1b[0m", ` href="`, ` href="http://`, ` x='https://`, " src=",
 		strings.Repeat("x", 3000))
 	binary := append(slices.Clone(pieces), "\x00", inUTF16("http://"), inUTF16("example.com"), inUTF16("/上"))
 	return rapid.Custom(func(t *rapid.T) string {

@@ -146,7 +146,7 @@ var bareCases = map[string]string{
 	"evil[dot]zip bad(.)example evil [.] com example.com/a/b.org":                 "evil.zip bad.example evil.com example.com",
 
 	// A name in a URL is not counted again.
-	`https:\/\/a.example.com\/b.org ?u=https%3A%2F%2Fb.example.com https://www.exam<wbr>ple.com ftp://c.example.com`: "a.example.com b.example.com www.example.com",
+	`https:\/\/a.example.com\/b.org ?u=https%3A%2F%2Fb.example.com https://www.exam<wbr>ple.com ftp://c.example.com`: "a.example.com b.example.com www.example.com c.example.com",
 	"https://a.example.com,b.example.com https://${SUB}.example.com":                                                 "a.example.com b.example.com",
 
 	// Not hosts.

@@ -2,6 +2,7 @@ package hostscan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 )
@@ -18,7 +19,15 @@ type tally struct {
 	shortcuts table // from an authority as written before a slash, to its host's record
 	limit     int
 	found     func(*candidate) error // the method count, bound once
+	charge    func(bytes int) error  // if set, is told of each new host
 }
+
+// HostMemory is the most memory that a distinct host of some length takes, in the scanner and then in its Counts.
+func HostMemory(length int) int { return 2*length + 128 }
+
+// ChargeTo has the scanner tell charge of the memory that each new host takes. Its error ends the count.
+// CountSplit cannot be used with it.
+func (s *Scanner) ChargeTo(charge func(bytes int) error) { s.tally.charge = charge }
 
 // Count adds the hosts in the input to the counts. If it fails, those before the failure stay counted.
 func (s *Scanner) Count(in Input) error {
@@ -48,6 +57,9 @@ const (
 func (t *tally) count(c *candidate) error {
 	host := t.find(c.host)
 	isRepeat := t.add(host, 1) > 1
+	if !isRepeat && t.charge != nil {
+		return cmp.Or(t.charge(HostMemory(len(c.host))), t.checkLimit())
+	}
 	if isRepeat && c.simple && hasPrefix(c.rest, "/") && t.names < maxShortcuts && t.shortcuts.names < maxShortcuts {
 		if written := c.text[:len(c.text)-len(c.rest)]; len(written) < longestShortcut && string(c.host) != proofpointHost {
 			t.shortcuts.set(t.shortcuts.find(written), int(host))
@@ -75,6 +87,7 @@ func (t *tally) countAgain(text []byte) bool {
 }
 
 func (t *tally) reset() {
+	t.charge = nil
 	t.table.reset()
 	t.shortcuts.reset()
 }

@@ -101,6 +101,11 @@ func (c *candidate) appendPath(url []byte) []byte {
 	var open [len(openingBrackets)]int
 	for {
 		n := plainPathLength(firstBytes(text, MaxURL-len(url)))
+		if c.separator != 0 {
+			if i := bytes.IndexByte(text[:n], c.separator); i >= 0 {
+				n, text = i, text[:i]
+			}
+		}
 		url, text = append(url, text[:n]...), text[n:]
 
 		if pathEnds.starts(text) {
@@ -138,6 +143,18 @@ func (c *candidate) appendPath(url []byte) []byte {
 		url, text = longer, text[size:]
 	}
 	return url[:start+len(closingPunctuation.trimEnd(url[start:]))]
+}
+
+// fieldSeparator returns the comma or semicolon that ends the text before a URL, or 0.
+// Such a URL is a field of a table or a list, and ends at the next of them.
+func fieldSeparator(before []byte) byte {
+	switch {
+	case hasSuffix(before, ","):
+		return ','
+	case hasSuffix(before, ";") && !hasSuffix(referenceChars.trimEnd(before[:len(before)-1]), "&"):
+		return ';'
+	}
+	return 0
 }
 
 var pathEnds = setOf(" \t\r\n\"'>")

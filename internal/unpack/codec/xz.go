@@ -2,13 +2,12 @@ package codec
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
-	"strings"
 
-	"github.com/ulikunitz/xz"
-	"github.com/ulikunitz/xz/lzma"
+	"github.com/mikelolasagasti/xz"
 
 	"github.com/urltrack/urltrack/internal/unpack/fault"
 	"github.com/urltrack/urltrack/internal/unpack/limit"
@@ -25,22 +24,20 @@ func openXZ(r *Reader) (io.Reader, error) {
 	if err := cmp.Or(r.hold(uint64(window)), r.budget.Work(window/256)); err != nil {
 		return nil, err
 	}
-	in := &xzSource{in: r.in, budget: r.budget}
-	z, err := xz.ReaderConfig{DictCap: limit.MaxWindow, SingleStream: true}.NewReader(in)
+	in := newXZSource(r)
+	z, err := xz.NewReader(in, uint32(min(limit.MaxWindow, window+r.budget.Room()+1))) // a later block may ask for more
+	z.Multistream(false)
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := z.Read(p)
-		switch _, tooWide := errors.AsType[*lzma.ErrDictSize](err); {
-		case err == nil:
-		case ended(err) && !in.whole:
-			err = io.ErrUnexpectedEOF // the decoder takes a file that is cut between two blocks for whole
-		case tooWide:
+		switch {
+		case errors.Is(err, xz.ErrMemlimit):
 			err = limit.ErrWindow
-		case strings.Contains(err.Error(), "data after stream"): // it has no exported errors
-			if err = r.in.UnreadByte(); err == nil {
-				err = io.EOF
-			}
-		case strings.Contains(err.Error(), "unsupported filter") || strings.Contains(err.Error(), "invalid filter id"):
-			err = fault.Compression("filtered xz")
+		case errors.Is(err, xz.ErrOptions), errors.Is(err, xz.ErrUnsupportedCheck):
+			err = fault.Compression("this kind of xz")
+		case errors.Is(err, xz.ErrData) && in.oddlyPadded():
+			err = io.EOF
+		case errors.Is(err, xz.ErrBuf):
+			err = io.ErrUnexpectedEOF
 		}
 		return n, err
 	}), err
@@ -48,34 +45,54 @@ func openXZ(r *Reader) (io.Reader, error) {
 
 // xzWindow returns the dictionary size that the first block of a stream asks for.
 func xzWindow(head []byte) int64 {
-	const lzma2Filter = "\x21\x01"
-	_, properties, _ := strings.Cut(string(head[min(len(head), xz.HeaderLen+2):]), lzma2Filter)
-	if properties == "" {
+	const filtersAt, lzma2Filter, largest = 14, "\x21\x01", 40
+	_, properties, _ := bytes.Cut(head[min(len(head), filtersAt):], []byte(lzma2Filter))
+	if len(properties) == 0 || properties[0] > largest { // the decoder reports a wrong one
 		return 0
 	}
-	size, _ := lzma.DecodeDictCap(properties[0]) // the decoder reports a wrong one
-	return size
+	return int64(2|properties[0]&1) << (properties[0]/2 + 11)
 }
 
-// xzSource notes whether the last thing read was a stream's footer.
+// An xzSource keeps the decoder from taking what follows its stream. Each piece that it gives ends
+// where the stream or its padding may end, and stays in the file until the decoder asks for the next.
+// So the piece in which the decoder finds something else is still there.
 type xzSource struct {
 	in     *bufio.Reader
 	budget *limit.Budget
-	whole  bool
+	footer []byte // the last bytes of the stream, which repeat the flags of its header
+
+	given      int // the length of the last piece
+	padding    int // how many zeros have been given since such bytes, or -1 if anything else has
+	lastPadded int // the same, before the last piece
 }
 
-func (s *xzSource) Read(p []byte) (n int, err error) {
-	const footerSize, footerMagic = 12, "YZ"
-	if len(p) != footerSize {
-		if n, err = s.in.Read(p); n > 0 {
-			s.whole = false
-		}
-		if len(p) > 1 && err == nil {
-			err = s.budget.Check() // each block, however small, takes time to start
-		}
-		return n, err
-	}
-	n, err = io.ReadFull(s.in, p)
-	s.whole = n == footerSize && string(p[footerSize-len(footerMagic):]) == footerMagic
-	return n, err
+func newXZSource(r *Reader) *xzSource {
+	const flagsSize, footerMagic = 2, "YZ"
+	flags := peek(r.in, len(xzMagic)+flagsSize)[len(xzMagic):]
+	return &xzSource{in: r.in, budget: r.budget, footer: append(bytes.Clone(flags), footerMagic...), padding: -1}
 }
+
+func (s *xzSource) Read(p []byte) (int, error) {
+	_, _ = s.in.Discard(s.given) // buffered, so it cannot fail
+	s.given, s.lastPadded = 0, s.padding
+	if err := s.budget.Check(); err != nil { // each block, however small, takes time to start
+		return 0, err
+	}
+	ahead, err := s.in.Peek(max(s.in.Buffered(), len(s.footer)))
+	if len(ahead) == 0 {
+		return 0, err
+	}
+	ahead = ahead[:min(len(ahead), len(p))]
+	if zeros := len(ahead) - len(bytes.TrimLeft(ahead, "\x00")); s.padding >= 0 && zeros > 0 {
+		ahead, s.padding = ahead[:zeros], s.padding+zeros
+	} else if i := bytes.Index(ahead, s.footer); i >= 0 {
+		ahead, s.padding = ahead[:i+len(s.footer)], 0
+	} else {
+		ahead, s.padding = ahead[:max(1, len(ahead)-len(s.footer)+1)], -1 // the rest may start a footer
+	}
+	s.given = copy(p, ahead)
+	return s.given, nil
+}
+
+// oddlyPadded reports whether the stream has ended with zeros that do not come in fours, as the decoder wants them.
+func (s *xzSource) oddlyPadded() bool { return s.lastPadded > 0 && s.lastPadded%4 != 0 }

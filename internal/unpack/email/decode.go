@@ -11,22 +11,23 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/urltrack/urltrack/internal/unpack/fault"
 )
 
 // Content returns the body in r without its transfer encoding. Base64 ends
 // at the first line that is something else, which is left in r.
-func (h *Header) Content(r *bufio.Reader) (io.Reader, error) {
+func (h *Header) Content(r *bufio.Reader) io.Reader {
 	switch h.encoding {
 	case "base64":
-		return &lineDecoder{r: r, decode: new(base64Lines).decode}, nil
+		return &lineDecoder{r: r, decode: new(base64Lines).decode}
 	case "quoted-printable":
-		return &lineDecoder{r: r, decode: func(dst, line []byte) ([]byte, bool) { return DecodeQuoted(dst, line), true }}, nil
-	case "x-uuencode", "uuencode", "x-uue":
-		return nil, fault.Unsupported("the transfer encoding " + h.encoding + " is not supported")
+		return &lineDecoder{r: r, decode: func(dst, line []byte) ([]byte, bool) { return DecodeQuoted(dst, line), true }}
 	}
-	return r, nil
+	return r
+}
+
+// MayHoldUUEncoded reports whether the content is plain text, in which a file may be uuencoded, or says that it is such a file.
+func (h *Header) MayHoldUUEncoded() bool {
+	return h.Type == "" || h.Type == "text/plain" || strings.Contains(h.encoding, "uue")
 }
 
 // TextDecoder returns what turns the content, if it is text, into UTF-8 with

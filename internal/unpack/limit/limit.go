@@ -3,6 +3,7 @@
 package limit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func Passed(err error) bool {
 }
 
 const (
-	// MaxHeld is how many bytes one file may have in memory at one time.
+	// MaxHeld is how many bytes one file may have in memory at one time, by default.
 	MaxHeld = 256 << 20
 	// MaxWindow is the most history that a compressed stream may ask to have kept.
 	MaxWindow = 128 << 20
@@ -36,8 +37,8 @@ const (
 
 // The ways to overdraw a Budget.
 const (
-	ErrGrowth   = Error("the file unpacks to more than") // wrapped, with the figure
-	ErrMemory   = Error("reading it would hold more than 256 MiB in memory")
+	ErrGrowth   = Error("the file unpacks to more than")   // wrapped, with the figure
+	ErrMemory   = Error("reading it would hold more than") // likewise
 	ErrWindow   = Error("it was compressed with a window of more than 128 MiB")
 	ErrCanceled = Error("the caller has left")
 )
@@ -49,10 +50,13 @@ type Budget struct {
 	File interface{ Size() int64 }
 	// MaxBytes, if positive, replaces the limit on what the file unpacks to.
 	MaxBytes int64
+	// MaxMemory, if positive, replaces MaxHeld, and also bounds what the caller keeps.
+	MaxMemory int64
 
 	unpacked, work, nextCheck int64
-	held, reserved            int64        // reserved is the part of held that the shared pool knows of
-	progress                  atomic.Int64 // rises while a file with a reservation is being read
+	held, reserved            int64 // reserved is the part of held that the shared pool knows of
+	kept                      int64
+	away                      atomic.Bool // a file with a reservation is waiting for its caller
 }
 
 // Grow charges n unpacked bytes.
@@ -83,17 +87,51 @@ func (b *Budget) Check() error {
 	if b.Context.Err() != nil {
 		return ErrCanceled
 	}
-	if b.reserved > 0 {
-		b.progress.Add(1)
-	}
 	return nil
+}
+
+// SetAway tells whether the caller's own code is running, such as its reader, which may take any time.
+func (b *Budget) SetAway(away bool) {
+	if b.reserved > 0 {
+		b.away.Store(away)
+	}
+}
+
+func (b *Budget) memoryLimit() int64 { return cmp.Or(b.MaxMemory, MaxHeld) }
+
+// Room is how much more memory may be held.
+func (b *Budget) Room() int64 { return max(0, b.memoryLimit()-b.held-b.kept) }
+
+func (b *Budget) checkMemory() error {
+	limit := b.memoryLimit()
+	switch {
+	case b.held+b.kept <= limit:
+		return nil
+	case limit%(1<<20) == 0:
+		return fmt.Errorf("%w %d MiB in memory", ErrMemory, limit>>20)
+	}
+	return fmt.Errorf("%w %d bytes in memory", ErrMemory, limit)
+}
+
+// Keep charges n bytes that stay in use until the file has been read, such as its results.
+// They count only if MaxMemory is set, and no other file waits for them.
+func (b *Budget) Keep(n int) error {
+	if b.MaxMemory == 0 {
+		return nil
+	}
+	refused := b.held+b.kept > b.MaxMemory // a member has been, and is about to give back what it holds
+	if b.kept += int64(n); refused && b.kept <= b.MaxMemory {
+		return nil
+	}
+	return b.checkMemory()
 }
 
 // Hold charges n bytes of memory, until they are released. It waits while
 // other files hold too much, so call it before allocating.
 func (b *Budget) Hold(n int) error {
-	if b.held += int64(n); b.held > MaxHeld {
-		return ErrMemory
+	b.held += int64(n)
+	if err := b.checkMemory(); err != nil {
+		return err
 	}
 	if b.held > unshared+b.reserved {
 		return shared.reserve(b)

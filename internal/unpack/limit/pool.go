@@ -11,17 +11,20 @@ const (
 	poolSize = 24 << 20
 
 	// Waiters poll, as a channel cannot be shared between a caller's testing/synctest bubbles.
-	pollEvery  = 4 * time.Millisecond
-	stallAfter = time.Second
+	pollEvery = 4 * time.Millisecond
+
+	// A file is set aside once it has been seen away this many more times than at work.
+	setAsideAfter = 25
 )
 
-// A pool is the memory that all files share. When it is used up, a few files
-// may overdraw it, and the others wait for those to finish.
+// A pool is the memory that all files share. When it is used up, a few files may
+// overdraw it, and the others wait for those to finish. Nobody waits long for a file
+// that mostly waits for its own caller: that is set aside, with the memory that it has.
 type pool struct {
 	mu          sync.Mutex
 	used        int64 // by the files that are not overdrawing
 	overdrawing [2]*Budget
-	stalled     []*Budget // overdrawing, but waiting for their callers, so that nobody waits for them
+	setAside    []*Budget
 }
 
 var shared pool
@@ -41,11 +44,10 @@ func (p *pool) reserve(b *Budget) error {
 	return nil
 }
 
-// A watch is what a waiter last saw of a file that is overdrawing.
+// A watch is what a waiter has seen of a file that is overdrawing.
 type watch struct {
-	file     *Budget
-	progress int64
-	since    time.Time
+	file *Budget
+	away int // times, less those that it was at work
 }
 
 func (p *pool) tryReserve(b *Budget, watched *[2]watch) bool {
@@ -53,7 +55,7 @@ func (p *pool) tryReserve(b *Budget, watched *[2]watch) bool {
 	defer p.mu.Unlock()
 	want := reservation(b.held)
 	switch {
-	case slices.Contains(p.overdrawing[:], b) || slices.Contains(p.stalled, b):
+	case slices.Contains(p.overdrawing[:], b) || slices.Contains(p.setAside, b):
 	case p.used+want-b.reserved <= poolSize:
 		p.used += want - b.reserved
 	default:
@@ -68,17 +70,21 @@ func (p *pool) tryReserve(b *Budget, watched *[2]watch) bool {
 	return true
 }
 
-// freeSlot returns a place among those that overdraw, or -1. It takes one from
-// a file that has stalled, whose caller may be the very one that is waiting.
+// freeSlot returns a place among those that overdraw, or -1.
 func (p *pool) freeSlot(watched *[2]watch) int {
+	if i := slices.Index(p.overdrawing[:], nil); i >= 0 {
+		return i
+	}
 	for i, file := range p.overdrawing {
-		if file == nil {
-			return i
-		}
-		if w, progress := &watched[i], file.progress.Load(); w.file != file || w.progress != progress {
-			*w = watch{file, progress, time.Now()}
-		} else if time.Since(w.since) > stallAfter {
-			p.stalled = append(p.stalled, file)
+		switch w := &watched[i]; {
+		case w.file != file:
+			*w = watch{file: file}
+		case !file.away.Load():
+			w.away = max(w.away-1, 0)
+		case w.away < setAsideAfter:
+			w.away++
+		default:
+			p.setAside = append(p.setAside, file)
 			return i
 		}
 	}
@@ -90,15 +96,15 @@ func (p *pool) release(b *Budget) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	want := reservation(b.held)
-	slot, stalled := slices.Index(p.overdrawing[:], b), slices.Index(p.stalled, b)
+	slot, aside := slices.Index(p.overdrawing[:], b), slices.Index(p.setAside, b)
 	switch {
-	case slot < 0 && stalled < 0:
+	case slot < 0 && aside < 0:
 		p.used -= b.reserved - want
 	case want > 0:
 	case slot >= 0:
 		p.overdrawing[slot] = nil
 	default:
-		p.stalled = slices.Delete(p.stalled, stalled, stalled+1)
+		p.setAside = slices.Delete(p.setAside, aside, aside+1)
 	}
 	b.reserved = want
 }

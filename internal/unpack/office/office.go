@@ -22,31 +22,33 @@ type Archive interface {
 	Embedded(name string)
 }
 
-// Is reports whether a zip file with these members is a document.
-func Is(names []string) bool { return readerOf(names) != nil }
+// MayBe reports whether a zip file with these members is worth passing to Read.
+func MayBe(names []string) bool {
+	return mayBeOOXML(names) || isODF(names) || isEPUB(names) || isXPS(names)
+}
 
 // ComesFirst reports whether documents start with a member of this name, which tells one that has lost the rest.
 func ComesFirst(name string) bool {
 	return name == "mimetype" || name == "[Content_Types].xml" || name == "_rels/.rels"
 }
 
-func readerOf(names []string) func(*document, []string) error {
-	switch {
-	case isOOXML(names):
-		return (*document).readOOXML
-	case isODF(names):
-		return (*document).readODF
-	case isEPUB(names):
-		return (*document).readEPUB
-	case isXPS(names):
-		return (*document).readXPS
+// Read passes on all that the document in archive holds, if that is one.
+func Read(archive Archive, names []string, budget *limit.Budget, out linked.Output) (isDocument bool, err error) {
+	d := &document{Document: linked.Document{Budget: budget, Out: out}, archive: archive}
+	if mayBeOOXML(names) {
+		if d.readCatalog(names); d.isOOXML() {
+			return true, d.readOOXML()
+		}
 	}
-	return nil
-}
-
-// Read passes on all that the document in archive holds.
-func Read(archive Archive, names []string, budget *limit.Budget, out linked.Output) error {
-	return readerOf(names)(&document{Document: linked.Document{Budget: budget, Out: out}, archive: archive}, names)
+	switch {
+	case isODF(names):
+		return true, d.readODF(names)
+	case isEPUB(names):
+		return true, d.readEPUB(names)
+	case isXPS(names):
+		return true, d.readXPS(names)
+	}
+	return false, nil
 }
 
 // inNumberOrder puts slide2 before slide10.
@@ -63,6 +65,7 @@ func inNumberOrder(names []string) []string {
 type document struct {
 	linked.Document
 	archive   Archive
+	catalog                  // of an Office Open XML package
 	shared    linked.Strings // of a workbook
 	linkDepth int            // the open link ends with the element at this depth
 }

@@ -2,6 +2,7 @@ package office
 
 import (
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,110 +11,94 @@ import (
 	"github.com/urltrack/urltrack/internal/unpack/linked"
 )
 
-// isOOXML also knows a document that broke off before its list of content types.
-func isOOXML(names []string) bool {
-	describesPackage := func(name string) bool {
-		return name == "[Content_Types].xml" || name == "_rels/.rels" || isContent(name) && path.Ext(name) == ".rels"
+// mayBeOOXML reports whether a zip file says that it is a package. One that broke off may only have a part's relationships left.
+func mayBeOOXML(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.EqualFold(name, contentTypesPart) || strings.EqualFold(name, packageRelationships) ||
+			isInUsualFolder(name) && path.Ext(name) == ".rels"
+	})
+}
+
+// isOOXML tells a document from other packages, such as those of NuGet. It needs the catalog.
+func (d *document) isOOXML() bool {
+	for key := range d.members {
+		if d.roleOf(key) == mainPart || isInUsualFolder(key) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(names, describesPackage) && slices.ContainsFunc(names, isContent)
+	return false
 }
 
-func isContent(name string) bool { return hasPrefix(name, "word/", "xl/", "ppt/", "visio/") }
-
-// isEmbedded reports whether a part is a file in its own right: an object, the
-// macros, or a piece that Word is to import into the text.
-func isEmbedded(name string) bool {
-	switch path.Ext(name) {
-	case ".rels":
-		return false
-	case ".htm", ".html", ".xhtml", ".mht", ".rtf", ".txt", ".docx":
-		return true
+func (d *document) readOOXML() error {
+	keys := inNumberOrder(slices.Collect(maps.Keys(d.members)))
+	var ofMain relationships
+	if d.main != "" {
+		ofMain = d.relationships(d.main)
 	}
-	return strings.Contains(name, "/embeddings/") || strings.Contains(strings.ToLower(name), "afchunk") || path.Base(name) == "vbaProject.bin"
-}
-
-// isControl reports whether a part has the data of an ActiveX control, such as a form's field or a player.
-func isControl(name string) bool {
-	return strings.Contains(name, "/activeX/") && path.Ext(name) == ".bin"
-}
-
-// isUnseen reports whether a part holds no text, or a second copy of another's.
-func isUnseen(name string) bool {
-	return hasPrefix(path.Base(name), "theme", "styles", "settings", "fontTable", "calcChain", "pivotCache", "threadedComment") ||
-		hasPrefix(name, "word/glossary/", "xl/revisions/") || strings.Contains(name, "/diagrams/drawing")
-}
-
-// isLayout reports whether a part is a pattern for slides, whose footers it repeats.
-func isLayout(name string) bool {
-	return hasPrefix(name, "ppt/slideLayouts/", "ppt/slideMasters/", "ppt/notesMasters/", "ppt/handoutMasters/")
-}
-
-func isSharedStrings(name string) bool { return strings.EqualFold(name, "xl/sharedStrings.xml") }
-
-func hasText(name string) bool {
-	return isContent(name) && path.Ext(name) == ".xml" && !isUnseen(name) && !isSharedStrings(name) && !isEmbedded(name)
-}
-
-func (d *document) readOOXML(names []string) error {
-	if i := slices.IndexFunc(names, isSharedStrings); i >= 0 {
-		d.readSharedStrings(names[i])
-	}
-	names = inNumberOrder(names)
-	withText := map[string]bool{} // the relationships that are read along with a part's text
+	roles, withText := make(map[string]role, len(keys)), map[string]bool{} // the relationships that are read along with a part's text
 	forms := []func(){nil}
-	for _, name := range names {
-		if hasText(name) {
-			withText[relationshipsOf(name)] = true
-			if isLayout(name) {
-				forms = append(forms, func() { d.readPart(name) })
-			}
+	isBinary := d.members["xl/workbook.bin"] != "" || strings.Contains(d.contentType(d.main), ".binary.")
+	for _, key := range keys {
+		r, ext := d.roleOf(key), path.Ext(key)
+		if ext == ".rels" || isBinary && ext == ".bin" && r != embedded && r != control {
+			continue
+		}
+		switch roles[key] = r; r {
+		case sharedStrings:
+			d.readSharedStrings(d.members[key])
+		case layout:
+			forms = append(forms, func() { d.readPart(key, layout, d.relationships(key)) })
+			fallthrough
+		case mainPart, prose, worksheet:
+			withText[relationshipsOf(key)] = true
 		}
 	}
 	forms[0] = func() {
-		for _, name := range names {
-			switch {
-			case isEmbedded(name), isControl(name) && d.Out.Links != nil:
-				d.archive.Embedded(name)
-			case hasText(name) && !isLayout(name):
-				d.readPart(name)
-			case path.Ext(name) == ".rels" && !withText[name]:
-				d.readSources(name)
+		for _, key := range keys {
+			switch r := roles[key]; {
+			case r == embedded, r == control && d.Out.Links != nil:
+				d.archive.Embedded(d.members[key])
+			case key == d.main && r == mainPart:
+				d.readPart(key, r, ofMain)
+			case r == mainPart, r == prose, r == worksheet:
+				d.readPart(key, r, d.relationships(key))
+			case path.Ext(key) == ".rels" && !withText[key] && d.Out.Links != nil:
+				d.readSources(key)
 			}
 		}
 	}
-	d.Out.Alternatives(forms...)
-	if slices.Contains(names, "xl/workbook.bin") {
+	if d.Out.Alternatives(forms...); isBinary {
 		return fault.Unsupported("the cells of a binary workbook (xlsb) are not supported: save it as xlsx")
 	}
 	return nil
 }
 
-func (d *document) readPart(name string) {
-	p := &part{document: d, relationships: d.relationships(relationshipsOf(name))}
+func (d *document) readPart(key string, r role, rs relationships) {
+	p := &part{document: d, relationships: rs}
 	handle := p.handle
-	if hasPrefix(name, "xl/worksheets/", "xl/macrosheets/") {
+	if r == worksheet {
 		handle = newSheet(p).handle
-	} else if strings.HasPrefix(name, "visio/") {
+	} else if strings.Contains(d.contentType(key), ".ms-visio.") || strings.HasPrefix(key, "visio/") {
 		handle = p.handleDrawing
 	}
-	d.content(name, func(t *token) error {
+	d.content(d.members[key], func(t *token) error {
 		err := handle(t)
 		if t.kind == start && t.skipDepth == 0 {
 			p.noteUses(t)
 		}
 		return err
 	})
-	d.addSources(relationshipsOf(name), p.relationships)
+	d.addSources(d.members[relationshipsOf(key)], p.relationships)
 	d.Budget.Release(p.held)
 }
 
-// readSources reads the relationships of a part whose text is not read.
-func (d *document) readSources(name string) {
-	rs := d.relationships(name)
+// readSources reads a list of relationships whose part's text is not read.
+func (d *document) readSources(key string) {
+	rs := d.readRelationships(key, nil)
 	for _, r := range rs.list {
-		r.used = strings.HasSuffix(name, ".bin.rels") // where uses cannot be seen
+		r.used = strings.HasSuffix(key, ".bin.rels") // where uses cannot be seen
 	}
-	d.addSources(name, rs)
+	d.addSources(d.members[key], rs)
 	d.Budget.Release(rs.held)
 }
 
@@ -130,25 +115,36 @@ type relationships struct {
 	held int
 }
 
-func relationshipsOf(name string) string {
-	return path.Dir(name) + "/_rels/" + path.Base(name) + ".rels"
-}
-
 // entrySize is about what an entry of a map takes beside its strings.
 const entrySize = 64
 
-func (d *document) relationships(name string) (rs relationships) {
-	rs.byID = map[string]*relationship{}
-	if d.Out.Links == nil {
-		return rs
+// relationships reads those of a part, or for "", of the package. Those of the
+// package and of its main part also say what the parts that they lead to are.
+func (d *document) relationships(key string) relationships {
+	switch {
+	case key == "" || key == d.main:
+		return d.readRelationships(relationshipsOf(key), func(kind, target string) { d.relate(key, kind, target) })
+	case d.Out.Links == nil:
+		return relationships{}
 	}
-	d.archive.Part(name, func(r io.Reader) error {
+	return d.readRelationships(relationshipsOf(key), nil)
+}
+
+// readRelationships returns those that lead out of the document, and passes the others to inside, if that is set.
+func (d *document) readRelationships(key string, inside func(kind, target string)) (rs relationships) {
+	rs.byID = map[string]*relationship{}
+	d.archive.Part(d.members[key], func(r io.Reader) error {
 		return eachToken(r, func(t *token) error {
 			if t.kind != start {
 				return nil
 			}
-			id, rel := t.attr("Id"), &relationship{target: t.attr("Target"), isHyperlink: strings.HasSuffix(t.attr("Type"), "/hyperlink")}
-			if !rel.isHyperlink && !strings.EqualFold(t.attr("TargetMode"), "External") && !linked.IsURL(rel.target) {
+			id, kind, target := t.attr("Id"), t.attr("Type"), t.attr("Target")
+			rel := &relationship{target: target, isHyperlink: strings.HasSuffix(kind, "/hyperlink")}
+			leadsOut := rel.isHyperlink || strings.EqualFold(t.attr("TargetMode"), "External") || linked.IsURL(target)
+			if !leadsOut && inside != nil {
+				inside(kind, target)
+			}
+			if !leadsOut || d.Out.Links == nil {
 				return nil
 			}
 			size := len(id) + len(rel.target) + 2*entrySize

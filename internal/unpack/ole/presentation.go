@@ -52,6 +52,7 @@ type presentation struct {
 	text    []uint16       // the last text, held back for the links that follow it
 	written int            // how much of it has been added
 	target  string         // of the last link, until it is known what that lies on
+	wiped   bool           // a stretch of its records is zeros
 }
 
 func readPresentation(storage *Entry, d *linked.Document, out Output) error {
@@ -104,7 +105,9 @@ func readPresentation(storage *Entry, d *linked.Document, out Output) error {
 	for _, master := range masters { // slides repeat its footer
 		forms = append(forms, read(master))
 	}
-	out.Alternatives(forms...)
+	if out.Alternatives(forms...); p.wiped {
+		err = cmp.Or(err, error(fault.Damaged("presentation: some of its records are zeros")))
+	}
 	return cmp.Or(err, broken, embeddedObjects(slides, d, out))
 }
 
@@ -184,6 +187,9 @@ func (p *presentation) walk(a atom, parent, depth int) (err error) {
 	if depth > maxDepth {
 		return fault.Damaged("presentation: its records are nested without end")
 	}
+	if depth == 0 && (a.kind == 0 || a.isContainer && hasWipedRecords(a)) {
+		p.wiped = true
+	}
 	if a.isContainer || a.kind == pptBinaryTagData {
 		for child := range atoms(a.data) {
 			if err := p.walk(child, a.kind, depth+1); err != nil {
@@ -221,6 +227,21 @@ func (p *presentation) walk(a atom, parent, depth int) (err error) {
 		err = addShapeLinks(a, p.Document)
 	}
 	return cmp.Or(err, p.Budget.Work(int64(atomHeader+len(a.data))), p.Account())
+}
+
+// hasWipedRecords reports whether zeros stand where a record of a container, or of one inside it, should start.
+func hasWipedRecords(container atom) bool {
+	for r := (record.Reader{Data: container.data}); len(r.Data) >= atomHeader; {
+		switch {
+		case isWiped(r.Data):
+			return true
+		case r.Data[0]&0xf == 0xf:
+			r.Bytes(atomHeader)
+		default:
+			nextAtom(&r)
+		}
+	}
+	return false
 }
 
 func (p *presentation) beginText(a atom) error {

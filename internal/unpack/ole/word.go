@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	errWord  = fault.Damaged("Word document: its text is cut short or misplaced")
-	errWiped = fault.Damaged("Word document: some of its text is zeros")
+	errWord     = fault.Damaged("Word document: its text is cut short or misplaced")
+	errNoHeader = fault.Damaged("Word document: its header is zeros")
+	errWiped    = fault.Damaged("Word document: some of its text is zeros")
 )
 
 // The structures that a document's header points to, by their place in its list.
@@ -42,6 +43,8 @@ func readWord(storage *Entry, d *linked.Document) error {
 	w := wordFile{Document: d, main: main}
 	version, flags := record.At(main, 2).U16(), record.At(main, 10).U16()
 	switch {
+	case version == 0:
+		return cmp.Or(cut, error(errNoHeader))
 	case flags&isEncrypted != 0:
 		return fault.ErrPassword
 	case version < word97:
@@ -50,7 +53,7 @@ func readWord(storage *Entry, d *linked.Document) error {
 		if flags&isFastSaved != 0 && cut == nil {
 			cut = fault.Unsupported("a fast-saved Word 95 document is not supported: save it again")
 		}
-		return cmp.Or(cut, err)
+		return cmp.Or(cut, err, w.checkWiped())
 	}
 	name := "0Table"
 	if flags&usesTable1 != 0 {
@@ -69,11 +72,16 @@ func readWord(storage *Entry, d *linked.Document) error {
 	}
 	w.Separate()
 	w.AddLink(w.template())
-	if err = w.drawings(); err == nil && w.wiped {
-		w.Separate()
-		return errWiped
+	return cmp.Or(w.drawings(), w.checkWiped())
+}
+
+// checkWiped returns an error if some of the text that has been read was zeros. Its last word is whole all the same.
+func (w *wordFile) checkWiped() error {
+	if !w.wiped {
+		return nil
 	}
-	return err
+	w.Separate()
+	return errWiped
 }
 
 func (w *wordFile) structure(i int) []byte {

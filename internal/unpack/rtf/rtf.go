@@ -23,6 +23,9 @@ const (
 	errTooDeep = limit.Error("RTF groups are nested more than 10,000 deep")
 )
 
+// defaultFont is the font of text that names none.
+const defaultFont = -1
+
 // An Output takes what is read from a file. An error ends the reading.
 type Output struct {
 	linked.Output
@@ -35,7 +38,7 @@ type Output struct {
 // A state is what a group inherits from the one around it.
 type state struct {
 	destination destination
-	codePage    int  // of the font, if it has its own
+	font        int  // or defaultFont
 	fallback    int  // how many characters follow \u for readers that do not know it
 	deleted     bool // a tracked deletion
 	notHTML     bool // only there for readers that do not know the HTML
@@ -52,7 +55,7 @@ type reader struct {
 
 	documentPage int
 	fonts        map[int]int // their code pages
-	font         int         // the one being defined
+	documentFont int         // what defaultFont stands for
 	optional     bool        // the next word may be unknown, and then its group is skipped
 	toSkip       int         // fallback characters
 	surrogate    rune        // the first of a pair
@@ -68,7 +71,8 @@ type reader struct {
 
 // Read passes on the document that in starts with, and leaves what follows it.
 func Read(in *bufio.Reader, budget *limit.Budget, out Output) error {
-	r := &reader{lexer: lexer{in: in}, out: out, state: state{fallback: 1}, documentPage: codepage.Windows1252, fonts: map[int]int{}}
+	r := &reader{lexer: lexer{in: in}, out: out, state: state{fallback: 1, font: defaultFont}}
+	r.documentPage, r.documentFont, r.fonts = codepage.Windows1252, defaultFont, map[int]int{}
 	r.Budget, r.Out = budget, out.Output
 	err := r.read()
 	if err == io.EOF { //nolint:errorlint // a failure may wrap it
@@ -164,9 +168,18 @@ func (r *reader) decode() error {
 	if len(r.encoded) == 0 {
 		return nil
 	}
-	r.decoded = codepage.Append(r.decoded[:0], r.encoded, cmp.Or(r.codePage, r.documentPage))
+	r.decoded = codepage.Append(r.decoded[:0], r.encoded, r.codePage())
 	r.encoded = r.encoded[:0]
 	return r.write(r.decoded)
+}
+
+// codePage returns that of the current font, or else the document's.
+func (r *reader) codePage() int {
+	font := r.font
+	if font == defaultFont {
+		font = r.documentFont
+	}
+	return cmp.Or(r.fonts[font], r.documentPage)
 }
 
 // write adds UTF-8 to the current destination.
@@ -224,13 +237,15 @@ func (r *reader) do(c control) error {
 	case "ansicpg":
 		r.documentPage = c.param
 	case "f":
-		r.font, r.codePage = c.param, r.fonts[c.param]
+		r.font = c.param
+	case "deff":
+		r.documentFont = c.param
 	case "fcharset":
-		if len(r.fonts) < maxGroups {
-			r.fonts[r.font] = codePageOf(c.param)
-		}
+		r.defineFont(codePageOf(c.param))
+	case "cpg":
+		r.defineFont(c.param)
 	case "plain":
-		r.deleted, r.codePage = false, 0
+		r.deleted, r.font = false, defaultFont
 	case "deleted":
 		r.deleted = on
 	case "fromhtml":
@@ -241,6 +256,12 @@ func (r *reader) do(c control) error {
 		return r.enter(c.word, optional)
 	}
 	return nil
+}
+
+func (r *reader) defineFont(codePage int) {
+	if len(r.fonts) < maxGroups {
+		r.fonts[r.font] = codePage
+	}
 }
 
 func (r *reader) endParagraph() error {

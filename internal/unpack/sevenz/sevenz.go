@@ -75,7 +75,7 @@ func Inspect(file *io.SectionReader, budget *limit.Budget) ([]Block, error) {
 		}
 		mark = h.U8()
 	}
-	if err := budget.Hold(min(len(h.Data), limit.MaxHeld/headerGrowth+1) * headerGrowth); err != nil {
+	if err := budget.Hold(min(len(h.Data), math.MaxInt32/headerGrowth) * headerGrowth); err != nil {
 		return nil, err
 	}
 	const kFilesInfo = 0x05
@@ -202,7 +202,7 @@ func (h *header) block() (b Block) {
 		if window > limit.MaxWindow {
 			window, err = 0, limit.ErrWindow
 		}
-		b.Memory, b.Err = min(b.Memory+int(window), limit.MaxHeld+1), cmp.Or(b.Err, err)
+		b.Memory, b.Err = min(b.Memory+int(window), math.MaxInt32-limit.MaxWindow), cmp.Or(b.Err, err)
 	}
 	h.skipNumbers(2 * (outputs - 1))
 	if packed := inputs - (outputs - 1); packed > 1 {

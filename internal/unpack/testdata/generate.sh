@@ -62,6 +62,7 @@ seq -f 'http://plain.example.com/%g' 100 >notes.txt
 zstd -qf notes.txt
 xz -kf --block-size=1000 notes.txt
 xz -c --x86 --lzma2 notes.txt >filtered.xz
+xz -c notes.txt.xz >twice.xz
 lz4 -qf -BX --content-size notes.txt notes.txt.lz4
 lz4 -qf -l notes.txt legacy.lz4
 bzip2 -kf notes.txt

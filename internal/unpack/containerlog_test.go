@@ -1,0 +1,80 @@
+package unpack_test
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/urltrack/urltrack"
+)
+
+// A logFormat writes one record of a container's log.
+type logFormat func(stream, text string, partial bool) string
+
+var logFormats = map[string]logFormat{
+	"containerd": func(stream, text string, partial bool) string {
+		return fmt.Sprintf("2027-01-04T10:00:00.1+01:00 %s %s %s\n", stream, map[bool]string{true: "P", false: "F"}[partial], text)
+	},
+	"Docker": func(stream, text string, partial bool) string {
+		if !partial {
+			text += "\n"
+		}
+		return fmt.Sprintf(`{"log":%q,"stream":%q,"time":"2027-01-04T10:00:00.1Z"}`+"\n", text, stream)
+	},
+}
+
+func TestContainerLogIsJoinedWhereverItWasCut(t *testing.T) {
+	const line = `see https://shop.example.com/cart?a=1 {"next":"http://b.example.org"} c:\\n`
+	want := []string{"http://b.example.org", "https://other.example.net/", "https://shop.example.com/cart?a=1"}
+	for name, record := range logFormats {
+		for cut := range len(line) - 3 {
+			log := record("stdout", line[:cut], true) + record("stdout", line[cut:cut+3], true) +
+				record("stderr", "https://other.example.net/", false) + record("stdout", line[cut+3:], false)
+			for _, r := range []io.Reader{strings.NewReader(log), iotest.OneByteReader(strings.NewReader(log))} {
+				var got []string
+				for url, err := range (urltrack.HostExtractor{}).URLs(r) {
+					if got = append(got, url); err != nil {
+						t.Fatal(err)
+					}
+				}
+				if slices.Sort(got); !slices.Equal(got, want) {
+					t.Fatalf("%s, cut at %d: got %q", name, cut, got)
+				}
+			}
+		}
+	}
+}
+
+func TestContainerLogs(t *testing.T) {
+	for name, record := range logFormats {
+		t.Run(name, func(t *testing.T) {
+			cut := record("stdout", "https://a.exam", true) + record("stdout", "ple.com", false)
+			checkFormat(t, "\ufeff"+strings.ReplaceAll(cut, "\n", "\r\n"), "a", "")
+			checkFormat(t, "\n"+cut+record("stdout", "https://never.ended.exam", true), "a", "")
+			checkFormat(t, record("stdout", "https://a.example.com/", true), "a", "")
+
+			const urls = 60_000 // in a line with no space, longer than a word may be
+			var long strings.Builder
+			for piece := range slices.Chunk([]byte(strings.Repeat(`"https://a.example.com",`, urls)), 16<<10) {
+				long.WriteString(record("stdout", string(piece), true))
+			}
+			if got, err := (urltrack.HostExtractor{}).Count(strings.NewReader(long.String())); err != nil || len(got) != 1 || got["a.example.com"] != urls {
+				t.Errorf("a long line gave %v, %v", got, err)
+			}
+
+			var lines []int
+			log := cut + record("stdout", "http://b.example.com", false)
+			for m, err := range (urltrack.HostExtractor{}).Matches(t.Context(), strings.NewReader(log)) {
+				if lines = append(lines, m.Line); err != nil {
+					t.Error(err)
+				}
+			}
+			if !slices.Equal(lines, []int{2, 3}) {
+				t.Errorf("the URLs are on the lines %v", lines)
+			}
+		})
+	}
+}
