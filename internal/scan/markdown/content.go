@@ -1,7 +1,9 @@
 package markdown
 
 import (
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -15,25 +17,78 @@ import (
 type content struct {
 	root    *html.Node
 	leftOut map[*html.Node]bool
+	title   *html.Node // a heading that goes before it, or nil
 }
 
-// mainContent returns what a page marks as main, or else the whole, less its menus and footers.
+// mainContent returns what a page marks as main, less the menus in it. Where
+// nothing is marked it guesses, and then takes care to keep the page's <h1>.
 func mainContent(document *html.Node) content {
-	c := content{root: document, leftOut: map[*html.Node]bool{}}
-	if marked := findMain(document, nil); len(marked) > 0 {
+	c := content{leftOut: map[*html.Node]bool{}}
+	marked := findMain(document, nil)
+	if len(marked) > 0 {
 		c.root = commonAncestor(marked)
+	} else {
+		c.root = guessMain(document)
 	}
-	size, _ := measure(c.root)
-	c.leaveOutFurniture(c.root, c.root != document, size)
+	c.leaveOutFurniture(c.root, c.root != document, measure(c.root).all)
+	if len(marked) == 0 && c.findTitle(c.root) == nil {
+		c.title = content{}.findTitle(document)
+	}
 	return c
+}
+
+// findTitle returns the first <h1> below parent that is shown and not left out, or nil.
+func (c content) findTitle(parent *html.Node) *html.Node {
+	for n := range shownChildren(parent) {
+		if c.leftOut[n] {
+			continue
+		}
+		if n.DataAtom == atom.H1 {
+			return n
+		}
+		if title := c.findTitle(n); title != nil {
+			return title
+		}
+	}
+	return nil
+}
+
+func shownChildren(parent *html.Node) iter.Seq[*html.Node] {
+	return func(yield func(*html.Node) bool) {
+		for n := parent.FirstChild; n != nil; n = n.NextSibling {
+			if n.Type == html.ElementNode && !htmlscan.IsUnseen(n) && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+var mainName = regexp.MustCompile(`(?i)^((main|page|site)[-_]?)?(content|main)$`)
+
+// guessMain returns the outermost <article>, or element with an id such as "content",
+// that has every <h2> of the page and nearly all of its text outside links, or else the document.
+func guessMain(document *html.Node) *html.Node {
+	const mostLeftOut = 1000 // bytes of text: a header and a footer, and not another article
+	whole := measure(document)
+	candidates := slices.Collect(shownChildren(document))
+	for ; len(candidates) > 0; candidates = candidates[1:] {
+		n := candidates[0]
+		if n.DataAtom != atom.Article && !mainName.MatchString(htmltree.Attr(n, "id")) {
+			candidates = slices.AppendSeq(candidates, shownChildren(n))
+			continue
+		}
+		inside := measure(n)
+		rest := whole.outsideLinks() - inside.outsideLinks()
+		if inside.sections == whole.sections && rest < min(whole.outsideLinks()/4, mostLeftOut) {
+			return n
+		}
+	}
+	return document
 }
 
 // findMain appends the shown elements that are marked as main, and have no other such inside them.
 func findMain(parent *html.Node, found []*html.Node) []*html.Node {
-	for n := parent.FirstChild; n != nil; n = n.NextSibling {
-		if n.Type != html.ElementNode || htmlscan.IsUnseen(n) {
-			continue
-		}
+	for n := range shownChildren(parent) {
 		before := len(found)
 		found = findMain(n, found)
 		if len(found) == before && (n.DataAtom == atom.Main || htmltree.Attr(n, "role") == "main") {
@@ -68,23 +123,11 @@ func (c content) leaveOutFurniture(parent *html.Node, inArticle bool, total int)
 			continue
 		}
 		if isMarkedFurniture(n, inArticle) || looksLikeFurniture(n, total) {
-			c.leaveOutButTitle(n)
+			c.leftOut[n] = true
 		} else {
 			c.leaveOutFurniture(n, inArticle || n.DataAtom == atom.Article || n.DataAtom == atom.Section, total)
 		}
 	}
-}
-
-// leaveOutButTitle leaves out an element, but for any <h1> in it, and reports whether it has one.
-func (c content) leaveOutButTitle(n *html.Node) (hasTitle bool) {
-	if n.DataAtom == atom.H1 {
-		return true
-	}
-	for child := range n.ChildNodes() {
-		hasTitle = c.leaveOutButTitle(child) || hasTitle
-	}
-	c.leftOut[n] = !hasTitle
-	return hasTitle
 }
 
 // isMarkedFurniture goes by what the page says: an element's name and role.
@@ -122,22 +165,36 @@ func looksLikeFurniture(n *html.Node, total int) bool {
 		return false
 	}
 	const fewLines = 500
-	size, inLinks := measure(n)
-	return size < total && (2*inLinks >= size || size < fewLines && footerName.MatchString(name))
+	text := measure(n)
+	return text.all < total && (2*text.inLinks >= text.all || text.all < fewLines && footerName.MatchString(name))
 }
 
-// measure returns the size of the text below an element, and how much of that is in links.
-func measure(parent *html.Node) (size, inLinks int) {
+// A textSize is the bytes of text that an element shows.
+type textSize struct {
+	all, inLinks int
+	sections     int // how many <h2> it has
+}
+
+func (s textSize) outsideLinks() int { return s.all - s.inLinks }
+
+func measure(parent *html.Node) (size textSize) {
+	const iconSize = 10 // the least that a link counts for
 	for n := parent.FirstChild; n != nil; n = n.NextSibling {
 		if n.Type == html.TextNode {
-			size += len(strings.TrimSpace(n.Data))
+			size.all += len(strings.TrimSpace(n.Data))
 		} else if n.Type == html.ElementNode && !htmlscan.IsUnseen(n) {
-			innerSize, innerLinks := measure(n)
+			inner := measure(n)
 			if n.DataAtom == atom.A && htmltree.HasAttr(n, "href") {
-				innerLinks = innerSize
+				inner.all = max(inner.all, iconSize)
+				inner.inLinks = inner.all
 			}
-			size, inLinks = size+innerSize, inLinks+innerLinks
+			if n.DataAtom == atom.H2 {
+				inner.sections++
+			}
+			size.sections += inner.sections
+			size.all += inner.all
+			size.inLinks += inner.inLinks
 		}
 	}
-	return size, inLinks
+	return size
 }

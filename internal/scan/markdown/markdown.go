@@ -6,15 +6,13 @@ import (
 	"bytes"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/marker"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
 )
@@ -41,14 +39,16 @@ var converters = sync.Pool{New: func() any {
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false), commonmark.WithHorizontalRule("---")),
 		strikethrough.NewStrikethroughPlugin(),
-		table.NewTablePlugin(
-			table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
-			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
-		),
 	))
-	c.Register.Renderer(writeLink, converter.PriorityEarly)
+	c.Register.Renderer(writeOwn, converter.PriorityEarly)
+	c.Register.PostRenderer(escapeBrackets, converter.PriorityEarly)
 	return c
 }}
+
+// escapeBrackets escapes each "[" of the text. The library would search the rest of its line first.
+func escapeBrackets(_ converter.Context, text []byte) []byte {
+	return bytes.ReplaceAll(text, []byte(string(marker.MarkerEscaping)+"["), []byte(`\[`))
+}
 
 func write(page htmltree.Element, chosen content) string {
 	c := converters.Get().(*converter.Converter)
@@ -62,29 +62,43 @@ func write(page htmltree.Element, chosen content) string {
 
 var (
 	destination = strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C")
-	altText     = strings.NewReplacer("[", `\[`, "]", `\]`, `\`, `\\`, "<", "&lt;", "|", `\|`, "`", "\\`")
+	altText     = strings.NewReplacer("[", `\[`, "]", `\]`, `\`, `\\`, "<", "&lt;", "`", "\\`")
 )
 
-// writeLink writes a link or a picture. The library's own way encodes the
-// query anew, which for some servers makes it another URL.
-func writeLink(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
-	switch {
-	case n.Type != html.ElementNode:
+// writeOwn writes the elements that the library gets wrong. It would encode a link's
+// query anew, which for some servers makes another URL, and write 2³¹ as 231.
+func writeOwn(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	if n.Type != html.ElementNode {
 		return converter.RenderTryNext
-	case n.Data == atom.Img.String():
+	}
+	var text string
+	switch n.Data { // the library renames elements, and leaves their atoms
+	case "img":
 		alt := strings.Join(strings.Fields(htmltree.Attr(n, "alt")), " ")
-		_, _ = w.WriteString("![" + altText.Replace(alt) + "](" + destination.Replace(htmltree.Attr(n, "src")) + ")") // w is a buffer
-	case n.Data == atom.A.String():
-		var inner bytes.Buffer
-		ctx.RenderChildNodes(ctx.WithValue("is_inside_link", true), &inner, n) // the library then escapes "]"
-		text := inner.String()
-		if words := strings.Fields(text); len(words) > 0 {
-			before, after := text[:strings.Index(text, words[0])], text[len(strings.TrimRightFunc(text, unicode.IsSpace)):]
-			text = before + "[" + strings.Join(words, " ") + "](" + destination.Replace(htmltree.Attr(n, "href")) + ")" + after
-		}
-		_, _ = w.WriteString(text)
+		text = "![" + altText.Replace(alt) + "](" + destination.Replace(htmltree.Attr(n, "src")) + ")"
+	case "a":
+		inLink := ctx.WithValue("is_inside_link", true) // the library then escapes "]"
+		text = enclose(inLink, n, "[", "]("+destination.Replace(htmltree.Attr(n, "href"))+")")
+	case "table":
+		text = writeTable(ctx, n)
+	case "sup", "sub":
+		text = enclose(ctx, n, "<"+n.Data+">", "</"+n.Data+">")
 	default:
 		return converter.RenderTryNext
 	}
+	_, _ = w.WriteString(text) // w is a buffer
 	return converter.RenderSuccess
+}
+
+// enclose returns an element's content on one line between two marks, with the space round it outside them.
+func enclose(ctx converter.Context, n *html.Node, start, end string) string {
+	var buffer bytes.Buffer
+	ctx.RenderChildNodes(ctx, &buffer, n)
+	text := buffer.String()
+	inner := strings.TrimSpace(text)
+	if inner == "" {
+		return text
+	}
+	before, after, _ := strings.Cut(text, inner)
+	return before + start + strings.Join(strings.Fields(inner), " ") + end + after
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -19,12 +18,20 @@ import (
 type tidier struct {
 	page    htmltree.Element // it resolves links
 	leftOut map[*html.Node]bool
+	nesting int // of lists and quotations
+	inCode  bool
 	inGrid  bool // the innermost table is written as a table
 }
+
+// maxNesting bounds the indentation of lists and quotations, each level of which copies all inside it.
+const maxNesting = 12
 
 func tidyCopy(page htmltree.Element, c content) *html.Node {
 	t := tidier{page: page, leftOut: c.leftOut}
 	root := &html.Node{Type: html.DocumentNode}
+	if c.title != nil {
+		tidier{page: page}.copyElement(root, c.title)
+	}
 	t.copyElement(root, c.root)
 	return root
 }
@@ -60,7 +67,7 @@ func (t tidier) copyElement(to, n *html.Node) {
 	case atom.Thead, atom.Tbody, atom.Tfoot, atom.Tr:
 		to = addElement(to, t.inTable(n.DataAtom))
 	case atom.Td, atom.Th:
-		to = addElement(to, t.inTable(n.DataAtom), spans(n)...)
+		to = addElement(to, t.inTable(n.DataAtom), slices.Clone(n.Attr)...)
 	case atom.Caption: // it goes before its table
 		caption := addElement(to, atom.P)
 		if t.inGrid {
@@ -68,18 +75,33 @@ func (t tidier) copyElement(to, n *html.Node) {
 			to.Parent.InsertBefore(caption, to)
 		}
 		to = caption
-	case atom.Ul, atom.Ol, atom.Li:
-		if t.inGrid { // a cell can hold only lines
+	case atom.Ul, atom.Ol, atom.Li, atom.Blockquote:
+		if n.DataAtom != atom.Li {
+			t.nesting++
+		}
+		if t.inGrid || t.nesting > maxNesting { // a cell can hold only lines
 			to = addElement(to, atom.Div)
 		} else {
 			to = addElement(to, n.DataAtom, html.Attribute{Key: "start", Val: cmp.Or(htmltree.Attr(n, "start"), "1")})
 		}
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.P, atom.Blockquote, atom.Br, atom.Hr,
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.P, atom.Br, atom.Hr,
 		atom.B, atom.Strong, atom.I, atom.Em, atom.Del, atom.S, atom.Strike:
 		to = addElement(to, n.DataAtom)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
 		t.addInlineCode(to, n)
 		return
+	case atom.Sup, atom.Sub:
+		if t.inCode && n.DataAtom == atom.Sup {
+			addText(to, "^")
+		}
+		to = addElement(to, n.DataAtom)
+	case atom.Math:
+		if tex := texOf(n); tex != "" {
+			addText(addElement(to, atom.Code), tex)
+			return
+		}
+	case atom.Label:
+		defer addText(to, " ")
 	default:
 		if htmlscan.IsBlock(n) {
 			to = addElement(to, atom.Div)
@@ -130,30 +152,51 @@ func (t tidier) addInlineCode(to, n *html.Node) {
 			to = addElement(to, atom.A, html.Attribute{Key: "href", Val: url})
 		}
 	}
+	t.inCode = true
 	t.copyChildren(addElement(to, atom.Code), n)
+}
+
+// texOf returns the source of a formula, which MathJax, KaTeX and MediaWiki keep in it, or "".
+func texOf(math *html.Node) string {
+	for n := range math.Descendants() {
+		if n.DataAtom == atom.Annotation && n.FirstChild != nil && htmltree.Attr(n, "encoding") == "application/x-tex" {
+			return n.FirstChild.Data
+		}
+	}
+	return ""
+}
+
+// addCode adds a block of code.
+func addCode(to, pre *html.Node) {
+	code := &html.Node{Type: html.ElementNode, DataAtom: atom.Pre, Data: "pre"}
+	copyCode(code, pre)
+	if text := htmlscan.NodeText(code); strings.TrimSpace(text) != "" {
+		class := html.Attribute{Key: "class", Val: "language-" + languageOf(pre)}
+		addText(addElement(to, atom.Pre, class), strings.TrimRight(text, "\n"))
+	}
 }
 
 var languageClass = regexp.MustCompile(`(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#-]+)`)
 
-// addCode adds a block of code. Highlighters name its language on it, inside it or just outside.
-func addCode(to, pre *html.Node) {
-	code := &html.Node{Type: html.ElementNode, DataAtom: atom.Pre, Data: "pre"}
-	copyCode(code, pre)
-	text := htmlscan.NodeText(code)
-	if strings.TrimSpace(text) == "" {
-		return
-	}
-	var language string
-	n, tries := pre, 3
-	if pre.LastChild.DataAtom == atom.Code {
-		n, tries = pre.LastChild, 4
-	}
-	for ; n != nil && tries > 0 && language == ""; n, tries = n.Parent, tries-1 {
-		if m := languageClass.FindStringSubmatch(htmltree.Attr(n, "class")); m != nil && m[1] != "default" && m[1] != "none" {
-			language = "language-" + m[1]
+// languageOf returns the language of a block of code, or "". Highlighters name
+// it on the <pre>, on the <code> inside, or on one of their wrappers.
+func languageOf(pre *html.Node) string {
+	n := pre
+	for child := range pre.ChildNodes() {
+		if child.DataAtom == atom.Code {
+			n = child
 		}
 	}
-	addText(addElement(to, atom.Pre, html.Attribute{Key: "class", Val: language}), strings.TrimRight(text, "\n"))
+	for {
+		if m := languageClass.FindStringSubmatch(htmltree.Attr(n, "class")); m != nil && m[1] != "default" && m[1] != "none" {
+			return m[1]
+		}
+		switch n = n.Parent; n.DataAtom {
+		case atom.Pre, atom.Div, atom.Figure, atom.Td, atom.Tr, atom.Tbody, atom.Table:
+		default:
+			return ""
+		}
+	}
 }
 
 // copyCode copies the text and line breaks of a block of code.
@@ -165,7 +208,7 @@ func copyCode(to, from *html.Node) {
 		case n.Type != html.ElementNode || htmlscan.IsUnseen(n) || isDecoration(n):
 		case n.DataAtom == atom.Br:
 			addText(to, "\n")
-		case htmlscan.IsBlock(n):
+		case htmlscan.IsBlock(n), n.DataAtom == atom.Code && strings.Contains(htmltree.Attr(n, "class"), "language-"):
 			copyCode(addElement(to, atom.Div), n)
 		default:
 			copyCode(to, n)
@@ -180,6 +223,9 @@ var permalinkSigns = []string{"¶", "#", "§", "🔗", "\u200b"}
 
 // isDecoration reports whether an element is a control, an icon, a line number or a heading's link to itself.
 func isDecoration(n *html.Node) bool {
+	if htmltree.Attr(n, "aria-hidden") == "true" && !htmlscan.IsBlock(n) && n.DataAtom != atom.Img { // a block may only be behind a dialog
+		return true
+	}
 	switch n.DataAtom {
 	case atom.Input, atom.Select, atom.Textarea, atom.Svg:
 		return true
@@ -191,31 +237,6 @@ func isDecoration(n *html.Node) bool {
 		return slices.Contains(lineNumberClasses, htmltree.Attr(n, "class")) && strings.Trim(htmlscan.NodeText(n), "0123456789 \n") == ""
 	}
 	return false
-}
-
-// isGrid reports whether a table holds data that a Markdown table can, and does not lay out the page.
-func isGrid(table *html.Node) bool {
-	cells := 0
-	for n := range table.Descendants() {
-		switch n.DataAtom {
-		case atom.Table, atom.Pre, atom.Blockquote, atom.Hr, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-			return false
-		case atom.Td, atom.Th:
-			cells++
-		}
-	}
-	return cells > 1 && htmltree.Attr(table, "role") != "presentation"
-}
-
-// spans returns a cell's colspan and rowspan, held to a size that real tables have.
-func spans(cell *html.Node) (attrs []html.Attribute) {
-	const most = 50
-	for _, name := range []string{"colspan", "rowspan"} {
-		if n, _ := strconv.Atoi(htmltree.Attr(cell, name)); n > 1 {
-			attrs = append(attrs, html.Attribute{Key: name, Val: strconv.Itoa(min(n, most))})
-		}
-	}
-	return attrs
 }
 
 func addElement(parent *html.Node, name atom.Atom, attrs ...html.Attribute) *html.Node {
