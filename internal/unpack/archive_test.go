@@ -83,6 +83,12 @@ func TestEveryFlipInXZ(t *testing.T) {
 	}
 }
 
+func FuzzXZ(f *testing.F) {
+	f.Add(sample("filtered.xz"))
+	f.Add(sample("twice.xz"))
+	f.Fuzz(fuzzOnce)
+}
+
 func TestLaterVolumeOfAnOldRAR(t *testing.T) {
 	block := func(fields string) string { return u32(int(crc32.ChecksumIEEE([]byte(fields))))[:2] + fields }
 	const isVolume, continuesAnother = 0x0001, 0x8001

@@ -14,12 +14,14 @@ type logRecord struct {
 	partial             bool // the text goes on in the stream's next record
 }
 
+const dockerStart, dockerStream = `{"log":"`, `","stream":"`
+
 // parseLogRecord reads a line of either form:
 //
 //	2027-01-04T10:00:00.1Z stdout P text
 //	{"log":"text","stream":"stdout","time":"2027-01-04T10:00:00.1Z"}
 func parseLogRecord(line []byte) (r logRecord, ok bool) {
-	const dockerStart, dockerStream, shortestTime = `{"log":"`, `","stream":"`, len("2027-01-04T10:00:00Z")
+	const shortestTime = len("2027-01-04T10:00:00Z")
 	var start, end int
 	var stream []byte
 	if bytes.HasPrefix(line, []byte(dockerStart)) {
@@ -50,7 +52,13 @@ func endsInEscapedLineEnd(json []byte) bool {
 
 // isContainerLog looks only at what is buffered, so that it holds up no pipe.
 func isContainerLog(r *bufio.Reader) bool {
-	head := bytes.TrimLeft(peek(r, r.Buffered()), bom+"\r\n")
+	head := bytes.TrimPrefix(peek(r, r.Buffered()), []byte(bom))
+	for len(head) > 0 && (head[0] == '\r' || head[0] == '\n') {
+		head = head[1:]
+	}
+	if len(head) == 0 || head[0] != '{' && head[0] != '2' { // of the year
+		return false
+	}
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	_, ok := parseLogRecord(line)
 	return ok
@@ -66,6 +74,7 @@ type containerLog struct {
 	carried [2][]byte // for each stream
 	ready   []byte    // to be read
 	buffer  []byte    // under ready, if that is a line that was changed
+	unsure  int       // how many of the bytes ahead must be taken a line at a time
 	err     error
 }
 
@@ -83,7 +92,9 @@ func (l *containerLog) Read(p []byte) (n int, err error) {
 			if n > 0 && bytes.IndexByte(peek(l.in, l.in.Buffered()), '\n') < 0 { // a pipe may have no more for now
 				break
 			}
-			l.nextLine()
+			if !l.nextWholeRecords() {
+				l.nextLine()
+			}
 		}
 		copied := copy(p[n:], l.ready)
 		n, l.ready = n+copied, l.ready[copied:]
@@ -91,8 +102,47 @@ func (l *containerLog) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
+// nextWholeRecords makes ready the buffered lines, if it is plain at a glance that none need be changed.
+func (l *containerLog) nextWholeRecords() bool {
+	if l.unsure > 0 || len(l.carried[0])+len(l.carried[1]) > 0 {
+		return false
+	}
+	lines := peek(l.in, l.in.Buffered())
+	if lines = lines[:bytes.LastIndexByte(lines, '\n')+1]; len(lines) == 0 || mayHavePartial(lines) {
+		l.unsure = len(lines)
+		return false
+	}
+	l.ready = lines
+	_, _ = l.in.Discard(len(lines)) // buffered, so it cannot fail
+	return true
+}
+
+// mayHavePartial searches many records at once, which is several times as fast as parsing each.
+func mayHavePartial(lines []byte) bool {
+	if bytes.HasPrefix(lines, []byte(dockerStart)) {
+		whole := countAfter(lines, `\n`+dockerStream, func(before byte) bool { return before != '\\' })
+		return whole < bytes.Count(lines, []byte("\n"))
+	}
+	return lines[0] != '2' || countAfter(lines, "P ", func(before byte) bool { return before == ' ' }) > 0
+}
+
+// countAfter counts the places where a word follows a byte that is accepted.
+func countAfter(text []byte, word string, accept func(byte) bool) (n int) {
+	for {
+		i := bytes.IndexByte(text, word[0])
+		if i < 0 {
+			return n
+		}
+		if i > 0 && bytes.HasPrefix(text[i:], []byte(word)) && accept(text[i-1]) {
+			n++
+		}
+		text = text[i+1:]
+	}
+}
+
 func (l *containerLog) nextLine() {
 	line, err := l.in.ReadSlice('\n')
+	l.unsure -= len(line)
 	if l.ready = line; err == bufio.ErrBufferFull { //nolint:errorlint // never wrapped
 		return
 	}

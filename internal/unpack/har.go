@@ -56,83 +56,95 @@ func (w *walker) har(in *input) error {
 	}
 }
 
-// harText reads up to the next body in base64.
+// harText reads up to the next body in base64. It follows the JSON far enough to know the keys, and whether it has ended.
 type harText struct {
 	in        *bufio.Reader
-	clear     int // bytes ahead that hold no key
+	clear     int // bytes ahead that have been followed
 	responses int
 	atBody    bool
-	nesting   jsonNesting
-}
 
-func (h *harText) Read(p []byte) (int, error) {
-	const textKey, responseKey, lookAhead = `"text"`, `"response"`, 1 << 10
-	if h.clear == 0 {
-		if h.atBody {
-			return 0, io.EOF
-		}
-		ahead := peek(h.in, max(h.in.Buffered(), 2*lookAhead))
-		if value := cutTokens(ahead[:min(len(ahead), lookAhead)], textKey, ":", `"`); isBase64(value) {
-			h.clear, h.atBody = min(len(ahead), lookAhead)-len(value), true
-		} else if i := bytes.Index(ahead[min(1, len(ahead)):], []byte(textKey)); i >= 0 {
-			h.clear = i + 1
-		} else {
-			h.clear = max(1, len(ahead)-len(responseKey))
-		}
-		h.responses += bytes.Count(ahead[:min(len(ahead), h.clear+len(responseKey)-1)], []byte(responseKey))
-	}
-	n, err := h.in.Read(p[:min(len(p), h.clear)])
-	h.clear -= n
-	if h.nesting.follow(p[:n]); ended(err) && h.nesting.depth > 0 {
-		err = fault.Damaged("HAR: its end is missing")
-	}
-	return n, err
-}
-
-// jsonNesting follows JSON far enough to tell whether it has ended.
-type jsonNesting struct {
 	depth             int // of objects
 	inString, escaped bool
 }
 
-func (j *jsonNesting) follow(json []byte) {
-	for len(json) > 0 {
-		if j.inString {
-			json = j.skipString(json)
-			continue
+// harLookAhead is enough to see a key, and to tell whether its value is base64.
+const harLookAhead = 1 << 10
+
+func (h *harText) Read(p []byte) (int, error) {
+	if h.clear == 0 {
+		if h.atBody {
+			return 0, io.EOF
 		}
-		switch json[0] {
-		case '"':
-			j.inString = true
-		case '{':
-			j.depth++
-		case '}':
-			j.depth--
+		ahead, err := h.in.Peek(max(h.in.Buffered(), 2*harLookAhead))
+		switch {
+		case err == nil:
+			h.clear = h.follow(ahead, len(ahead)-harLookAhead)
+		case len(ahead) > 0:
+			h.clear = h.follow(ahead, len(ahead))
+		case ended(err) && h.depth > 0:
+			return 0, fault.Damaged("HAR: its end is missing")
+		default:
+			return 0, err
 		}
-		json = json[1:]
 	}
+	n, err := h.in.Read(p[:min(len(p), h.clear)])
+	h.clear -= n
+	return n, err
 }
 
-// skipString returns what follows the next quote, and notes whether that has ended the string.
-func (j *jsonNesting) skipString(json []byte) []byte {
-	if j.escaped {
-		j.escaped = false
-		return json[1:]
+// follow goes through json up to end, or to the start of a body in base64, and returns how far that was.
+func (h *harText) follow(json []byte, end int) (at int) {
+	for at < end {
+		if h.inString {
+			at += h.skipString(json[at:end])
+			continue
+		}
+		switch json[at] {
+		case '{':
+			h.depth++
+		case '}':
+			h.depth--
+		case '"':
+			h.inString = true
+			next := json[at:min(len(json), at+harLookAhead)]
+			if bytes.HasPrefix(next, []byte(`"response"`)) {
+				h.responses++
+			} else if bytes.HasPrefix(next, []byte(`"text"`)) {
+				if value := cutTokens(next, `"text"`, ":", `"`); isBase64(value) {
+					h.atBody = true
+					return at + len(next) - len(value)
+				}
+			}
+		}
+		at++
 	}
-	end := bytes.IndexByte(json, '"')
-	if end < 0 {
-		end = len(json)
+	return at
+}
+
+// skipString returns how much of json belongs to the string that is open, with its closing quote.
+func (h *harText) skipString(json []byte) (n int) {
+	if h.escaped {
+		h.escaped = false
+		return 1
 	}
-	escaped := false
-	for i := end - 1; i >= 0 && json[i] == '\\'; i-- {
-		escaped = !escaped
+	for {
+		start, length := n, bytes.IndexByte(json[n:], '"')
+		if n += length; length < 0 {
+			n = len(json)
+		}
+		escaped := false
+		for i := n - 1; i >= start && json[i] == '\\'; i-- {
+			escaped = !escaped
+		}
+		if length < 0 {
+			h.escaped = escaped
+			return n
+		}
+		if n++; !escaped {
+			h.inString = false
+			return n
+		}
 	}
-	if end == len(json) {
-		j.escaped = escaped
-		return nil
-	}
-	j.inString = escaped
-	return json[end+1:]
 }
 
 func base64Run(s []byte) int {

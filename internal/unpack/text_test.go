@@ -49,6 +49,12 @@ func textCases() map[string]walkCase {
 
 func TestText(t *testing.T) { check(t, textCases()) }
 
+func FuzzContainerLog(f *testing.F) {
+	f.Add("2027-01-04T10:00:00Z stdout P a b\n2027-01-04T10:00:00Z stderr F c\n2027-01-04T10:00:00Z stdout F d\n")
+	f.Add(`{"log":"a b","stream":"stdout"}` + "\n" + `{"log":"c\n","stream":"stdout"}` + "\n")
+	f.Fuzz(fuzzOnce)
+}
+
 func FuzzText(f *testing.F) { fuzzCases(f, textCases()) }
 func FuzzWeb(f *testing.F)  { fuzzCases(f, webCases()) }
 

@@ -205,7 +205,7 @@ func (w *walker) raw(in *input) error {
 }
 
 // asText returns the text in r, which lies at p: in UTF-8, and without a document's namespaces.
-func (p place) asText(r io.Reader) io.Reader {
+func (p *place) asText(r io.Reader) io.Reader {
 	if p.decode != nil {
 		r = p.decode(r)
 	}

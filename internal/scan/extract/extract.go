@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/urltrack/urltrack/internal/scan/hostscan"
 	"github.com/urltrack/urltrack/internal/unpack"
@@ -24,28 +25,48 @@ func (e Extractor) Count(ctx context.Context, r io.Reader) (map[string]int, erro
 		return nil, err
 	}
 	defer scanner.Release()
-	var forms alternatives
+	c, ok := counters.Get().(*counter)
+	if !ok {
+		c = new(counter)
+		c.visit = c.count
+	}
 	inMemory, ok := r.(interface{ Len() int })
-	maySplit := !ok || scanner.CanSplit(int64(inMemory.Len())) // for one line, even asking takes a tenth of the time
-	err = e.Unpack.Walk(ctx, r, func(s *unpack.Stream) error {
-		if e.Unpack.MaxMemory > 0 {
-			scanner.ChargeTo(func(bytes int) error { return s.Keep(bytes + forms.growth()) })
-			maySplit = false
-		}
-		if forms.enter(s.Alternatives) {
-			return scanner.CountIf(inputOf(s), func(host []byte) bool { return forms.add(string(host)) })
-		}
-		if maySplit {
-			if file := s.Section(); file != nil && scanner.CanSplit(file.Size()) {
-				return scanner.CountSplit(ctx, file)
-			}
-		}
-		return scanner.Count(inputOf(s))
-	})
+	c.ctx, c.scanner, c.capped = ctx, scanner, e.Unpack.MaxMemory > 0
+	c.maySplit = !c.capped && (!ok || scanner.CanSplit(int64(inMemory.Len()))) // for one line, even asking takes a tenth of the time
+	err = e.Unpack.Walk(ctx, r, c.visit)
+	*c = counter{visit: c.visit}
+	counters.Put(c)
 	if err != nil && !isUnreadable(err) {
 		return nil, err
 	}
 	return scanner.Counts(), err
+}
+
+// A counter is the state of one Count. It is reused, as making one would show in the time for a short line.
+type counter struct {
+	ctx      context.Context
+	scanner  *hostscan.Scanner
+	forms    alternatives
+	capped   bool // its hosts count towards a limit on memory
+	maySplit bool
+	visit    func(*unpack.Stream) error // the method count, bound once
+}
+
+var counters sync.Pool
+
+func (c *counter) count(s *unpack.Stream) error {
+	if c.capped {
+		c.scanner.ChargeTo(func(bytes int) error { return s.Keep(bytes + c.forms.growth()) })
+	}
+	if c.forms.enter(s.Alternatives) {
+		return c.scanner.CountIf(inputOf(s), func(host []byte) bool { return c.forms.add(string(host)) })
+	}
+	if c.maySplit {
+		if file := s.Section(); file != nil && c.scanner.CanSplit(file.Size()) {
+			return c.scanner.CountSplit(c.ctx, file)
+		}
+	}
+	return c.scanner.Count(inputOf(s))
 }
 
 func isUnreadable(err error) bool {

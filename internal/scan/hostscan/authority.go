@@ -5,10 +5,13 @@ import "bytes"
 // This file finds the bare names that stand where only a host can: in a URL of a
 // scheme that was not asked for, and as the target of a proxy's CONNECT.
 
-var schemeChars = setOf(alphanumericChars + "+-.")
+var schemeChars, urlStartEnds = setOf(alphanumericChars + "+-."), setOf("/@")
 
 // cutURLStart returns the scheme and the user, with its @, of a URL whose host comes after text.
 func cutURLStart(text []byte) (scheme, user []byte) {
+	if !urlStartEnds.ends(text) {
+		return nil, nil
+	}
 	if hasSuffix(text, "@") {
 		n := 1 + userChars.spanBack(text[:len(text)-1])
 		text, user = text[:len(text)-n], text[len(text)-n:]
@@ -39,19 +42,20 @@ func followsConnect(text []byte) bool {
 
 // leadsToHost reports whether only a host can come after text.
 func leadsToHost(text []byte) bool {
-	if !hostLeadEnds.ends(text) {
-		return false
+	if !urlStartEnds.ends(text) {
+		return followsConnect(text)
 	}
 	scheme, _ := cutURLStart(text)
-	return len(scheme) > 0 || followsConnect(text)
+	return len(scheme) > 0
 }
-
-var hostLeadEnds = setOf("/@ \t")
 
 // examineBracketed reports the IPv6 address whose closing bracket is buf[at], if it stands where only a host can.
 func (s *Scanner) examineBracketed(at int) error {
 	st := &s.stream
 	before := lastBytes(st.buf[:at], lookbehind)
+	if !hasSuffix(hexDigits.trimEnd(before), ":") || st.base+int64(at) < st.covered {
+		return nil
+	}
 	open := len(before) - bracketedChars.spanBack(before) - 1
 	if open < 0 || before[open] != '[' || !leadsToHost(before[:open]) {
 		return nil

@@ -11,9 +11,6 @@ func (s *Scanner) examineBare(at int) error {
 	if st.base+int64(at) < st.covered {
 		return nil
 	}
-	if st.buf[at] == ']' && hexDigits.ends(st.buf[:at]) {
-		return s.examineBracketed(at)
-	}
 	text, edge := st.window(at)
 	before := lastBytes(st.buf[:at], lookbehind)
 	labelEnd := firstLabelEnd(before, text)
@@ -30,9 +27,10 @@ func (s *Scanner) examineBare(at int) error {
 	offset := st.base + int64(first)
 
 	// Most dots are in numbers, prose and programs, which the last label gives away.
-	n := hostChars.span(text)
+	number := numberChars.span(text)
+	n := number + hostChars.span(text[number:])
 	if isWhole := n == len(text) || !nameGoesOn[text[n]] && defangedDotLength(text[n:]) == 0; isWhole {
-		if s.parser.classOf(lastLabel(joiners.trimEnd(text[:n]))) == noTLD && !isDotted(text[:n]) && !leadsToHost(before) {
+		if n == number && !leadsToHost(before) || n > number && !s.parser.mayEndLikeAHost(text[:n]) {
 			st.covered, st.coverDefanged = offset+int64(n), false
 			return nil
 		}
@@ -107,8 +105,22 @@ func isInString(text []byte) bool {
 // nameGoesOn has the bytes after which readName may find more of a name.
 var nameGoesOn = setOf("\\\x1b&%<").withNonASCII()
 
+// mayEndLikeAHost is a quick test of a whole name that is written plainly.
+func (p *hostParser) mayEndLikeAHost(name []byte) bool {
+	return p.classOf(lastLabel(joiners.trimEnd(name))) != noTLD || isDotted(name)
+}
+
+var numberChars = setOf(digitChars + ".")
+
 // isDotted reports whether an ellipsis ends the name in text before its last label.
-func isDotted(text []byte) bool { return bytes.Contains(text, []byte("..")) }
+func isDotted(text []byte) bool {
+	for i := 1; i < len(text); i++ { // for a short name, this beats bytes.Contains
+		if text[i] == '.' && text[i-1] == '.' {
+			return true
+		}
+	}
+	return false
+}
 
 // firstLabelEnd returns the length of before without the start of the dot, perhaps defanged,
 // whose mark starts text. It returns 0 if no dot is there, or if no more of a name follows.

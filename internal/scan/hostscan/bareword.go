@@ -57,6 +57,9 @@ func (p *hostParser) classOf(label []byte) tldClass {
 	if len(label) < 2 || len(label) > maxLabel || digits[label[0]] {
 		return noTLD
 	}
+	if string(label) == "com" { // as most are
+		return commonTLD
+	}
 	class, known := p.tlds[string(label)]
 	if !known {
 		class = classify(string(bytes.ToLower(label)))

@@ -155,6 +155,12 @@ func (s *Scanner) search(from, to int) (int, error) {
 			err = s.examineScheme(at)
 		case '=':
 			err = s.examineAttribute(at)
+		case ']':
+			if hexDigits.ends(buf[:at]) {
+				err = s.examineBracketed(at)
+				break
+			}
+			fallthrough
 		default:
 			err = s.examineBare(at)
 			next = int(min(max(int64(next), s.stream.covered-s.stream.base), int64(to)))

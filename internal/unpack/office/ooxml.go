@@ -62,6 +62,8 @@ func (d *document) readOOXML() error {
 				d.readPart(key, r, ofMain)
 			case r == mainPart, r == prose, r == worksheet:
 				d.readPart(key, r, d.relationships(key))
+			case key == packageRelationships:
+				d.addSources(d.members[key], d.ofPackage)
 			case path.Ext(key) == ".rels" && !withText[key] && d.Out.Links != nil:
 				d.readSources(key)
 			}

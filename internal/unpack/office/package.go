@@ -41,7 +41,7 @@ func roleNamed(kind string) role {
 		return embedded
 	case "activex", "activexcontrolbinary":
 		return control
-	case "theme", "themeoverride", "styles", "styleswitheffects", "settings", "fonttable", "numbering", "calcchain",
+	case "theme", "themeoverride", "styles", "styleswitheffects", "settings", "websettings", "fonttable", "numbering", "calcchain",
 		"pivotcachedefinition", "pivotcacherecords", "threadedcomment", "threadedcomments", "diagramdrawing",
 		"glossary", "glossarydocument", "revisionheaders", "revisionlog", "presprops", "viewprops", "tablestyles",
 		"core-properties", "extended-properties", "custom-properties", "customxml", "customxmlproperties":
@@ -120,6 +120,7 @@ type catalog struct {
 	members      map[string]string // the names in the zip file
 	related      map[string]role   // by the relationships of the package and of its main part
 	contentTypes map[string]string // of parts, and of extensions, with their dot
+	ofPackage    relationships
 	main         string
 }
 
@@ -148,7 +149,7 @@ func (d *document) readCatalog(names []string) {
 			return d.Budget.Hold(len(key) + len(contentType) + entrySize)
 		})
 	})
-	d.Budget.Release(d.relationships("").held)
+	d.ofPackage = d.relationships("")
 }
 
 // relate notes the role that a relationship gives to a part.

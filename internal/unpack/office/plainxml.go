@@ -123,15 +123,18 @@ func cutName(data []byte) (name []byte, prefixed bool, rest []byte) {
 }
 
 func (x *plainXML) intern(name []byte) string {
-	const most, longest = 256, 64
+	const longest = 64
 	s, known := x.names[string(name)]
 	if !known {
-		if s = string(name); len(x.names) < most && len(s) <= longest {
+		if s = string(name); len(x.names) < maxNames && len(s) <= longest {
 			x.names[s] = s
 		}
 	}
 	return s
 }
+
+// maxNames is how many names a parser remembers.
+const maxNames = 256
 
 // value decodes what stands before closer, and returns the length of that, or 0 if it is not plain.
 func (x *plainXML) value(data []byte, closer byte) (value []byte, n int) {

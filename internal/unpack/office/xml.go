@@ -2,6 +2,7 @@ package office
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -67,17 +68,21 @@ func (t *token) skip() { t.skipDepth = t.depth }
 
 // eachToken calls handle for each token of an XML file.
 func eachToken(r io.Reader, handle func(*token) error) error {
-	in, ok := buffers.Get().(*bufio.Reader)
+	plain, ok := parsers.Get().(*plainXML)
 	if !ok {
-		in = bufio.NewReaderSize(nil, 64<<10)
+		plain = &plainXML{in: bufio.NewReaderSize(nil, 64<<10), names: map[string]string{}}
 	}
+	in, names := plain.in, plain.names
 	in.Reset(withoutBOM(r))
 	defer func() {
-		in.Reset(nil)
-		buffers.Put(in)
+		if in.Reset(nil); len(names) == maxNames { // to make room for those of other parts
+			clear(names)
+		}
+		*plain = plainXML{in: in, names: names}
+		parsers.Put(plain)
 	}()
 	var t token
-	for plain := (plainXML{in: in, names: map[string]string{}}); plain.next(&t); {
+	for plain.next(&t) {
 		if err := t.pass(handle); err != nil {
 			return err
 		}
@@ -85,7 +90,8 @@ func eachToken(r io.Reader, handle func(*token) error) error {
 	return decodeRest(in, &t, handle)
 }
 
-var buffers sync.Pool
+// parsers keep their buffer, and the names that they have met, from one part to the next.
+var parsers sync.Pool
 
 // pass keeps track of the depth, and calls handle unless the token is to be skipped.
 func (t *token) pass(handle func(*token) error) error {
@@ -159,5 +165,24 @@ func decodeRest(in *bufio.Reader, t *token, handle func(*token) error) error {
 
 // withoutBOM decodes r as its byte-order mark says, if it has one. Its error comes again at each read.
 func withoutBOM(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	first := make([]byte, 1)
+	n, err := io.ReadFull(r, first)
+	whole := io.MultiReader(bytes.NewReader(first[:n]), &finalError{r, err})
+	if first[0] == '<' {
+		return whole
+	}
+	return transform.NewReader(whole, unicode.BOMOverride(transform.Nop))
+}
+
+// A finalError is a reader that repeats its first error.
+type finalError struct {
+	r   io.Reader
+	err error
+}
+
+func (f *finalError) Read(p []byte) (n int, _ error) {
+	if f.err == nil {
+		n, f.err = f.r.Read(p)
+	}
+	return n, f.err
 }
