@@ -22,16 +22,28 @@ import (
 //
 // For the sake of spreadsheets, the file starts with a byte-order mark, and text
 // that would be taken for a formula starts with an apostrophe.
-func BatchCSV(w io.Writer, b urltrack.Batch) error {
+func BatchCSV(w io.Writer, b urltrack.Batch) error { return writeCSV(w, b, 0) }
+
+// writeCSV is BatchCSV if full is 0. Otherwise its first row names that batch, and
+// the others are for the counts that are new or have changed, and one for each failure.
+func writeCSV(w io.Writer, b urltrack.Batch, full int) error {
 	var phrases []string
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, "\ufeffTime,Phrase,Site,Count,Error\r\n")
+	if full != 0 {
+		fmt.Fprintf(out, "%s,,,,only what changed or failed: the last full batch is %d.csv\r\n", b.Start.Format(time.RFC3339), full)
+	}
 	for _, r := range b.Results {
 		terms := dashboard.TermsAt(b, r)
+		if full != 0 && (r.Err != nil || r.Previous != nil) {
+			if terms = r.Changed(); terms == nil && r.Err == nil {
+				continue
+			}
+		}
 		if len(terms) == 0 {
 			terms = []string{""} // the site still has its row
 		}
-		if phrases == nil || len(b.Terms) == 0 {
+		if phrases == nil || len(b.Terms) == 0 || full != 0 {
 			phrases = phrases[:0]
 			for _, term := range terms {
 				phrases = append(phrases, csvField(term))
@@ -67,8 +79,8 @@ func csvField(s string) string {
 }
 
 // BatchText writes a line for each site whose first fetch has matches, each term
-// that changed, each site that began to fail and each that recovered. It is safe
-// to show on a terminal.
+// or text that changed, each site that began to fail or recovered, and each
+// certificate that is expiring. It is safe to show on a terminal.
 func BatchText(w io.Writer, b urltrack.Batch) error {
 	out := bufio.NewWriter(w)
 	for _, r := range b.Results {
@@ -79,14 +91,20 @@ func BatchText(w io.Writer, b urltrack.Batch) error {
 	return out.Flush()
 }
 
-// BatchJSON writes b as one line of JSON.
-func BatchJSON(w io.Writer, b urltrack.Batch) error { return json.NewEncoder(w).Encode(b) }
+// BatchJSON writes b as one line of JSON, with its results [urltrack.Result.WithoutText].
+func BatchJSON(w io.Writer, b urltrack.Batch) error {
+	b.Results = slices.Clone(b.Results)
+	for i, r := range b.Results {
+		b.Results[i] = r.WithoutText()
+	}
+	return json.NewEncoder(w).Encode(b)
+}
 
 // BatchSummary tells in a few words how a batch went.
 func BatchSummary(b urltrack.Batch) string {
 	down, changed := 0, 0
 	for _, r := range b.Results {
-		if changed += len(r.Changed()); r.Err != nil {
+		if changed += len(r.Changed()) + min(len(r.Diff), 1); r.Err != nil {
 			down++
 		}
 	}
@@ -95,7 +113,7 @@ func BatchSummary(b urltrack.Batch) string {
 
 // BatchHTML writes a self-contained page with the sites that are down or have
 // recovered, every change, a table of the counts, and the text that matched.
-func BatchHTML(w io.Writer, b urltrack.Batch) error { return dashboard.WriteBatch(w, b, false) }
+func BatchHTML(w io.Writer, b urltrack.Batch) error { return dashboard.WriteBatch(w, b, false, 0) }
 
 // Warnings returns a line for each warning of b that its site did not have in the
 // batch before, which may be zero. The lines are safe to show on a terminal.

@@ -3,7 +3,7 @@
 // The tree of a crawl is written by [CrawlJSON], [CrawlText], [CrawlHTML],
 // [Sitemap] and [SitemapDir]. A batch of a periodic fetch is written by
 // [BatchCSV], [BatchText] and [BatchHTML], and a [Folder] keeps those reports
-// with their history.
+// with their history. An [Overview] shows several folders, and [FileServer] serves them.
 //
 // Text from the web stays text in every format. No function changes the result
 // it is given, so several may write one result at the same time.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +32,9 @@ const (
 // A Folder is a directory of reports: N.html and N.csv for each batch, the
 // dashboard index.html, and the history of the last 100 batches behind it.
 //
+// Past 10,000 counts, a batch's files hold only what changed or failed, and name the
+// last batch whose files are full. The sites' cards are then on pages sites-N.html.
+//
 // Each file appears whole or not at all, and a batch's files are never replaced.
 // A Folder is not safe for concurrent use.
 type Folder struct {
@@ -44,19 +46,30 @@ type Folder struct {
 	// out of date. By default it is judged from the batches' starts.
 	Period time.Duration
 
+	// Uptime adds each site's uptime and response times to the dashboard. A batch
+	// without Terms always has them.
+	Uptime bool
+
 	dir       string
 	lock      *flock.Flock
 	history   dashboard.History
-	highest   int              // batch number in use
-	unwritten []urltrack.Batch // whose Save failed, oldest first
+	journal   journal
+	highest   int            // batch number in use
+	unwritten []pendingBatch // whose Save failed, oldest first
+}
+
+// A pendingBatch awaits its reports, which are brief if full is not 0.
+type pendingBatch struct {
+	urltrack.Batch
+	full int
 }
 
 // OpenFolder opens dir, creating it if need be, and finishes a Save that was cut
 // short. It fails if the folder is open elsewhere. Call Close when done.
 func OpenFolder(dir string) (*Folder, error) {
 	f := &Folder{dir: dir, history: dashboard.NewHistory()}
-	f.lock = flock.New(f.path(lockFile))
-	if err := f.claim(); err != nil {
+	f.lock, f.journal.path = flock.New(f.path(lockFile)), f.path(historyFile)
+	if err := claim(f.lock); err != nil {
 		return nil, err
 	}
 	if err := f.load(); err != nil {
@@ -65,20 +78,21 @@ func OpenFolder(dir string) (*Folder, error) {
 	return f, nil
 }
 
-// claim makes the folder and takes its lock, and does so again if they have been deleted.
-func (f *Folder) claim() error {
-	if f.lock.Locked() {
-		held, _ := f.lock.Stat() // a failure gives nil, which is the same as no file
-		if present, _ := os.Stat(f.lock.Path()); os.SameFile(held, present) {
+// claim makes the folder of a lock and takes that, and does so again if they have been deleted.
+func claim(lock *flock.Flock) error {
+	dir := filepath.Dir(lock.Path())
+	if lock.Locked() {
+		held, _ := lock.Stat() // a failure gives nil, which is the same as no file
+		if present, _ := os.Stat(lock.Path()); os.SameFile(held, present) {
 			return nil
 		}
 	}
-	if err := errors.Join(f.lock.Unlock(), os.MkdirAll(f.dir, 0o777)); err != nil {
+	if err := errors.Join(lock.Unlock(), os.MkdirAll(dir, 0o777)); err != nil {
 		return err
 	}
-	locked, err := f.lock.TryLock()
+	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		err = fmt.Errorf("%s is in use by another fetcher: stop that one, or choose another folder", f.dir)
+		err = fmt.Errorf("%s is in use by another fetcher: stop that one, or choose another folder", dir)
 	}
 	return err
 }
@@ -103,22 +117,40 @@ func (f *Folder) Save(b urltrack.Batch) error {
 	switch {
 	case b.Number > f.highest:
 		f.highest = b.Number
-		f.history.Add(b)
-		f.unwritten = append(f.unwritten[max(0, len(f.unwritten)+1-maxUnwritten):], b)
+		entry := f.history.NewEntry(b, f.fullBatchFor(b), f.Uptime || len(b.Terms) == 0)
+		f.history.Add(b, entry)
+		f.journal.add(entry)
+		f.unwritten = append(f.unwritten[max(0, len(f.unwritten)+1-maxUnwritten):], pendingBatch{b, entry.Full})
 	case b.Number < f.highest || len(f.unwritten) == 0:
 		return fmt.Errorf("cannot save batch %d: %s has reached batch %d, so resume from its Last", b.Number, f.dir, f.highest)
 	}
-	if err := f.claim(); err != nil {
+	if err := claim(f.lock); err != nil {
 		return err
 	}
 	// Deleting may make room. The history comes next, as the last reports can be written again from it.
 	if err := f.deleteOld(); err != nil {
 		return err
 	}
-	if err := f.write(historyFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(f.history) }); err != nil {
+	if err := f.journal.save(&f.history); err != nil {
 		return err
 	}
 	return f.publish()
+}
+
+// fullBatchFor returns the batch to which b's reports can leave the counts that have
+// not changed, or 0 if they are to be full. That batch's files outlast Keep, but
+// only while they need none in between.
+func (f *Folder) fullBatchFor(b urltrack.Batch) int {
+	full := f.history.LastFull()
+	if !dashboard.IsHuge(b) || !slices.Equal(b.Terms, f.history.Last.Terms) || !f.isKept(full) && f.history.HasNewsAfter(full) {
+		return 0
+	}
+	for _, ext := range []string{".csv", ".html"} {
+		if _, err := os.Stat(f.path(strconv.Itoa(full) + ext)); err != nil {
+			return 0
+		}
+	}
+	return full
 }
 
 // batchOf returns the number of the batch that a file is a report of, or 0.
@@ -138,7 +170,7 @@ func (f *Folder) deleteOld() error {
 	}
 	entries, err := os.ReadDir(f.dir)
 	for _, entry := range entries {
-		if n := batchOf(entry.Name()); n > 0 && !f.isKept(n) {
+		if n := batchOf(entry.Name()); n > 0 && !f.isKept(n) && n != f.history.LastFull() {
 			err = errors.Join(err, os.Remove(f.path(entry.Name())))
 		}
 	}
@@ -148,7 +180,8 @@ func (f *Folder) deleteOld() error {
 // isLeftover reports whether a file is a temporary one that a killed fetcher left.
 func isLeftover(name string) bool {
 	target := atomicfile.Target(name)
-	return batchOf(target) > 0 || target == dashboardFile || strings.HasPrefix(target, ".") && strings.HasSuffix(target, ".json")
+	return batchOf(target) > 0 || target == dashboardFile || dashboard.IsSheet(target) ||
+		strings.HasPrefix(target, ".") && strings.HasSuffix(target, ".json")
 }
 
 func (f *Folder) load() error {
@@ -164,11 +197,11 @@ func (f *Folder) load() error {
 			}
 		}
 	}
-	page, err := os.ReadFile(f.path(dashboardFile))
-	if err == nil && !bytes.Contains(page, []byte(dashboard.Mark)) {
-		return fmt.Errorf("%s is not a dashboard, and would be overwritten: move it, or choose another folder", f.path(dashboardFile))
+	page, err := readDashboard(f.dir)
+	if err != nil {
+		return err
 	}
-	if err := f.readHistory(); err != nil {
+	if err := f.journal.load(&f.history); err != nil {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -179,28 +212,18 @@ func (f *Folder) load() error {
 	if bytes.Contains(page, fmt.Appendf(nil, `%s%d"`, dashboard.Mark, f.history.Last.Number)) {
 		return nil
 	}
-	f.unwritten = []urltrack.Batch{f.history.Last}
+	f.unwritten = []pendingBatch{{f.history.Last, f.history.Batches[len(f.history.Batches)-1].Full}}
 	return f.publish()
 }
 
-func (f *Folder) readHistory() error {
-	name := f.path(historyFile)
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return err
+// readDashboard returns a folder's dashboard, if it has one, or an error if another page is in its place.
+func readDashboard(dir string) ([]byte, error) {
+	path := filepath.Join(dir, dashboardFile)
+	page, err := os.ReadFile(path)
+	if err == nil && !bytes.Contains(page, []byte(dashboard.Mark)) {
+		return nil, fmt.Errorf("%s is not a dashboard, and would be overwritten: move it, or choose another folder", path)
 	}
-	f.history.Version = 0
-	err = json.Unmarshal(data, &f.history)
-	if v := f.history.Version; v > dashboard.HistoryVersion {
-		return fmt.Errorf("%s has format %d, from a later release: upgrade, or choose another folder", name, v)
-	}
-	if err == nil {
-		err = f.history.Check()
-	}
-	if err != nil {
-		return fmt.Errorf("%s is damaged (%w): remove it to start the charts afresh; the reports are kept", name, err)
-	}
-	return nil
+	return page, nil
 }
 
 // publish writes the reports of the unwritten batches, then the dashboard.
@@ -211,6 +234,9 @@ func (f *Folder) publish() error {
 				return err
 			}
 		}
+	}
+	if err := f.writeSheets(); err != nil {
+		return err
 	}
 	files, err := f.batchFiles()
 	if err != nil {
@@ -246,13 +272,13 @@ func (f *Folder) batchFiles() (files dashboard.Files, err error) {
 }
 
 // writeReports writes those of a batch's files that are missing.
-func (f *Folder) writeReports(b urltrack.Batch) error {
+func (f *Folder) writeReports(b pendingBatch) error {
 	for _, format := range []struct {
 		ext   string
 		write func(io.Writer) error
 	}{
-		{".csv", func(w io.Writer) error { return BatchCSV(w, b) }},
-		{".html", func(w io.Writer) error { return dashboard.WriteBatch(w, b, true) }},
+		{".csv", func(w io.Writer) error { return writeCSV(w, b.Batch, b.full) }},
+		{".html", func(w io.Writer) error { return dashboard.WriteBatch(w, b.Batch, true, b.full) }},
 	} {
 		name := strconv.Itoa(b.Number) + format.ext
 		if _, err := os.Lstat(f.path(name)); err == nil {
@@ -263,6 +289,36 @@ func (f *Folder) writeReports(b urltrack.Batch) error {
 		}
 	}
 	return nil
+}
+
+// writeSheets writes the pages of cards that are out of date, and removes those that are no longer needed.
+func (f *Folder) writeSheets() error {
+	needed := map[string]bool{}
+	for _, sheet := range f.history.Sheets() {
+		if needed[sheet.Name] = true; !startsWith(f.path(sheet.Name), sheet.Stamp) {
+			if err := f.write(sheet.Name, sheet.Write); err != nil {
+				return err
+			}
+		}
+	}
+	entries, err := os.ReadDir(f.dir)
+	for _, entry := range entries {
+		if name := entry.Name(); dashboard.IsSheet(name) && !needed[name] && startsWith(f.path(name), dashboard.SheetMark) {
+			err = errors.Join(err, os.Remove(f.path(name)))
+		}
+	}
+	return err
+}
+
+func startsWith(path, start string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head := make([]byte, len(start))
+	_, err = io.ReadFull(file, head)
+	return err == nil && string(head) == start
 }
 
 func (f *Folder) write(name string, content func(io.Writer) error) error {

@@ -3,6 +3,7 @@ package revisit
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"time"
 
@@ -84,6 +85,9 @@ func (p *Page) compare(site Site, last State) (State, []diff.Edit, error) {
 			last.Doubted = now.Counts
 			return last, nil, err
 		}
+	}
+	if now.Text != "" && now.Text == last.Text && maps.Equal(now.Counts, last.Counts) && now.Version.Counter == last.Version.Counter {
+		now.Version.Searched, now.Version.Whole = last.Version.Searched, last.Version.Whole // so that a clock is nothing to store
 	}
 	now.Matches = now.Matches.Promote(found.Fresh, last.Matches, func(term string) bool {
 		return now.Counts[term] > before[term] || now.Counts[term] == before[term] && now.Version.Texts[term].Sum != last.Version.Texts[term].Sum

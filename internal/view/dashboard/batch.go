@@ -2,6 +2,7 @@
 package dashboard
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -12,9 +13,11 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/chart"
+	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
@@ -23,6 +26,8 @@ const (
 	// A table has at most this many terms, so that all its columns are in view,
 	// and this many sites, so that a browser lays out only the tables in view.
 	termsPerTable, sitesPerTable = 10, 250
+	// The widths, in digits, of a table's columns of counts: at most, and at most beside each other on a phone.
+	tableWidth, narrowWidth = 84, 36
 	// A report with more counts than this is large. It starts with its sites folded,
 	// and has matched text only for the counts that changed.
 	maxUnfoldedCounts = 1000
@@ -54,15 +59,16 @@ type batchView struct {
 // viewOf makes the view of b, in which link gives a site's name.
 func viewOf(b urltrack.Batch, link func(site string) string) batchView {
 	v := batchView{Terms: TermsAt(b, b.Results...), batch: b}
-	v.Summary, v.changes, v.outages = eventsOf(b, urltrack.Batch{})
-	v.Large = len(b.Results)*len(v.Terms) > maxUnfoldedCounts
+	v.changes, v.outages = eventsOf(b, urltrack.Batch{})
+	v.Summary = summarize(b, v.changes, v.outages)
+	v.Large = len(b.Results)*max(1, len(v.Terms)) > maxUnfoldedCounts
 	down := slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return r.Err == nil })
 	v.Down = eventList("more site", down, func(r urltrack.Result) string {
 		since := r.DownSince
 		if since.IsZero() {
 			since = r.Time
 		}
-		return "<span>" + link(r.URL) + " " + webpage.Failure(failure.Of(r.Err)) + "</span> <span class=muted>since " + timeElement(since) + "</span>"
+		return listItem(r.URL, "<span>"+link(r.URL)+" "+webpage.Failure(failure.Of(r.Err))+"</span>"+when("since "+timeElement(since)))
 	})
 	return v
 }
@@ -70,15 +76,30 @@ func viewOf(b urltrack.Batch, link func(site string) string) batchView {
 type batchPage struct {
 	batchView
 	InFolder           bool
+	Full               int // as in an Entry
 	Recovered, Changes template.HTML
 }
 
 // WriteBatch writes a batch's page. One in a folder links to its neighbours.
-func WriteBatch(w io.Writer, b urltrack.Batch, inFolder bool) error {
-	p := batchPage{batchView: viewOf(b, siteLink), InFolder: inFolder}
+// If full is not 0, the page is brief: it leaves to that batch the counts that have not changed.
+func WriteBatch(w io.Writer, b urltrack.Batch, inFolder bool, full int) error {
+	p := batchPage{batchView: viewOf(b, siteLink), InFolder: inFolder, Full: full}
+	if full != 0 {
+		changed := map[string]bool{}
+		for _, c := range p.changes {
+			changed[c.Site] = true
+		}
+		p.batch.Results = slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool {
+			return r.Err != nil || r.Previous != nil && !changed[r.URL]
+		})
+	}
 	recovered := slices.DeleteFunc(p.outages, func(o outage) bool { return !o.Ended })
-	p.Recovered = eventList("more site", recovered, func(o outage) string { return o.html(siteLink(o.Site)) })
-	p.Changes = eventList("more change", p.changes, func(c change) string { return c.html(siteLink(c.Site)) })
+	p.Recovered = eventList("more site", recovered, func(o outage) string {
+		return "<li>" + o.html(siteLink(o.Site)) + when(timeElement(o.Time))
+	})
+	p.Changes = eventList("more change", p.changes, func(c change) string {
+		return "<li>" + c.html(siteLink(c.Site)) + when(timeElement(c.Time))
+	})
 	return batchTemplates().ExecuteTemplate(w, "batch", p)
 }
 
@@ -95,8 +116,8 @@ func (p batchPage) Tables() iter.Seq[template.HTML] {
 			for i, r := range results {
 				names[i] = siteLink(r.URL) + redirection(r) + warningsOf(r)
 			}
-			for first := 0; first < max(1, len(terms)); first += termsPerTable {
-				columns := terms[first:min(first+termsPerTable, len(terms))]
+			for first := 0; first < max(1, len(terms)); {
+				columns := fittingColumns(terms[first:])
 				for top := 0; top < len(results); top += sitesPerTable {
 					rows := span{top, min(top+sitesPerTable, len(results))}
 					caption := partOf("sites", rows, len(results)) + partOf("terms", span{first, first + len(columns)}, len(terms))
@@ -104,6 +125,7 @@ func (p batchPage) Tables() iter.Seq[template.HTML] {
 						return
 					}
 				}
+				first += max(1, len(columns))
 			}
 		}
 	}
@@ -120,8 +142,46 @@ func partOf(what string, part span, all int) string {
 	return fmt.Sprintf(" <small>%s %d to %d of %d</small>", what, part.from+1, part.to, all)
 }
 
+// columnWidth is enough for a count, and for each word of a heading but a very long one.
+func columnWidth(term string) int {
+	width := 6
+	for word := range strings.FieldsSeq(term) {
+		width = max(width, min(utf8.RuneCountInString(word), 24)+3)
+	}
+	return width
+}
+
+// fittingColumns returns the first terms, as many as one table has.
+func fittingColumns(terms []string) []string {
+	width := 0
+	for i, term := range terms {
+		if width += columnWidth(term); i == termsPerTable || width > tableWidth {
+			return terms[:i]
+		}
+	}
+	return terms
+}
+
+// openTable gives the style sheet the width of each column, and its term. A wide
+// table's counts are each labelled with that on a narrow screen.
+func openTable(terms []string, rows int) []byte {
+	class, widths, labels, total := "matrix rows", "", "", 0
+	for i, term := range terms {
+		widths, total = fmt.Sprintf("%s %dch", widths, columnWidth(term)), total+columnWidth(term)
+		labels += fmt.Sprintf(";--term%d:'", i+1)
+		for _, r := range plaintext.Printable(term) {
+			labels += fmt.Sprintf(`\%x`, r)
+		}
+		labels += "'"
+	}
+	if total > narrowWidth {
+		class += " wide"
+	}
+	return fmt.Appendf(nil, `<table class="%s" style="--rows:%d;--columns:%s%s">`, class, rows, cmp.Or(widths, "1fr"), labels)
+}
+
 func countTable(caption string, terms []string, results []urltrack.Result, names []string) template.HTML {
-	t := fmt.Appendf(nil, `<table class="matrix rows" style="--columns:%d;--rows:%d"><thead><tr><th>Site%s`, max(1, len(terms)), len(results), caption)
+	t := append(openTable(terms, len(results)), "<thead><tr><th>Site"+caption...)
 	for _, term := range terms {
 		t = append(append(t, " <th>"...), webpage.Text(term)...)
 	}
@@ -131,6 +191,9 @@ func countTable(caption string, terms []string, results []urltrack.Result, names
 		if r.Err != nil {
 			t = fmt.Appendf(t, "<td class=failed colspan=%d>%s", max(1, len(terms)), webpage.Failure(failure.Of(r.Err)))
 			continue
+		}
+		if len(terms) == 0 {
+			t = append(t, "<td>up"+responseTime(r)...)
 		}
 		for _, term := range terms {
 			if r.Counts[term] == 0 && !hasChanged(r, term) {

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,15 +23,11 @@ const (
 	jumpsInLarge = 5
 )
 
-// A termCard is one term at every site. It fills as the sites' cards are written.
-type termCard struct {
-	rows                         []byte
-	sites, found, total, changed int
-	hasChart                     bool
-}
-
 // SiteCards yields a card for each site, in the order of the list.
 func (d *dashboard) SiteCards() iter.Seq[template.HTML] {
+	if d.Huge {
+		return d.newsCards()
+	}
 	return func(yield func(template.HTML) bool) {
 		var card []byte
 		for _, r := range d.batch.Results {
@@ -42,7 +39,7 @@ func (d *dashboard) SiteCards() iter.Seq[template.HTML] {
 }
 
 func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
-	h, site, link := d.history, d.history.Sites[r.URL], d.cardLink(r.URL)
+	h, site := d.history, d.history.Sites[r.URL]
 	terms := TermsAt(h.Last, r)
 	var tags string
 	if r.Err != nil {
@@ -50,17 +47,25 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	} else if n := len(r.Changed()); n > 0 {
 		tags = " " + webpage.Styled("tag good", fmt.Sprint(n, " changed"))
 	}
+	if len(r.Diff) > 0 {
+		tags += " " + webpage.Styled("tag good", "text changed")
+	}
 	if len(r.Warnings) > 0 {
 		tags += " " + webpage.Styled("tag warn", "warning")
 	}
-	dst = appendCardTop(dst, !d.Large, webpage.Text(r.URL)+tags, digest(r, terms))
-	dst = append(dst, "<p class=about id="+d.cardIDs[r.URL]+">"+d.aboutSite(r)+"</p><ul class=rows>"...)
+	dst = appendCardTop(dst, cardID(r.URL), !d.Large, webpage.Text(r.URL)+tags, site.digest(r, terms))
+	dst = append(dst, "<p class=about id="+cardID(r.URL)+">"+d.aboutSite(r)+"</p>"...)
+	if c, ok := site.Texts[""]; ok {
+		dst = append(dst, "<p class=edits>Text changed on "+timeElement(c.Time)+c.editsHTML()+"</p>"...)
+	}
+	dst = append(dst, "<ul class=rows>"...)
 
 	highest := 0
 	for _, s := range site.Counts {
 		highest = max(highest, s.current())
 	}
 	outages, counted := h.spans(markFailed, site.Marks), map[marks][]chart.Span{} // most terms have the same marks
+	dst = d.appendUptime(dst, site, outages)
 	var notFound []string
 	for _, term := range terms {
 		if d.Large && site.Counts[term] == nil {
@@ -73,11 +78,15 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 		}
 		c := chart.New(d.times, h.levels(site.Counts[term], counted[listed]), outages, highest)
 		dst = c.AppendSVG(append(append(append(dst, "\n<li><b class=label>"...), webpage.Text(term)...), "</b>"...))
-		dst = d.appendDetails(appendValue(dst, r, term, c), c, r.Matches[term], hasChanged(r, term))
-		d.addToTerm(term, link, r, c)
+		matches := r.Matches[term]
+		if d.Large && len(c.Jumps) == 0 && site.Texts[term].Batch == 0 && !isExpression(term) {
+			matches = nil
+		}
+		dst = d.appendDetails(appendValue(dst, r, term, c), c, site.Texts[term], matches)
+		d.addToTerm(term, r, c)
 	}
 	dst = append(dst, "</ul>"...)
-	if len(notFound) < len(terms) {
+	if len(notFound) < len(terms) || site.Millis != nil {
 		dst = d.appendAxis(dst)
 	}
 	if r.Err == nil || r.Previous != nil { // otherwise nothing is known of them
@@ -87,27 +96,75 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 }
 
 // appendCardTop opens a card. The digest shows under its label while it is folded.
-func appendCardTop(dst []byte, unfolded bool, label, digest string) []byte {
-	if dst = append(dst, "<details"...); unfolded {
+func appendCardTop(dst []byte, key string, unfolded bool, label, digest string) []byte {
+	if dst = append(dst, `<details data-key="`+key+`"`...); unfolded {
 		dst = append(dst, " open"...)
 	}
 	return append(dst, `><summary data-counts="`+webpage.Text(digest)+`">`+label+"</summary>"...)
 }
 
-// digest returns a site's first counts, as many as may fit on a line.
-func digest(r urltrack.Result, terms []string) string {
+// appendUptime appends the row of a site whose response times are kept.
+func (d *dashboard) appendUptime(dst []byte, site *siteHistory, outages []chart.Span) []byte {
+	if len(site.Millis) == 0 {
+		return dst
+	}
+	millis := slices.Concat(slices.Repeat([]int{-1}, len(d.times)), site.Millis)[len(site.Millis):]
+	c := chart.Of(d.times, millis, outages)
+	c.Jumps = nil // every time differs a little
+	dst = c.AppendSVG(append(dst, "\n<li><b class=label>Response time</b>"...))
+	value := "–"
+	if last := millis[len(millis)-1]; last >= 0 {
+		value = webpage.Number(last) + " ms"
+	}
+	return append(dst, "<span>"+value+"</span><p>Uptime "+site.uptime()+"</p>"...)
+}
+
+// uptime returns the share of a site's fetches in the window that were good.
+func (site *siteHistory) uptime() string {
+	good := strings.Count(string(site.Marks), string(markCounted))
+	all := good + strings.Count(string(site.Marks), string(markFailed))
+	return fmt.Sprintf("%.3g%% of %s", 100*float64(good)/float64(all), webpage.Count(all, "check"))
+}
+
+func responseTime(r urltrack.Result) string {
+	if r.Elapsed == 0 {
+		return ""
+	}
+	return fmt.Sprint(" in ", max(r.Elapsed.Round(time.Millisecond), time.Millisecond))
+}
+
+// isExpression reports whether a term's matched text says more than the term does.
+func isExpression(term string) bool {
+	kind, _, _ := strings.Cut(term, ":")
+	return kind != term && (kind == "re" || kind == "below" || kind == "above")
+}
+
+// digest returns what may fit on a line: a site's uptime, the texts that changed, and its first counts.
+func (site *siteHistory) digest(r urltrack.Result, terms []string) string {
+	const most = 6
 	if r.Err != nil {
 		return webpage.Cause(failure.Of(r.Err))
 	}
-	var counts []string
+	var parts, counts []string
+	if site.Millis != nil {
+		parts = append(parts, "Uptime "+site.uptime())
+	}
 	for _, term := range terms {
-		if n := r.Counts[term]; n > 0 && len(counts) == 6 {
-			return strings.Join(counts, " · ") + " …"
-		} else if n > 0 {
+		text, n := site.Texts[term].Text, r.Counts[term]
+		switch {
+		case len(text.Before) > 0 && len(text.After) > 0:
+			parts = append(parts, fmt.Sprintf("%.40s → %.40s", text.Before[0], text.After[0]))
+		case n == 0 || len(counts) > most:
+		case n == 1 && isExpression(term) && len(r.Matches[term]) > 0:
+			counts = append(counts, fmt.Sprintf("%.40s", r.Matches[term][0].Text))
+		default:
 			counts = append(counts, fmt.Sprint(term, " ", n))
 		}
 	}
-	return cmp.Or(strings.Join(counts, " · "), "No match")
+	if parts = append(parts, counts...); len(parts) > most {
+		return strings.Join(parts[:most], " · ") + " …"
+	}
+	return cmp.Or(strings.Join(parts, " · "), "No match")
 }
 
 // aboutSite says how the last fetch went.
@@ -124,8 +181,11 @@ func (d *dashboard) aboutSite(r urltrack.Result) string {
 		}
 	case r.Status == http.StatusNotModified:
 		about += " · not modified"
-	case r.Elapsed > 0:
-		about += fmt.Sprint(" · fetched in ", max(r.Elapsed.Round(time.Millisecond), time.Millisecond))
+	default:
+		about += " · fetched" + responseTime(r)
+	}
+	if !r.CertExpires.IsZero() {
+		about += " · certificate until " + r.CertExpires.Format("2 Jan 2006")
 	}
 	return about + redirection(r) + warningsOf(r)
 }
@@ -145,14 +205,11 @@ func appendValue(dst []byte, r urltrack.Result, term string, c chart.Chart) []by
 	return fmt.Appendf(dst, "<span class=muted><small>was</small> %d</span>", last)
 }
 
-// appendDetails appends a count's last change and first match, with the others folded under them.
-func (d *dashboard) appendDetails(dst []byte, c chart.Chart, matches []urltrack.Excerpt, changed bool) []byte {
+// appendDetails appends a term's last changes and first match, with the others folded under them.
+func (d *dashboard) appendDetails(dst []byte, c chart.Chart, text change, matches []urltrack.Excerpt) []byte {
 	jumps := c.Jumps
 	if d.Large {
 		jumps = jumps[:min(len(jumps), jumpsInLarge)]
-		if len(jumps) == 0 && !changed {
-			matches = nil
-		}
 	}
 	var first, rest []string
 	add := func(i int, line string) {
@@ -161,6 +218,9 @@ func (d *dashboard) appendDetails(dst []byte, c chart.Chart, matches []urltrack.
 		} else {
 			rest = append(rest, line)
 		}
+	}
+	if text.Batch != 0 {
+		add(0, text.textsHTML()+" on "+timeElement(text.Time))
 	}
 	for i, j := range jumps {
 		add(i, fmt.Sprintf("%d → %d on %s", j.From, j.To, d.times[j.X]))
@@ -198,53 +258,4 @@ func appendNotFound(dst []byte, terms []string) []byte {
 		return append(dst, "<p class=about>Not found: "+names+"</p>"...)
 	}
 	return append(dst, `<details class="aside about"><summary>Not found: `+webpage.Count(len(terms), "term")+"</summary>"+names+"</details>"...)
-}
-
-// addToTerm adds a site's row to a term's card. In a large dashboard, only a count
-// that changed is drawn there a second time.
-func (d *dashboard) addToTerm(term, site string, r urltrack.Result, c chart.Chart) {
-	if d.byTerm[term] == nil {
-		d.byTerm[term] = new(termCard)
-	}
-	card := d.byTerm[term]
-	card.sites++
-	if n := r.Counts[term]; n > 0 {
-		card.found, card.total = card.found+1, card.total+n
-	}
-	if hasChanged(r, term) {
-		card.changed++
-	}
-	card.rows = append(append(append(card.rows, "\n<li><b class=label>"...), site...), "</b>"...)
-	if !d.Large || len(c.Jumps) > 0 {
-		card.rows, card.hasChart = c.AppendSVG(card.rows), true
-	}
-	card.rows = d.appendDetails(appendValue(card.rows, r, term, c), c, nil, false)
-}
-
-// TermCards yields a card for each term. It must follow SiteCards.
-func (d *dashboard) TermCards() iter.Seq[template.HTML] {
-	return func(yield func(template.HTML) bool) {
-		var markup []byte
-		for _, term := range d.Terms {
-			card := cmp.Or(d.byTerm[term], new(termCard))
-			total := "no match"
-			if card.found > 0 {
-				total = webpage.Count(card.total, "match") + " at " + webpage.Count(card.found, "site")
-			}
-			label := webpage.Text(term) + " <small class=muted>" + total + "</small>"
-			if card.changed > 0 {
-				label += " " + webpage.Styled("tag good", fmt.Sprint(card.changed, " changed"))
-			}
-			markup = append(append(append(appendCardTop(markup[:0], false, label, ""), "<ul class=rows>"...), card.rows...), "</ul>"...)
-			if card.hasChart {
-				markup = d.appendAxis(markup)
-			}
-			if others := len(d.batch.Results) - card.sites; others > 0 {
-				markup = append(markup, "<p class=about>No match in these batches at "+webpage.Count(others, "other site")+".</p>"...)
-			}
-			if !yield(template.HTML(append(markup, "</details>\n"...))) {
-				return
-			}
-		}
-	}
 }

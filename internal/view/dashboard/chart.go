@@ -31,7 +31,7 @@ func (h *History) levels(s series, spans []chart.Span) (levels []chart.Level) {
 		}
 		levels = append(levels, chart.Level{Span: run, Count: count})
 		for ; len(s) > 0 && s[0].batch() <= h.Batches[run.To-1].Number; s = s[1:] {
-			x, _ := slices.BinarySearchFunc(h.Batches, s[0].batch(), func(b summary, n int) int { return b.Number - n })
+			x := h.indexOf(s[0].batch())
 			count, levels[len(levels)-1].To = s[0].count(), x
 			levels = append(levels, chart.Level{Span: chart.Span{From: x, To: run.To}, Count: count})
 		}

@@ -22,31 +22,63 @@ type Files struct{ HTML, CSV []int }
 
 type dashboard struct {
 	batchView
-	Period time.Duration // 0 if unknown
+	Huge bool
+	Pace pace
 
 	history *History
 	files   Files
-	times   []string          // of each batch in the window
-	cardIDs map[string]string // by site
+	folder  string         // the start of the links to its files, on another page than its own
+	times   []string       // of each batch in the window
+	places  map[string]int // of the last batch's sites
 	byTerm  map[string]*termCard
+}
+
+// A pace tells a page's script when to expect the next batch.
+type pace struct {
+	Finished     time.Time
+	Period, Took time.Duration // Period is 0 if unknown
+}
+
+// RefreshSeconds returns how often the page reloads without its script, which loses the reader's place.
+func (p pace) RefreshSeconds() int { return int(max(p.Period, time.Minute).Seconds()) }
+
+// Every returns the period in words.
+func (p pace) Every() string { return strings.TrimPrefix(duration(p.Period), "1 ") }
+
+func (h *History) newDashboard() *dashboard {
+	d := &dashboard{history: h, places: map[string]int{}, byTerm: map[string]*termCard{}}
+	for _, b := range h.Batches {
+		d.times = append(d.times, b.Start.Format(shortTime))
+	}
+	return d
+}
+
+// viewLast makes d the dashboard of the last batch. period is the time between batches, or 0.
+func (d *dashboard) viewLast(period time.Duration) {
+	b := d.history.Last
+	d.Huge, d.Pace = IsHuge(b), pace{Finished: b.Start, Period: max(period, d.history.usualGap())}
+	for i, r := range b.Results {
+		if d.places[r.URL] = i; r.Time.After(d.Pace.Finished) {
+			d.Pace.Finished, d.Pace.Took = r.Time, r.Time.Sub(b.Start)
+		}
+	}
+	d.batchView = viewOf(b, d.cardLink)
 }
 
 // WriteDashboard links only to the given files. period is the time between batches, or 0.
 func (h *History) WriteDashboard(w io.Writer, files Files, period time.Duration) error {
-	d := &dashboard{
-		Period: max(period, h.usualGap()), history: h, files: files,
-		cardIDs: map[string]string{}, byTerm: map[string]*termCard{},
-	}
-	for _, b := range h.Batches {
-		d.times = append(d.times, b.Start.Format(shortTime))
-	}
-	for _, r := range h.Last.Results {
-		id := fnv.New64a() // of the site alone, so that a bookmark outlasts changes to the list
-		id.Write([]byte(r.URL))
-		d.cardIDs[r.URL] = "site-" + strconv.FormatUint(id.Sum64(), 36)
-	}
-	d.batchView = viewOf(h.Last, d.cardLink)
+	d := h.newDashboard()
+	d.files = files
+	d.viewLast(period)
+	d.sumTerms()
 	return batchTemplates().ExecuteTemplate(w, "dashboard", d)
+}
+
+// cardID depends on the site alone, so that a bookmark outlasts changes to the list.
+func cardID(site string) string {
+	id := fnv.New64a()
+	id.Write([]byte(site))
+	return "site-" + strconv.FormatUint(id.Sum64(), 36)
 }
 
 // usualGap returns the median time between the last few batches. It is longer
@@ -63,26 +95,9 @@ func (h *History) usualGap() time.Duration {
 	return max(0, gaps[(len(gaps)-1)/2])
 }
 
-// Pace returns the period in words.
-func (d *dashboard) Pace() string { return strings.TrimPrefix(duration(d.Period), "1 ") }
-
-// RefreshSeconds returns how often the page reloads without its script, which loses the reader's place.
-func (d *dashboard) RefreshSeconds() int { return int(max(d.Period, time.Minute).Seconds()) }
-
 // NextDue returns when the next batch should start.
 func (d *dashboard) NextDue() template.HTML {
-	return template.HTML(timeElement(d.Summary.Start.Add(d.Period)))
-}
-
-// Finished returns when the last batch ended.
-func (d *dashboard) Finished() time.Time {
-	end := d.Summary.Start
-	for _, r := range d.batch.Results {
-		if r.Time.After(end) {
-			end = r.Time
-		}
-	}
-	return end
+	return template.HTML(timeElement(d.Summary.Start.Add(d.Pace.Period)))
 }
 
 // PageRanges returns the batches that have a page, as "1-40 45-90".
@@ -100,10 +115,17 @@ func (d *dashboard) PageRanges() string {
 
 // cardLink links a site to its card or, if it is no longer listed, to its page.
 func (d *dashboard) cardLink(site string) string {
-	if id, listed := d.cardIDs[site]; listed {
-		return `<a href="#` + id + `">` + webpage.Text(site) + "</a>"
+	place, listed := d.places[site]
+	page := d.folder
+	switch {
+	case !listed:
+		return siteLink(site)
+	case d.Huge:
+		page += sheetName(place)
+	case page != "":
+		page += "index.html"
 	}
-	return siteLink(site)
+	return `<a href="` + webpage.Text(page) + "#" + cardID(site) + `">` + webpage.Text(site) + "</a>"
 }
 
 // pageLink links markup to a place on a batch's page, if the folder still has that.
@@ -111,7 +133,7 @@ func (d *dashboard) pageLink(batch int, fragment, markup string) string {
 	if _, kept := slices.BinarySearch(d.files.HTML, batch); !kept {
 		return markup
 	}
-	return fmt.Sprintf(`<a href="%d.html%s">%s</a>`, batch, fragment, markup)
+	return fmt.Sprintf(`<a href="%s%d.html%s">%s</a>`, webpage.Text(d.folder), batch, fragment, markup)
 }
 
 // LastBatch returns the link to the last batch.
@@ -123,18 +145,19 @@ func (d *dashboard) LastBatch() template.HTML {
 func (d *dashboard) Events() template.HTML {
 	type item struct {
 		event
-		markup string
+		term, markup string
 	}
 	var items []item
 	for _, o := range d.history.Outages {
-		items = append(items, item{o.event, o.html(d.cardLink(o.Site))})
+		items = append(items, item{o.event, "", o.html(d.cardLink(o.Site))})
 	}
 	for _, c := range d.history.Changes {
-		items = append(items, item{c.event, c.html(d.cardLink(c.Site))})
+		items = append(items, item{c.event, c.Term, c.html(d.cardLink(c.Site))})
 	}
-	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.Batch, a.Batch) })
+	slices.SortStableFunc(items, func(a, b item) int { return cmp.Or(b.Batch-a.Batch, b.Time.Compare(a.Time)) })
 	return eventList("more event", items, func(i item) string {
-		return i.markup + " <span class=when>" + d.pageLink(i.Batch, "", timeElement(i.Time)) + "</span>"
+		batch := d.pageLink(i.Batch, "", fmt.Sprint("batch ", i.Batch))
+		return listItem(fmt.Sprint(i.Batch, " ", i.Site, " ", i.term), i.markup+when(timeElement(i.Time)+" · "+batch))
 	})
 }
 
@@ -186,8 +209,8 @@ func (d *dashboard) Batches() template.HTML {
 		if b.Down > 0 {
 			parts = append(parts, webpage.Styled("bad", webpage.Number(b.Down)+" down"))
 		}
-		return fmt.Sprintf("<span id=after-%d><span id=before-%d>%s</span></span> <span class=when>%s</span>",
-			b.Number-1, b.Number+1, strings.Join(parts, " · "), timeElement(b.Start))
+		return fmt.Sprintf("<li data-key=%d><span id=after-%d><span id=before-%d>%s</span></span>%s",
+			b.Number, b.Number-1, b.Number+1, strings.Join(parts, " · "), when(timeElement(b.Start)))
 	})
 }
 

@@ -3,15 +3,19 @@ package dashboard
 import (
 	"fmt"
 	"html/template"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/fetch/diff"
 	"github.com/urltrack/urltrack/internal/view/webpage"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-const shortTime = "2 Jan 15:04:05"
+const shortTime = "2 Jan 15:04:05 MST"
 
 func timeElement(t time.Time) string {
 	return `<time datetime="` + t.Format(time.RFC3339) + `">` + t.Format(shortTime) + "</time>"
@@ -43,26 +47,27 @@ func warningsOf(r urltrack.Result) (markup string) {
 	return markup
 }
 
-// eventList returns a list with an item for each event, or "" if there is none.
+// listItem returns an item that the page's script knows again by what it is about.
+func listItem(about, markup string) string {
+	return "<li data-key=" + strconv.FormatUint(xxhash.Sum64String(about), 36) + ">" + markup
+}
+
+func when(markup string) string { return " <span class=when>" + markup + "</span>" }
+
+// eventList returns a list with the listItem of each event, or "" if there is none.
 func eventList[E any](noun string, events []E, item func(E) string) template.HTML {
 	var list strings.Builder
-	webpage.WriteList(&list, "list events", noun, len(events), func(i int) { list.WriteString("<li>" + item(events[i]) + "\n") })
+	webpage.WriteList(&list, "list events", noun, len(events), func(i int) { list.WriteString(item(events[i]) + "\n") })
 	return template.HTML(list.String())
 }
 
 func (c change) html(site string) string {
-	what := fmt.Sprintf("%d → %d %s", c.From, c.To, difference(c.From, c.To))
-	if c.From == c.To {
-		what = ""
+	if len(c.Edits) > 0 {
+		return "<span><b>Text changed</b> " + site + c.editsHTML() + "</span>"
 	}
-	if len(c.Text.Before) > 0 {
-		what += " <del>" + webpage.Text(strings.Join(c.Text.Before, ", ")) + "</del>"
-	}
-	if len(c.Text.Before) > 0 && len(c.Text.After) > 0 {
-		what += " →"
-	}
-	if len(c.Text.After) > 0 {
-		what += " <ins>" + webpage.Text(strings.Join(c.Text.After, ", ")) + "</ins>"
+	what := c.textsHTML()
+	if c.From != c.To {
+		what = fmt.Sprintf("%d → %d %s %s", c.From, c.To, difference(c.From, c.To), what)
 	}
 	if what == "" {
 		what = difference(c.From, c.To)
@@ -72,6 +77,49 @@ func (c change) html(site string) string {
 		match = "<small class=muted>was</small> " + match
 	}
 	return "<span><b>" + webpage.Text(c.Term) + "</b> " + what + " " + site + " " + match + "</span>"
+}
+
+// textsHTML shows the texts that an expression matched, and those that it now does.
+func (c change) textsHTML() string {
+	var parts []string
+	for _, e := range diff.Pair(c.Text.Before, c.Text.After) {
+		parts = append(parts, editHTML(e))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// maxEditsShown is how many of a site's edits a batch's page has.
+const maxEditsShown = 1000
+
+func (c change) editsHTML() string {
+	var markup strings.Builder
+	shown := c.Edits[:min(len(c.Edits), maxEditsShown)]
+	for _, e := range shown {
+		markup.WriteString(" <span class=edit>" + editHTML(diff.Edit(e)) + "</span>")
+	}
+	if more := c.MoreEdits + len(c.Edits) - len(shown); more > 0 {
+		markup.WriteString(` <span class="edit muted">and ` + webpage.Count(more, "more edit") + "</span>")
+	}
+	return markup.String()
+}
+
+// editHTML shows the changed words of a block, with a little context.
+func editHTML(e diff.Edit) string {
+	side := func(q diff.Quote, tag string) (markup string) {
+		for _, run := range q {
+			if run.Changed {
+				markup += "<" + tag + ">" + webpage.Text(run.Text) + "</" + tag + ">"
+			} else {
+				markup += webpage.Text(run.Text)
+			}
+		}
+		return markup
+	}
+	before, after := e.Words()
+	if len(before) == 0 || len(after) == 0 {
+		return side(before, "del") + side(after, "ins")
+	}
+	return side(before, "del") + " → " + side(after, "ins")
 }
 
 func (o outage) html(site string) string {

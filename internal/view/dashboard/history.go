@@ -5,13 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urltrack/urltrack"
 )
 
 const (
 	// HistoryVersion numbers the stored format.
-	HistoryVersion = 2
+	HistoryVersion = 3
 	// window is how many batches the history covers.
 	window = 100
 )
@@ -31,6 +32,10 @@ type History struct {
 type siteHistory struct {
 	Marks  marks             `json:"marks"`
 	Counts map[string]series `json:"counts,omitempty"` // without those that are all zero
+
+	News   int               `json:"news,omitempty"`   // the last batch in which the site came, changed, failed or recovered
+	Texts  map[string]change `json:"texts,omitempty"`  // by expression, its last other texts; under "", the last edits
+	Millis []int             `json:"millis,omitempty"` // the response time at each mark up to the last, or -1; nil unless timed
 }
 
 // marks has a character for each batch up to the last, saying what became of a
@@ -100,15 +105,25 @@ func (h *History) Check() error {
 		return errors.New("parts are missing")
 	}
 	h.upgrade()
+	h.Version = HistoryVersion // what format 3 adds may be absent
 	return nil
 }
 
-// Add records b, and forgets what has left the window.
-func (h *History) Add(b urltrack.Batch) {
-	s, changes, outages := eventsOf(b, h.Last)
-	h.Last = b
+// Add records b, whose entry is e, and forgets what has left the window.
+func (h *History) Add(b urltrack.Batch, e Entry) {
+	news := b // a result that repeats the last has no events
+	news.Results = nil
+	for _, place := range slices.Sorted(maps.Keys(e.Others)) {
+		news.Results = append(news.Results, e.Others[place])
+	}
+	changes, outages := eventsOf(news, h.Last)
+	s := summarize(b, changes, outages)
+	h.Last, s.Full = b, e.Full
 	h.Batches = append(h.Batches[max(0, len(h.Batches)+1-window):], s)
 	h.Changes, h.Outages = latest(changes, h.Changes), latest(outages, h.Outages)
+	for i := range min(len(changes), maxEvents) {
+		h.Changes[i] = h.Changes[i].abridged()
+	}
 
 	for term, m := range h.Terms {
 		h.Terms[term] = m.next()
@@ -119,23 +134,61 @@ func (h *History) Add(b urltrack.Batch) {
 	maps.DeleteFunc(h.Terms, func(_ string, m marks) bool { return m == "" })
 
 	for _, site := range h.Sites {
-		site.Marks = site.Marks.next()
-	}
-	for _, r := range b.Results {
-		if h.Sites[r.URL] == nil {
-			h.Sites[r.URL] = &siteHistory{}
+		if site.Marks = site.Marks.next(); len(site.Millis) > 0 {
+			site.Millis = append(site.Millis[max(0, len(site.Millis)+1-window):], -1)
 		}
-		h.Sites[r.URL].add(r, b.Number, h.Batches[0].Number)
+	}
+	for i, r := range b.Results {
+		if h.Sites[r.URL] == nil {
+			h.Sites[r.URL] = &siteHistory{News: b.Number}
+		}
+		site := h.Sites[r.URL]
+		site.mark(r, e.Timed)
+		if _, isOther := e.Others[i]; isOther && r.Err == nil {
+			site.count(r, b.Number, h.Batches[0].Number)
+		}
+	}
+	for _, o := range outages {
+		h.Sites[o.Site].News = b.Number
+	}
+	for _, c := range changes {
+		h.Sites[c.Site].note(c)
 	}
 	maps.DeleteFunc(h.Sites, func(_ string, site *siteHistory) bool { return site.Marks == "" })
 }
 
-func (site *siteHistory) add(r urltrack.Result, batch, oldest int) {
-	if r.Err != nil {
-		site.Marks = site.Marks.with(markFailed)
+// indexOf returns the place in the window of a batch, or 0 if it is older.
+func (h *History) indexOf(batch int) int {
+	x, _ := slices.BinarySearchFunc(h.Batches, batch, func(b summary, n int) int { return b.Number - n })
+	return min(x, len(h.Batches)-1)
+}
+
+func (site *siteHistory) note(c change) {
+	if site.News = c.Batch; len(c.Edits)+len(c.Text.Before)+len(c.Text.After) == 0 {
 		return
 	}
-	site.Marks = site.Marks.with(markCounted)
+	if site.Texts == nil {
+		site.Texts = map[string]change{}
+	}
+	c.Site, c.Match = "", urltrack.Excerpt{}
+	site.Texts[c.Term] = c.abridged()
+}
+
+func (site *siteHistory) mark(r urltrack.Result, timed bool) {
+	mark, millis := markCounted, int(max(1, r.Elapsed.Round(time.Millisecond).Milliseconds()))
+	if r.Err != nil {
+		mark, millis = markFailed, -1
+	}
+	if site.Marks = site.Marks.with(mark); !timed {
+		site.Millis = nil
+	} else if len(site.Millis) == 0 {
+		site.Millis = []int{millis}
+	} else {
+		site.Millis[len(site.Millis)-1] = millis
+	}
+}
+
+func (site *siteHistory) count(r urltrack.Result, batch, oldest int) {
 	counts := make(map[string]series, len(r.Counts))
 	for term, s := range site.Counts {
 		if n := r.Counts[term]; n != s.current() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/fetch/diff"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
@@ -22,6 +23,7 @@ type summary struct {
 	Down    int       `json:"down"`
 	Changes int       `json:"changes"`
 	Outages int       `json:"outages,omitempty"` // that began or ended
+	Full    int       `json:"full,omitempty"`    // as in an Entry
 }
 
 // An event is where and when something happened.
@@ -40,6 +42,22 @@ type change struct {
 	Text  urltrack.TextChange `json:"text,omitzero"`
 	Match urltrack.Excerpt    `json:"match,omitzero"`
 	Gone  bool                `json:"gone,omitempty"` // Match is from before the change
+
+	// A change of the page's text has these, and no Term.
+	Edits     []urltrack.Edit `json:"edits,omitempty"`
+	MoreEdits int             `json:"moreEdits,omitempty"`
+}
+
+// abridged returns as much of a change as the history keeps.
+func (c change) abridged() change {
+	const maxEdits, maxBlock = 5, 300
+	edits := c.Edits[:min(len(c.Edits), maxEdits)]
+	c.Edits, c.MoreEdits = nil, c.MoreEdits+len(c.Edits)-len(edits)
+	for _, e := range edits {
+		c.Edits = append(c.Edits, urltrack.Edit(diff.Edit(e).Abridged(maxBlock)))
+	}
+	c.Text.Before, c.Text.After = diff.Abridge(c.Text.Before, c.Text.After, maxBlock)
+	return c
 }
 
 // An outage is a site that began to fail, or that recovered.
@@ -50,18 +68,27 @@ type outage struct {
 	Ended           bool      `json:"ended,omitempty"`
 }
 
-// eventsOf returns the figures of b, and all its events. The batch before it may be zero.
-func eventsOf(b, before urltrack.Batch) (s summary, changes []change, outages []outage) {
+func summarize(b urltrack.Batch, changes []change, outages []outage) summary {
+	s := summary{Number: b.Number, Start: b.Start, Sites: len(b.Results), Changes: len(changes), Outages: len(outages)}
+	for i := range b.Results {
+		if b.Results[i].Err != nil {
+			s.Down++
+		}
+	}
+	return s
+}
+
+// eventsOf returns all the events of b, in time order. The batch before it may be zero.
+func eventsOf(b, before urltrack.Batch) (changes []change, outages []outage) {
+	if len(b.Results) == 0 {
+		return nil, nil
+	}
 	earlier := make(map[string]map[string][]urltrack.Excerpt, len(before.Results))
 	for _, r := range before.Results {
 		earlier[r.URL] = r.Matches
 	}
-	s = summary{Number: b.Number, Start: b.Start, Sites: len(b.Results)}
 	for _, r := range b.Results {
 		at := event{b.Number, r.Time, r.URL}
-		if r.Err != nil {
-			s.Down++
-		}
 		switch wasDown := !r.DownSince.IsZero(); {
 		case r.Err != nil && !wasDown:
 			outages = append(outages, outage{event: at, Failure: failure.Of(r.Err)})
@@ -73,9 +100,13 @@ func eventsOf(b, before urltrack.Batch) (s summary, changes []change, outages []
 			c.quote(earlier[r.URL][term], r.Matches[term])
 			changes = append(changes, c)
 		}
+		if len(r.Diff) > 0 {
+			changes = append(changes, change{event: at, Edits: r.Diff})
+		}
 	}
-	s.Changes, s.Outages = len(changes), len(outages)
-	return s, changes, outages
+	slices.SortStableFunc(changes, func(a, b change) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(outages, func(a, b outage) int { return a.Time.Compare(b.Time) })
+	return changes, outages
 }
 
 // quote picks the match that shows a change best: one that has come or, if the count
@@ -128,5 +159,5 @@ func (h *History) upgrade() {
 		}
 	}
 	slices.SortStableFunc(outages, func(a, b outage) int { return cmp.Compare(b.Batch, a.Batch) })
-	h.Version, h.Outages = 2, latest(outages, nil)
+	h.Outages = latest(outages, nil)
 }
