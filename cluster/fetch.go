@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"github.com/urltrack/urltrack"
@@ -41,8 +42,18 @@ type Fetcher struct {
 	Options urltrack.TermOptions
 
 	// Counter counts instead if there are no Terms. It is not stored, so it must
-	// be the same on all workers.
+	// be the same on all workers. With neither, nothing is counted.
 	Counter urltrack.Counter
+
+	// These are as in a [urltrack.PeriodicFetcher]. The last text of a page is
+	// stored with its latest result alone.
+	Diff     bool
+	Ignore   []*regexp.Regexp
+	Require  []string
+	CertDays int
+
+	// Uptime is the [report.Folder]'s, for WriteReports.
+	Uptime bool
 
 	// Period is the time between the starts of batches. The default is 3 minutes.
 	Period time.Duration

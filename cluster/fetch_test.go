@@ -3,9 +3,11 @@ package cluster_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -192,7 +194,7 @@ func TestBatchCutShortKeepsItsTerms(t *testing.T) {
 	hang := web.Hang(stop)
 	site := web.Serve(t, web.Pages{"/a": web.HTML("jazz"), "/b": web.InTurn(hang, web.HTML("jazz blues"))})
 	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + "/a", site.URL + "/b"}, Fetchers: 1}
-	for _, bad := range [][]string{nil, {"re:("}} {
+	for _, bad := range [][]string{{" "}, {"re:("}} {
 		if f.Terms = bad; f.Run(ctx, nil) == nil {
 			t.Errorf("the terms %q were accepted", bad)
 		}
@@ -316,4 +318,55 @@ func TestNoticeDoesNotWaitForASlowSite(t *testing.T) {
 	if runBatches(t, f, 1); !slices.Equal(box.sent, []string{"1:found ", "1:found "}) {
 		t.Errorf("sent %q before Run returned", box.sent)
 	}
+}
+
+func TestTextIsWatchedAndStoredOnce(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		page := func(days, clock string) http.HandlerFunc {
+			return web.HTML("<p>Terms of sale<p>" + days + " days<p>At " + clock)
+		}
+		site := web.Serve(t, web.Pages{"/": web.InTurn(page("30", "1:00"), page("30", "1:01"), page("7", "1:02")), "/bad": web.HTML("Oops")})
+		f := &cluster.Fetcher{
+			DB: open(t, dsn), Sites: []string{site.URL + "/bad", site.URL}, Period: time.Millisecond, Fetchers: 1,
+			Diff: true, Ignore: []*regexp.Regexp{regexp.MustCompile(`\d:\d\d`)}, Require: []string{"terms"},
+		}
+		batches := runBatches(t, f, 3)
+		if got := fmt.Sprint(batches[1].Results[1].Diff, batches[2].Results[1].Diff); got != "[] [{30 days 7 days}]" {
+			t.Errorf("got the edits %s", got)
+		}
+		if bad := batches[2].Results[0]; !errors.Is(bad.Err, urltrack.ErrPhraseMissing) || site.Targets()[2] != "/" {
+			t.Errorf("got the error %v, and the requests %q", bad.Err, site.Targets())
+		}
+		for b, err := range f.Batches(t.Context(), time.Time{}) {
+			if text, _ := json.Marshal(b); err != nil || b.Number < 3 && strings.Contains(string(text), "Terms of sale") {
+				t.Errorf("batch %d still holds the text; error: %v", b.Number, err)
+			}
+		}
+	})
+}
+
+// picky is a Sender that refuses any message about the site /bad.
+type picky struct{ taken atomic.Int64 }
+
+func (p *picky) Send(_ context.Context, events []notify.Event) error {
+	if slices.ContainsFunc(events, func(e notify.Event) bool { return strings.HasSuffix(e.URL, "/bad") }) {
+		return &urltrack.StatusError{Status: http.StatusBadRequest}
+	}
+	p.taken.Add(int64(len(events)))
+	return nil
+}
+
+func TestARefusedNoticeBlocksNoOther(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		site, sender := web.Serve(t, web.Pages{"*": web.HTML("jazz")}), new(picky)
+		runBatches(t, &cluster.Fetcher{
+			DB: open(t, dsn), Sites: append([]string{site.URL + "/bad"}, numbered(site.URL+"/", 20)...), Terms: []string{"jazz"},
+			Senders: map[string]notify.Sender{"": sender},
+		}, 1)
+		if n := sender.taken.Load(); n != 20 {
+			t.Errorf("%d events were taken", n)
+		}
+	})
 }

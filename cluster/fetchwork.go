@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,8 +26,9 @@ type fetchRun struct {
 
 	mu      sync.Mutex
 	lists   lists
-	batch   batchdb.State    // the last that this worker had a job in
-	counter urltrack.Counter // for that batch
+	batch   batchdb.State             // the last that this worker had a job in
+	fetcher *urltrack.PeriodicFetcher // with that batch's settings
+	failed  map[string]bool           // the sites that did in the last batch
 }
 
 // lists are this worker's own, as Before left them for one batch.
@@ -48,6 +48,11 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 	} else if wait := r.untilDue(state); wait > time.Second {
 		r.schedule.DB.Logger.InfoContext(ctx, "waiting for the next batch", "batch", state.Number+1, "wait", wait.Round(time.Second))
 	}
+	last, err := r.schedule.Next(ctx, handled-1, time.Time{})
+	if err != nil {
+		return err
+	}
+	r.noteFailures(last)
 	for {
 		if state, err = r.awaitStart(ctx, state, handled+1); err != nil {
 			return err
@@ -62,10 +67,20 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 		if handled = max(b.Number, handled+1); b.Number == 0 { // it was removed meanwhile
 			continue
 		}
+		r.noteFailures(b)
 		if err := handle(ctx, b); err != nil {
 			r.awaitNotices(ctx)
 			return err
 		}
+	}
+}
+
+func (r *fetchRun) noteFailures(b urltrack.Batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failed = map[string]bool{}
+	for _, result := range b.Results {
+		r.failed[result.URL] = result.Err != nil
 	}
 }
 
@@ -139,11 +154,20 @@ func (r *fetchRun) begin(ctx context.Context, last batchdb.State) error {
 	if err := r.readLists(ctx, last.Number+1); err != nil {
 		return err
 	}
-	if _, err := r.counterFor(r.lists.settings); err != nil { // before it can stop every worker
+	if _, err := r.fetcherFor(ctx, r.lists.settings); err != nil { // before it can stop every worker
 		return err
 	}
+	// A site that failed may hang again, and would hold up those behind it.
+	var pages, failed [][]batchdb.Site
+	for _, page := range r.lists.pages {
+		if slices.ContainsFunc(page, func(s batchdb.Site) bool { return !r.failed[s.Name] }) {
+			pages = append(pages, page)
+		} else {
+			failed = append(failed, page)
+		}
+	}
 	defer r.wake()
-	return r.schedule.Begin(ctx, last.Number+1, due, r.lists.pages, r.lists.settings, cmp.Or(r.Keep, 100))
+	return r.schedule.Begin(ctx, last.Number+1, due, append(pages, failed...), r.lists.settings, cmp.Or(r.Keep, 100))
 }
 
 // readLists calls Before, once for each batch, and reads the lists. The caller holds mu.
@@ -159,13 +183,14 @@ func (r *fetchRun) readLists(ctx context.Context, batch int) error {
 	l := lists{batch: batch, sites: map[string]urltrack.Site{}, settings: batchdb.Settings{
 		Terms: slices.Clone(r.Terms), CaseSensitive: r.Options.CaseSensitive, WholeWord: r.Options.WholeWord, RawHTML: r.Options.RawHTML,
 		Senders: slices.Sorted(maps.Keys(r.Senders)), DownAfter: r.DownAfter,
+		Diff: r.Diff, Ignore: slices.Clone(r.Ignore), Require: slices.Clone(r.Require), CertDays: r.CertDays,
 	}}
-	if len(r.Terms) == 0 {
+	if len(r.Terms) == 0 && r.Counter != nil {
 		l.settings.Terms, l.settings.ByCounter = termsOf(r.Counter), true
 	}
 	pageAt := map[string]int{}
 	for _, site := range urltrack.ParseSites(r.Sites) {
-		name := strings.ReplaceAll(string([]rune(site.Name)), "\x00", "%00") // PostgreSQL takes neither NUL nor invalid UTF-8
+		name := batchdb.StoredName(site.Name)
 		if _, listed := l.sites[name]; listed {
 			continue
 		}
@@ -179,17 +204,25 @@ func (r *fetchRun) readLists(ctx context.Context, batch int) error {
 	return nil
 }
 
-func (r *fetchRun) counterFor(s batchdb.Settings) (urltrack.Counter, error) {
-	if !s.ByCounter {
-		return urltrack.NewTermCounter(s.Terms, urltrack.TermOptions{CaseSensitive: s.CaseSensitive, WholeWord: s.WholeWord, RawHTML: s.RawHTML})
+// fetcherFor returns a fetcher that has a batch's settings, for single visits, or says what is wrong with those.
+func (r *fetchRun) fetcherFor(ctx context.Context, s batchdb.Settings) (_ *urltrack.PeriodicFetcher, err error) {
+	f := &urltrack.PeriodicFetcher{Client: r.client, Diff: s.Diff, Ignore: s.Ignore, Require: s.Require, CertDays: s.CertDays}
+	switch {
+	case s.ByCounter && r.Counter == nil:
+		return nil, errors.New("the batch is counted by a Counter, and this Fetcher has none")
+	case s.ByCounter:
+		f.Counter = r.Counter
+	case len(s.Terms) > 0:
+		options := urltrack.TermOptions{CaseSensitive: s.CaseSensitive, WholeWord: s.WholeWord, RawHTML: s.RawHTML}
+		if f.Counter, err = urltrack.NewTermCounter(s.Terms, options); err != nil {
+			return nil, err
+		}
 	}
-	if r.Counter == nil {
-		return nil, errors.New("the Fetcher has neither Terms nor a Counter")
-	}
-	return r.Counter, nil
+	_, err = f.Revisit(ctx, nil, urltrack.Batch{})
+	return f, err
 }
 
-// prepare reads what a job's sites need: their batch's counter, and their last results.
+// prepare reads what a job's sites need: their batch's settings, and their last results.
 func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Runner[batchdb.Outcome], error) {
 	last, err := r.schedule.Last(ctx, tasks)
 	if err != nil {
@@ -202,13 +235,13 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 		err = r.readLists(ctx, batch.Number)
 	}
 	if err == nil && batch.Number != r.batch.Number {
-		r.counter, err = r.counterFor(batch.Settings)
+		r.fetcher, err = r.fetcherFor(ctx, batch.Settings)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.batch = batch
-	counter, own := r.counter, r.lists.sites
+	fetcher, own := r.fetcher, r.lists.sites
 	return func(ctx context.Context, task worker.Task, failure error) (o batchdb.Outcome, err error) {
 		o = batchdb.Outcome{Sites: batchdb.SitesOf(task), State: batch}
 		var typed []string
@@ -217,7 +250,9 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 			typed = append(typed, cmp.Or(own[site.Name].Typed, site.Name)) // with any password
 			result := urltrack.Result{URL: site.Name}
 			if b, fetched := last[site.Name]; fetched {
-				result = b.Results[0]
+				if result = b.Results[0]; batch.Settings.Diff {
+					o.Superseded = append(o.Superseded, b)
+				}
 				before = urltrack.Batch{Number: b.Number, Terms: b.Terms, Results: append(before.Results, result)}
 			}
 			if failure != nil {
@@ -225,7 +260,7 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 			}
 		}
 		if failure == nil {
-			o.Results, err = r.client.RevisitAll(ctx, typed, counter, before)
+			o.Results, err = fetcher.Revisit(ctx, typed, before)
 		}
 		return o, err
 	}, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,7 +105,11 @@ func dumpedScheduleGoesOn(t *testing.T, db *cluster.DB, site *web.Site) {
 		}
 		got = append(got, counts)
 	}
-	if want := []string{"0>1 0>1 0>1 0>1 0>1 0>1 ", "1>1 1>1 1>1 1>2 1>2 1>2 ", "1>2 1>2 1>2 2>2 2>2 2>2 "}; !slices.Equal(got, want) {
+	want := []string{"0>1 0>1 0>1 0>1 0>1 0>1 ", "1>1 1>1 1>1 1>2 1>2 1>2 ", "1>2 1>2 1>2 2>2 2>2 2>2 "}
+	if strings.Contains(t.Name(), "version1") { // its rules of counting differed, so each site starts a new baseline
+		want[1], want[2] = "1>1 1>1 1>1 0>2 0>2 0>2 ", "0>2 0>2 0>2 2>2 2>2 2>2 "
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("the batches are %q, want %q", got, want)
 	}
 }

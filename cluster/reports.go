@@ -28,7 +28,7 @@ func (f *Fetcher) WriteReports(ctx context.Context, dir string, keep int) error 
 		return err
 	}
 	defer folder.Close()
-	folder.Keep, folder.Period = keep, f.Period
+	folder.Keep, folder.Period, folder.Uptime = keep, f.Period, f.Uptime
 	for b, err := range f.Batches(ctx, folder.Last().Start) {
 		if err != nil {
 			return err

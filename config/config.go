@@ -29,12 +29,24 @@ const (
 
 // A Config holds the value of each key.
 type Config struct {
+	Name string   // of its file, without the extension; "default" without one
+	URLs []string // if set, the sites, in place of SiteFile
+
 	Period   time.Duration // PERIOD_FETCH
 	Fetchers int           // NUM_FETCH
 	Parsers  int           // NUM_PARSE
 	TermFile string        // SEARCH_FILE
 	SiteFile string        // SITE_FILE
 	Options  urltrack.TermOptions
+
+	Watch    Watch            // WATCH
+	Ignore   []*regexp.Regexp // IGNORE
+	Require  []string         // REQUIRE
+	CertDays int              // CERT_DAYS, as for a PeriodicFetcher
+	Listen   string           // LISTEN, with a host
+
+	AllowPrivate bool             // ALLOW_PRIVATE
+	RenderSkip   []*regexp.Regexp // RENDER_SKIP
 
 	Render        bool   // RENDER
 	NotifyURL     string // NOTIFY_URL
@@ -46,13 +58,18 @@ type Config struct {
 	browser *render.Browser
 }
 
-// Client returns the one client that has the settings of HEADER, USER_AGENT, TIMEOUT and RENDER.
+// Client returns the one client that has the keys' settings for requests.
 func (c *Config) Client() *urltrack.Client {
 	if c.client == nil {
 		c.client = new(urltrack.Client)
 	}
+	if c.AllowPrivate {
+		c.client.Reach = urltrack.ReachAny
+	}
 	if c.Render && c.browser == nil {
-		c.browser = new(render.Browser)
+		c.browser = &render.Browser{Skip: func(url string) bool {
+			return slices.ContainsFunc(c.RenderSkip, func(skipped *regexp.Regexp) bool { return skipped.MatchString(url) })
+		}}
 		c.client.Render = c.browser
 	}
 	return c.client
@@ -80,7 +97,7 @@ func (c *Config) Close() error {
 
 // Load reads a file of KEY=VALUE lines. If name is empty, it returns the defaults.
 func Load(name string) (*Config, error) {
-	c := &Config{Period: 180 * time.Second, Fetchers: 1, Parsers: 1, TermFile: "Search.txt", SiteFile: "Sites.txt"}
+	c := &Config{Name: nameOf(name), Period: 180 * time.Second, Fetchers: 1, Parsers: 1, TermFile: "Search.txt", SiteFile: "Sites.txt"}
 	if name == "" {
 		return c, nil
 	}
@@ -101,7 +118,7 @@ func Load(name string) (*Config, error) {
 			return nil, l.errorf("unknown key %q: the keys are %s", key, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
 		case repeated && first.text == l.text:
 			continue
-		case repeated && key != keyHeader:
+		case repeated && !slices.Contains(repeatableKeys, key):
 			return nil, l.errorf("%s is also set on line %d: remove one", key, first.number)
 		}
 		seen[key] = l
@@ -110,6 +127,9 @@ func Load(name string) (*Config, error) {
 		} else if err != nil {
 			return nil, l.errorf("%s is %q: %w", key, value, err)
 		}
+	}
+	if l, isSet := seen["IGNORE"]; isSet && len(c.Ignore) > 0 && !c.Watch.Text {
+		return nil, l.errorf("IGNORE applies to a page's text: add text to WATCH")
 	}
 	for _, file := range []*string{&c.TermFile, &c.SiteFile} {
 		if !filepath.IsAbs(*file) {
@@ -136,6 +156,8 @@ func (l line) keyAndValue() (key, value string) {
 	return key, unquote(parts[2])
 }
 
+var repeatableKeys = []string{keyHeader, "IGNORE", "REQUIRE", "RENDER_SKIP"}
+
 func (c *Config) setters() map[string]func(string) error {
 	return map[string]func(string) error{
 		"PERIOD_FETCH":   setter(&c.Period, parseDuration),
@@ -151,6 +173,13 @@ func (c *Config) setters() map[string]func(string) error {
 		"USER_AGENT":     func(s string) (err error) { c.Client().UserAgent, err = parseUserAgent(s); return err },
 		"DOWN_AFTER":     setter(&c.DownAfter, wholeNumber(1, maxCount)),
 		"KEEP_BATCHES":   setter(&c.KeepBatches, wholeNumber(0, maxCount)),
+		"WATCH":          setter(&c.Watch, parseWatch),
+		"IGNORE":         adder(&c.Ignore, parseExpression),
+		"REQUIRE":        adder(&c.Require, parsePhrase),
+		"CERT_DAYS":      setter(&c.CertDays, parseCertDays),
+		"LISTEN":         setter(&c.Listen, parseListen),
+		"ALLOW_PRIVATE":  setter(&c.AllowPrivate, parseBool),
+		"RENDER_SKIP":    adder(&c.RenderSkip, regexp.Compile),
 		keyHeader:        c.addHeader,
 		keyNotifyURL:     setter(&c.NotifyURL, notify.ParseWebhook),
 		keyNotifyCommand: func(line string) error { c.NotifyCommand = line; return nil },

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -46,8 +47,8 @@ func ExampleLoad() {
 }
 
 func TestDefaults(t *testing.T) {
-	want := Config{Period: 3 * time.Minute, Fetchers: 1, Parsers: 1, TermFile: "Search.txt", SiteFile: "Sites.txt"}
-	if c, err := Load(""); err != nil || *c != want {
+	want := Config{Name: "default", Period: 3 * time.Minute, Fetchers: 1, Parsers: 1, TermFile: "Search.txt", SiteFile: "Sites.txt"}
+	if c, err := Load(""); err != nil || !reflect.DeepEqual(*c, want) {
 		t.Errorf("got %+v and error %v", c, err)
 	}
 }
@@ -92,14 +93,14 @@ func TestConfigAsPeopleTypeIt(t *testing.T) {
 		RAW_HTML=0`, "", "")
 	dir := filepath.Dir(name)
 	want := Config{
-		Period: 1500 * time.Millisecond, Fetchers: 8, Parsers: 1,
+		Name: "conf", Period: 1500 * time.Millisecond, Fetchers: 8, Parsers: 1,
 		TermFile: filepath.Join(dir, "my #1 terms.txt"), SiteFile: `C:\lists\`,
 		Options: urltrack.TermOptions{CaseSensitive: true, WholeWord: true},
 	}
 	if !filepath.IsAbs(want.SiteFile) {
 		want.SiteFile = filepath.Join(dir, want.SiteFile)
 	}
-	if c, err := Load(name); err != nil || *c != want {
+	if c, err := Load(name); err != nil || !reflect.DeepEqual(*c, want) {
 		t.Errorf("got %+v and error %v", c, err)
 	}
 }

@@ -6,19 +6,26 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urltrack/urltrack/notify"
 )
 
 // FetchKeys describes the keys of a config file, for a command's usage text.
 const FetchKeys = `CONFIG has KEY=VALUE lines. These are the keys and their defaults:
+  WATCH=terms             terms, text, status, or a list of them
   PERIOD_FETCH=180        seconds between batches, or a duration such as 5m
   NUM_FETCH=1             fetch workers, 1 to 8; see -fetchers
   NUM_PARSE=1             parse workers, 1 to 8
-  SEARCH_FILE=Search.txt  terms, one a line; re: starts a regular expression
-  SITE_FILE=Sites.txt     a URL, or "URL | CSS selector", a line; # starts a comment
+  SEARCH_FILE=Search.txt  terms, one a line; also re:EXPR, below:300:EXPR, above:300:EXPR
+  SITE_FILE=Sites.txt     a URL, or "URL | CSS selector or $.json.path", a line
   CASE_SENSITIVE=false, WHOLE_WORD=false, RAW_HTML=false
+  IGNORE=                 an expression to take out of the text; repeat it for more
+  REQUIRE=                a phrase without which a page is down; repeat it for more
+  CERT_DAYS=14            days before a certificate expires that make a notice; 0 is never
   RENDER=false            run each page's scripts in Chromium
+  RENDER_SKIP=            an expression for URLs that scripts may not request; repeat it
+  ALLOW_PRIVATE=false     let a site lead to other hosts on a private network
   TIMEOUT=30              seconds for one page
   USER_AGENT=             the default names urltrack
   HEADER=                 host Name: value; repeat it for more; takes ${NAME}
@@ -26,6 +33,7 @@ const FetchKeys = `CONFIG has KEY=VALUE lines. These are the keys and their defa
   NOTIFY_COMMAND=         a command that gets each notice on standard input
   DOWN_AFTER=2            failures in a row that make a notice
   KEEP_BATCHES=0          batches whose reports are kept; 0 keeps all
+  LISTEN=                 HOST:PORT for the reports, /metrics and /healthz; :PORT is loopback
 `
 
 const maxFetchers = 10_000
@@ -50,8 +58,10 @@ func (f *FetchFlags) Register(set *flag.FlagSet) {
 
 // Check returns what is wrong with the flags, and with the arguments after them.
 func (f *FetchFlags) Check(args []string) error {
-	if len(args) > 1 {
-		return fmt.Errorf("unexpected %q: give the flags first, then one config file", args[1])
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			return fmt.Errorf("unexpected %q: give the flags first", arg)
+		}
 	}
 	if f.Fetchers < 0 || f.Fetchers > maxFetchers {
 		return errors.New("-fetchers must be 1 to 10,000")

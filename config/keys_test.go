@@ -1,12 +1,16 @@
 package config
 
 import (
+	"fmt"
+	"log/slog"
 	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/urltrack/urltrack"
 )
 
 func TestRequestAndNoticeKeys(t *testing.T) {
@@ -70,5 +74,31 @@ func TestSelectorsInAListOfSites(t *testing.T) {
 	c, _ = Load(folder(t, "", "", "a.example\n\na.example | div["))
 	if _, err := c.Sites(); err == nil || !strings.Contains(err.Error(), "Sites.txt:3: ") {
 		t.Errorf("a bad selector gave %v", err)
+	}
+}
+
+func TestWatchKeys(t *testing.T) {
+	c, err := Load(folder(t, "watch = Text, status\nIGNORE=\\d\\d:\\d\\d\nIGNORE='Order #\\d+'\nREQUIRE=all well\nREQUIRE=\n"+
+		"CERT_DAYS=0\nLISTEN=:8080\nALLOW_PRIVATE=yes\nRENDER_SKIP=/ads/\nRENDER=true", "", "example.com | $.price"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := c.Fetcher(slog.Default())
+	if err != nil || f.Before(t.Context()) != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprintln(f.Counter, f.Diff, f.Ignore, f.Require, f.CertDays < 0, c.Listen, f.Client.Reach == urltrack.ReachAny, f.Sites)
+	if want := `<nil> true [\d\d:\d\d Order #\d+] [all well] true 127.0.0.1:8080 true [example.com | $.price]` + "\n"; got != want {
+		t.Errorf("got %s", got)
+	}
+	if !c.browser.Skip("https://a.example/ads/1") || c.browser.Skip("https://a.example/") {
+		t.Error("RENDER_SKIP does not reach the browser")
+	}
+	for line, want := range map[string]string{
+		"WATCH=words": "want terms, text or status", "IGNORE=a": "add text to WATCH", "IGNORE=(": "missing closing", "LISTEN=localhost": "HOST:PORT",
+	} {
+		if _, err := Load(folder(t, line, "", "")); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", line, err)
+		}
 	}
 }

@@ -19,22 +19,29 @@ import (
 // that is broken now is an error; one that breaks later is logged, and its last
 // good version is used.
 func (c *Config) Fetcher(log *slog.Logger) (*urltrack.PeriodicFetcher, error) {
-	counter, err := c.Counter()
-	if err != nil {
-		return nil, err
-	}
-	sites, err := c.Sites()
-	if err != nil {
-		return nil, err
-	}
 	f := &urltrack.PeriodicFetcher{
-		Client: c.Client(), Sites: sites, Counter: counter, Period: c.Period, Fetchers: c.Fetchers, Parsers: c.Parsers, Logger: log,
+		Client: c.Client(), Period: c.Period, Fetchers: c.Fetchers, Parsers: c.Parsers, Logger: log,
+		Diff: c.Watch.Text, Ignore: c.Ignore, Require: c.Require, CertDays: c.CertDays,
+	}
+	var counter *urltrack.TermCounter
+	var err error
+	if c.Watch.hasTerms() {
+		if counter, err = c.Counter(); err != nil {
+			return nil, err
+		}
+		f.Counter = counter
+	}
+	if f.Sites, err = c.Sites(); err != nil {
+		return nil, err
 	}
 	f.Before = func(ctx context.Context) error {
 		if sites, err := c.Sites(); err != nil {
 			log.WarnContext(ctx, "keeping the last good list of sites: "+err.Error())
 		} else {
 			f.SetSites(sites)
+		}
+		if counter == nil {
+			return nil
 		}
 		if latest, err := c.counter(counter); err != nil {
 			log.WarnContext(ctx, "keeping the last good list of terms: "+err.Error())
@@ -49,6 +56,14 @@ func (c *Config) Fetcher(log *slog.Logger) (*urltrack.PeriodicFetcher, error) {
 
 // Sites reads and checks the list of sites.
 func (c *Config) Sites() ([]string, error) {
+	if len(c.URLs) > 0 {
+		for _, url := range c.URLs {
+			if err := urltrack.CheckSite(url); err != nil {
+				return nil, err
+			}
+		}
+		return slices.Clone(c.URLs), nil
+	}
 	lines, err := readLines(c.SiteFile)
 	if err != nil {
 		return nil, fmt.Errorf("SITE_FILE: %w", err)

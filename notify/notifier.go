@@ -36,7 +36,7 @@ func (n *Notifier) Run(ctx context.Context, fetcher *urltrack.PeriodicFetcher, h
 	if len(n.Senders) == 0 {
 		return fetcher.Run(ctx, handle)
 	}
-	box, err := n.Start(ctx)
+	box, err := n.start(ctx, 0) // the holder gathers
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (n *Notifier) Run(ctx context.Context, fetcher *urltrack.PeriodicFetcher, h
 }
 
 // holdFor leaves time, within MaxWait, to store and send.
-const holdFor = MaxWait - gatherTime - 200*time.Millisecond
+const holdFor = MaxWait - 500*time.Millisecond
 
 // A holder gathers the events of a batch, on their way to an outbox.
 type holder struct {

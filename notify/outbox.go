@@ -31,7 +31,9 @@ type Outbox struct {
 
 // Start opens the outbox, and sends what it holds or is given until ctx ends.
 // Call Close when done.
-func (n *Notifier) Start(ctx context.Context) (*Outbox, error) {
+func (n *Notifier) Start(ctx context.Context) (*Outbox, error) { return n.start(ctx, gatherTime) }
+
+func (n *Notifier) start(ctx context.Context, gather time.Duration) (*Outbox, error) {
 	o := &Outbox{logger: cmp.Or(n.Logger, slog.New(slog.DiscardHandler)), closed: make(chan struct{}), added: make(chan struct{})}
 	var err error
 	if o.journal, err = openJournal(n.File); err != nil {
@@ -41,7 +43,7 @@ func (n *Notifier) Start(ctx context.Context) (*Outbox, error) {
 		o.logger.Warn("dropping the unsent notices of a sender that is no longer set", "sender", name)
 	}
 	for name, sender := range n.Senders {
-		d := &delivery{queue: &queue{box: o, name: name}, sender: sender, logger: o.logger, lastTry: o.closed}
+		d := &delivery{queue: &queue{box: o, name: name, gather: gather}, sender: sender, logger: o.logger, lastTry: o.closed}
 		o.senders.Go(func() {
 			if err := d.run(ctx); !isClosed(o.closed) && ctx.Err() == nil { // what is unsent stays in the journal
 				o.logger.Warn("notices are no longer being sent: " + err.Error())
@@ -93,9 +95,10 @@ func (o *Outbox) Close() error {
 
 // A queue is one sender's view of an Outbox.
 type queue struct {
-	box  *Outbox
-	name string
-	ends []int64 // in the journal, of the events that Next returned last
+	box    *Outbox
+	name   string
+	gather time.Duration
+	ends   []int64 // in the journal, of the events that Next returned last
 }
 
 func (q *queue) Next(ctx context.Context) (events []Event, err error) {
@@ -110,17 +113,15 @@ func (q *queue) Next(ctx context.Context) (events []Event, err error) {
 		} else if closed {
 			return nil, io.EOF
 		}
-		for gathered := (<-chan time.Time)(nil); added != nil || gathered != nil; {
-			select {
-			case <-added:
-				added, gathered = nil, time.After(gatherTime)
-			case <-gathered:
-				gathered = nil
-			case <-q.box.closed:
-				added, gathered = nil, nil
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
+		select {
+		case <-added:
+		case <-q.box.closed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		select {
+		case <-time.After(q.gather):
+		case <-q.box.closed:
 		}
 	}
 }

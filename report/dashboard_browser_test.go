@@ -13,6 +13,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/testkit/testpage"
+	"github.com/urltrack/urltrack/report"
 )
 
 var fiveTerms = []string{"on sale", "sold out", "tickets", "café", `re:\$\d+`}
@@ -82,7 +83,7 @@ func TestDashboardInABrowser(t *testing.T) {
 
 	t.Run("matched text, failures and recoveries are events", func(t *testing.T) {
 		tab := open(t, few, "index.html")
-		tab.Shows("#events", "$499 → $299 https://shop000.example/ Season pass, now only $299 until Friday")
+		tab.Shows("#events", "$499 → $299 https://shop000.example/ Season pass, now only $299 until Friday", " UTC · batch 30")
 		tab.Click("summary", "more events")
 		tab.Shows("#events", "Went down https://shop001.example/ The server refused", "Recovered https://shop001.example/ after 3 hours")
 		tab = open(t, few, "30.html")
@@ -178,6 +179,57 @@ func TestDashboardInABrowser(t *testing.T) {
 		tab.Until(`!document.querySelector("#sites details").open`)
 	})
 
+	t.Run("the reader's place outlasts eight batches", func(t *testing.T) {
+		for _, look := range []testpage.Look{testpage.Looks[0], testpage.Looks[3]} {
+			for _, isServed := range []bool{true, false} {
+				keepsItsPlace(t, browser.In(t), look, isServed)
+			}
+		}
+	})
+
+	t.Run("filter, open a batch, come back", func(t *testing.T) {
+		tab := open(t, few, "index.html")
+		tab.Type("#filter", "shop001")
+		tab.Shows("#matches", "found")
+		for _, goBack := range []func(){func() { tab.Eval("history.back()") }, func() { tab.Click("nav a", "Dashboard") }} {
+			tab.Click("#events a", "batch")
+			tab.Shows("h1", "Batch")
+			goBack()
+			tab.Shows("#matches", "found")
+			if got := tab.Text("#sites .cards > * > summary"); got != "https://shop001.example/" {
+				t.Errorf("the cards are %q", got)
+			}
+		}
+	})
+
+	t.Run("it blames nobody while it does not look", func(t *testing.T) {
+		tab := open(t, few, "index.html")
+		tab.Eval(`getSelection().selectAllChildren(document.querySelector("h1")), (now => Date.now = () => now() + 36e6)(Date.now)`)
+		tab.Shows("#stale", "paused while text is selected")
+		tab.Eval(`Object.defineProperty(document, "hidden", {value: true}), getSelection().removeAllRanges()`)
+		tab.Until(`document.querySelector("#stale").hidden`)
+	})
+
+	t.Run("a term's changed sites come first, under its total", func(t *testing.T) {
+		dir := t.TempDir()
+		saveBatches(t, dir, watch(2, 300, fiveTerms, func(batch, site, _ int) int { return 1 + (batch-1)*(site/299) })...)
+		tab := open(t, dir, "index.html")
+		tab.Click("#terms summary", "tickets")
+		tab.Shows("#terms .total text", "301\n300")
+		tab.Shows("#terms li:first-child", "shop299")
+	})
+
+	t.Run("ten terms on a phone", func(t *testing.T) {
+		dir, terms := t.TempDir(), strings.Fields("it's discount clearance available tickets shipping warranty refund returns preorder")
+		saveBatches(t, dir, watch(2, 3, terms, func(batch, site, term int) int { return batch * site * term })...)
+		tab := open(t, dir, "2.html")
+		tab.InEveryLook("batch-terms")
+		tab.Look(testpage.Looks[0])
+		defer tab.Look(testpage.Looks[3])
+		tab.Until(`[...document.querySelectorAll("td")].every(td => td.offsetHeight < 35)`)
+		tab.Until(`getComputedStyle(document.querySelector("td"), "::before").content == '"it\'s"'`)
+	})
+
 	t.Run("it says when the fetcher has stopped", func(t *testing.T) {
 		dir, batches := t.TempDir(), oneCount(make([]int, 13)...)
 		saveBatches(t, dir, batches[:3]...)
@@ -188,7 +240,9 @@ func TestDashboardInABrowser(t *testing.T) {
 		server.Close() // the page must outlast its server too
 		tab.Shows("#stale", "Out of date", "10 hours old")
 		tab.Eval("(now => Date.now = () => now() + 3600_000)(Date.now)")
-		tab.Shows("#stale", "11 hours old")
+		tab.Shows("#stale", "11 hours old", "server does not answer")
+		tab.Eval("scrollTo(0, 1e6)")
+		tab.InView("#stale")
 		tab.InEveryLook("dashboard-stale")
 	})
 
@@ -221,4 +275,30 @@ func TestDashboardInABrowser(t *testing.T) {
 		open(t, many, "1.html").Click("nav a", "after")
 		tab.Shows("li:has(:target)", "Batch 2")
 	})
+}
+
+// keepsItsPlace leaves a dashboard at its fifth card, while events are added above that.
+func keepsItsPlace(t *testing.T, tab testpage.Tab, look testpage.Look, isServed bool) {
+	dir, batches := t.TempDir(), watch(9, 12, fiveTerms, func(batch, site, term int) int { return 1 + min(1, batch/(site+2))*term })
+	saveBatches(t, dir, batches[0])
+	address := filepath.Join(dir, "index.html")
+	if isServed {
+		server := httptest.NewServer(report.FileServer(dir))
+		defer server.Close()
+		address = server.URL
+	}
+	tab.Look(look)
+	tab.Open(address)
+	const card = `document.querySelector("#sites .cards > :nth-child(5)")`
+	tab.Eval(card + `.querySelector("summary").focus(), ` + card + ".scrollIntoView(), window.isSamePage = true")
+	top := tab.Eval(card + ".getBoundingClientRect().top")
+	for _, b := range batches[1:] {
+		saveBatches(t, dir, b)
+		tab.Eval("(now => Date.now = () => now() + 3600_000)(Date.now)")
+		tab.Shows("h1 + p", fmt.Sprint("Batch ", b.Number))
+		tab.Until(fmt.Sprintf("Math.abs(%s.getBoundingClientRect().top - %s) < 5 && document.activeElement == %[1]s.firstChild", card, top))
+	}
+	if isServed && tab.Eval("window.isSamePage") != "true" {
+		t.Error("a page that is served was reloaded")
+	}
 }

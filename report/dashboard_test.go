@@ -114,7 +114,12 @@ func TestHistoryCoversAHundredBatches(t *testing.T) {
 	batches := oneCount(slices.Concat([]int{9, down}, slices.Repeat([]int{1}, 100), []int{2})...)
 	batches[0].Results = append(batches[0].Results, urltrack.Result{URL: "https://gone.example/"})
 	dir := t.TempDir()
-	saveBatches(t, dir, batches...)
+	saveBatches(t, dir, batches[:102]...)
+	// After a kill in the middle of a line, the file is written anew.
+	if err := os.WriteFile(filepath.Join(dir, ".history.json"), []byte(readReport(t, dir, ".history.json")+`{"numb`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	saveBatches(t, dir, batches[102])
 	if got, want := chartsBySite(t, dir), []string{"M0 80H99V38H100"}; !slices.Equal(got, want) {
 		t.Errorf("got the chart %q, want %q", got, want)
 	}
@@ -142,7 +147,7 @@ func TestAFolderOfVersion1OpensWhole(t *testing.T) {
 	if got := chartsBySite(t, dir); !slices.Equal(got, want) {
 		t.Errorf("got the charts %q, want %q", got, want)
 	}
-	events := regexp.MustCompile(`(?s)sale 3 → 2.*Recovered \S+/news after 2 seconds.*sold out 1 → 2.*Went down \S+/news.*sale 1 → 3.*Batch 7.*Batch 1 · CSV`)
+	events := regexp.MustCompile(`(?s)sale 3 → 2.*sold out 1 → 2.*Recovered \S+/news after 2 seconds.*sale 1 → 3.*Went down \S+/news.*Batch 7.*Batch 1 · CSV`)
 	if items := itemsOf(t, dir, "index.html"); !events.MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
@@ -151,8 +156,24 @@ func TestAFolderOfVersion1OpensWhole(t *testing.T) {
 			t.Errorf("%s has changed", name)
 		}
 	}
-	if !strings.HasPrefix(readReport(t, dir, ".history.json"), `{"version":2,`) || saveBatches(t, dir).Number != 7 {
-		t.Error("the history was not written as version 2, or does not open again")
+	if !strings.HasPrefix(readReport(t, dir, ".history.json"), `{"version":3,`) || saveBatches(t, dir).Number != 7 {
+		t.Error("the history was not written as version 3, or does not open again")
+	}
+}
+
+// The second release's fetcher made testdata/version2: a find, a change, a failure and a recovery.
+func TestAFolderOfVersion2OpensWhole(t *testing.T) {
+	dir := folderOf(t, filesIn(t, filepath.Join("testdata", "version2")))
+	next := saveBatches(t, dir)
+	next.Number, next.Results[0].DownSince, next.Results[0].Failures = 5, time.Time{}, 0
+	if saveBatches(t, dir, next); saveBatches(t, dir).Results[0].Counts["sale"] != 2 {
+		t.Fatal("the last counts are lost")
+	}
+	if got, want := chartsBySite(t, dir), []string{"M0 80H1V38H2M3 38H5", "M2 0V100H3V0Z"}; !slices.Equal(got, want) {
+		t.Errorf("got the charts %q, want %q", got, want)
+	}
+	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`(?s)Recovered.*Went down.*HTTP 404.*sale 1 → 2.*Batch 1 · CSV`).MatchString(items) {
+		t.Errorf("got the items:\n%s", items)
 	}
 }
 
@@ -190,7 +211,7 @@ func TestBatchHTML(t *testing.T) {
 	if got := elementTexts(t, page, "tr"); !slices.Equal(got, want) {
 		t.Errorf("got rows %q, want %q", got, want)
 	}
-	if !slices.Contains(elementTexts(t, page, "li"), "Recovered https://example.net/ after 60 minutes") || strings.Contains(page, "index.html") {
+	if !slices.Contains(elementTexts(t, page, "li"), "Recovered https://example.net/ after 60 minutes 4 May 12:00:00 UTC") || strings.Contains(page, "index.html") {
 		t.Error("the recovery is missing, or a page outside a folder links a dashboard")
 	}
 }

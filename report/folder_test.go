@@ -142,7 +142,7 @@ func TestReportsAreKeptWithoutTheirHistory(t *testing.T) {
 func TestOpenRefusesWhatItWouldSpoil(t *testing.T) {
 	for _, c := range []struct{ name, content, want string }{
 		{"index.html", "<h1>My home page</h1>", "not a dashboard"},
-		{".history.json", `{"version": 3, "sites": []}`, "later release"},
+		{".history.json", `{"version": 4, "sites": []}`, "later release"},
 		{".history.json", `{"version": 1, "last`, "damaged"},
 		{".history.json", `{"version": 1}`, "damaged"},
 	} {
@@ -170,7 +170,10 @@ func TestAFailedSaveIsFinishedByTheNext(t *testing.T) {
 		for _, b := range later {
 			err = errors.Join(err, folder.Save(b))
 		}
-		if err := errors.Join(err, folder.Close()); err != nil || !reflect.DeepEqual(filesIn(t, dir), filesIn(t, want)) {
+		err = errors.Join(err, folder.Close())
+		got, whole := filesIn(t, dir), filesIn(t, want)
+		got[".history.json"] = whole[".history.json"] // one may be appended to, and the other written anew
+		if err != nil || !reflect.DeepEqual(got, whole) || !reflect.DeepEqual(saveBatches(t, dir), batches[1]) {
 			t.Errorf("going on with batch %d: the folder was not mended, and the error is %v", later[0].Number, err)
 		}
 	}

@@ -1,38 +1,36 @@
-// Fetcher fetches a list of sites on a schedule, counts search terms in them,
-// tells people what changed, and writes a report of each batch and a dashboard.
+// Fetcher watches sites on a schedule: their terms, their text, or whether they are up.
+// It tells people what changed, and writes a report of each batch and a dashboard.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"syscall"
-	"time"
 
-	"github.com/urltrack/urltrack"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/urltrack/urltrack/config"
-	"github.com/urltrack/urltrack/notify"
+	"github.com/urltrack/urltrack/metrics"
 	"github.com/urltrack/urltrack/report"
 )
 
-const usage = `usage: fetcher [flags] [CONFIG]
+const usage = `usage: fetcher [flags] [CONFIG... | URL...]
 
-Fetches the sites every period, counts the terms in them, and writes OUT/N.html,
-OUT/N.csv and OUT/index.html. Prints each find, change, failure and recovery.
+Fetches the sites every period, and writes OUT/N.html, OUT/N.csv and OUT/index.html.
+Prints each find, change, failure and recovery. Given URLs, it watches their text.
+Several configs each have their own schedule, and their own folder in OUT.
 
 ` + config.FetchKeys + `
 Example: fetcher -batches 1 examples/fetcher/fetcher.conf
 
 `
-
-var errEnough = errors.New("as many batches as were asked for")
 
 func main() {
 	log.SetFlags(0)
@@ -51,72 +49,80 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it at once
-	if err := run(ctx, flag.Arg(0), flags); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
+	configs, err := config.LoadAll(flag.Args())
+	if err == nil && flags.TestNotify {
+		err = testNotify(ctx, configs)
+	} else if err == nil {
+		err = run(ctx, configs, flags)
+	}
+	if err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, configFile string, flags config.FetchFlags) error {
-	settings, err := config.Load(configFile)
-	if err != nil {
-		return err
-	}
-	if flags.TestNotify {
-		if err = settings.TestNotify(ctx); err == nil {
-			log.Print("sent a sample notice")
+// testNotify tries each config that has somebody to notify. If none has, the first says so.
+func testNotify(ctx context.Context, configs []*config.Config) (err error) {
+	tried := false
+	for _, settings := range configs {
+		if len(settings.Senders()) > 0 {
+			tried, err = true, errors.Join(err, settings.TestNotify(ctx))
 		}
-		return err
 	}
-	fetcher, err := settings.Fetcher(slog.Default())
-	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("%w; create that list, or name it in a config file (see -h)", err)
-	} else if err != nil {
-		return err
+	if !tried {
+		return configs[0].TestNotify(ctx)
+	} else if err == nil {
+		log.Print("sent a sample notice")
 	}
-	defer settings.Close()
-	if err := settings.StartBrowser(ctx); err != nil {
-		return err
-	}
-	folder, err := report.OpenFolder(flags.Out)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	folder.Keep, folder.Period = settings.KeepBatches, settings.Period
-	fetcher.Resume(folder.Last())
-	fetcher.Fetchers = cmp.Or(flags.Fetchers, fetcher.Fetchers)
-	fetcher.OnProgress = (&report.Progress{Label: "fetching"}).Show
-	fetcher.Logger = nil // the message below says more
+	return err
+}
 
-	var before urltrack.Batch
-	printBatch, done := report.BatchText, uint(0)
-	if flags.JSON {
-		printBatch = report.BatchJSON
-	}
-	notifier := notify.Notifier{
-		Senders: settings.Senders(), DownAfter: settings.DownAfter, File: filepath.Join(flags.Out, ".outbox.json"), Logger: slog.Default(),
-	}
-	return notifier.Run(ctx, fetcher, func(_ context.Context, b urltrack.Batch) error {
-		saveErr := folder.Save(b)
-		if saveErr == nil {
-			log.Printf("%s; see %s", report.BatchSummary(b), filepath.Join(flags.Out, "index.html"))
-		} else {
-			log.Printf("%s; its reports will be written when that is possible: %v", report.BatchSummary(b), saveErr)
-		}
-		for _, warning := range report.Warnings(b, before) {
-			log.Print(warning)
-		}
-		before = b
-		if err := printBatch(os.Stdout, b); err != nil {
+// run checks everything that can be wrong before it writes anything, and then runs a monitor for each config.
+func run(ctx context.Context, configs []*config.Config, flags config.FetchFlags) error {
+	var monitors []*monitor
+	var names []string
+	var collectors []*metrics.Collector
+	listeners := map[string]net.Listener{}
+	for _, settings := range configs {
+		defer settings.Close()
+		m, err := newMonitor(ctx, settings, flags)
+		if err != nil {
 			return err
 		}
-		if done++; done == flags.Batches {
-			return cmp.Or(saveErr, errEnough)
+		monitors, names, collectors = append(monitors, m), append(names, settings.Name), append(collectors, m.collector)
+		if settings.Listen != "" && listeners[settings.Listen] == nil {
+			if listeners[settings.Listen], err = net.Listen("tcp", settings.Listen); err != nil {
+				return fmt.Errorf("LISTEN: %w", err)
+			}
 		}
-		if took := time.Since(b.Start); took > fetcher.Period {
-			log.Printf("batch %d outlasted the period of %v, so a start is skipped: it took %v. Raise PERIOD_FETCH, or -fetchers (now %d), which overrides NUM_FETCH",
-				b.Number, fetcher.Period, took.Round(time.Millisecond), fetcher.Fetchers)
+	}
+	if len(monitors) > 1 {
+		overview, err := report.OpenOverview(flags.Out, names...)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		defer overview.Close()
+		for i, m := range monitors {
+			m.join(overview, filepath.Join(flags.Out, names[i]))
+		}
+	}
+	for _, m := range monitors {
+		if err := m.open(); err != nil {
+			return err
+		}
+		defer m.folder.Close()
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, listener := range listeners {
+		log.Printf("serving http://%s/", listener.Addr())
+		go func() {
+			if err := metrics.Serve(ctx, listener, report.FileServer(flags.Out), collectors...); ctx.Err() == nil {
+				log.Printf("LISTEN: no longer serving: %v", err)
+			}
+		}()
+	}
+	for _, m := range monitors {
+		group.Go(func() error { return m.run(ctx) })
+	}
+	return group.Wait()
 }

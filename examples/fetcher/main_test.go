@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -26,7 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SITE", server.URL)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sites": writeSites, "await": await},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sites": writeSites, "await": await, "listen": listen, "get": get},
 	})
 }
 
@@ -89,4 +90,24 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("still waiting for %s", args[0])
 		}
 	}
+}
+
+// listen adds a free port to a config file.
+func listen(ts *testscript.TestScript, _ bool, args []string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	ts.Check(listener.Close())
+	ts.Setenv("LISTEN", listener.Addr().String())
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile(args[0])+"LISTEN=:"+port+"\n"), 0o666))
+}
+
+// get prints the status and body of a path on that port.
+func get(ts *testscript.TestScript, _ bool, args []string) {
+	resp, err := http.Get("http://" + ts.Getenv("LISTEN") + args[0])
+	ts.Check(err)
+	defer resp.Body.Close()
+	fmt.Fprintln(ts.Stdout(), resp.StatusCode)
+	_, err = io.Copy(ts.Stdout(), resp.Body)
+	ts.Check(err)
 }

@@ -10,18 +10,22 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster"
 	"github.com/urltrack/urltrack/config"
+	"github.com/urltrack/urltrack/metrics"
 	"github.com/urltrack/urltrack/report"
 )
 
-const usage = `Usage: fetch [flags] [CONFIG]
+const usage = `Usage: fetch [flags] [CONFIG | URL...]
 
 Shares the sites of each period with the other workers on the database, stores the
 counts, and writes OUT/N.html, OUT/N.csv and OUT/index.html. Prints each find, change,
@@ -49,6 +53,9 @@ func main() {
 	flag.Usage = func() { fmt.Fprint(os.Stderr, usage); flag.PrintDefaults() }
 	flag.Parse()
 	err := flags.Check(flag.Args())
+	if flag.NArg() > 1 && !strings.Contains(flag.Arg(1), "://") {
+		err = cmp.Or(err, errors.New("give one config file: a worker is on one schedule"))
+	}
 	if *perHost < 1 || *delay < 0 {
 		err = errors.New("-per-host must be 1 or more, and -delay cannot be negative")
 	}
@@ -59,15 +66,19 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	if err := run(ctx, flag.Arg(0)); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
+	if err := run(ctx, flag.Args()); err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, errEnough) {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, configFile string) error {
-	settings, err := config.Load(configFile)
+func run(ctx context.Context, args []string) error {
+	configs, err := config.LoadAll(args)
 	if err != nil {
 		return err
+	}
+	settings, schedule := configs[0], "default"
+	if len(args) > 0 && len(settings.URLs) == 0 {
+		schedule = filepath.Base(args[0])
 	}
 	if flags.TestNotify {
 		if err = settings.TestNotify(ctx); err == nil {
@@ -80,14 +91,18 @@ func run(ctx context.Context, configFile string) error {
 		return err
 	}
 	f := &cluster.Fetcher{
-		Name: cmp.Or(*name, filepath.Base(cmp.Or(configFile, "default"))), Client: settings.Client(), Options: settings.Options,
+		Name: cmp.Or(*name, schedule), Client: settings.Client(), Options: settings.Options,
 		Period: settings.Period, Fetchers: cmp.Or(flags.Fetchers, settings.Fetchers), Senders: settings.Senders(), DownAfter: settings.DownAfter,
+		Diff: lists.Diff, Ignore: lists.Ignore, Require: lists.Require, CertDays: lists.CertDays, Uptime: settings.Watch.Status,
 		OnProgress: (&report.Progress{Label: "fetching"}).Show, Logger: slog.Default(),
 	}
 	f.Client.PerHost, f.Client.Delay = *perHost, *delay
 	f.Before = func(ctx context.Context) error {
 		err := lists.Before(ctx)
-		f.Sites, f.Terms = lists.Sites, lists.Counter.(urltrack.TermLister).Terms()
+		f.Sites = lists.Sites
+		if counter, ok := lists.Counter.(urltrack.TermLister); ok {
+			f.Terms = counter.Terms()
+		}
 		return err
 	}
 	defer settings.Close()
@@ -99,6 +114,10 @@ func run(ctx context.Context, configFile string) error {
 	}
 	defer f.DB.Close()
 
+	collector := &metrics.Collector{Name: settings.Name, Period: settings.Period}
+	if err := serve(ctx, settings.Listen, collector); err != nil {
+		return err
+	}
 	writeReports := func(ctx context.Context) error {
 		if flags.Out == "" {
 			return nil
@@ -115,6 +134,7 @@ func run(ctx context.Context, configFile string) error {
 	}
 	log.Printf("working on the schedule %q", f.Name)
 	return f.Run(ctx, func(ctx context.Context, b urltrack.Batch) error {
+		collector.Observe(b)
 		saveErr := writeReports(ctx)
 		if log.Print(report.BatchSummary(b)); saveErr != nil {
 			log.Printf("its reports will be written when that is possible: %v", saveErr)
@@ -131,4 +151,26 @@ func run(ctx context.Context, configFile string) error {
 		}
 		return nil
 	})
+}
+
+// serve starts the server of LISTEN, if that is set.
+func serve(ctx context.Context, address string, collector *metrics.Collector) error {
+	if address == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("LISTEN: %w", err)
+	}
+	var pages http.Handler
+	if flags.Out != "" {
+		pages = report.FileServer(flags.Out)
+	}
+	log.Printf("serving http://%s/", listener.Addr())
+	go func() {
+		if err := metrics.Serve(ctx, listener, pages, collector); ctx.Err() == nil {
+			log.Printf("LISTEN: no longer serving: %v", err)
+		}
+	}()
+	return nil
 }

@@ -4,7 +4,9 @@ package batchdb
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urltrack/urltrack"
@@ -19,6 +21,9 @@ type Site struct {
 	Place int    `json:"place"`
 }
 
+// StoredName returns a site's name as a Site has it. PostgreSQL takes neither NUL nor invalid UTF-8.
+func StoredName(name string) string { return strings.ReplaceAll(string([]rune(name)), "\x00", "%00") }
+
 // SitesOf returns those of a task: the sites that one request serves. The first
 // is its Target and Place, and any others are in its Detail.
 func SitesOf(t worker.Task) []Site {
@@ -32,6 +37,9 @@ type Outcome struct {
 	Sites   []Site
 	Results []urltrack.Result // for each of them
 	State   State             // of their batch
+
+	// Superseded has each site's result before this one, alone in its batch, if that may hold a text.
+	Superseded []urltrack.Batch
 }
 
 // Settings are what all workers go by in one batch.
@@ -43,6 +51,11 @@ type Settings struct {
 	RawHTML       bool     `json:"rawHTML,omitempty"`
 	Senders       []string `json:"senders,omitempty"` // by name
 	DownAfter     int      `json:"downAfter,omitempty"`
+
+	Diff     bool             `json:"diff,omitempty"`
+	Ignore   []*regexp.Regexp `json:"ignore,omitempty"`
+	Require  []string         `json:"require,omitempty"`
+	CertDays int              `json:"certDays,omitempty"`
 }
 
 // A Schedule is a handle on a stored one, and a worker.Source. It is safe for concurrent use.
@@ -163,6 +176,10 @@ func (s Schedule) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 	var events []notify.Event
 	batch := outcomes[0].State
 	for _, o := range outcomes {
+		for _, b := range o.Superseded {
+			tx.Exec(`UPDATE urltrack_results SET result = $3 WHERE site = $1 AND batch = $2`,
+				store.Key(s.Name, StoredName(b.Results[0].URL)), b.Number, store.JSON(new(b.Results[0].WithoutText())))
+		}
 		for i, result := range o.Results {
 			text, err := json.Marshal(result)
 			tx.Fail(err)
