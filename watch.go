@@ -18,6 +18,7 @@ import (
 	"github.com/urltrack/urltrack/internal/store/catalog"
 	"github.com/urltrack/urltrack/internal/store/domains"
 	"github.com/urltrack/urltrack/internal/store/outdir"
+	"github.com/urltrack/urltrack/internal/store/query"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
 
@@ -215,51 +216,70 @@ var (
 	ErrInUse = outdir.ErrInUse
 )
 
-// StoreOptions say how to open a [Store]. The zero value keeps earlier results.
+// StoreOptions say how to open a [Store]. The zero value keeps earlier results for ever.
 type StoreOptions struct {
 	// Fresh deletes the earlier results and their history, whichever directory they were of.
 	Fresh bool
-	// OnSetAside is told where the default folder went, if it held the results
-	// of another directory and was renamed to make way.
-	OnSetAside func(path string)
-	// OnSave is told of each result that is saved, by the goroutine that saves it.
+	// Keep, if positive, forgets each file, with its counts, this long after it left the directory.
+	Keep time.Duration
+	// OnSave is told of each result that is saved, by the goroutine that saves it, once it is on the disk.
+	// If the process ends before OnSave has returned, the next OpenStore tells of that save again.
 	OnSave func(Saved)
+	// Deliver is like OnSave, and is called after it. If it fails, the next OpenStore tells of that save again.
+	Deliver func(Saved) error
 	// FindNew fills in Saved.New, for which the Store reads all its results at the start.
 	FindNew bool
+	// AddedOnly leaves Saved.Counts nil for a large file that was only renamed or added to,
+	// so that a line costs the same however many hosts its log has.
+	AddedOnly bool
+	// OnSetAside is told where snifferOut in the temp folder went, if it had to make way.
+	OnSetAside func(path string)
+	// OnDamage is told if the folder's ledger was damaged, and had to be mended
+	// from the .out files. By default that goes to [slog.Default].
+	OnDamage func(error)
 }
 
 // Saved describes a result that a [Store] has just saved.
 type Saved struct {
 	Time   time.Time
 	Name   string
-	Counts Counts
+	Counts Counts   // of the whole file
+	Added  Counts   // what this save added to the totals: nothing, for a rename or a rotation
 	New    []string // the hosts that the folder has never had before, in order
 	Err    error    // why the counts are of a part of the file, or of none of it
 }
 
-// A Store is a folder with a file NAME.out of "host count" lines for each file
-// NAME in one directory, and a history of those hosts for a [Query] to read.
+// A Store keeps the hosts of each file in one directory, and their history, in a folder for a [Query] to read.
+// The truth is a ledger there. Each file NAME also has a view of it, NAME.out, of "host count" lines.
 //
-// Every file that ever arrived counts once, at its last content. A file that is
-// renamed, compressed, decompressed or replaced at once is the same file. One that
-// takes a name after its file has left is another, and the earlier result moves to NAME~N.out.
+// Every file that ever arrived counts once, at its last content. Three rules say which file is which:
 //
-// A result appears whole or not at all, even across a power cut. A Store is
+//  1. The same file on disk, or content that equals or continues that of a file which has just left or
+//     been emptied, is the same file, also through compression. Only the new bytes add.
+//  2. New content under the same name is an edit, and replaces the old, if it keeps a third of the
+//     old one's lines. So it is if the old one was a document, or had fewer than eight lines.
+//  3. Anything else is another file, and erases nothing. The earlier view moves to NAME~N.out.
+//
+// A save happens whole or not at all, even across a power cut. A Store is
 // safe for concurrent use; one process writes it at a time.
 type Store struct{ catalog *catalog.Catalog }
 
-// OpenStore opens or makes the folder out for the results of the directory
-// watched. If out is "", it is snifferOut in the system's temp folder.
+// OpenStore opens or makes the folder out for the results of the directory watched.
 // A folder with .out files that no Store wrote is refused.
+//
+// If out is "", each directory has a folder in the user's state folder, such as ~/.local/state/urltrack,
+// and snifferOut in the temp folder becomes a link to it. With no home, snifferOut is the folder.
 func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 	options := catalog.Options{
 		Options: outdir.Options{Fresh: opts.Fresh, OnSetAside: opts.OnSetAside},
 		Release: HostExtractor{}.Fingerprint(),
-		Sorted:  func(c map[string]int) iter.Seq2[string, int] { return Counts(c).Sorted() },
-		FindNew: opts.FindNew,
+		Keep:    opts.Keep, FindNew: opts.FindNew, AddedOnly: opts.AddedOnly, OnDamage: opts.OnDamage,
 	}
-	if opts.OnSave != nil {
-		options.OnSave = func(s catalog.Saved) { opts.OnSave(Saved{s.Time, s.Name, s.Counts, s.New, s.Err}) }
+	if opts.OnDamage == nil {
+		options.OnDamage = func(err error) { slog.Warn("the results were mended", "error", err) }
+	}
+	if opts.OnSave != nil || opts.Deliver != nil {
+		options.Tell = opts.tell
 	}
 	c, err := catalog.Open(out, watched, options)
 	if err != nil {
@@ -268,19 +288,30 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 	return &Store{c}, nil
 }
 
+func (opts StoreOptions) tell(s catalog.Saved) error {
+	saved := Saved{s.Time, s.Name, s.Counts, s.Added, s.New, s.Err}
+	if opts.OnSave != nil {
+		opts.OnSave(saved)
+	}
+	if opts.Deliver == nil {
+		return nil
+	}
+	return opts.Deliver(saved)
+}
+
 // Dir returns the absolute path of the folder.
 func (s *Store) Dir() string { return s.catalog.Path() }
 
 // Close lets another process write the folder.
 func (s *Store) Close() error { return s.catalog.Close() }
 
-// Track readies w to keep s up to date, and returns the handler to run it with, which calls Count.
+// Track readies w to keep s up to date, and returns the handler to run it with, which saves as Count does.
 // From then on w skips only what e has counted already, and tells s of the files that it cannot open.
 func (s *Store) Track(w *Watcher, e HostExtractor) func(context.Context, *File) error {
 	s.catalog.Want(e.Fingerprint())
 	w.Skip, w.store = s.Current, s.catalog
 	return func(ctx context.Context, f *File) error {
-		_, err := s.Count(ctx, f, e)
+		_, err := s.catalog.Count(ctx, f.file, counterOf(e), false)
 		return err
 	}
 }
@@ -293,11 +324,15 @@ func (s *Store) Current(f *File) bool { return s.catalog.Current(f.file) }
 // wraps [ErrUnreadable]. Of a large log it reads only what has been appended,
 // and still returns the counts of the whole.
 func (s *Store) Count(ctx context.Context, f *File, e HostExtractor) (Counts, error) {
-	return s.catalog.Count(ctx, f.file, catalog.Counter{
+	return s.catalog.Count(ctx, f.file, counterOf(e), true)
+}
+
+func counterOf(e HostExtractor) catalog.Counter {
+	return catalog.Counter{
 		Rules:   e.Fingerprint(),
 		Count:   func(ctx context.Context, r io.Reader) (map[string]int, error) { return e.CountContext(ctx, r) },
 		Partial: ErrUnreadable,
-	})
+	}
 }
 
 // Save makes c the result of f, which it reads once more so as to know it again. If the
@@ -309,18 +344,18 @@ func (s *Store) Save(f *File, c Counts) error { return s.catalog.Save(f.file, c,
 // f is left with no result.
 func (s *Store) SavePartial(f *File, c Counts) error { return s.catalog.Save(f.file, c, ErrUnreadable) }
 
-// Total adds up the .out files in and below the folder out, as [Query.Totals] does.
+// Total adds up the results in and below the folder out, as [Query.Totals] does.
 func Total(ctx context.Context, out string) (Counts, error) { return Query{Out: out}.Totals(ctx) }
 
-// A Query reads the .out files in and below a folder, and their history. They may
-// be unsorted or of another program's making, and a Store may be writing them meanwhile.
+// A Query reads the results in and below a folder: those of any Stores, with their history, and .out files
+// of another program's making, which may be unsorted. It sees a whole state, though a Store is writing meanwhile.
 type Query struct {
-	// Out is the folder. The default is that of [OpenStore].
+	// Out is the folder. The default is the one that [OpenStore] last chose.
 	Out string
 	// Domains picks the hosts at or under any of them. Each may be written as people
 	// type it: ".COM", "evil[.]com", a URL, or a range such as "10.0.0.0/8". The default is every host.
 	Domains []string
-	// Since picks the files that were counted after it. The default is every file.
+	// Since picks what was added after it or, for Sightings, the files that were counted after it.
 	Since time.Time
 	// OnIncomplete is told, one at a time, of each file that is missing from the answer,
 	// or in it only in part, because it could not be read.
@@ -347,10 +382,15 @@ func (q Query) Validate() error {
 	return err
 }
 
-func (q Query) parse() (parsed catalog.Query, err error) {
-	parsed = catalog.Query{Since: q.Since, OnIncomplete: q.OnIncomplete}
-	if len(q.Domains) > 0 {
-		parsed.Domains, err = domains.Parse(q.Domains)
+func (q Query) parse() (query.Query, error) {
+	parsed := query.Query{Since: q.Since, OnIncomplete: q.OnIncomplete}
+	if len(q.Domains) == 0 {
+		return parsed, nil
+	}
+	set, err := domains.Parse(q.Domains)
+	parsed.Match = func(places []int, host []byte) ([]int, bool) {
+		places = set.Match(places, host)
+		return places, len(places) > 0
 	}
 	return parsed, err
 }
@@ -362,9 +402,9 @@ func (q Query) Totals(ctx context.Context) (Counts, error) {
 	case err != nil:
 		return nil, err
 	case len(q.Domains) == 0:
-		return catalog.HostTotals(ctx, q.Out, parsed)
+		return query.HostTotals(ctx, q.Out, parsed)
 	}
-	return catalog.DomainTotals(ctx, q.Out, parsed, q.Domains)
+	return query.DomainTotals(ctx, q.Out, parsed, q.Domains)
 }
 
 // Sightings yields each host of each file, past and present, in no order. An error comes last.
@@ -374,7 +414,8 @@ func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
 		return func(yield func(Sighting, error) bool) { yield(Sighting{}, err) }
 	}
 	parsed.History = true
-	return catalog.Lines(ctx, q.Out, parsed, func(l *catalog.Line) Sighting {
-		return Sighting{string(l.Host), l.Count, l.First, l.Last, l.Dropped, l.File.Name, l.File.Result, l.File.Counted, l.File.Gone}
+	return query.Lines(ctx, q.Out, parsed, func(l *query.Line) Sighting {
+		f := l.File()
+		return Sighting{string(l.Host), l.Count, time.Unix(0, l.First), time.Unix(0, l.Last), l.Dropped, f.Name, f.Result, f.Counted, f.Gone}
 	})
 }

@@ -42,7 +42,8 @@ func (f modelFile) canBecome(next state) bool {
 		} else if !keptName {
 			return false // back to an earlier name, where the test could not see the sniffer catch up
 		}
-		if s.inode != next.inode && looksRotated(s, next) {
+		const fewLines = 8 // more make unrelated content another file
+		if !strings.HasPrefix(next.text, s.text) && strings.Count(s.text, "\n") >= fewLines {
 			return false
 		}
 		if !keptName && s.inode != next.inode && (s.compressed == next.compressed || !strings.HasPrefix(next.text, s.text)) {
@@ -50,16 +51,6 @@ func (f modelFile) canBecome(next state) bool {
 		}
 	}
 	return true
-}
-
-// looksRotated reports whether a new inode would be taken for a later stretch of a log: it
-// has a lower number, or other content under the same number.
-func looksRotated(old, next state) bool {
-	from, to := strings.TrimSuffix(old.name, ".gz"), strings.TrimSuffix(next.name, ".gz")
-	if !strings.HasPrefix(from, "log.") || !strings.HasPrefix(to, "log") {
-		return false
-	}
-	return to < from || to == from && !strings.HasPrefix(next.text, old.text)
 }
 
 // A model says what the totals should be: every file that ever arrived, once, at its last content.

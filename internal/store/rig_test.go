@@ -26,6 +26,7 @@ type sniffRig struct {
 	out       string
 	store     *urltrack.Store // while it is watching
 	handled   atomic.Int32
+	added     atomic.Int64 // the links that saves were told to have added
 	extractor urltrack.HostExtractor
 	bySave    bool                       // count by hand and Save, in place of Store.Count
 	before    func(*urltrack.File) error // runs at the start of the handler
@@ -55,7 +56,7 @@ func (r *sniffRig) ok(err error) {
 
 // start returns once the watch is in place. The test's end stops it, if stop has not.
 func (r *sniffRig) start() (stop func()) {
-	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
+	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{OnSave: r.noteAdded})
 	r.ok(err)
 	r.store = store
 	begun, ended := make(chan struct{}), make(chan error)
@@ -83,6 +84,8 @@ func (r *sniffRig) start() (stop func()) {
 	r.Cleanup(stop)
 	return stop
 }
+
+func (r *sniffRig) noteAdded(s urltrack.Saved) { r.added.Add(int64(s.Added.Domain("example"))) }
 
 func (r *sniffRig) path(name string) string { return filepath.Join(r.Dir, name) }
 
@@ -174,6 +177,9 @@ func (r *sniffRig) count(ctx context.Context, store *urltrack.Store, f *urltrack
 
 // scan does what the sniffer does with -once.
 func (r *sniffRig) scan(opts urltrack.StoreOptions) error {
+	if opts.OnSave == nil {
+		opts.OnSave = r.noteAdded
+	}
 	store, err := urltrack.OpenStore(r.out, r.Dir, opts)
 	r.ok(err)
 	w := r.Watcher
@@ -250,4 +256,13 @@ func (r *sniffRig) compress(from, to string) {
 	r.ok(err)
 	r.write(to, gzipOfText(string(content)))
 	r.remove(from)
+}
+
+// logOfDay returns lines that no other day has, each with one link.
+func logOfDay(day, lines int) string {
+	var log strings.Builder
+	for i := range lines {
+		fmt.Fprintf(&log, "2027-01-%02d 10:00:%02d GET http://a.example/%d\n", day, i%60, i)
+	}
+	return log.String()
 }

@@ -31,8 +31,6 @@ func (r *sniffRig) rotate(log, setting string) {
 	r.run("logrotate", "-f", "-s", conf+".state", conf)
 }
 
-func lineOfDay(day int) string { return fmt.Sprintf("http://a.example/%d\n", day) }
-
 func TestScanAfterTwoRotations(t *testing.T) {
 	for _, setting := range []string{
 		"create", "create, compress", "create, compress, delaycompress", "create, compress, start 0",
@@ -42,9 +40,9 @@ func TestScanAfterTwoRotations(t *testing.T) {
 			t.Run(fmt.Sprint(setting, " from day ", firstRun), func(t *testing.T) {
 				r := &watchCase{sniffRig: newSniffRig(t)}
 				for day := 1; day <= firstRun+4; day++ {
-					r.appendTo("app.log", lineOfDay(day))
+					r.appendTo("app.log", logOfDay(day, 10))
 					if r.rotate("app.log", "rotate 2, "+setting); day%2 == firstRun%2 {
-						r.expect(urltrack.Counts{"a.example": day})
+						r.expect(urltrack.Counts{"a.example": 10 * day})
 					}
 				}
 			})
@@ -59,8 +57,6 @@ func TestIdenticalDaysWithDelayedCompression(t *testing.T) {
 			for day := 1; day <= 5; day++ {
 				r.appendTo("app.log", linkA)
 				r.rotate("app.log", "rotate 9, create, compress, delaycompress, "+strings.Replace(naming, "DAY", fmt.Sprint(day), 1))
-				_ = os.Remove(r.path("app.log.3.gz")) // the oldest, under either name, if there is one
-				_ = os.Remove(r.path(fmt.Sprintf("app.log-2027010%d.gz", day-2)))
 				r.expect(urltrack.Counts{"a.example": day})
 			}
 		})
@@ -87,7 +83,7 @@ func TestMirrorOfRotatedLogs(t *testing.T) {
 					server := &sniffRig{T: r.T}
 					server.Dir = r.TempDir()
 					for day := 1; day <= 5; day++ {
-						server.appendTo("app.log", strings.Repeat(lineOfDay(day), day))
+						server.appendTo("app.log", logOfDay(day, day))
 						for range 2 {
 							r.run("rsync", flag, "--modify-window=-1", server.Dir+"/", r.Dir)
 							r.expect(urltrack.Counts{"a.example": day * (day + 1) / 2})

@@ -46,7 +46,7 @@ func TestWatchOddNames(t *testing.T) {
 	}
 	r.await(func() bool {
 		total, err := urltrack.Total(t.Context(), r.out)
-		return err == nil && total["a.example"] == len(names)
+		return err == nil && total["a.example"] == len(names) && len(r.results()) == len(names)
 	})
 	if got := r.results(); got["a\nb.out"] != resultA || got["\xff\xfe.out"] != resultA || len(r.reported()) > 0 {
 		t.Errorf("got %q and the errors %q", got, r.reported())
@@ -84,6 +84,9 @@ func TestWatchThroughLogrotate(t *testing.T) {
 	}
 	for name, setting := range settings {
 		for _, days := range []string{"different days", "identical days", "lines just before rotation"} {
+			if days == "identical days" && (name == "olddir" || !strings.HasPrefix(setting, "rotate 9")) {
+				continue // a day that equals the one just deleted is that day, by the first rule
+			}
 			t.Run(name+"/"+days, func(t *testing.T) {
 				t.Parallel()
 				setting := setting
@@ -92,8 +95,8 @@ func TestWatchThroughLogrotate(t *testing.T) {
 				}
 				inEachMode(t, func(r *watchCase) {
 					late := days == "lines just before rotation"
-					if name == "olddir" && (!r.watching || late) || name == "copytruncate only" && days == "identical days" && !r.watching {
-						r.T.Skip("nothing in the directory shows what happened")
+					if name == "olddir" && late {
+						r.T.Skip("the last lines leave before any look")
 					}
 					rotateFourDays(r, logrotate, setting, days == "identical days", late)
 				})
@@ -163,6 +166,8 @@ func TestWatchSavesByRealTools(t *testing.T) {
 func TestDefaultFolderOfAnotherUser(t *testing.T) {
 	watched, temp := t.TempDir(), t.TempDir()
 	t.Setenv("TMPDIR", temp)
+	t.Setenv("HOME", "")
+	t.Setenv("XDG_STATE_HOME", "")
 	out := filepath.Join(temp, "snifferOut")
 	if errors.Join(os.Mkdir(out, 0o777), os.Chown(out, os.Geteuid()+1, -1)) != nil {
 		t.Skip("only root can give a folder away")

@@ -1,14 +1,8 @@
-// Package catalog remembers which file each result in a results folder is of,
-// so that every file that ever arrived counts once, at its last content.
+// Package catalog writes a results folder, so that every file that ever arrived counts once, at its last content.
 //
-// Each result has a record: the file's name, its identity on the disk and a
-// fingerprint of its content, seen through compression. A file that is saved is
-// first matched against the records (identify.go). The change that follows is
-// written to a journal with the renames that carry it out, and only then made.
-// So after a crash the last change can be finished, and no other needs it.
-//
-// The .out files are the truth about counts. A result with no record is adopted,
-// and a record whose result is not as it was written is counted again.
+// A file is counted (count.go), matched against the files that are known (identify.go), and saved as one
+// change to the ledger (save.go). The .out files are views, written after the ledger is on the disk, and
+// made again whenever they differ from it (views.go). So a crash can leave nothing half done.
 package catalog
 
 import (
@@ -17,13 +11,13 @@ import (
 	"hash/crc32"
 	"hash/maphash"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
@@ -34,50 +28,39 @@ type Options struct {
 	outdir.Options
 	// Release names the counting rules of this release, whatever the options.
 	Release string
-	// Sorted gives the order of a result's lines.
-	Sorted func(map[string]int) iter.Seq2[string, int]
-	// OnSave, if set, is told of each save. FindNew makes it told of the hosts never seen before.
-	OnSave  func(Saved)
-	FindNew bool
-}
-
-// Saved describes one save.
-type Saved struct {
-	Time   time.Time
-	Name   string
-	Counts map[string]int
-	New    []string
-	Err    error
+	// Keep, if positive, is how long a file is remembered after it has left.
+	Keep time.Duration
+	// Tell, if set, is told of each save. One for which it does not return nil is told again by the next Open.
+	Tell func(Saved) error
+	// FindNew fills in Saved.New. AddedOnly leaves out Saved.Counts where that spares reading them.
+	FindNew, AddedOnly bool
+	// OnDamage is told when the ledger had to be mended.
+	OnDamage func(error)
 }
 
 // A Catalog is an open results folder. It is safe for concurrent use.
 type Catalog struct {
 	opts    Options
 	dir     *outdir.Dir
-	release rules
+	release uint32
 	seed    maphash.Seed
 
-	wanted   atomic.Uint32 // the rules that make a result current; 0 until they are known
-	reloaded atomic.Bool   // the folder was changed by someone else, and no watch has heard of it
+	wanted    atomic.Uint32 // the rules that make a result current; 0 until they are known
+	reloaded  atomic.Bool   // the folder was changed by someone else, and no watch has heard of it
+	viewLocks [256]sync.Mutex
 
-	// The records change with both locks held, so that a look at them under view need not wait for the disk.
-	view    sync.RWMutex
-	records index
-
-	mu        sync.Mutex // "c is locked" means this one
+	mu        sync.Mutex // "c is locked" means this one; it is never held to wait for a save to reach the disk
 	closed    bool
-	journal   journal
-	lastID    int64
-	caughtUp  int64     // all that happened before this time has been saved
-	checkedAt time.Time // when the folder was last found ready
-	logs      logCache
+	ledger    *ledger.Writer
+	index     index
+	stale     map[string]time.Time // the slots whose views are out of date, and when to write each
+	lastTime  int64
+	checkedAt time.Time           // when the folder was last found ready
 	known     map[uint64]struct{} // a hash of every host ever seen, if FindNew
 }
 
-// rules is a hash of the name of a way of counting. It is 0 for counts that the caller made.
-type rules uint32
-
-func rulesOf(name string) rules { return rules(max(crc32.ChecksumIEEE([]byte(name)), 1)) }
+// rulesOf hashes the name of a way of counting. It is never 0, which stands for counts that the caller made.
+func rulesOf(name string) uint32 { return max(crc32.ChecksumIEEE([]byte(name)), 1) }
 
 // A WriteError is a failure to write the results folder, which is no fault of the file in hand.
 type WriteError struct {
@@ -112,14 +95,20 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 		return nil, err
 	}
 	c := &Catalog{opts: opts, dir: dir, release: rulesOf(opts.Release), seed: maphash.MakeSeed()}
-	if err = c.load(); err == nil {
-		err = dir.RemoveStaged()
+	if err = dir.RemoveStaged(); err == nil {
+		err = c.load()
 	}
-	if err == nil && opts.FindNew {
-		err = c.loadKnownHosts()
+	if err == nil {
+		err = c.refreshViews(false)
+	}
+	if err == nil {
+		err = c.tellUntold()
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.journal.close(), dir.Close())
+		if c.ledger != nil {
+			_ = c.ledger.Close()
+		}
+		return nil, errors.Join(err, dir.Close())
 	}
 	return c, nil
 }
@@ -127,126 +116,143 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 // Path returns where the folder is.
 func (c *Catalog) Path() string { return c.dir.Path() }
 
-// Close notes which files have left, and lets another process write the folder.
+// Close notes which files have left, brings the views up to date, and lets another process write the folder.
 func (c *Catalog) Close() (err error) {
+	c.mu.Lock()
+	intact := !c.closed && c.ledger.Intact()
+	if intact {
+		err = c.sweep()
+	}
+	c.mu.Unlock()
+	if intact {
+		err = errors.Join(err, c.refreshViews(true))
+	}
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil
 	}
-	if c.journal.intact() {
-		err = c.sweep()
-	}
 	c.closed = true
-	return errors.Join(err, c.journal.close(), c.dir.Close())
+	if closeErr := c.ledger.Close(); intact {
+		err = errors.Join(err, closeErr)
+	}
+	return errors.Join(err, c.dir.Close())
 }
 
 // Want makes current only the results that were counted by the named rules.
-func (c *Catalog) Want(name string) { c.wanted.Store(uint32(rulesOf(name))) }
+func (c *Catalog) Want(name string) { c.wanted.Store(rulesOf(name)) }
 
 // Current reports whether the saved result is of this very version of f.
 func (c *Catalog) Current(f *dirwatch.File) bool {
 	f.Observe(c)
-	c.view.RLock()
-	r, wanted := c.records.at(outdir.Slot(f.Name)), rules(c.wanted.Load())
-	c.view.RUnlock()
-	return c.isCurrent(r, f) && (wanted == 0 || r.rules == wanted) && c.resultIntact(r)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known, wanted := c.index.at(outdir.Slot(f.Name)), c.wanted.Load()
+	return c.isCurrent(known, f) && (wanted == 0 || known.Rules == wanted)
 }
 
-func (c *Catalog) isCurrent(r *record, f *dirwatch.File) bool {
-	return c.isComplete(r) && !r.gone() && r.flags&unchecked == 0 &&
-		r.identity == f.Identity && r.version == filestate.VersionOf(f.Info)
+// isCurrent reports whether known, which may be nil, is this version of f and has its view. c is locked.
+func (c *Catalog) isCurrent(known *ledger.File, f *dirwatch.File) bool {
+	if !c.isComplete(known) || !known.Present() || known.Is(ledger.Unchecked) || known.Name != f.Name {
+		return false
+	}
+	_, stale := c.stale[known.Slot]
+	return !stale && known.Identity == f.Identity && known.Version == filestate.VersionOf(f.Info)
 }
 
-// isComplete reports whether r is of a whole file, counted by this release.
-func (c *Catalog) isComplete(r *record) bool {
-	return r != nil && r.release == c.release && r.problem() == ""
+// isComplete reports whether known, which may be nil, was counted whole and by this release.
+func (c *Catalog) isComplete(known *ledger.File) bool {
+	return known != nil && known.Release == c.release && known.Problem == ""
 }
 
-// resultIntact reports whether the result of r is there as it was written.
-func (c *Catalog) resultIntact(r *record) bool {
-	info, err := os.Lstat(c.dir.Join(outdir.ResultName(r.slot)))
-	return err == nil && stampOf(info) == r.resultStamp
+// inputPath returns where f was last seen.
+func (c *Catalog) inputPath(f *ledger.File) string {
+	return filepath.Join(c.dir.Watched(), filepath.FromSlash(f.Name))
 }
 
-// inputPath returns where the file of r was last seen.
-func (c *Catalog) inputPath(r *record) string {
-	return filepath.Join(c.dir.Watched(), filepath.FromSlash(r.name))
+// now returns the time, which is later than any that it has returned before. c is locked.
+func (c *Catalog) now() int64 {
+	c.lastTime = max(time.Now().UnixNano(), c.lastTime+1)
+	return c.lastTime
 }
 
-// hasLeft reports whether the file of r no longer has its name.
-func (c *Catalog) hasLeft(r *record) bool { return r.gone() || !r.identity.IsAt(c.inputPath(r)) }
-
-// ready makes sure that the folder can be written, and is as c knows it. c is locked.
+// ready makes sure that the folder can be written, and is as c knows it. Calls within a millisecond share one look. c is locked.
 func (c *Catalog) ready() error {
 	if c.closed {
 		return fs.ErrClosed
 	}
-	c.checkedAt = time.Time{}
+	if time.Since(c.checkedAt) < time.Millisecond {
+		return nil
+	}
 	if err := c.dir.Hold(); err != nil {
 		return err
 	}
-	if !c.journal.intact() {
+	if !c.ledger.Intact() {
 		c.reloaded.Store(true)
-		return c.load()
+		_ = c.ledger.Close() // it is no longer the folder's
+		if err := c.load(); err != nil {
+			_ = c.ledger.Close() // so that it is loaded again
+			return err
+		}
 	}
 	c.checkedAt = time.Now()
 	return nil
 }
 
-// stillReady is ready, but for a burst of saves, which share one check.
-func (c *Catalog) stillReady() error {
-	if !c.closed && time.Since(c.checkedAt) < time.Millisecond {
-		return nil
+// apply appends ch to the ledger, and notes the views that it outdates. If it fails, nothing has changed. c is locked.
+func (c *Catalog) apply(ch *ledger.Change) error {
+	var before []*ledger.File
+	for _, id := range ch.Drop {
+		before = append(before, c.ledger.Files[id])
 	}
-	return c.ready()
-}
-
-// apply writes ch to the journal, and carries it out. If it fails, nothing has changed. c is locked.
-func (c *Catalog) apply(ch *change) error {
-	undo, err := c.journal.append(ch)
-	if err != nil {
+	for _, e := range ch.Put {
+		before = append(before, c.ledger.Files[e.File.ID])
+	}
+	if err := c.ledger.Append(ch); err != nil {
 		return err
 	}
-	for i, m := range ch.moves {
-		if err := m.make(c.dir); err != nil && m.kind != tidy {
-			for i--; i >= 0; i-- {
-				_ = c.dir.Rename(ch.moves[i].to, ch.moves[i].from) // if this fails too, the result is adopted or counted again
-			}
-			undo()
-			return err
+	for _, old := range before {
+		if old != nil {
+			c.index.remove(old)
+			c.outdate(old, c.ledger.Files[old.ID])
 		}
 	}
-	c.remember(ch)
-	if c.journal.isBloated(c.records.len()) {
-		_ = c.compact() // it is tried again after the next change
+	for i, e := range ch.Put {
+		f := c.ledger.Files[e.File.ID]
+		c.index.add(f)
+		c.outdate(f, before[len(ch.Drop)+i])
+	}
+	if c.ledger.Bloated() {
+		_ = c.ledger.Compact(time.Now()) // it is tried again later
 	}
 	return nil
 }
 
-// remember applies ch to what is in memory.
-func (c *Catalog) remember(ch *change) {
-	c.view.Lock()
-	defer c.view.Unlock()
-	for _, slot := range ch.drops {
-		c.records.remove(slot)
+// applyEach applies the change that plan makes for each file, as it is by then. c is locked.
+func (c *Catalog) applyEach(files []*ledger.File, plan func(*ledger.Change, *ledger.File) error) error {
+	for _, f := range files {
+		var ch ledger.Change
+		if f = c.ledger.Files[f.ID]; f == nil { // an earlier change has dropped it
+			continue
+		}
+		if err := plan(&ch, f); err != nil {
+			return err
+		}
+		if len(ch.Drop)+len(ch.Put) == 0 {
+			continue
+		}
+		if err := c.apply(&ch); err != nil {
+			return err
+		}
 	}
-	for _, r := range ch.puts {
-		c.records.put(r)
-		c.lastID = max(c.lastID, r.id)
-	}
-	c.lastID = max(c.lastID, ch.lastID)
-	if ch.caughtUp > c.caughtUp {
-		c.caughtUp = ch.caughtUp
-		c.records.forgetFormers(c.caughtUp)
-	}
+	return nil
 }
 
-func (c *Catalog) compact() error {
-	return c.journal.rewrite(&change{caughtUp: c.caughtUp, lastID: c.lastID}, c.records.all())
+func put(ch *ledger.Change, f *ledger.File, steps ...ledger.Step) {
+	ch.Put = append(ch.Put, ledger.Entry{File: f, Steps: steps})
 }
 
-func (c *Catalog) newID() int64 {
-	c.lastID++
-	return c.lastID
+func restate(ch *ledger.Change, f *ledger.File, steps []ledger.Step) {
+	ch.Put = append(ch.Put, ledger.Entry{File: f, Steps: steps, Restate: true})
 }

@@ -1,18 +1,15 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"strings"
-	"sync"
 
 	"github.com/urltrack/urltrack/internal/store/fingerprint"
+	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
-	"github.com/urltrack/urltrack/internal/unpack"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
@@ -25,37 +22,63 @@ type Counter struct {
 	Partial error
 }
 
+// An arrival is a version of a file that has been counted, and is to be saved.
+type arrival struct {
+	ledger.File // as far as the file itself tells
+	print       *fingerprint.Print
+	readable    fingerprint.Sum // of as much of the content as could be read
+	format      string
+	replaces    bool   // events showed it renamed over a file that had not left
+	renamedFrom string // events showed it, or the version before, under this name
+
+	counts map[string]int
+	view   []byte
+	cause  error // why the counts are partial
+	// A large file that was only renamed or added to has these in place of counts.
+	base *ledger.File
+	tail map[string]int
+
+	shares    map[fingerprint.Sample]float64
+	questions []fingerprint.Sample
+	stepsOf   func(*ledger.File) ([]ledger.Step, error)
+}
+
 // Count counts f, reading no more of it than it must, and saves the result, whole or partial.
-func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter) (map[string]int, error) {
+// Without wantCounts, it returns nil in place of counts that it would have to read back.
+func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, wantCounts bool) (map[string]int, error) {
 	f.Observe(c)
 	rules := rulesOf(counter.Rules)
 	if c.wantFirst(rules) {
 		f.RedoAll()
 	}
-	last := c.lastOf(f)
-	var a *arrival
-	if c.isComplete(last) && last.rules == rules {
-		if c.isCurrent(last, f) && last.name == f.Name && c.resultIntact(last) {
-			if counts := c.savedCounts(last); counts != nil {
-				return counts, nil
-			}
+	last, current := c.lastOf(f)
+	if c.isComplete(last) && last.Rules == rules {
+		err := errRecount
+		if current {
+			err = nil
+		} else if a := goOnFrom(ctx, last, f, counter); a != nil && f.Verify() == nil {
+			a.Rules = rules
+			err = c.save(ctx, f, a, nil)
 		}
-		a = c.goOnFrom(ctx, last, f, counter)
-	}
-	var cause error
-	if a == nil {
-		in := openInput(f, last)
-		var counts map[string]int
-		if counts, cause = counter.Count(ctx, in); cause != nil && !errors.Is(cause, counter.Partial) {
-			return nil, cmp.Or(f.Verify(), cause)
+		switch {
+		case err == nil && wantCounts:
+			return c.countsOf(last.ID)
+		case !errors.Is(err, errRecount):
+			return nil, err
 		}
-		a = in.arrival(ctx, counts)
 	}
+
+	in := openInput(f, last)
+	counts, cause := counter.Count(ctx, in)
+	if cause != nil && !errors.Is(cause, counter.Partial) {
+		return nil, cmp.Or(f.Verify(), cause)
+	}
+	a := in.arrival(ctx, counts)
 	if err := cmp.Or(f.Verify(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	a.rules = rules
-	if err := c.save(f, a, cause, reprinterOf(ctx, f, a.compression)); err != nil {
+	a.Rules = rules
+	if err := c.save(ctx, f, a, cause); err != nil {
 		return nil, err
 	}
 	return a.counts, cause
@@ -67,58 +90,78 @@ func (c *Catalog) Save(f *dirwatch.File, counts map[string]int, cause error) err
 	if f.Changed() {
 		return dirwatch.ErrChanged
 	}
-	ctx := context.Background() // reading f fails once its own context ends
-	a := openInput(f, c.lastOf(f)).arrival(ctx, counts)
+	if err := outdir.CheckCounts(counts); err != nil {
+		return err
+	}
+	counts, _ = ledger.Split(counts) // less its zeros
+	ctx := context.Background()      // reading f fails once its own context ends
+	last, _ := c.lastOf(f)
+	a := openInput(f, last).arrival(ctx, counts)
 	if f.Intact() != nil { // the counts may be good, but the content that they are of is gone
 		a.print = fingerprint.New()
 	}
-	return c.save(f, a, cause, reprinterOf(ctx, f, a.compression))
+	return c.save(ctx, f, a, cause)
 }
 
 // wantFirst takes the first rules that are used as those wanted, unless Want
 // has named them. It reports whether that has outdated some results.
-func (c *Catalog) wantFirst(rules rules) (outdated bool) {
-	if !c.wanted.CompareAndSwap(0, uint32(rules)) {
+func (c *Catalog) wantFirst(rules uint32) (outdated bool) {
+	if !c.wanted.CompareAndSwap(0, rules) {
 		return false
 	}
-	c.view.RLock()
-	defer c.view.RUnlock()
-	for r := range c.records.all() {
-		if !r.gone() && c.isComplete(r) && r.rules != rules {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range c.ledger.Files {
+		if f.Present() && c.isComplete(f) && f.Rules != rules {
 			return true
 		}
 	}
 	return false
 }
 
-// lastOf returns the record that is most likely of an earlier version of f, or nil.
-func (c *Catalog) lastOf(f *dirwatch.File) *record {
-	c.view.RLock()
-	defer c.view.RUnlock()
-	occupant := c.records.at(outdir.Slot(f.Name))
-	if occupant != nil && occupant.identity == f.Identity {
-		return occupant
-	}
-	for r := range c.records.withIdentity(f.Identity) {
-		if r.identity == f.Identity {
-			return r
+// lastOf returns the known file that is most likely an earlier version of f, or nil, and whether it is this very version.
+func (c *Catalog) lastOf(f *dirwatch.File) (last *ledger.File, current bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	holder := c.index.at(outdir.Slot(f.Name))
+	if holder == nil || holder.Identity != f.Identity {
+		for known := range c.index.withIdentity(f.Identity) {
+			if !known.Is(ledger.Former) {
+				return known, false
+			}
 		}
 	}
-	return occupant
+	return holder, c.isCurrent(holder, f)
 }
 
-// goOnFrom counts a large file from its last result, if it has only been
-// renamed or added to. It returns nil if the file must be counted whole.
-func (c *Catalog) goOnFrom(ctx context.Context, last *record, f *dirwatch.File, counter Counter) *arrival {
+// countsOf reads back the counts of a file.
+func (c *Catalog) countsOf(id int64) (map[string]int, error) {
+	var (
+		steps []ledger.Step
+		err   error
+	)
+	c.mu.Lock()
+	if f := c.ledger.Files[id]; f != nil {
+		steps, err = c.ledger.Steps(f)
+	}
+	c.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return ledger.Sum(steps), nil
+}
+
+// goOnFrom counts only the end of a large file that has been renamed or added to. It returns nil for any other.
+func goOnFrom(ctx context.Context, last *ledger.File, f *dirwatch.File, counter Counter) *arrival {
 	version := filestate.VersionOf(f.Info)
-	renamed := last.name != f.Name && last.flags&unchecked == 0 && version.SameButForChangeTime(last.version)
-	appended := last.flags&plainText != 0 && f.Appended > 0 && f.Appended == last.content.Length
-	if version.Size <= dirwatch.LargeFile || last.identity != f.Identity || !renamed && !appended {
+	renamed := last.Name != f.Name && !last.Is(ledger.Unchecked) && version.SameButForChangeTime(last.Version)
+	appended := last.Is(ledger.PlainText) && f.Appended > 0 && f.Appended == last.Content.Length
+	if version.Size <= dirwatch.LargeFile || last.Identity != f.Identity || !renamed && !appended {
 		return nil
 	}
-	a := &arrival{print: fingerprint.Resume(last.content), counts: c.savedCounts(last)}
-	a.compression, a.flags = last.compression, last.flags&plainText
-	if a.counts == nil || appended && a.addTail(ctx, f, counter) != nil {
+	a := &arrival{print: fingerprint.Resume(last.Content, last.Sample), base: last, tail: map[string]int{}}
+	a.Flags, a.ViewSize = last.Flags&(ledger.PlainText|ledger.Packed|ledger.Opaque), last.ViewSize
+	if appended && a.addTail(ctx, f, counter) != nil {
 		return nil
 	}
 	return a
@@ -137,7 +180,7 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 		// The blank lines keep a line that looks like the start of some format from being taken for one.
 		counts, err := counter.Count(ctx, io.MultiReader(strings.NewReader(blankLines), text))
 		for host, n := range counts {
-			a.counts[host] += sign * n
+			a.tail[host] += sign * n
 		}
 		return err
 	}
@@ -146,98 +189,12 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 	if start < f.Appended {
 		err = add(lastLine(), -1)
 	}
-	a.flags |= unchecked
-	defer maps.DeleteFunc(a.counts, func(_ string, n int) bool { return n <= 0 })
-	return errors.Join(err, add(io.MultiReader(lastLine(), tail), +1))
+	err = errors.Join(err, add(io.MultiReader(lastLine(), tail), +1))
+	a.Set(ledger.Unchecked, true)
+	if len(a.tail) > 0 {
+		a.ViewSize = ledger.UnknownSize
+	}
+	return err
 }
-
-const headSize = 4 << 10 // which tells a file's format
 
 var blankLines = strings.Repeat("\n", headSize)
-
-// An input is a file that takes its own fingerprint as it is counted.
-type input struct {
-	*io.SectionReader
-	file   *dirwatch.File
-	format string
-	last   int64 // the length of the version before
-
-	mu     sync.Mutex
-	print  *fingerprint.Print
-	tapped bool // print has all of the decompressed content
-}
-
-func openInput(f *dirwatch.File, last *record) *input {
-	in := &input{file: f}
-	if last != nil {
-		in.last = last.content.Length
-	}
-	head := make([]byte, min(headSize, f.Info.Size()))
-	n, _ := f.Unverified().ReadAt(head, 0) // the count meets the same error
-	in.format, in.print = unpack.Format(head[:n]), fingerprint.New(in.last)
-	if in.SectionReader = f.Unverified(); compressionOf(in.format) == 0 {
-		_, _ = in.print.Write(head[:n])
-		in.SectionReader = io.NewSectionReader(printingReader{in, in.SectionReader}, 0, f.Info.Size())
-	}
-	if int64(n) == f.Info.Size() { // the head is all of it
-		in.SectionReader = io.NewSectionReader(bytes.NewReader(head), 0, int64(n))
-	}
-	return in
-}
-
-// A printingReader adds to the fingerprint whatever is read at the point that it has reached.
-type printingReader struct {
-	in      *input
-	content io.ReaderAt
-}
-
-func (r printingReader) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := r.content.ReadAt(p, offset)
-	r.in.mu.Lock()
-	defer r.in.mu.Unlock()
-	if done := r.in.print.Length - offset; done >= 0 && done < int64(n) {
-		_, _ = r.in.print.Write(p[done:n])
-	}
-	return n, err
-}
-
-// Decompressed makes in an unpack.Tap, so that nothing is decompressed twice.
-func (in *input) Decompressed(format string) io.WriteCloser {
-	in.format, in.print = format, fingerprint.New(in.last)
-	return tap{in}
-}
-
-type tap struct{ in *input }
-
-func (t tap) Write(p []byte) (int, error) { return t.in.print.Write(p) }
-
-func (t tap) Close() error {
-	t.in.tapped = true
-	return nil
-}
-
-// arrival finishes the fingerprint. It is empty if the content cannot be read to its end.
-func (in *input) arrival(ctx context.Context, counts map[string]int) *arrival {
-	a := &arrival{counts: counts, print: in.print}
-	a.compression = compressionOf(in.format)
-	a.flags.set(plainText, in.format == "")
-	if a.compression != 0 && !in.tapped {
-		a.print = fingerprint.New(in.last)
-	}
-	if !in.tapped && !reprinterOf(ctx, in.file, a.compression)(a.print) {
-		a.print = fingerprint.New()
-	}
-	return a
-}
-
-func reprinterOf(ctx context.Context, f *dirwatch.File, compression compression) reprinter {
-	return func(p *fingerprint.Print) bool {
-		if compression == 0 {
-			return p.Finish(f.Unverified(), f.Info.Size()) == nil
-		}
-		content, _ := unpack.Decompress(ctx, f.Unverified())
-		defer content.Close()
-		_, err := io.Copy(p, content)
-		return err == nil
-	}
-}

@@ -4,269 +4,257 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/urltrack/urltrack/internal/store/fingerprint"
+	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// An arrival is a version of a file that has been counted, and is to be saved.
-type arrival struct {
-	record      // as far as the file itself tells
-	print       *fingerprint.Print
-	replaces    bool   // events showed it take its name from a file that had not left
-	renamedFrom string // events showed it, or the version before, under this name
-	counts      map[string]int
-	lines       []byte
-}
+const (
+	// fewLines is how many lines it takes to tell by them whether content is a file's next version, or a copy of it.
+	fewLines = 8
+	// fairPart is the share of a file's lines that an edit keeps.
+	fairPart = 1.0 / 3
+)
 
-// A match is a known version that an arrival may be, or be a copy of.
-type match struct {
-	*record
-	holder *record // the record in the index: another, if the match is a former version
-	stays  bool    // its file is still there with that content
-}
-
-func (m match) isFormer() bool { return m.record != m.holder }
-
-// A verdict says which known files an arrival is.
+// A verdict says which known file an arrival is.
 type verdict struct {
-	self     match   // the file that it continues, if any
-	source   match   // a file that it was compressed, decompressed or rotated from
-	replaced *record // another file, of which it is now the last content
-	evicted  *record // a file that had its name, and goes on counting
+	same   *ledger.File // nil if it is another file
+	edited bool
+	// original is a file that it is a copy of, and that is still there. They become one if that turns out to be leaving.
+	original *ledger.File
+	// own had its place on the disk, and holder its name. Either may be nil, or the same.
+	own, holder *ledger.File
 }
 
-// identify applies the rule. c is locked.
-func (c *Catalog) identify(a *arrival) (v verdict) {
-	occupant := c.records.at(a.slot)
-	self, isLink := c.findByIdentity(a, occupant)
-	if v.self = self; !isLink && (self.record == nil || self.flags&provisional != 0) {
-		v.source = c.findByContent(a, self.holder, occupant)
+// identify applies the three rules of identity. None depends on what a name looks like. c is locked.
+func (c *Catalog) identify(a *arrival) verdict {
+	v := verdict{own: c.sameOnDisk(a), holder: c.index.at(a.Slot)}
+
+	// 1. The same file on disk, or content that equals or continues that of a file
+	// which has just left or been emptied, is the same file. Only the new bytes add.
+	v.same, v.original = c.continued(a, v.own, v.holder)
+
+	// 2. New content under the same name is an edit, and replaces the old, if it keeps a fair
+	// part of the old one's lines. So it is if the old one was a document, or too short to tell.
+	for _, old := range c.predecessors(a, v) {
+		if a.Version.Size > 0 && (old.Is(ledger.Opaque) && !old.Is(ledger.Overwritten) || a.keepsLinesOf(old)) {
+			v.same, v.edited = old, true
+			break
+		}
 	}
-	if v.self.record == nil && v.source.record != nil && !v.source.stays {
-		v.self = v.source
-	}
-	if v.self.record == nil && !isLink {
-		v.self = c.findByFormerName(a)
-	}
-	switch moved := v.self.record != nil; {
-	case occupant == nil || occupant == v.self.holder || occupant == v.source.holder && !v.source.stays:
-	case occupant.gone(), !moved && c.isRotatedIn(a, occupant):
-		v.evicted = occupant
-	case !moved:
-		v.self = match{record: occupant, holder: occupant} // as when an editor saves it
-	case occupant.identity == filestate.Identity{}, a.replaces && !isRotationOf(a.name, v.self.name):
-		v.replaced = occupant
-	default:
-		v.evicted = occupant
-	}
+
+	// 3. Anything else is another file, and erases nothing.
 	return v
 }
 
-// versionsOf returns r and its former version. That of the occupant is left
-// out: whatever brings it back under the same name is one more edit.
-func versionsOf(r, occupant *record) []match {
-	if former := r.extras().former; former != nil && r != occupant {
-		return []match{{record: r, holder: r}, {record: former, holder: r}}
+// sameOnDisk returns the known file that has the inode of a. One that is still under another name is a hard link.
+func (c *Catalog) sameOnDisk(a *arrival) *ledger.File {
+	if holder := c.index.at(a.Slot); holder != nil && holder.Present() && holder.Identity == a.Identity {
+		return holder
 	}
-	return []match{{record: r, holder: r}}
-}
-
-// findByIdentity returns the record of the very file, under this name or one
-// that it has left. If the file has another name still, it is a hard link.
-func (c *Catalog) findByIdentity(a *arrival, occupant *record) (self match, isLink bool) {
-	if a.identity == (filestate.Identity{}) {
-		return match{}, false
-	}
-	if occupant != nil && occupant.identity == a.identity && (!occupant.gone() || a.isSameFile(occupant)) {
-		return match{record: occupant, holder: occupant}, false
-	}
-	for r := range c.records.withIdentity(a.identity) {
-		for _, m := range versionsOf(r, occupant) {
-			switch {
-			case !a.isSameFile(m.record), m.isFormer() && m.identity == r.identity:
-			case m.isFormer() || c.hasLeft(r):
-				return m, false
-			default:
-				isLink = true
-			}
+	for f := range c.index.withIdentity(a.Identity) {
+		// With no birth time, the inode may have been a deleted file's.
+		reused := a.Identity.Birth == 0 && !f.Version.SameButForChangeTime(a.Version) && (f.Content == a.Content || !a.continues(f))
+		undone := f.Is(ledger.Former) && f.Name == a.Name // which is one more edit
+		if !reused && !undone && (!f.Present() || !f.Identity.IsAt(c.inputPath(f))) {
+			return f
 		}
 	}
-	return match{}, isLink
+	return nil
 }
 
-// findByFormerName knows a file that an editor replaced, and that was renamed before it was seen again.
-func (c *Catalog) findByFormerName(a *arrival) match {
-	if a.renamedFrom == "" {
-		return match{}
+// continued returns the file with the longest content that a continues, of those that are not where they were.
+// It also returns a file with more of a's content than that, which is still there.
+func (c *Catalog) continued(a *arrival, own, holder *ledger.File) (same, original *ledger.File) {
+	longest := int64(0)
+	if own != nil && a.continues(own) {
+		same, longest = own, own.Content.Length
+	} else if holder != nil && holder.Present() && a.continues(holder) && (own == nil || holder.Is(ledger.Adopted)) {
+		same, longest = holder, holder.Content.Length
 	}
-	r := c.records.at(outdir.Slot(a.renamedFrom))
-	if r == nil || r.version.Changed > a.version.Changed || !c.hasLeft(r) {
-		return match{}
+	const maxLooks = 6 // at the disk
+	looks := 0
+	for _, f := range c.alike(a, longest) {
+		undone := f.Is(ledger.Former) && (f.Name == a.Name || own != nil && f.Origin == own.ID || holder != nil && f.Origin == holder.ID)
+		if f == own || undone {
+			continue
+		}
+		state := deleted
+		if f.Is(ledger.Overwritten) {
+			state = overwritten
+		}
+		if f.Present() {
+			if looks++; looks > maxLooks {
+				continue
+			}
+			state = c.lookAt(f)
+		}
+		switch {
+		case state == unchanged || state == grown:
+			if original == nil && c.index.copyOf[f.ID] == nil && c.isCopyOf(a, f, state) {
+				original = f
+			}
+		case a.mayBeMadeFrom(f, state) && (a.continues(f) || state == overwritten && a.isMostOf(f)):
+			return f, nil
+		}
 	}
-	return match{record: r, holder: r}
+	return same, original
 }
 
-// isSameFile asks for more than the identity where that may be a deleted file's inode, used again.
-func (a *arrival) isSameFile(r *record) bool {
-	return r.identity == a.identity && (a.identity.Birth != 0 || r.version.SameButForChangeTime(a.version) ||
-		a.content != r.content && a.print.StartsWith(r.content))
+// isCopyOf reports whether a is what f, which is still there, holds or has held.
+func (c *Catalog) isCopyOf(a *arrival, f *ledger.File, state fate) bool {
+	if a.Content.Length < f.Content.Length {
+		return !f.Is(ledger.Opaque|ledger.Packed) && a.Content.Anchor == f.Content.Anchor && c.startsWith(f, a.Content)
+	}
+	return f.Content == a.Content || state == grown && a.continues(f)
 }
 
-// findByContent returns the likeliest file that a was made from, if there is one.
-func (c *Catalog) findByContent(a *arrival, own, occupant *record) match {
-	if a.content.Length == 0 {
-		return match{}
+// alike returns the files of more than some length whose content a may continue, the likeliest first.
+func (c *Catalog) alike(a *arrival, longerThan int64) (found []*ledger.File) {
+	if a.Content.Length <= longerThan {
+		return nil
 	}
-	pick := func(records []*record, fits func(fingerprint.Sum) bool) match {
-		var found []match
-		for _, r := range records {
-			for _, m := range versionsOf(r, occupant) {
-				if r != own && c.mayBeSource(m, a) && fits(m.content) {
-					found = append(found, m)
+	for _, sum := range append([]uint64{a.Content.CRC}, a.print.Anchors()...) {
+		for kind := range 4 {
+			for f := range c.index.byContent.get(contentKey(sum, kind&1 != 0, kind&2 != 0)) {
+				differs := f.Content.Length == a.Content.Length && f.Content != a.Content
+				if f.Content.Length > longerThan && !differs {
+					found = append(found, f)
 				}
 			}
 		}
-		return c.likeliest(a, found)
 	}
-	found := c.namesakes(&a.record)
-	alike := c.records.appendWithSum(found, a.content.CRC, a.compression)
-	if a.compression == 0 && rotationNumber(a.name) > 0 {
-		alike = c.records.appendPlain(alike, a.content.CRC)
-	}
-	same := pick(alike, func(s fingerprint.Sum) bool { return s == a.content })
-	if isFollowedLog := own != nil && a.compression == 0; same.record != nil || isFollowedLog {
-		return same
-	}
-	for _, anchor := range a.print.Anchors() { // it may have grown since it was counted
-		found = c.records.appendWithSum(found, anchor, a.compression)
-	}
-	return pick(found, a.print.StartsWith)
-}
-
-// likeliest chooses among the versions whose content a starts with.
-func (c *Catalog) likeliest(a *arrival, found []match) (best match) {
-	likelier := func(m, n match) int {
-		return cmp.Or(
-			cmp.Compare(n.content.Length, m.content.Length),
-			trueFirst(stem(m.name) == stem(a.name), stem(n.name) == stem(a.name)),
-			trueFirst(!m.stays, !n.stays),
-			trueFirst(related(m.name, a.name), related(n.name, a.name)),
-			cmp.Compare(n.counted, m.counted),
-			trueFirst(!m.isFormer(), !n.isFormer()))
-	}
-	for i, m := range found {
-		found[i].stays = !m.isFormer() && !m.gone()
-	}
-	slices.SortFunc(found, likelier)
-	const maxLooks = 8 // at the disk
-	for _, m := range found[:min(len(found), maxLooks)] {
-		if m.stays {
-			var unchanged bool
-			m.stays, unchanged = c.stillHolds(m.record)
-			// A file that stays as it was is no source of a longer one, nor of a plain copy.
-			if m.stays && (unchanged && m.content != a.content || m.compression == a.compression) {
-				continue
+	likelihood := func(f *ledger.File) (n int) {
+		for _, clue := range []bool{f.Content == a.Content, !f.Present(), f.Is(ledger.Packed) != a.Is(ledger.Packed)} {
+			if n *= 2; clue {
+				n++
 			}
 		}
-		if best.record == nil || likelier(m, best) < 0 {
-			best = m
-		}
+		return n
 	}
-	return best
+	slices.SortFunc(found, func(f, g *ledger.File) int {
+		return cmp.Or(likelihood(g)-likelihood(f), cmp.Compare(g.Content.Length, f.Content.Length), cmp.Compare(f.ID, g.ID))
+	})
+	return slices.Compact(found)
 }
 
-func trueFirst(a, b bool) int {
+// A fate is what has become of a file since it was counted.
+type fate int
+
+const (
+	unchanged fate = iota
+	grown
+	overwritten // its name has other content
+	deleted     // its name is free, or was for a while
+)
+
+func (c *Catalog) lookAt(f *ledger.File) fate {
+	info, err := os.Lstat(c.inputPath(f))
 	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
+	case err != nil:
+		return deleted
+	case filestate.VersionOf(info) == f.Version:
+		return unchanged
+	case !f.Identity.IsAt(c.inputPath(f)):
+		return overwritten
+	case f.Is(ledger.Packed):
+		return unchanged // as far as can be told without unpacking it
 	}
-	return 1
+	if info.Size() >= f.Content.Length && c.startsWith(f, f.Content) {
+		return grown
+	}
+	return overwritten
 }
 
-// namesakes returns the records under the names that r would have had before it was compressed or rotated.
-func (c *Catalog) namesakes(r *record) (found []*record) {
-	add := func(name string) {
-		if other := c.records.at(outdir.Slot(name)); other != nil {
-			found = append(found, other)
+// startsWith reports whether the file under the name of f starts as some content does.
+func (c *Catalog) startsWith(f *ledger.File, content fingerprint.Sum) bool {
+	file, err := filestate.Open(c.inputPath(f))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return content.SharesHead(file)
+}
+
+// predecessors returns the files of which a would be the next version, if it is an edit.
+func (c *Catalog) predecessors(a *arrival, v verdict) (found []*ledger.File) {
+	add := func(f *ledger.File) {
+		if f != nil && f.Present() && f != v.same {
+			found = append(found, f)
 		}
 	}
-	if add(liveLog(r.name)); r.compression != 0 || c.records.compressed > 0 {
-		for _, format := range compressions {
-			add(stem(r.name) + format.suffix)
+	if v.same != nil && v.same.Version.Size > 0 {
+		if v.same == v.own && a.replaces { // it was written under another name, and renamed over the old one
+			add(v.holder)
 		}
+		return found
+	}
+	if v.own != nil && v.own != v.same && !v.own.Is(ledger.Former) {
+		found = append(found, v.own)
+	}
+	if f := c.index.at(outdir.Slot(a.renamedFrom)); f != nil && f.Version.Changed <= a.Version.Changed && !f.Identity.IsAt(c.inputPath(f)) {
+		add(f) // it was saved by an editor, and renamed before it was seen
+	}
+	if v.same == nil {
+		add(v.holder)
+	}
+	if f := c.index.overwritten[a.Name]; f != nil && !f.Is(ledger.Opaque) && v.holder != nil && v.holder.Version.Size == 0 {
+		found = append(found, f) // it was emptied, and is being written again
 	}
 	return found
 }
 
-// mayBeSource reports whether, given the right content, a could have been made from m.
-// Two files that are stored alike are two files, however equal, unless their names or dates link them.
-func (c *Catalog) mayBeSource(m match, a *arrival) bool {
-	leftLongAgo := !m.isFormer() && m.gone() && m.goneAt < c.caughtUp
+// continues reports whether a is f as it was, or with more at its end.
+func (a *arrival) continues(f *ledger.File) bool {
 	switch {
-	case m.content.Length == 0 || a.content.Length == 0:
+	case f.Is(ledger.Adopted):
+		return a.Name == f.Name && a.covers(f)
+	case f.Content.Length == 0:
+		return f.Identity == a.Identity && (f.Version.Size == 0 || f.Version.SameButForChangeTime(a.Version))
+	}
+	return a.print.StartsWith(f.Content)
+}
+
+// mayBeMadeFrom reports whether equal content would show that a was made from f, which has left.
+// A name that was freed and taken again has another file. Short files are often equal
+// by chance, so there it takes another sign: of compression, of rotation, or of a move that kept the date.
+func (a *arrival) mayBeMadeFrom(f *ledger.File, state fate) bool {
+	short := f.Sample.Lines() < fewLines && f.Content.Length < 4<<10
+	switch {
+	case f.Is(ledger.Packed) != a.Is(ledger.Packed):
+		return true
+	case f.Name == a.Name:
+		return state == overwritten && !short
+	}
+	return !short || state == overwritten || f.Version.Modified == a.Version.Modified && f.Identity.Birth < a.Identity.Birth
+}
+
+// isMostOf reports whether a is f but for its last lines, as when a log was copied a moment before it was emptied.
+func (a *arrival) isMostOf(f *ledger.File) bool {
+	return a.Name != f.Name && a.Content.Length < f.Content.Length && a.Content.Anchor == f.Content.Anchor &&
+		!f.Is(ledger.Opaque) && a.shareOf(f.Sample) > 0.8
+}
+
+func (a *arrival) keepsLinesOf(f *ledger.File) bool { return a.shareOf(f.Sample) >= fairPart }
+
+// shareOf returns the share of the sampled lines that a has. It is 0 until study has found that out.
+func (a *arrival) shareOf(sample fingerprint.Sample) float64 {
+	share, found := a.shares[sample]
+	if !found && sample != "" {
+		a.questions = append(a.questions, sample)
+	}
+	return share
+}
+
+// covers reports whether a can be the file of an adopted result: it has all its counts, and was there to be counted.
+func (a *arrival) covers(f *ledger.File) bool {
+	steps, err := a.stepsOf(f)
+	if err != nil || a.counts == nil {
 		return false
-	case m.compression == a.compression:
-		isCopiedLog := a.compression == 0 && m.name == liveLog(a.name) && m.name != a.name
-		return !leftLongAgo && (isCopiedLog || isMirroredRotation(&a.record, m.record) || isCompressedAgain(&a.record, m.record))
-	case leftLongAgo:
-		return stem(m.name) == stem(a.name) || isRotationOf(a.name, m.name) && a.compression != 0 && m.name == liveLog(m.name)
 	}
-	return !isLaterLog(&a.record, m.record)
-}
-
-// isCompressedAgain reports whether r is old, decompressed and compressed since it was counted, which keeps its date.
-func isCompressedAgain(r, old *record) bool {
-	return r.compression != 0 && r.content == old.content && r.version.Modified == old.version.Modified &&
-		r.identity.Birth > old.counted && !isLaterLog(r, old)
-}
-
-// stillHolds reports whether the file of r is in its place and starts with the
-// content that was counted, which a log that was copied and truncated does not.
-func (c *Catalog) stillHolds(r *record) (holds, unchanged bool) {
-	if c.hasLeft(r) {
-		return false, false
-	}
-	info, err := os.Lstat(c.inputPath(r))
-	if err != nil || filestate.VersionOf(info) == r.version || r.compression != 0 {
-		return err == nil, true
-	}
-	f, err := filestate.Open(c.inputPath(r))
-	if err != nil {
-		return true, false
-	}
-	defer f.Close()
-	return info.Size() >= r.content.Length && r.content.SharesHead(f), false
-}
-
-// findSurvivor returns the record of another name or another compression of
-// the file r, which has left. From now on that one alone counts.
-func (c *Catalog) findSurvivor(r *record) *record {
-	for other := range c.records.withIdentity(r.identity) {
-		// With no birth time, the inode may have gone to a new file since r was deleted.
-		isLink := r.identity.Birth != 0 || other.version.SameButForChangeTime(r.version) || other.flags&linked != 0 || r.flags&linked != 0
-		if other != r && other.identity == r.identity && isLink && !other.gone() {
-			return other
-		}
-	}
-	if r.content.Length == 0 {
-		return nil
-	}
-	var survivor *record
-	for _, other := range c.records.appendWithSum(c.namesakes(r), r.content.CRC, r.compression) {
-		if other.compression == r.compression || other.gone() || isLaterLog(other, r) {
-			continue
-		}
-		x, same := other.extras(), other.content == r.content
-		switch {
-		case same && stem(other.name) == stem(r.name), x.origin == r.identity && (same || x.originContent == r.content):
-			return other
-		case same && other.flags&derived == 0 && other.version.Changed >= r.version.Changed:
-			survivor = other
-		}
-	}
-	return survivor
+	added, removed := ledger.Split(ledger.Delta(steps, a.counts))
+	return len(removed) == 0 && (len(added) == 0 || a.Identity.Birth < f.Counted+int64(time.Second))
 }

@@ -2,164 +2,134 @@ package catalog
 
 import (
 	"iter"
-	"maps"
-	"slices"
-	"strings"
 
+	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// An index finds records by slot, by identity and by content.
-// A record with a former version is found by that one's identity and content too.
+// An index finds the ledger's files by what an arrival may share with them.
 type index struct {
-	foldCase   bool
-	bySlot     map[string]*record
-	byInode    multimap
-	byContent  multimap // by contentKey, of the whole and of the anchor
-	compressed int      // how many versions are of compressed files
-	withFormer map[*record]struct{}
+	slotKey   func(string) string
+	bySlot    map[string]*ledger.File
+	byInode   multimap
+	byContent multimap // by contentKey, of the whole and of the anchor; only the files that are there or Recent
+
+	recent      map[int64]*ledger.File
+	overwritten map[string]*ledger.File // the last Recent file that lost each name
+	copyOf      map[int64]*ledger.File  // by its Origin
+	formerOf    map[int64]*ledger.File  // by its Origin
 }
 
-func newIndex(foldCase bool) index {
-	return index{foldCase: foldCase, bySlot: map[string]*record{}, withFormer: map[*record]struct{}{}}
-}
-
-func (x *index) key(slot string) string {
-	if x.foldCase {
-		return strings.ToLower(slot)
+func newIndex(slotKey func(string) string, files map[int64]*ledger.File) index {
+	x := index{
+		slotKey: slotKey, bySlot: make(map[string]*ledger.File, len(files)),
+		recent: map[int64]*ledger.File{}, overwritten: map[string]*ledger.File{},
+		copyOf: map[int64]*ledger.File{}, formerOf: map[int64]*ledger.File{},
 	}
-	return slot
+	for _, f := range files {
+		x.add(f)
+	}
+	return x
 }
 
-func (x *index) len() int { return len(x.bySlot) }
-
-func (x *index) all() iter.Seq[*record] { return maps.Values(x.bySlot) }
-
-func (x *index) at(slot string) *record { return x.bySlot[x.key(slot)] }
+func (x *index) at(slot string) *ledger.File { return x.bySlot[x.slotKey(slot)] }
 
 func identityKey(id filestate.Identity) uint64 { return id.Inode ^ uint64(id.Birth)<<20 }
 
-// withIdentity yields the records that have id, or whose former version does, and perhaps a few others.
-func (x *index) withIdentity(id filestate.Identity) iter.Seq[*record] {
-	return x.byInode.get(identityKey(id))
+// withIdentity yields the files that have id.
+func (x *index) withIdentity(id filestate.Identity) iter.Seq[*ledger.File] {
+	return func(yield func(*ledger.File) bool) {
+		for f := range x.byInode.get(identityKey(id)) {
+			if f.Identity == id && !yield(f) {
+				return
+			}
+		}
+	}
 }
 
-// contentKey keeps plain files apart from compressed ones, and those that are
+// contentKey keeps plain files apart from packed ones, and those that are
 // there from those that have left, so that many of one kind cannot hide another.
-func contentKey(sum uint64, compressed, left bool) uint64 {
-	if sum <<= 2; compressed {
+func contentKey(sum uint64, packed, present bool) uint64 {
+	if sum <<= 2; packed {
 		sum |= 1
 	}
-	if left {
+	if present {
 		sum |= 2
 	}
 	return sum
 }
 
-// appendWithSum appends the records that have the CRC or the anchor, and that
-// could be the same file as one in the given compression.
-func (x *index) appendWithSum(found []*record, sum uint64, c compression) []*record {
-	for _, left := range []bool{true, false} {
-		if x.compressed > 0 {
-			found = slices.AppendSeq(found, x.byContent.get(contentKey(sum, true, left)))
-		}
-		if c != 0 {
-			found = slices.AppendSeq(found, x.byContent.get(contentKey(sum, false, left)))
-		}
+func (x *index) add(f *ledger.File)    { x.list(f, true) }
+func (x *index) remove(f *ledger.File) { x.list(f, false) }
+
+// list adds f under each of its keys, or removes it.
+func (x *index) list(f *ledger.File, add bool) {
+	if f.Is(ledger.Former) {
+		set(x.formerOf, f.Origin, f, add)
+	} else {
+		set(x.bySlot, x.slotKey(f.Slot), f, add)
 	}
-	return found
-}
-
-// appendPlain appends the records of plain files that have the CRC.
-func (x *index) appendPlain(found []*record, crc uint64) []*record {
-	found = slices.AppendSeq(found, x.byContent.get(contentKey(crc, false, true)))
-	return slices.AppendSeq(found, x.byContent.get(contentKey(crc, false, false)))
-}
-
-func (x *index) put(r *record) {
-	x.remove(r.slot)
-	x.bySlot[x.key(r.slot)] = r
-	x.eachKey(r, +1, (*multimap).add)
-	if r.extras().former != nil {
-		x.withFormer[r] = struct{}{}
+	if f.Origin != 0 && !f.Is(ledger.Former) {
+		set(x.copyOf, f.Origin, f, add)
 	}
-}
-
-func (x *index) remove(slot string) {
-	if r := x.at(slot); r != nil {
-		delete(x.bySlot, x.key(slot))
-		delete(x.withFormer, r)
-		x.eachKey(r, -1, (*multimap).remove)
+	if f.Is(ledger.Recent) {
+		set(x.recent, f.ID, f, add)
+	}
+	if f.Is(ledger.Recent) && f.Is(ledger.Overwritten) && !f.Is(ledger.Former) {
+		set(x.overwritten, f.Name, f, add)
+	}
+	if f.Identity != (filestate.Identity{}) {
+		x.byInode.set(identityKey(f.Identity), f, add)
+	}
+	if f.Content.Length > 0 && (f.Present() || f.Is(ledger.Recent)) {
+		x.byContent.set(contentKey(f.Content.CRC, f.Is(ledger.Packed), f.Present()), f, add)
+		x.byContent.set(contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present()), f, add)
 	}
 }
 
-func (x *index) eachKey(r *record, sign int, do func(*multimap, uint64, *record)) {
-	for _, version := range []*record{r, r.extras().former} {
-		if version != nil && version.identity != (filestate.Identity{}) {
-			do(&x.byInode, identityKey(version.identity), r)
-		}
-		if version == nil || version.content.Length == 0 {
-			continue
-		}
-		compressed, left := version.compression != 0, version != r || r.gone()
-		do(&x.byContent, contentKey(version.content.CRC, compressed, left), r)
-		do(&x.byContent, contentKey(version.content.Anchor, compressed, left), r)
-		if compressed {
-			x.compressed += sign
-		}
+func set[K comparable](m map[K]*ledger.File, key K, f *ledger.File, add bool) {
+	if add {
+		m[key] = f
+	} else if m[key] == f {
+		delete(m, key)
 	}
 }
 
-// forgetFormers drops the versions that were replaced before a time.
-func (x *index) forgetFormers(before int64) {
-	for r := range x.withFormer {
-		if r.replacedAt < before {
-			x.put(r.with(func(_ *record, x *rare) { x.former, x.replacedAt = nil, 0 }))
-		}
-	}
-}
-
-// A multimap is a map to sets of records that is small where a key has only one.
+// A multimap is a map to sets of files that is small where a key has only one.
 type multimap struct {
-	one  map[uint64]*record
-	more map[uint64]map[*record]struct{}
+	one  map[uint64]*ledger.File
+	more map[uint64]map[*ledger.File]struct{}
 }
 
-func (m *multimap) add(key uint64, r *record) {
+func (m *multimap) set(key uint64, f *ledger.File, add bool) {
 	if m.one == nil {
-		m.one, m.more = map[uint64]*record{}, map[uint64]map[*record]struct{}{}
+		m.one, m.more = map[uint64]*ledger.File{}, map[uint64]map[*ledger.File]struct{}{}
 	}
 	switch first := m.one[key]; {
-	case first == nil || first == r:
-		m.one[key] = r
+	case first == f || first == nil && add:
+		set(m.one, key, f, add)
+	case !add:
+		if delete(m.more[key], f); len(m.more[key]) == 0 {
+			delete(m.more, key)
+		}
 	case m.more[key] == nil:
-		m.more[key] = map[*record]struct{}{r: {}}
+		m.more[key] = map[*ledger.File]struct{}{f: {}}
 	default:
-		m.more[key][r] = struct{}{}
+		m.more[key][f] = struct{}{}
 	}
 }
 
-func (m *multimap) remove(key uint64, r *record) {
-	if m.one[key] == r {
-		delete(m.one, key)
-	}
-	if delete(m.more[key], r); len(m.more[key]) == 0 {
-		delete(m.more, key)
-	}
-}
-
-// maxAlike bounds the records looked at for one key, so that a flood of identical
-// files takes no more than linear time. Their names tell such files apart.
+// maxAlike bounds the files looked at for one key, so that a flood of identical files takes no more than linear time.
 const maxAlike = 32
 
-func (m *multimap) get(key uint64) iter.Seq[*record] {
-	return func(yield func(*record) bool) {
-		if r := m.one[key]; r != nil && !yield(r) {
+func (m *multimap) get(key uint64) iter.Seq[*ledger.File] {
+	return func(yield func(*ledger.File) bool) {
+		if f := m.one[key]; f != nil && !yield(f) {
 			return
 		}
 		n := 0
-		for r := range m.more[key] {
-			if n++; n > maxAlike || !yield(r) {
+		for f := range m.more[key] {
+			if n++; n > maxAlike || !yield(f) {
 				return
 			}
 		}

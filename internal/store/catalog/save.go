@@ -1,57 +1,143 @@
 package catalog
 
 import (
+	"context"
 	"errors"
-	"hash/crc32"
-	"hash/maphash"
 	"io/fs"
-	"slices"
 	"strings"
+	"time"
 
-	"github.com/urltrack/urltrack/internal/store/fingerprint"
+	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// A reprinter writes the content of the file in hand to a new fingerprint, and reports whether it could.
-type reprinter func(*fingerprint.Print) bool
+// errRecount says that a file of which only the end was counted must be counted whole.
+var errRecount = errors.New("the file is not the one that was counted before")
+
+// A receipt is what is left to do once a change is in the ledger.
+type receipt struct {
+	file   *ledger.File
+	ledger *ledger.Writer
+	serial int64
+	slots  []string
+	news   []news
+}
 
 // save makes a the result of f. If cause is set, the counts are of the part that could be read.
-func (c *Catalog) save(f *dirwatch.File, a *arrival, cause error, reprint reprinter) (err error) {
-	a.name, a.slot, a.identity, a.version = f.Name, outdir.Slot(f.Name), f.Identity, filestate.VersionOf(f.Info)
-	a.content, a.release, a.replaces, a.renamedFrom = a.print.Sum, c.release, f.Replaces, f.RenamedFrom
-	a.flags.set(provisional, f.Growing() || a.content.Length == 0)
-	a.flags.set(linked, f.Linked())
-	a.flags.set(noResult, cause != nil && len(a.counts) == 0)
+func (c *Catalog) save(ctx context.Context, f *dirwatch.File, a *arrival, cause error) error {
+	a.Name, a.Slot, a.Identity, a.Version = f.Name, outdir.Slot(f.Name), f.Identity, filestate.VersionOf(f.Info)
+	a.Content, a.Sample, a.Release = a.print.Sum, a.print.Sample(), c.release
+	a.replaces, a.renamedFrom, a.cause = f.Replaces, f.RenamedFrom, cause
+	if a.Sample.Lines() < fewLines {
+		a.Set(ledger.Opaque, true)
+	}
 	if cause != nil {
-		a.setExtras(rare{cause: summary(cause)})
+		a.Problem = summary(cause)
+		a.Set(ledger.NoView, len(a.counts) == 0)
 	}
-	if a.counts == nil {
-		a.counts = map[string]int{}
+	if a.base == nil {
+		a.view = ledger.Format(a.counts)
+		a.ViewSize = int64(len(a.view))
 	}
-	if a.lines, err = outdir.FormatResult(c.opts.Sorted(a.counts), len(a.counts)); err != nil {
+
+	r, err := c.commit(ctx, f, a)
+	if errors.Is(err, errRecount) || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return err
 	}
-	a.resultCRC = crc32.ChecksumIEEE(a.lines)
-	end := c.dir.BeginSave()
-	staged, err := c.stageResult(a)
-	var saved *Saved
-	if err == nil {
-		saved, err = c.commit(f, a, staged, reprint)
-	}
-	end()
-	if staged != "" && (err != nil || saved == nil) {
-		_ = c.dir.Remove(staged) // the next start removes it otherwise
+	if r != nil {
+		err = c.finish(r, a.view)
 	}
 	if c.reloaded.Swap(false) {
 		f.RedoAll()
 	}
-	if saved != nil && saved.Counts != nil && c.opts.OnSave != nil {
-		saved.Err = cause
-		c.opts.OnSave(*saved)
+	return c.writeError(a.Slot, err)
+}
+
+// copyWait is how long a new copy of a file waits for that one to leave, as it does in a rotation.
+const copyWait = 400 * time.Millisecond
+
+// commit identifies a and writes it to the ledger. It returns no receipt if there is nothing to save yet.
+func (c *Catalog) commit(ctx context.Context, f *dirwatch.File, a *arrival) (*receipt, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	const maxStudies = 4
+	for studies, start := 0, time.Now(); ; {
+		if err := c.ready(); err != nil {
+			return nil, err
+		}
+		if err := c.adoptStray(a.Slot); err != nil {
+			return nil, err
+		}
+		if c.savedUnderLaterName(f) || f.Growing() && c.isCopyInTheMaking(a) && f.Postpone() {
+			return nil, nil
+		}
+		a.stepsOf = c.ledger.Steps
+		v := c.identify(a)
+		young := time.Since(a.Version.ChangedAt()) < copyWait && time.Since(start) < copyWait
+		switch {
+		case a.hasQuestions() && studies < maxStudies:
+			studies++
+			c.mu.Unlock()
+			a.study(ctx, f)
+			c.mu.Lock()
+		case f.Watched() && young && v.original != nil && a.mayBeMadeFrom(v.original, deleted):
+			c.mu.Unlock()
+			time.Sleep(copyWait / 10)
+			c.mu.Lock()
+		case a.base != nil && (v.same == nil || v.edited || v.same.ID != a.base.ID || v.same.Content != a.base.Content):
+			return nil, errRecount
+		default:
+			return c.record(a, v)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 	}
-	return c.writeError(a.slot, err)
+}
+
+// savedUnderLaterName reports whether f has been renamed since it was opened, and saved again.
+func (c *Catalog) savedUnderLaterName(f *dirwatch.File) bool {
+	for known := range c.index.withIdentity(f.Identity) {
+		if known.Name != f.Name && known.Present() && known.Identity.IsAt(c.inputPath(known)) {
+			return !f.InPlace()
+		}
+	}
+	return false
+}
+
+// isCopyInTheMaking reports whether a is new, and so far the start of a large file that is there.
+func (c *Catalog) isCopyInTheMaking(a *arrival) bool {
+	if own := c.sameOnDisk(a); own != nil && own.Version.Size > 0 || !a.readable.HasHeadOf(a.readable) {
+		return false
+	}
+	for _, f := range c.ledger.Files {
+		if f.Present() && f.Content.Length > a.readable.Length && f.Content.HasHeadOf(a.readable) {
+			return true
+		}
+	}
+	return false
+}
+
+// finish waits for the disk, writes the views, and tells of the save.
+func (c *Catalog) finish(r *receipt, view []byte) error {
+	if err := r.ledger.Sync(r.serial); err != nil {
+		return err
+	}
+	var err error
+	for _, slot := range r.slots {
+		if err = c.refreshView(slot, r.file, view, false); err != nil {
+			break
+		}
+	}
+	if errors.Is(err, fs.ErrClosed) {
+		err = nil // Close has written it
+	}
+	for _, n := range r.news {
+		c.tell(n)
+	}
+	return err
 }
 
 // summary returns an error as one short line.
@@ -62,93 +148,4 @@ func summary(err error) string {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
 	return text
-}
-
-// stageResult writes the result with c unlocked, so that many saves share their wait for the disk.
-func (c *Catalog) stageResult(a *arrival) (name string, err error) {
-	if a.flags&noResult != 0 {
-		return "", nil
-	}
-	staged, err := c.dir.Stage(a.lines, outdir.SyncedTogether)
-	if errors.Is(err, fs.ErrNotExist) { // the folder has been deleted
-		c.mu.Lock()
-		err = c.ready()
-		c.mu.Unlock()
-		if err == nil {
-			staged, err = c.dir.Stage(a.lines, outdir.SyncedTogether)
-		}
-	}
-	if err == nil {
-		a.resultStamp = stampOf(staged.Info)
-	}
-	return staged.Name, err
-}
-
-// commit returns nil if it had no use for the staged result, and a Saved with no counts if there is no news.
-func (c *Catalog) commit(f *dirwatch.File, a *arrival, staged string, reprint reprinter) (*Saved, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	const maxReprints = 3
-	for reprints := 0; ; reprints++ {
-		if err := c.stillReady(); err != nil {
-			return nil, err
-		}
-		if c.savedUnderLaterName(f) {
-			return nil, nil
-		}
-		v := c.identify(a)
-		how := a.editOf(v.self.record)
-		again := a.print.Wanted()
-		if again == nil || reprints == maxReprints {
-			return c.carryOut(a, v, how, staged)
-		}
-		c.mu.Unlock()
-		ok := reprint(again)
-		c.mu.Lock()
-		if ok && again.Sum == a.content {
-			a.print = again
-		} else {
-			reprints = maxReprints - 1
-		}
-	}
-}
-
-// savedUnderLaterName reports whether f has been renamed since it was opened, and saved again.
-func (c *Catalog) savedUnderLaterName(f *dirwatch.File) bool {
-	for r := range c.records.withIdentity(f.Identity) {
-		if r.identity == f.Identity && r.name != f.Name && !c.hasLeft(r) {
-			return !f.InPlace()
-		}
-	}
-	return false
-}
-
-// editOf returns how a differs from the version r, which may be nil.
-func (a *arrival) editOf(r *record) edit {
-	switch {
-	case r == nil:
-		return rewritten
-	case r.content.Length == 0 && r.identity == a.identity && r.version.SameButForChangeTime(a.version):
-		return sameContent
-	case !a.print.StartsWith(r.content):
-		return rewritten
-	case r.content == a.content:
-		return sameContent
-	}
-	return grown
-}
-
-// learnHosts returns the hosts that were never seen before, in order. c is locked.
-func (c *Catalog) learnHosts(counts map[string]int) (fresh []string) {
-	if c.known == nil {
-		return nil
-	}
-	for host := range counts {
-		key := maphash.String(c.seed, host)
-		if _, found := c.known[key]; !found {
-			c.known[key], fresh = struct{}{}, append(fresh, host)
-		}
-	}
-	slices.Sort(fresh)
-	return fresh
 }

@@ -1,4 +1,4 @@
-// Package fingerprint recognises content again, whole or as the start of longer content.
+// Package fingerprint recognises content again, whole, as the start of longer content, or by some of its lines.
 //
 // It uses CRCs because a CRC can be taken up again from its value alone, so a
 // log that grows is never read twice.
@@ -28,6 +28,11 @@ type Sum struct {
 	Anchor uint64
 }
 
+// HasHeadOf reports whether both contents are long, and start with the same mebibyte.
+func (s Sum) HasHeadOf(other Sum) bool {
+	return min(s.Length, other.Length) >= headSize && s.CRC>>32 == other.CRC>>32
+}
+
 // SharesHead reports whether r starts with the head of the content.
 func (s Sum) SharesHead(r io.Reader) bool {
 	head := crc32.NewIEEE()
@@ -42,6 +47,7 @@ type Print struct {
 	stops   []int64 // ascending; the first len(marks) have been passed
 	marks   []uint64
 	wanted  []int64
+	sampler sampler
 }
 
 // New returns an empty Print that will know whether the content starts with sums of these lengths.
@@ -51,10 +57,16 @@ func New(lengths ...int64) *Print {
 	return &Print{stops: slices.Compact(stops), anchors: make([]uint64, 0, 16)}
 }
 
-// Resume returns a Print to which the content of s has been written.
-func Resume(s Sum) *Print {
-	return &Print{Sum: s, anchors: []uint64{s.Anchor}, stops: []int64{s.Length}, marks: []uint64{s.CRC}}
+// Resume returns a Print to which the content with this sum and sample has been written.
+func Resume(s Sum, sample Sample) *Print {
+	return &Print{
+		Sum: s, anchors: []uint64{s.Anchor}, stops: []int64{s.Length}, marks: []uint64{s.CRC},
+		sampler: sampler{hashes: []byte(sample), seen: s.Length, next: nextPick(s.Length)},
+	}
 }
+
+// Sample returns a sample of the lines that have been written.
+func (p *Print) Sample() Sample { return Sample(p.sampler.hashes) }
 
 // Write never fails.
 func (p *Print) Write(data []byte) (int, error) {
@@ -103,6 +115,7 @@ func (p *Print) next(limit int64) (n int64, covered bool) {
 }
 
 func (p *Print) sum(part []byte) {
+	p.sampler.write(part, p.Length)
 	head := uint32(p.CRC >> 32)
 	if p.Length < headSize {
 		head = crc32.Update(head, crc32.IEEETable, part)

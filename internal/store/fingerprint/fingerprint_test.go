@@ -2,8 +2,10 @@ package fingerprint
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -19,7 +21,7 @@ func TestContentIsKnownByItsStartHoweverItIsWritten(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	for _, n := range []int{1, 2, 3, 64, 1000, headSize - 1, headSize, headSize + 1, 2 * headSize, len(content)} {
 		start, whole := printOf(New(), content[:n], 777).Sum, printOf(New(), content, 4096)
-		if resumed := printOf(Resume(start), content[n:], 999); resumed.Sum != whole.Sum || !resumed.StartsWith(start) {
+		if resumed := printOf(Resume(start, ""), content[n:], 999); resumed.Sum != whole.Sum || !resumed.StartsWith(start) {
 			t.Errorf("resumed at %d: %+v, want %+v", n, resumed.Sum, whole.Sum)
 		}
 		if !whole.StartsWith(start) && !printOf(whole.Wanted(), content, 1<<16).StartsWith(start) {
@@ -47,5 +49,30 @@ func TestHugeContentIsSampledAlikeWrittenOrRead(t *testing.T) {
 	content[wholeSize+2*sampleEvery+1]++
 	if printOf(New(), content, 1<<20).Sum == written.Sum {
 		t.Error("a change in a sample is not seen")
+	}
+}
+
+func TestSampleTellsHowMuchOfTheLinesIsKept(t *testing.T) {
+	for _, n := range []int{8, 100, 500_000} {
+		var lines []string
+		for i := range n {
+			lines = append(lines, fmt.Sprintf("line %7d of a log that is much like any other\n", i))
+		}
+		content := strings.Join(lines, "")
+		written, read := New(), New()
+		for part := range slices.Chunk([]byte(content), 1000) {
+			_, _ = written.Write(part)
+		}
+		if err := read.Finish(strings.NewReader(content), int64(len(content))); err != nil || read.Sample() != written.Sample() {
+			t.Fatalf("%d lines are sampled otherwise when they are read: %v", n, err)
+		}
+		share := func(text string) float64 {
+			share, _ := read.Sample().ShareIn(strings.NewReader(text))
+			return share
+		}
+		all, none, half := share(strings.ReplaceAll(content, "\n", "\r\n")), share("other\n"), share(strings.Join(lines[n/2:], ""))
+		if read.Sample().Lines() < 8 || all != 1 || none != 0 || half < 0.33 || half > 0.75 {
+			t.Errorf("of %d lines, %d are sampled; the shares are %v, %v and %v", n, read.Sample().Lines(), all, none, half)
+		}
 	}
 }

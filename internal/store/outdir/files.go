@@ -11,74 +11,66 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"time"
 
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 const stagedPrefix = StateFolder + "/staged-"
 
-// A Staged is a whole file that waits to be renamed into place. Unlike with
-// package atomicfile, files share their syncs, and the caller chooses the name afterwards.
-type Staged struct {
-	Name string
-	Info fs.FileInfo
+// WriteResult replaces the result in a slot, so that nobody sees half of it, and gives it a date. It does not wait for the disk.
+func (d *Dir) WriteResult(slot string, content []byte, date time.Time) error {
+	staged, err := d.stage(func(f *os.File) error {
+		_, err := f.Write(content)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err = os.Chtimes(d.Join(staged), date, date); err == nil {
+		err = d.Rename(staged, ResultName(slot))
+	}
+	if err != nil {
+		_ = d.Remove(staged) // the next start removes it otherwise
+	}
+	return err
 }
 
-// A Durability says how a staged file gets onto the disk.
-type Durability int
-
-// The durabilities.
-const (
-	Unsynced Durability = iota
-	Synced
-	SyncedTogether // with those of the other saves under way, if they are many
-)
-
-// BeginSave counts a save as under way until end is called.
-func (d *Dir) BeginSave() (end func()) { return d.syncer.join() }
-
-// Stage writes content to a new file.
-func (d *Dir) Stage(content []byte, durability Durability) (Staged, error) {
-	return d.stage(func(w io.Writer) error { _, err := w.Write(content); return err }, durability)
+// StageSynced writes a file that is on the disk, and waits to be renamed into place. It returns its name.
+func (d *Dir) StageSynced(write func(*bufio.Writer) error) (string, error) {
+	return d.stage(func(f *os.File) error {
+		buffered := bufio.NewWriterSize(f, 64<<10)
+		return cmp.Or(write(buffered), buffered.Flush(), f.Sync())
+	})
 }
 
-// StageFrom is Stage for content that comes in many small writes, and is synced.
-func (d *Dir) StageFrom(write func(*bufio.Writer)) (Staged, error) {
-	return d.stage(func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 64<<10)
-		write(buffered)
-		return buffered.Flush()
-	}, Synced)
-}
-
-func (d *Dir) stage(write func(io.Writer) error, durability Durability) (Staged, error) {
+func (d *Dir) stage(write func(*os.File) error) (string, error) {
 	name := fmt.Sprintf("%s%x", stagedPrefix, rand.Uint64())
 	f, err := os.OpenFile(d.Join(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|noPolling, 0o666)
 	if err != nil {
-		return Staged{}, err
+		return "", err
 	}
-	if err = write(f); err == nil && durability == SyncedTogether {
-		err = d.syncer.sync(f)
-	} else if err == nil && durability == Synced {
-		err = f.Sync()
-	}
-	info, statErr := f.Stat()
-	if err = cmp.Or(err, statErr, f.Close()); err == nil && runtime.GOOS == "windows" {
-		info, err = os.Lstat(d.Join(name)) // it dates a file as it is closed
-	}
-	if err != nil {
+	if err := cmp.Or(write(f), f.Close()); err != nil {
 		os.Remove(d.Join(name))
-		return Staged{}, err
+		return "", err
 	}
-	return Staged{name, info}, nil
+	return name, nil
+}
+
+// SyncStateFolder makes the names in the state folder outlast a power cut, on the systems that can sync a folder.
+func (d *Dir) SyncStateFolder() {
+	if folder, err := os.Open(d.Join(StateFolder)); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
 }
 
 // RemoveStaged deletes the staged files that a killed process left.
-func (d *Dir) RemoveStaged() error { return d.removeWithPrefix(stagedPrefix) }
+func (d *Dir) RemoveStaged() error { return d.RemoveWithPrefix(stagedPrefix) }
 
-func (d *Dir) removeWithPrefix(prefix string) error {
+// RemoveWithPrefix deletes the files of one folder whose names start with prefix.
+func (d *Dir) RemoveWithPrefix(prefix string) error {
 	folder := path.Dir(prefix)
 	return list(d.Join(folder), func(entry fs.DirEntry) error {
 		if name := path.Join(folder, entry.Name()); strings.HasPrefix(name, prefix) {
@@ -94,7 +86,8 @@ func (d *Dir) Has(name string) bool { return exists(d.Join(name)) }
 // Rename moves a file within the folder, making and deleting folders to suit.
 func (d *Dir) Rename(from, to string) error {
 	err := filestate.Rename(d.Join(from), d.Join(to))
-	if errors.Is(err, fs.ErrNotExist) && d.Has(from) {
+	const tries = 5 // another goroutine may delete the folder while it is empty
+	for i := 0; i < tries && errors.Is(err, fs.ErrNotExist) && d.Has(from); i++ {
 		if err = os.MkdirAll(d.Join(path.Dir(to)), 0o777); err == nil {
 			err = filestate.Rename(d.Join(from), d.Join(to))
 		}
@@ -123,13 +116,13 @@ func (d *Dir) removeEmptyFolders(name string) {
 }
 
 // Results calls visit with the slot of each result that is the folder's own.
-func (d *Dir) Results(visit func(slot string) error) error {
+func (d *Dir) Results(visit func(slot string, entry fs.DirEntry) error) error {
 	return Walk(d.path, func(name string, entry fs.DirEntry) error {
 		switch {
 		case entry.IsDir() && IsResults(d.Join(name)):
 			return fs.SkipDir // another directory's
 		case entry.Type().IsRegular() && strings.HasSuffix(name, suffix):
-			return visit(SlotOfResult(name))
+			return visit(SlotOfResult(name), entry)
 		}
 		return nil
 	})

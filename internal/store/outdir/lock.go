@@ -77,12 +77,9 @@ func (d *Dir) Hold() error {
 	if err := d.takeLock(); err != nil {
 		return err
 	}
-	found, err := ReadMarker(d.path)
-	if err == nil && found.Watched != "" && found.Watched != d.watched {
-		err = d.otherDir(found)
-	}
-	if err == nil {
-		err = d.mark(found)
+	var err error
+	if d.found, err = ReadMarker(d.path); err == nil {
+		err = d.prepare(false)
 	}
 	if err != nil {
 		_ = d.lock.release()

@@ -11,21 +11,34 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
+	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 // The marker is the dotfile that says whose results a folder holds.
 const (
 	markerName   = ".urltrack"
 	markerFormat = "urltrack results %d\nwatched %q\n"
+	// identityFormat follows from version 3 on.
+	identityFormat = "identity %d %d\n"
 )
 
 // FormatVersion is that of the folders which this release writes.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // A Marker is what a marker says. The zero value stands for none.
 type Marker struct {
-	Version int
-	Watched string
+	Version  int
+	Watched  string
+	Identity filestate.Identity // of the watched directory
+}
+
+// isRenamedTo reports whether now names the same directory as m, by another path.
+func (m Marker) isRenamedTo(now Marker) bool {
+	if m.Identity != now.Identity || m.Identity == (filestate.Identity{}) || m.Watched == now.Watched {
+		return false
+	}
+	// With no birth time, an inode may be any directory's on another file system.
+	return m.Identity.Birth != 0 || !exists(m.Watched) && filepath.Dir(m.Watched) == filepath.Dir(now.Watched)
 }
 
 // IsResults reports whether folder is one of results.
@@ -56,7 +69,9 @@ func ReadMarker(folder string) (m Marker, err error) {
 	} else if err != nil {
 		return m, err
 	}
-	_, err = fmt.Sscanf(strings.TrimPrefix(string(content), "\ufeff"), markerFormat, &m.Version, &m.Watched)
+	lines := strings.NewReader(strings.TrimPrefix(string(content), "\ufeff"))
+	_, err = fmt.Fscanf(lines, markerFormat, &m.Version, &m.Watched)
+	_, _ = fmt.Fscanf(lines, identityFormat, &m.Identity.Inode, &m.Identity.Birth) // the path will do without it
 	switch {
 	case m.Version > FormatVersion:
 		return m, fmt.Errorf("%s was written by a newer urltrack; upgrade, or name another results folder", folder)
@@ -66,13 +81,18 @@ func ReadMarker(folder string) (m Marker, err error) {
 	return m, nil
 }
 
-// mark makes the marker name the watched directory, in this version's format.
-func (d *Dir) mark(found Marker) error {
-	if found == (Marker{FormatVersion, d.watched}) {
+// Mark makes the marker name the watched directory, in this version's format.
+func (d *Dir) Mark() error {
+	if d.found == d.marker {
 		return nil
 	}
-	return atomicfile.Write(filepath.Join(d.path, markerName), func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, markerFormat, FormatVersion, d.watched)
+	m := d.marker
+	err := atomicfile.Write(filepath.Join(d.path, markerName), func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, markerFormat+identityFormat, m.Version, m.Watched, m.Identity.Inode, m.Identity.Birth)
 		return err
 	})
+	if err == nil {
+		d.found = m
+	}
+	return err
 }

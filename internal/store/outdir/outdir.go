@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/urltrack/urltrack/internal/watch/filestate"
@@ -33,40 +32,53 @@ const StateFolder = markerName + "-state"
 // A Dir is an open results folder, which only this process writes.
 // Hold, Relock and Close must be called one at a time.
 type Dir struct {
-	path, watched string
-	syncer        syncer
-	lock          lock
+	path    string
+	marker  Marker // as it should be
+	found   Marker // as it is
+	private bool
+	lock    lock
 }
 
-// Default returns the folder that is used when none is named.
-func Default() string { return filepath.Join(os.TempDir(), "snifferOut") }
-
 // Open claims the folder out, or the default one if out is "", for the results of watched.
+// A folder of an earlier version stays so until Mark is called.
 func Open(out, watched string, opts Options) (*Dir, error) {
 	watched, err := resolve(watched)
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch the directory: %w", err)
 	}
-	named := out != ""
-	if !named {
-		out = Default()
+	d := &Dir{marker: Marker{Version: FormatVersion, Watched: watched}, private: out == ""}
+	d.marker.Identity, _ = filestate.IdentityAt(watched) // without it, the directory is known by its path alone
+	if d.private {
+		d.path, err = chooseDefault(d.marker, opts)
+	} else if d.path, err = filepath.Abs(out); err == nil {
+		if target, err := filepath.EvalSymlinks(d.path); err == nil && isLink(d.path) {
+			d.path = target // the link in the temp folder may be turned to another folder meanwhile
+		}
 	}
-	if out, err = filepath.Abs(out); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	d := &Dir{path: out, watched: watched}
-	found, err := d.claim()
-	if err == nil && !named && found.Watched != "" && found.Watched != watched {
-		found, err = d.setAside(opts.OnSetAside)
+	if err = d.claim(); err == nil && d.private && d.isOfAnother() {
+		if err = d.setAside(opts.OnSetAside); err == nil {
+			err = d.claim()
+		}
 	}
 	if err == nil {
-		err = d.prepare(found, opts.Fresh)
+		err = d.prepare(opts.Fresh)
+	}
+	if err == nil && d.private {
+		err = d.announce()
 	}
 	if err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 // resolve returns the one path that all spellings of the directory dir share.
@@ -87,70 +99,65 @@ func resolve(dir string) (string, error) {
 func (d *Dir) Path() string { return d.path }
 
 // Watched returns the directory whose results the folder holds.
-func (d *Dir) Watched() string { return d.watched }
+func (d *Dir) Watched() string { return d.marker.Watched }
+
+// Version returns the format that the folder is marked with.
+func (d *Dir) Version() int { return d.found.Version }
 
 // Join returns the path of the slash-separated name in the folder.
 func (d *Dir) Join(name string) string {
 	return d.path + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
-// FoldsCase reports whether names that differ only in case are the same name in the folder.
-func (d *Dir) FoldsCase() bool { return exists(d.Join(strings.ToUpper(markerName))) }
+// SlotKey returns what makes one key of all the spellings that are the same name in a results folder.
+func SlotKey(folder string) func(string) string {
+	if exists(filepath.Join(folder, strings.ToUpper(markerName))) {
+		return strings.ToLower
+	}
+	return func(slot string) string { return slot }
+}
 
 // Close lets another process write the folder.
 func (d *Dir) Close() error { return d.lock.release() }
 
 // claim makes the folder if need be, checks that it may be ours, and locks it.
-func (d *Dir) claim() (Marker, error) {
+func (d *Dir) claim() (err error) {
 	if err := d.makeFolder(); err != nil {
-		return Marker{}, err
+		return err
 	}
 	if err := d.checkApart(); err != nil {
-		return Marker{}, err
+		return err
 	}
 	if !IsResults(d.path) && !exists(d.Join(StateFolder)) {
 		if err := checkNoResults(d.path); err != nil {
-			return Marker{}, err
+			return err
 		}
 	}
 	if found, err := ReadMarker(d.path); found.Version > FormatVersion {
-		return found, err
+		return err
 	}
 	if err := d.takeLock(); err != nil {
-		return Marker{}, err
+		return err
 	}
-	return ReadMarker(d.path)
+	d.found, err = ReadMarker(d.path)
+	return err
 }
 
 func (d *Dir) makeFolder() error {
-	mode, private := fs.FileMode(0o777), d.path == Default()
-	if private {
+	mode := fs.FileMode(0o777)
+	if d.private {
 		mode = 0o700
 	}
 	if err := os.MkdirAll(d.path, mode); err != nil {
 		return fmt.Errorf("cannot make the results folder: %w", err)
 	}
-	if !private {
+	if !d.private {
 		return nil
 	}
-	if err := CheckPrivate(d.path); err != nil {
+	if err := checkPrivate(d.path); err != nil {
 		return err
 	}
 	return os.Chmod(d.path, mode)
-}
-
-// CheckPrivate refuses a folder that someone else could have put in the shared temp directory.
-func CheckPrivate(path string) error {
-	info, err := os.Lstat(path)
-	switch {
-	case err != nil:
-		return err
-	case !info.IsDir():
-		return fmt.Errorf("%s is a link or a file, not a folder; remove it or name another results folder", path)
-	case !filestate.OwnedByUs(info):
-		return fmt.Errorf("%s belongs to another user; name another results folder", path)
-	}
-	return nil
 }
 
 // checkApart refuses a folder that is or contains the watched directory, whose files would pass for results.
@@ -159,7 +166,7 @@ func (d *Dir) checkApart() error {
 	if err != nil {
 		return err
 	}
-	for dir := d.watched; ; dir = filepath.Dir(dir) {
+	for dir := d.Watched(); ; dir = filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err == nil && os.SameFile(info, out) {
 			return fmt.Errorf("%s is or contains the watched directory; name another results folder", d.path)
 		}
@@ -179,54 +186,37 @@ func checkNoResults(root string) error {
 	})
 }
 
-// setAside renames the folder out of the way and claims a clean one.
-func (d *Dir) setAside(announce func(path string)) (Marker, error) {
-	aside := d.path + ".1"
-	for n := 2; exists(aside); n++ {
-		aside = fmt.Sprintf("%s.%d", d.path, n)
-	}
-	if runtime.GOOS == "windows" {
-		d.Close() // a folder with an open file cannot be renamed
-	}
-	if err := os.Rename(d.path, aside); err != nil {
-		return Marker{}, err
-	}
-	if announce != nil {
-		announce(aside)
-	}
-	return d.claim()
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
-func (d *Dir) otherDir(found Marker) error {
-	return fmt.Errorf("%s %w, %s", d.path, ErrOtherDir, found.Watched)
+func (d *Dir) isOfAnother() bool {
+	return d.found.Watched != "" && d.found.Watched != d.Watched() && !d.found.isRenamedTo(d.marker)
 }
 
 // prepare makes the folder that of the watched directory.
-func (d *Dir) prepare(found Marker, fresh bool) error {
+func (d *Dir) prepare(fresh bool) error {
 	if fresh {
 		if err := d.clear(); err != nil {
 			return err
 		}
-	} else if found.Watched != "" && found.Watched != d.watched {
-		return d.otherDir(found)
+	} else if d.isOfAnother() {
+		return fmt.Errorf("%s %w, %s", d.path, ErrOtherDir, d.found.Watched)
 	}
-	if found.Version == 1 {
-		if err := d.removeWithPrefix(markerName + "-tmp-"); err != nil { // its staged files
-			return err
-		}
+	if d.found.Version == 1 {
+		return d.RemoveWithPrefix(markerName + "-tmp-") // its staged files
 	}
-	return d.mark(found)
+	if d.found.Version == 2 || d.Has(StateFolder+"/journal") && d.found.Version == 0 {
+		return nil
+	}
+	return d.Mark()
 }
 
 // clear deletes the results, and then what was known of them.
 func (d *Dir) clear() error {
 	var names []string
-	err := d.Results(func(slot string) error {
+	err := d.Results(func(slot string, _ fs.DirEntry) error {
 		names = append(names, ResultName(slot))
 		return nil
 	})

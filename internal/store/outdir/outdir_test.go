@@ -19,7 +19,7 @@ func ok(t *testing.T, err error) {
 
 func TestNewerFormatIsLeftAlone(t *testing.T) {
 	out := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(out, markerName), []byte("urltrack results 3\nanything"), 0o666))
+	ok(t, os.WriteFile(filepath.Join(out, markerName), []byte("urltrack results 4\nanything"), 0o666))
 	_, err := Open(out, t.TempDir(), Options{Fresh: true})
 	if err == nil || !strings.Contains(err.Error(), "newer") || exists(filepath.Join(out, StateFolder)) {
 		t.Errorf("got %v", err)

@@ -3,10 +3,12 @@ package outdir
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"io/fs"
 	"strconv"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,19 +16,17 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/urltrack/urltrack/internal/scan/hostscan"
+	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// FormatResult returns a "host count" line for each of about n hosts.
-func FormatResult(counts iter.Seq2[string, int], n int) ([]byte, error) {
-	lines := make([]byte, 0, 24*n)
+// CheckCounts refuses counts that could not be read back from a result.
+func CheckCounts(counts map[string]int) error {
 	for host, count := range counts {
-		lines = append(lines, host...)
-		if count < 0 || !plausibleHost(lines[len(lines)-len(host):]) {
-			return nil, fmt.Errorf("cannot save %q %d as a host and its count", host, count)
+		if count < 0 || !plausibleHost([]byte(host)) {
+			return fmt.Errorf("cannot save %q %d as a host and its count", host, count)
 		}
-		lines = append(strconv.AppendInt(append(lines, ' '), int64(count), 10), '\n')
 	}
-	return lines, nil
+	return nil
 }
 
 // plausibleHost reports whether host can stand in a result. It is lenient,
@@ -170,7 +170,25 @@ func (*ResultReader) badLine(number int, line []byte) error {
 	return &LineError{number, fmt.Errorf("want a host and a count, such as \"example.com 3\", but found %.80q", line)}
 }
 
-// ParseResult is ResultReader.Read for a result that the Store wrote, and that is in memory.
-func ParseResult(lines []byte, visit func(host []byte, count int) error) error {
-	return new(ResultReader).readLines(lines, visit)
+// ReadResult returns the counts in the result at path, up to a bad line if it has one, and describes the file.
+func ReadResult(path string) (map[string]int, fs.FileInfo, error) {
+	f, err := filestate.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	reader := readers.Get().(*ResultReader)
+	defer readers.Put(reader)
+	counts := map[string]int{}
+	err = reader.Read(f, func(host []byte, count int) error {
+		counts[string(host)] += count
+		return nil
+	})
+	if _, badLine := errors.AsType[*LineError](err); err != nil && !badLine {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	return counts, info, err
 }
+
+var readers = sync.Pool{New: func() any { return new(ResultReader) }}

@@ -60,9 +60,9 @@ type agenda struct {
 	nonEmpty    sync.Cond
 	entries     map[string]*entry
 	queue       []*entry
-	taken       int    // entries in hand
-	round       uint32 // counts the full scans
-	done, total int    // of the entries that have woken
+	behind      map[*entry]int64 // since when each entry that is not idle may have had news, in Unix nanoseconds
+	round       uint32           // counts the full scans
+	done, total int              // of the entries that have woken
 	onProgress  func(done, total int)
 	draining    bool
 	closed      bool
@@ -72,7 +72,7 @@ func newAgenda(onProgress func(done, total int)) *agenda {
 	if onProgress == nil {
 		onProgress = func(int, int) {}
 	}
-	a := &agenda{entries: map[string]*entry{}, onProgress: onProgress}
+	a := &agenda{entries: map[string]*entry{}, behind: map[*entry]int64{}, onProgress: onProgress}
 	a.nonEmpty.L = &a.mu
 	return a
 }
@@ -82,16 +82,6 @@ func (a *agenda) begin() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.onProgress(a.done, a.total)
-}
-
-// redo asks for name to be handled again, unless NewOnly left it.
-func (a *agenda) redo(name string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if e := a.entries[name]; e != nil && !e.old {
-		e.redo = true
-		a.wake(e, 0)
-	}
 }
 
 // redoAll asks for every file to be handled again, but for those that NewOnly left.
@@ -147,11 +137,15 @@ func (a *agenda) sweep() {
 	a.round++
 }
 
-// resting reports whether no name is with a worker or waiting for one.
-func (a *agenda) resting() bool {
+// caughtUpTo returns a time such that all that was heard of before it has been handed over.
+func (a *agenda) caughtUpTo() time.Time {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return len(a.queue)+a.taken == 0
+	oldest := time.Now().UnixNano()
+	for _, since := range a.behind {
+		oldest = min(oldest, since)
+	}
+	return time.Unix(0, oldest)
 }
 
 // take waits for an entry that is due, which must then be given to finish. It returns nil once closed.
@@ -173,14 +167,16 @@ func (a *agenda) take() (*entry, turnover) {
 		}
 	}
 	e.state, e.hinted, e.old, e.redo = inHand, false, false, false
-	a.taken++
 	return e, e.takeNews()
 }
 
-func (a *agenda) finish(e *entry, o outcome) {
+// finish ends a look that began at a time.
+func (a *agenda) finish(e *entry, began time.Time, o outcome) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.taken--
+	if e.pending == nil || e.pending.readPart { // all that was there then has been handed over
+		a.behind[e] = began.UnixNano()
+	}
 	switch {
 	case e.hinted:
 		a.schedule(e, hintDelay)
@@ -188,6 +184,9 @@ func (a *agenda) finish(e *entry, o outcome) {
 		a.schedule(e, o.again)
 	default:
 		e.state, e.pending, e.turnover, e.known = idle, nil, nil, true
+		if delete(a.behind, e); len(a.behind) == 0 {
+			a.behind = map[*entry]int64{} // to free what a burst took
+		}
 		if o.gone {
 			delete(a.entries, e.name)
 		} else if o.later > 0 && !a.closed {
@@ -240,6 +239,7 @@ func (a *agenda) wake(e *entry, delay time.Duration) {
 	switch e.state {
 	case idle:
 		a.total++
+		a.behind[e] = time.Now().UnixNano()
 		a.schedule(e, delay)
 	case sleeping:
 		if e.alarm == nil || time.Until(e.alarm.dueAt) > delay {

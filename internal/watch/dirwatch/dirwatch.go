@@ -110,7 +110,7 @@ func Scan(ctx context.Context, cfg Config) error {
 		return nil
 	})
 	if err == nil {
-		w.notify(".", func(o Observer) error { return o.CaughtUp(time.Now()) })
+		w.notify(".", func(o Observer) error { return o.CaughtUp(time.Now(), false) })
 	}
 	if len(w.failures) == 0 {
 		return err
@@ -139,7 +139,8 @@ func (w *watch) work(ctx context.Context, feed func(context.Context) error) (err
 	for range min(w.Workers, affordableWorkers()) {
 		g.Go(func() error {
 			for e, news := w.agenda.take(); e != nil; e, news = w.agenda.take() {
-				w.agenda.finish(e, w.look(ctx, e, news))
+				began := time.Now()
+				w.agenda.finish(e, began, w.look(ctx, e, news))
 			}
 			return nil
 		})

@@ -26,7 +26,7 @@ type File struct {
 	Identity filestate.Identity
 	// Appended is where the new bytes begin, if this version only adds to the last one handled.
 	Appended int64
-	// Replaces says that events showed this file take its name from another that had not left.
+	// Replaces says that events showed this file renamed over another.
 	Replaces bool
 	// RenamedFrom is the name under which events show that it was last dealt with, if that was another.
 	RenamedFrom string

@@ -67,19 +67,18 @@ func (w *watch) followEvents(ctx context.Context, events *listener, root fs.File
 			if events.stale.Load() || events.mustGiveWay() || !w.isAt(root) {
 				return
 			}
-			for _, o := range w.observers.all() {
-				o.Tick()
-			}
+			before := w.agenda.caughtUpTo()
+			w.notify(".", func(o Observer) error {
+				defer o.Tick()
+				return o.CaughtUp(before, true)
+			})
 		case <-events.folderAdded:
 			events.leaveMovedFolders()
 			for _, folder := range events.takeNewFolders() {
 				w.scan(ctx, folder, events.watch, time.Time{})
 			}
 		case <-rescan.C:
-			if w.agenda.resting() {
-				w.notify(".", func(o Observer) error { return o.CaughtUp(time.Now().Add(-2 * w.Timing.Rescan)) })
-			}
-			w.notify(".", func(o Observer) error { return o.Audit(w.agenda.redo, w.agenda.redoAll) })
+			w.notify(".", func(o Observer) error { return o.Audit(w.agenda.redoAll) })
 			w.rescan(ctx, events, time.Time{})
 		}
 	}

@@ -105,17 +105,28 @@ func TestLookThatIsAheadOfTheEventsWaitsForThem(t *testing.T) {
 	})
 }
 
-// A witness is an Observer that finds the result of "a" lost at each audit.
+// A witness is an Observer that finds every result lost at each audit.
 type witness struct{ calls chan string }
 
-func (w witness) Left(name string) error   { w.calls <- name + " left"; return nil }
-func (witness) Failed(string, error) error { return nil }
-func (witness) CaughtUp(time.Time) error   { return nil }
-func (witness) Tick()                      {}
+func (w witness) Left(name string) error       { w.calls <- name + " left"; return nil }
+func (witness) Failed(string, error) error     { return nil }
+func (witness) CaughtUp(time.Time, bool) error { return nil }
+func (witness) Tick()                          {}
 
-func (witness) Audit(redo func(string), _ func()) error {
-	redo("a")
+func (witness) Audit(redoAll func()) error {
+	redoAll()
 	return nil
+}
+
+func TestScanDoesNotWaitForAnOpenLogThatNeedsNoHandling(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		defer tr.write("log", "one\ntw").Close()
+		tr.Skip = func(f *File) bool { return f.Info.Size() == int64(len("one\n")) }
+		start := time.Now()
+		if err := Scan(tr.Context(), tr.Config); err != nil || time.Since(start) > 0 || len(tr.calls) > 0 {
+			tr.Errorf("%v after %v and %d calls", err, time.Since(start), len(tr.calls))
+		}
+	})
 }
 
 func TestObserverIsAskedAtEachScanAndToldWhoLeft(t *testing.T) {

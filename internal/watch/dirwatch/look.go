@@ -18,6 +18,7 @@ type pending struct {
 	missedAt    time.Time // since when looks have found no file
 	swappedAt   time.Time // since when they have found another, of which no event has told
 	turnover    turnover
+	probed      bool // Skip has been asked ahead of time
 	interrupted bool // a read was spoiled by a write
 
 	attempts
@@ -123,12 +124,14 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 	asLog := e.pending.readPart
 	if !recheck {
 		var wait time.Duration
-		if wait, asLog = w.readiness(e, f); wait > 0 {
+		if wait, asLog = w.readiness(e, f); wait > 0 && w.once && w.isUnchangedLog(e, f) {
+			return outcome{}
+		} else if wait > 0 {
 			return outcome{again: wait}
 		}
 		f.Appended = e.appended(f)
 	}
-	f.watch, f.Replaces, f.RenamedFrom = w, e.pending.turnover.arrived, e.pending.turnover.from
+	f.watch, f.Replaces, f.RenamedFrom = w, e.pending.turnover.arrived && e.pending.turnover.over, e.pending.turnover.from
 
 	start := time.Now()
 	handled, err := w.handle(ctx, f, asLog)
@@ -168,6 +171,15 @@ func (w *watch) readiness(e *entry, f *File) (wait time.Duration, asLog bool) {
 		return 0, true
 	}
 	return wait, false
+}
+
+// isUnchangedLog reports, on the first look at a file that a writer has open, whether its whole lines need no handling.
+func (w *watch) isUnchangedLog(e *entry, f *File) bool {
+	if e.pending.probed || filestate.WritersOf(f.file) != filestate.SomeWriters {
+		return false
+	}
+	e.pending.probed, f.watch = true, w
+	return f.limitToWholeLines(0) == nil && w.Skip(f)
 }
 
 // handle returns the mark of what it handed over.

@@ -15,11 +15,12 @@ type Observer interface {
 	// Failed says that the file of this name could not be handled.
 	Failed(name string, cause error) error
 	// CaughtUp says that all that happened before a time has been handed over.
-	CaughtUp(before time.Time) error
+	// It comes at the end of a single scan, and with each Tick while watching.
+	CaughtUp(before time.Time, watching bool) error
 	// Tick is called several times a second while watching.
 	Tick()
-	// Audit comes before each periodic scan. It calls redo with the names that must be handed over again.
-	Audit(redo func(name string), redoAll func()) error
+	// Audit comes before each periodic scan. It calls redoAll if every file must be handed over again.
+	Audit(redoAll func()) error
 }
 
 type observers struct {
@@ -65,4 +66,13 @@ func (f *File) RedoAll() {
 	if f.watch != nil {
 		f.watch.agenda.redoAll()
 	}
+}
+
+// Watched reports whether f came from a watch that goes on, and so will hand over what happens next.
+func (f *File) Watched() bool { return f.watch != nil && !f.watch.once }
+
+// Postpone asks for a growing file to be handed over again when it is complete. It reports whether that will happen.
+func (f *File) Postpone() bool {
+	f.unfinished = f.unfinished || f.Watched()
+	return f.Watched()
 }

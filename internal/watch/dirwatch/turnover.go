@@ -13,6 +13,7 @@ type turnover struct {
 	movedAway bool      // by a rename, and not to a backup name
 	left      bool      // a file has left for good
 	arrived   bool      // a file has taken the name
+	over      bool      // by a rename over the last one
 	from      string    // the name under which that file, or the one it replaced, was last dealt with
 }
 
@@ -27,13 +28,14 @@ func (t *turnover) arrive(from string, within time.Duration) {
 	if !t.vacatedAt.IsZero() && (t.movedAway || time.Since(t.vacatedAt) > within) {
 		t.left = true
 	}
+	t.over = t.vacatedAt.IsZero()
 	t.vacatedAt, t.movedAway, t.arrived, t.from = time.Time{}, false, true, from
 }
 
 // add applies to t what happened after it.
 func (t *turnover) add(later turnover) {
 	if later.arrived {
-		t.from = later.from
+		t.from, t.over = later.from, later.over
 	}
 	t.left, t.arrived = t.left || later.left, t.arrived || later.arrived
 	t.vacatedAt, t.movedAway = later.vacatedAt, later.movedAway

@@ -1,0 +1,214 @@
+package ledger
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/urltrack/urltrack/internal/store/outdir"
+)
+
+// A Writer appends to the ledger of an open results folder, and keeps its Book up to date.
+// Only Sync may be called concurrently with the other methods.
+type Writer struct {
+	Book
+	// Missing says that the folder had no ledger, nor what an earlier version kept.
+	Missing bool
+
+	dir  *outdir.Dir
+	info fs.FileInfo
+
+	syncing sync.Mutex // also held to replace file
+	file    *os.File
+	written atomic.Int64 // counts the changes
+	synced  atomic.Int64
+	broken  atomic.Bool // the file may not hold what Book says
+}
+
+// Open opens the ledger of dir. It makes one if there is none, out of the state of version 2 if there is that.
+func Open(dir *outdir.Dir) (*Writer, error) {
+	w := &Writer{dir: dir}
+	if err := finishVersion2(dir); err != nil {
+		return nil, err
+	}
+	old, err := readVersion2(dir.Path())
+	if err != nil {
+		return nil, err
+	}
+	if old != nil {
+		w.Book = *old
+		err = w.Compact(time.Now())
+	} else {
+		w.Missing = !dir.Has(Name)
+		err = w.load()
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// load reads the file, and cuts off a torn tail.
+func (w *Writer) load() error {
+	if err := w.reopen(); err != nil {
+		return err
+	}
+	b, err := readFile(w.file)
+	if err != nil {
+		return err
+	}
+	if w.Book = *b; w.Damaged {
+		w.size = w.info.Size()
+	} else if w.size < w.info.Size() {
+		return w.file.Truncate(w.size)
+	}
+	return nil
+}
+
+func (w *Writer) reopen() (err error) {
+	if w.file, err = os.OpenFile(w.dir.Join(Name), os.O_RDWR|os.O_CREATE, 0o666); err == nil {
+		w.source = w.file
+		w.info, err = w.file.Stat()
+	}
+	if err == nil {
+		w.dir.SyncStateFolder()
+	}
+	w.broken.Store(err != nil)
+	return err
+}
+
+// Intact reports whether the ledger is as we left it.
+func (w *Writer) Intact() bool {
+	info, err := os.Lstat(w.dir.Join(Name))
+	return !w.broken.Load() && err == nil && os.SameFile(info, w.info) && info.Size() == w.size
+}
+
+// NewID returns an ID that no file has had.
+func (w *Writer) NewID() int64 {
+	w.lastID++
+	return w.lastID
+}
+
+// Append writes ch. If it fails, nothing has changed.
+func (w *Writer) Append(ch *Change) error {
+	size := 256
+	for _, e := range ch.Put {
+		for _, s := range e.Steps {
+			size += len(s.Text) + 32
+		}
+	}
+	frame := appendFrame(make([]byte, 0, size), ch, time.Now().UnixNano())
+	if _, err := w.file.WriteAt(frame, w.size); err != nil {
+		if w.file.Truncate(w.size) != nil {
+			w.broken.Store(true)
+		}
+		return err
+	}
+	w.apply(frame[headerSize:], w.size+headerSize)
+	w.size += int64(len(frame))
+	w.written.Add(1)
+	return nil
+}
+
+// Serial returns the number of the last change.
+func (w *Writer) Serial() int64 { return w.written.Load() }
+
+// Sync returns once the change with this number is on the disk. Changes that wait together share one sync.
+func (w *Writer) Sync(serial int64) error {
+	if w.synced.Load() >= serial {
+		return nil
+	}
+	w.syncing.Lock()
+	defer w.syncing.Unlock()
+	if w.synced.Load() >= serial {
+		return nil
+	}
+	if w.broken.Load() {
+		return errBroken
+	}
+	written := w.written.Load()
+	if err := w.file.Sync(); err != nil {
+		w.broken.Store(true) // a second try could succeed with the data lost
+		return err
+	}
+	w.synced.Store(written)
+	return nil
+}
+
+var errBroken = errors.New("the ledger could not be written")
+
+// Close syncs the ledger and closes it.
+func (w *Writer) Close() error {
+	err := w.Sync(w.Serial())
+	w.broken.Store(true)
+	if w.file == nil {
+		return err
+	}
+	return cmp.Or(err, w.file.Close())
+}
+
+// Bloated reports whether most of the ledger is out of date.
+func (w *Writer) Bloated() bool { return w.outdated > max(w.size/2, 8<<10) }
+
+// Compact replaces the ledger with one that has a single entry for each file.
+func (w *Writer) Compact(now time.Time) error {
+	const keepVacancies = time.Hour // far longer than a view takes to go, or a reader to list the folder
+	head := &Change{lastID: w.lastID}
+	for slot, left := range w.vacated {
+		if now.Sub(time.Unix(0, left)) < keepVacancies {
+			head.vacated = append(head.vacated, vacancy{slot, left})
+		}
+	}
+	w.outdated = 0 // after a failure, it is tried again when as much more is out of date
+	files, cursor := w.Sorted(), w.Cursor()
+	spans, size := make([][]span, len(files)), int64(0)
+	staged, err := w.dir.StageSynced(func(out *bufio.Writer) error {
+		frame := appendFrame(nil, head, now.UnixNano())
+		for i, f := range files {
+			_, _ = out.Write(frame) // out keeps its error
+			size += int64(len(frame))
+			steps, err := cursor.Steps(f)
+			if err != nil {
+				return err
+			}
+			frame = appendFrame(frame[:0], &Change{Put: []Entry{{File: f, Steps: merge(steps, now)}}}, 0)
+			spans[i] = spansOf(frame[headerSize:], size+headerSize)
+		}
+		size += int64(len(frame))
+		_, err := out.Write(frame)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	w.syncing.Lock()
+	defer w.syncing.Unlock()
+	if w.file != nil {
+		w.file.Close() // Windows replaces no open file
+	}
+	if err := w.dir.Rename(staged, Name); err != nil {
+		return errors.Join(err, w.dir.Remove(staged), w.reopen())
+	}
+	for i, f := range files {
+		f.spans = spans[i]
+	}
+	w.size, w.Damaged, w.vacated = size, false, map[string]int64{}
+	for _, v := range head.vacated {
+		w.vacated[v.slot] = v.time
+	}
+	w.synced.Store(w.written.Load())
+	return w.reopen()
+}
+
+// spansOf returns where the steps lie of a change that has one entry.
+func spansOf(body []byte, offset int64) []span {
+	var ch Change
+	(&codec{data: body, reading: true}).change(&ch, new(int64))
+	return appendSpans(nil, ch.Put[0].Steps, body, offset)
+}

@@ -1,0 +1,216 @@
+package store_test
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/urltrack/urltrack"
+)
+
+func linksToA(n int) urltrack.Counts { return urltrack.Counts{"a.example": n} }
+
+func (r *sniffRig) read(name string) string {
+	r.Helper()
+	content, err := os.ReadFile(r.path(name))
+	r.ok(err)
+	return string(content)
+}
+
+func (r *sniffRig) renameIfThere(from, to string) {
+	if _, err := os.Lstat(r.path(from)); err == nil {
+		r.rename(from, to)
+	}
+}
+
+func zipOf(namesAndContents ...string) string {
+	var packed strings.Builder
+	w := zip.NewWriter(&packed)
+	for member := range slices.Chunk(namesAndContents, 2) {
+		content, _ := w.Create(member[0]) // a Builder cannot fail
+		_, _ = io.WriteString(content, member[1])
+	}
+	_ = w.Close()
+	return packed.String()
+}
+
+// Each day, some of app.log is seen before it is rotated. In the end every line has counted, and has been told as added, once.
+func TestRotationsKeepEveryLine(t *testing.T) {
+	const days, lines = 6, 125
+	shiftDown := func(r *watchCase, suffix string) {
+		if _, err := os.Lstat(r.path("app-2.log" + suffix)); err == nil {
+			_ = os.Remove(r.path("app-1.log" + suffix)) // if there is one
+			r.rename("app-2.log"+suffix, "app-1.log"+suffix)
+		}
+		r.rename("app.log", "app-2.log")
+	}
+	for name, test := range map[string]struct {
+		rotate func(r *watchCase, day int)
+		leaves bool // the log leaves the directory, so only what was seen can count
+	}{
+		"numbers that go down": {rotate: func(r *watchCase, _ int) { shiftDown(r, "") }},
+		"numbers that go down, gzipped": {rotate: func(r *watchCase, _ int) {
+			shiftDown(r, ".gz")
+			r.compress("app-2.log", "app-2.log.gz")
+		}},
+		"numbers inside the name": {rotate: func(r *watchCase, _ int) {
+			_ = os.Remove(r.path("app.2.log")) // if there is one
+			r.renameIfThere("app.1.log", "app.2.log")
+			r.rename("app.log", "app.1.log")
+		}},
+		"zipped": {rotate: func(r *watchCase, day int) {
+			r.write(fmt.Sprint(day, ".log.zip"), zipOf("app.log", r.read("app.log")))
+			r.remove("app.log")
+		}},
+		"copied and emptied": {rotate: func(r *watchCase, _ int) {
+			r.write("copy", r.read("app.log"))
+			r.write("app.log", "")
+		}},
+		"moved out": {leaves: true, rotate: func(r *watchCase, _ int) {
+			r.ok(os.Rename(r.path("app.log"), filepath.Join(r.TempDir(), "app.log")))
+		}},
+		"emptied": {leaves: true, rotate: func(r *watchCase, _ int) { r.write("app.log", "") }},
+		"deleted": {leaves: true, rotate: func(r *watchCase, _ int) { r.remove("app.log") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEachMode(t, func(r *watchCase) {
+				for day := 1; day <= days; day++ {
+					log, seen := logOfDay(day, lines), lines
+					if !test.leaves && day < days {
+						seen = lines / 2
+					}
+					r.appendTo("app.log", logOfDay(day, seen))
+					r.expect(linksToA((day-1)*lines + seen))
+					r.appendTo("app.log", log[len(logOfDay(day, seen)):])
+					test.rotate(r, day)
+				}
+				if r.finally(linksToA(days * lines)); r.added.Load() != days*lines {
+					r.Errorf("%d links were told as added", r.added.Load())
+				}
+			})
+		})
+	}
+}
+
+func TestEditsAndOtherFiles(t *testing.T) {
+	hundred := logOfDay(1, 100)
+	edited := strings.Replace(hundred, "a.example", "b.example", 5)
+	document := func(text string) string {
+		return `{\rtf1 ` + strings.ReplaceAll(text, "\n", "\\par\n") + "}"
+	}
+	for name, test := range map[string]struct {
+		versions []string
+		want     urltrack.Counts
+		added    int64
+	}{
+		"other rows under one header": {[]string{"day,url\n" + hundred, "day,url\n" + logOfDay(2, 100), "day,url\n" + logOfDay(3, 100)}, linksToA(300), 300},
+		"five lines of a hundred":     {[]string{hundred, edited}, urltrack.Counts{"a.example": 95, "b.example": 5}, 105},
+		"the same, gzipped":           {[]string{gzipOfText(hundred), gzipOfText(edited)}, urltrack.Counts{"a.example": 95, "b.example": 5}, 105},
+		"other line ends":             {[]string{hundred, strings.ReplaceAll(hundred, "\n", "\r\n")}, linksToA(100), 100},
+		"the first half cut off":      {[]string{hundred, hundred[len(logOfDay(1, 50)):]}, linksToA(50), 100},
+		"one line":                    {[]string{linkA, linkB}, onlyB, 2},
+		"a document":                  {[]string{document(hundred), document(linkB)}, onlyB, 101},
+		"a member added to a zip": {
+			[]string{zipOf("1", logOfDay(1, 3000), "2", linkA), zipOf("1", logOfDay(1, 3000), "2", linkA, "3", linkA)}, linksToA(3002), 3002,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEachMode(t, func(r *watchCase) {
+				for _, version := range test.versions {
+					r.write("export", version)
+					if r.watching {
+						r.await(func() bool { return !r.isStale("export") })
+					} else {
+						r.once()
+					}
+				}
+				if r.finally(test.want); r.added.Load() != test.added {
+					r.Errorf("%d links were told as added", r.added.Load())
+				}
+			})
+		})
+	}
+}
+
+// A rename on overlayfs, like a move from another disk, makes a new inode and keeps the date.
+func TestFileThatIsMovedByCopying(t *testing.T) {
+	for _, lines := range []int{1, 100} {
+		t.Run(fmt.Sprint(lines), func(t *testing.T) {
+			inEachMode(t, func(r *watchCase) {
+				r.write("a", logOfDay(1, lines))
+				r.expect(linksToA(lines))
+				info, err := os.Stat(r.path("a"))
+				r.ok(err)
+				r.write(".b", r.read("a"))
+				r.ok(os.Chtimes(r.path(".b"), info.ModTime(), info.ModTime()))
+				r.remove("a")
+				r.rename(".b", "b")
+				r.finally(linksToA(lines))
+			})
+		})
+	}
+}
+
+func TestCopyStaysAFileOfItsOwnUnlessTheOriginalIsEmptied(t *testing.T) {
+	inEachMode(t, func(r *watchCase) {
+		r.write("a", logOfDay(1, 100))
+		r.expect(linksToA(100))
+		r.write("b", r.read("a"))
+		r.expect(linksToA(200))
+		r.remove("a")
+		r.expect(linksToA(200))
+
+		r.write("log", logOfDay(2, 100))
+		r.expect(linksToA(300))
+		r.write("log.bak", r.read("log"))
+		r.appendTo("log", linkA)
+		r.expect(linksToA(401))
+		r.write("log", "")
+		r.finally(linksToA(301))
+	})
+}
+
+func TestLinesCountedBetweenTheCopyAndTheEmptyingStay(t *testing.T) {
+	inEachMode(t, func(r *watchCase) {
+		r.write("log", logOfDay(1, 150))
+		r.expect(linksToA(150))
+		r.write("log", "")
+		r.write("log.1", logOfDay(1, 147))
+		r.finally(linksToA(150))
+	})
+}
+
+func TestShortLogIsNoEditWhicheverFileIsCountedFirst(t *testing.T) {
+	for _, order := range [][]string{{"log", "log.1"}, {"log.1", "log"}} {
+		t.Run(order[0], func(t *testing.T) {
+			r := newSniffRig(t)
+			r.write("log", linkA+linkB)
+			r.once()
+			r.rename("log", "log.1")
+			r.write("log", linkB)
+			added := map[string]int{}
+			store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{OnSave: func(s urltrack.Saved) {
+				added[s.Name] += s.Added.Domain("example")
+			}})
+			r.ok(err)
+			defer store.Close()
+			for _, name := range order {
+				f, err := urltrack.OpenFile(r.Dir, name)
+				r.ok(err)
+				_, err = store.Count(t.Context(), f, r.extractor)
+				r.ok(cmp.Or(err, f.Close()))
+			}
+			if added["log"] != 1 || added["log.1"] != 0 || r.total().Domain("example") != 3 {
+				t.Errorf("added %v, in all %v", added, r.total())
+			}
+		})
+	}
+}
