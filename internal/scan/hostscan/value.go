@@ -123,6 +123,9 @@ func (p *hostParser) parseValue(c *candidate) bool {
 	slashes := len(c.text) - len(text)
 	user, host, hostText, rest := p.splitValue(c, text)
 	next, _ := c.next(rest)
+	if crossed := bytes.IndexByte(c.text[:len(c.text)-len(rest)], '\n') >= 0; crossed && bytes.IndexByte(rest, '\n') < 0 {
+		c.reachEnd() // the path is on a later line, which is not yet whole
+	}
 	switch {
 	case c.needsMore:
 		return false
