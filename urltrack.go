@@ -130,7 +130,7 @@ type Network interface {
 
 // A RequestError is a request of a rendered page that failed, as found in
 // Page.Missing. It has the request's URL, the reason in Err, and a Kind:
-// "script", "style sheet", or "data request" for fetch and its like.
+// "script", "style sheet", "picture", or "data request" for fetch and its like.
 type RequestError = transport.RequestError
 
 // Reach is the address rule, which keeps a site from steering requests into

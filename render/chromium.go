@@ -8,11 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"github.com/gofrs/flock"
 )
 
 const startTimeout = time.Minute
@@ -36,8 +37,8 @@ var leanFlags = []string{
 	"disable-default-apps", "disable-extensions", "disable-component-extensions-with-background-pages",
 	"disable-background-timer-throttling", "disable-backgrounding-occluded-windows", "disable-renderer-backgrounding",
 	"disable-hang-monitor", "disable-ipc-flooding-protection", "disable-dev-shm-usage", "deny-permission-prompts",
-	"window-size=200,200",                // less to draw; a page's viewport is set apart from it
-	"js-flags=--max-old-space-size=1024", // MiB for one page's scripts
+	"window-size=200,200", // less to draw; a page's viewport is set apart from it
+	fmt.Sprint("js-flags=--max-old-space-size=", maxScriptMiB),
 	"disable-gpu", "disable-remote-fonts", "blink-settings=imagesEnabled=false", "disable-back-forward-cache",
 	"disable-features=Translate,MediaRouter,OptimizationHints,Prerender2,PaintHolding,RenderDocument," +
 		"SpareRendererForSitePerProcess,HttpsUpgrades,LocalNetworkAccessChecks," +
@@ -52,21 +53,37 @@ type chromium struct {
 	pid     int
 	lost    <-chan struct{}
 	profile *profile
+	guard   sync.WaitGroup
 }
 
-func startChromium(ctx context.Context, path string) (*chromium, error) {
+// startChromium starts the browser in its sandbox, unless that is turned off.
+func startChromium(ctx context.Context, path string, noSandbox bool) (*chromium, error) {
 	path, err := findChromium(path)
 	if err != nil {
 		return nil, err
 	}
-	profile, err := newProfile()
+	if off, _ := strconv.ParseBool(os.Getenv("URLTRACK_NO_SANDBOX")); off || noSandbox {
+		return launch(ctx, path, nil, true)
+	}
+	c, err := launch(ctx, path, sandboxUser(), false)
+	if err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("%w\n%s", err, sandboxHint)
+	}
+	return c, err
+}
+
+const sandboxHint = "Chromium's sandbox needs user namespaces, which many containers forbid, and under root it runs as the user nobody. " +
+	"If you trust the sites, set URLTRACK_NO_SANDBOX=1 (in a program, Browser.NoSandbox) to do without both"
+
+func launch(ctx context.Context, path string, as *user, noSandbox bool) (*chromium, error) {
+	profile, err := newProfile(path, as)
 	if err != nil {
 		return nil, fmt.Errorf("making a profile for Chromium: %w", err)
 	}
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.Headless, chromedp.UserDataDir(profile.dir),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root, Chromium will not start with it
-		chromedp.Env("TMPDIR=" + profile.tempDir()),
+		chromedp.ExecPath(path), chromedp.Headless, chromedp.UserDataDir(profile.dir), chromedp.Flag("no-sandbox", noSandbox),
+		chromedp.Env("TMPDIR=" + profile.tempDir()), chromedp.Env(as.environment(profile.dir)...),
+		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { as.prepare(cmd, profile.dir) }),
 	}
 	for _, flags := range [][]string{offlineFlags, leanFlags} {
 		for _, flag := range flags {
@@ -94,6 +111,7 @@ func startChromium(ctx context.Context, path string) (*chromium, error) {
 	}
 	browser := chromedp.FromContext(c.ctx).Browser
 	c.pid, c.lost = browser.Process().Pid, browser.LostConnection
+	c.guard.Go(c.guardMemory)
 	return c, nil
 }
 
@@ -108,6 +126,7 @@ func (c *chromium) gone() bool {
 
 func (c *chromium) stop() error {
 	c.kill()
+	c.guard.Wait()
 	return c.profile.remove()
 }
 
@@ -147,56 +166,4 @@ func installHint() string {
 		"windows": "winget install Google.Chrome",
 	}[runtime.GOOS], "apt install chromium")
 	return fmt.Sprintf("install it (%s), or set URLTRACK_CHROMIUM to its path", command)
-}
-
-// A profile is a new folder for Chromium's files. It is locked while in use, so
-// that a later run can tell and remove one that a killed program left.
-type profile struct {
-	dir  string
-	lock *flock.Flock
-}
-
-const (
-	profilePattern = "urltrack-chromium-*"
-	lockName       = "urltrack.lock"
-)
-
-func newProfile() (*profile, error) {
-	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), profilePattern, lockName))
-	for _, path := range locks {
-		// A young one may be about to be locked.
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > startTimeout {
-			old := profile{filepath.Dir(path), flock.New(path)}
-			if abandoned, _ := old.lock.TryLock(); abandoned {
-				_ = old.remove() // it may be another user's
-			}
-		}
-	}
-	dir, err := os.MkdirTemp("", profilePattern)
-	if err != nil {
-		return nil, err
-	}
-	p := &profile{dir, flock.New(filepath.Join(dir, lockName))}
-	return p, p.lock.Lock()
-}
-
-// tempDir returns the folder for Chromium's temporary files, which it leaves
-// behind when it is killed. One is a socket, whose path must be short.
-func (p *profile) tempDir() string {
-	if len(p.dir) > 58 {
-		return "/tmp"
-	}
-	return p.dir
-}
-
-func (p *profile) remove() (err error) {
-	_ = p.lock.Close() // Windows removes no open file
-	// Chromium's helpers outlive it for a moment, and may still be writing.
-	for range 50 {
-		if err = os.RemoveAll(p.dir); err == nil || os.IsPermission(err) {
-			break
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-	return err
 }

@@ -17,10 +17,11 @@ const (
 	step = 250 * time.Millisecond
 
 	// When its budget is spent, a page may get more turns, of half of it each.
-	// The real wait before each is twice the last.
+	// Where it waits for work in real time, each wait is twice the last.
 	firstWait       = 10 * time.Millisecond
 	unfinishedTurns = 4 // while it is blank or says that it is loading
 	workingTurns    = 8 // while a worker, IndexedDB or the like is at work
+	drawingTurns    = 8 // after it was given a frame or pictures
 
 	// A script that posts itself messages without end must not stop the clock.
 	maxTasksPerInstant = 1000
@@ -42,37 +43,54 @@ func (l *load) settle() (*snapshot, error) {
 	if err := l.runClock(budget); err != nil {
 		return nil, err
 	}
-	for turn, unfinished := 0, 0; ; turn++ {
-		working, err := l.isWorking()
+	var drawing, working, unfinished int
+	for {
+		pending, err := l.pendingWork()
 		if err != nil {
 			return nil, err
 		}
-		if !working || turn >= workingTurns {
-			shot, err := l.snapshot()
-			if err != nil {
-				return nil, err
+		switch {
+		case (pending.Drew || len(pending.Pictures) > 0) && drawing < drawingTurns:
+			drawing++
+			err = l.loadPictures(pending.Pictures)
+		case pending.Working && working < workingTurns:
+			err = l.sleep(firstWait << working)
+			working++
+		default:
+			var shot *snapshot
+			if shot, err = l.snapshot(); err != nil || l.isFinal(shot) || unfinished == unfinishedTurns {
+				return shot, err
 			}
-			l.mu.Lock()
-			left := l.leftFor != ""
-			open := slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return !r.open })
-			l.mu.Unlock()
-			if left || !shot.Blank && !shot.Loading || unfinished == unfinishedTurns {
-				return shot, nil
-			}
-			// What was taken for a long poll may be the page's slow data.
-			if unfinished++; unfinished == 1 {
-				if err := l.await(open); err != nil {
-					return nil, err
-				}
-			}
+			err = l.waitForContent(unfinished)
+			unfinished++
 		}
-		if err := l.sleep(firstWait << min(turn, workingTurns-1)); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if err := l.runClock(budget / 2); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// isFinal reports whether there is nothing more to wait for on a page.
+func (l *load) isFinal(shot *snapshot) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.leftFor != "" || !shot.Blank && !shot.Loading
+}
+
+// waitForContent gives real time to a page that is blank or loading, before its next turn.
+func (l *load) waitForContent(turn int) error {
+	if turn == 0 { // what was taken for a long poll may be the page's slow data
+		l.mu.Lock()
+		open := slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return !r.open })
+		l.mu.Unlock()
+		if err := l.await(open); err != nil {
+			return err
+		}
+	}
+	return l.sleep(firstWait << turn)
 }
 
 // runClock moves the page's clock on by d. Chromium skips from timer to timer,

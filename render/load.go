@@ -95,7 +95,11 @@ func (l *load) run() (*snapshot, error) {
 	if opened.ErrorText != "" {
 		return nil, fmt.Errorf("the browser cannot open the page: %s", opened.ErrorText)
 	}
-	return l.settle()
+	shot, err := l.settle()
+	if err != nil {
+		return nil, err
+	}
+	return shot, l.checkMemory()
 }
 
 // result returns what Render does. A page that shows text is read, whatever is
@@ -163,7 +167,7 @@ func (l *load) onEvent(event any) {
 		l.noteTrouble(fmt.Errorf("%w: %s(%.100q)", ErrDialog, event.Type, event.Message))
 		go l.tab.dismissDialog()
 	case *inspector.EventTargetCrashed:
-		l.abort(fmt.Errorf("%w in this page's tab, perhaps for lack of memory", ErrCrashed))
+		l.abort(fmt.Errorf("%w in this page's tab, perhaps for taking over %d MiB of memory", ErrCrashed, maxScriptMiB))
 	}
 }
 
@@ -203,14 +207,23 @@ func (l *load) snapshot() (*snapshot, error) {
 	return shot, err
 }
 
-// isWorking reports whether the page has work under way that its clock does not wait for.
-func (l *load) isWorking() (bool, error) {
-	return evaluate[bool](l, 0, "window.__urltrackIsWorking?.() === true")
+// work is what a page has under way that its clock does not wait for.
+type work struct {
+	Working  bool     // in a worker, IndexedDB or the like
+	Drew     bool     // it has just been given a frame that it waited for
+	Pictures []string // that scripts wait for
+}
+
+// pendingWork asks prelude.js, which first lets the browser draw if the page waits for that.
+func (l *load) pendingWork() (work, error) {
+	return evaluate[work](l, 0, "window.__urltrack?.pendingWork().catch(() => ({})) ?? {}") // the page may have broken a built-in
 }
 
 // evaluate returns the value of a script. World 0 is the page's own.
 func evaluate[T any](l *load, world runtime.ExecutionContextID, script string) (value T, err error) {
-	answer, err := cdp.Call(l.ctx, l.tab.target, runtime.Evaluate, runtime.EvaluateParams{Expression: script, ContextID: world, ReturnByValue: new(true)})
+	answer, err := cdp.Call(l.ctx, l.tab.target, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: script, ContextID: world, ReturnByValue: new(true), AwaitPromise: new(true),
+	})
 	if err != nil {
 		return value, err
 	}

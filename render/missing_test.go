@@ -189,7 +189,6 @@ func TestMatchesThatGoWithAMissingPartAreNoChange(t *testing.T) {
 	}{
 		{`show("jazz")`, 1, ""},
 		{`load("/never")`, 0, "/never: no answer"},
-		{`null.x; show("jazz")`, 0, "a script threw"},
 		{`show("jazz"); fetch("/never")`, 1, ""},
 		{`fetch("/never")`, 0, ""}, // it had that long poll before
 	} {

@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -123,15 +122,7 @@ func serveWaysOut(t *testing.T, script string) *site {
 
 // withLoopbackWebRTC returns a Chromium whose WebRTC uses the loopback interface as it would any other.
 func withLoopbackWebRTC(t *testing.T) string {
-	if runtime.GOOS == "windows" {
-		t.Skip("skipped: needs a shell")
-	}
-	path := filepath.Join(t.TempDir(), "chromium")
-	script := fmt.Sprintf("#!/bin/sh\nexec %q --allow-loopback-in-peer-connection --use-fake-ui-for-media-stream \"$@\"\n", testbrowser.Path(t))
-	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return wrapper(t, "", "--allow-loopback-in-peer-connection --use-fake-ui-for-media-stream")
 }
 
 func TestBrowserHasNoNetworkOfItsOwn(t *testing.T) {

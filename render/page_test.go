@@ -72,6 +72,20 @@ func TestTextBeyondInnerText(t *testing.T) {
 	}
 }
 
+func TestCharsetIsTheSameAsWithoutRendering(t *testing.T) {
+	t.Parallel()
+	for _, page := range []string{
+		`<script charset=iso-8859-1></script><p>café`,
+		`<meta charset=iso-8859-1><p>café`,
+		"<meta charset=nonesuch><meta charset=iso-8859-15><p>caf\xe9",
+		"\xff\xfec\x00a\x00f\x00\xe9\x00",
+	} {
+		url := serve(t, files{"/": page}).URL
+		wantText(t, new(urltrack.Client), url, "café")
+		wantText(t, newClient(t, nil), url, "café")
+	}
+}
+
 func TestLinksOfARenderedPage(t *testing.T) {
 	s := serve(t, files{"/": `<nav style="display: none"><a href=/menu>Menu</a></nav><a id=old href=/old>Old</a><iframe src=/frame></iframe>
 		<script>old.href = "/new?a=1&b=2"; document.write('<a href="#/guide">Guide</a>')</script>`})

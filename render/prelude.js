@@ -1,5 +1,6 @@
 // This runs in each document before the page's own scripts.
 (() => {
+  const {Promise} = window; // some frameworks replace it
   if (window === top && location.protocol !== "about:") {
     // These outlast a page in its process, where a wipe from outside may come too late.
     window.name = "";
@@ -23,6 +24,7 @@
 
   // Frames and idle periods come in real time, so put them on the page's clock.
   const later = setTimeout.bind(window), cancel = clearTimeout.bind(window);
+  const nextFrame = requestAnimationFrame.bind(window);
   window.requestAnimationFrame = callback => later(() => callback(performance.now()), 16);
   window.requestIdleCallback = callback => later(() => {
     const end = Date.now() + 50;
@@ -62,7 +64,6 @@
     endedLate = false;
     return working;
   }
-  Object.defineProperty(window, "__urltrackIsWorking", {value: isWorking});
 
   // after shows each call of some methods to a function, with its result.
   function after(owner, names, see) {
@@ -96,23 +97,111 @@
     return answered(worker), worker;
   }});
 
-  // An observer is first called when the next frame is drawn.
-  for (const Observer of [IntersectionObserver, ResizeObserver]) {
-    const observe = Observer.prototype.observe;
-    let probe;
-    after(Observer.prototype, "observe", () => {
-      if (probe) return;
-      const end = begin();
-      probe = new Observer(() => { probe.disconnect(); probe = null; end(); });
-      observe.call(probe, document.documentElement);
+  // An observer is first called, and an animation's events are sent, when the next frame is drawn.
+  let wantsFrame = false;
+  for (const Observer of [IntersectionObserver, ResizeObserver]) after(Observer.prototype, "observe", () => { wantsFrame = true; });
+  async function draw() {
+    for (const _ of ["the frame", "the tasks that it queued"]) await new Promise(nextFrame);
+  }
+
+  // Animations advance only with frames, so each is finished when its time is up on the page's clock.
+  const roots = [document], timed = new WeakSet();
+  function finishInTime(animation) {
+    const {endTime, localTime} = animation.effect?.getComputedTiming() ?? {};
+    const left = (animation.playbackRate > 0 ? endTime - localTime : localTime) / Math.abs(animation.playbackRate);
+    if (timed.has(animation) || animation.playState !== "running" || !Number.isFinite(left)) return;
+    timed.add(animation);
+    later(() => {
+      timed.delete(animation);
+      if (animation.playState === "running") animation.finish();
+      wantsFrame = true;
+    }, Math.min(left, 2 ** 31 - 1));
+  }
+  after(Element.prototype, "animate", finishInTime);
+  const findAnimations = () => roots.forEach(root => root.getAnimations().forEach(finishInTime));
+  setInterval(findAnimations, 250);
+
+  // A view transition would wait for frames too, so its update is made without one.
+  if (document.startViewTransition) Document.prototype.startViewTransition = function (options) {
+    const update = typeof options === "function" ? options : options?.update;
+    const done = new Promise(later).then(() => update?.()).then(() => {});
+    return {updateCallbackDone: done, ready: done, finished: done, types: new Set(options?.types), skipTransition() {}};
+  };
+
+  // The browser loads no picture. Those that a script waits for are fetched by pictures.go.
+  const watched = new Set(), tried = new WeakMap();
+  const picture = HTMLImageElement.prototype;
+  picture.addEventListener = function (type, ...rest) {
+    if (type === "load" || type === "error") watched.add(this);
+    return EventTarget.prototype.addEventListener.call(this, type, ...rest);
+  };
+  for (const name of ["onload", "onerror"]) {
+    const {get, set} = Object.getOwnPropertyDescriptor(HTMLElement.prototype, name);
+    Object.defineProperty(picture, name, {configurable: true, get, set(handler) { watched.add(this); set.call(this, handler); }});
+  }
+  picture.decode = function () {
+    if (tried.get(this) === this.src && this.naturalWidth > 0) return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      this.addEventListener("load", () => resolve());
+      this.addEventListener("error", () => reject(new DOMException("The picture cannot be decoded.", "EncodingError")));
+    });
+  };
+  function isAwaited(image) {
+    const react = image[Object.keys(image).find(key => key.startsWith("__reactProps"))]; // it listens to every picture
+    const isFarBelow = image.loading === "lazy" && image.getBoundingClientRect().top > 2 * innerHeight;
+    return image.src && tried.get(image) !== image.src && (!react || react.onLoad || react.onError) && !isFarBelow;
+  }
+  let asked = [];
+  function awaitedPictures() {
+    for (const root of roots) root.querySelectorAll("img[onload], img[onerror]").forEach(image => watched.add(image));
+    asked = [...watched].filter(isAwaited);
+    return asked.map(image => tried.set(image, image.src).get(image));
+  }
+  function showPictures(sizes) {
+    asked.forEach((image, i) => {
+      const {width, height} = /^(data:image\/|blob:)/.test(image.src) ? {width: 1, height: 1} : sizes[i];
+      const values = {complete: true, naturalWidth: width, naturalHeight: height};
+      for (const name in values) Object.defineProperty(image, name, {configurable: true, value: values[name]});
+      image.dispatchEvent(new Event(width > 0 ? "load" : "error"));
     });
   }
 
+  async function pendingWork() {
+    const drew = wantsFrame;
+    wantsFrame = false;
+    if (drew) await draw();
+    return {drew, working: isWorking(), pictures: awaitedPictures()};
+  }
+  Object.defineProperty(window, "__urltrack", {value: {pendingWork, showPictures}});
+
   // The text in a closed shadow tree could not be read.
   const attachShadow = Element.prototype.attachShadow;
-  Element.prototype.attachShadow = function (options) { return attachShadow.call(this, {...options, mode: "open"}); };
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, {...options, mode: "open"});
+    roots.push(root);
+    return root;
+  };
 
   // These would have no network. Without them, a page does the work itself.
   delete window.SharedWorker;
-  if (window.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = () => new Promise(() => {});
+
+  // A service worker is never run. If its script is there, it seems to be, and controls no page.
+  if (window.ServiceWorkerContainer) {
+    const ready = Promise.withResolvers(), fetch = window.fetch.bind(window);
+    Object.defineProperty(ServiceWorkerContainer.prototype, "ready", {get: () => ready.promise});
+    ServiceWorkerContainer.prototype.register = async (url, options) => {
+      const scriptURL = new URL(url, document.baseURI).href;
+      if (!(await fetch(scriptURL)).ok) throw new TypeError("Failed to register a ServiceWorker");
+      const registration = Object.assign(new EventTarget(), {
+        scope: options?.scope ? new URL(options.scope, document.baseURI).href : new URL(".", scriptURL).href,
+        active: Object.assign(new EventTarget(), {scriptURL, state: "activated", postMessage() {}}),
+        installing: null,
+        waiting: null,
+        update: async () => registration,
+        unregister: async () => true,
+      });
+      ready.resolve(registration);
+      return registration;
+    };
+  }
 })();

@@ -45,11 +45,12 @@ func TestBadPageFailsAlone(t *testing.T) {
 		"/promises":   app(`(function again() { Promise.resolve().then(again) })()`),
 		"/alert":      app(`alert("Hello")`),
 		"/memory":     app(`const all = []; for (;;) all.push(new Array(2 ** 24).fill(1.5))`),
+		"/arrays":     app(`show("jazz"); window.all = [1, 2, 3, 4, 5].map(() => new Uint8Array(2 ** 29))`),
 		"/leaving":    app(`show("jazz"); onpagehide = () => alert("Stay"); onbeforeunload = e => e.preventDefault()`),
 	})
 	browser := &render.Browser{Tabs: 1, Timeout: time.Minute}
 	client := newClient(t, browser)
-	for path, want := range map[string]error{"/alert": render.ErrDialog, "/memory": render.ErrCrashed} {
+	for path, want := range map[string]error{"/alert": render.ErrDialog, "/memory": render.ErrCrashed, "/arrays": render.ErrCrashed} {
 		wantError(t, client, s.URL+path, want, "rendering: ")
 		wantText(t, client, s.URL+"/good", "jazz")
 	}
@@ -146,14 +147,33 @@ func TestCancelAndClose(t *testing.T) {
 	}
 }
 
-// shortTempDir is short enough for the path of Chromium's socket.
+// shortTempDir is short enough for the path of Chromium's socket, and open to the user that it runs as.
 func shortTempDir(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "r")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
+	if err := os.Chmod(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
 	return dir
+}
+
+// wrapper returns a script that runs some lines, and then Chromium with more flags.
+func wrapper(t *testing.T, lines, flags string) string {
+	if runtime.GOOS == "windows" {
+		t.Skip("skipped: needs a shell")
+	}
+	path := filepath.Join(shortTempDir(t), "chromium")
+	script := fmt.Sprintf("#!/bin/sh\n%s\nexec %q %s \"$@\"\n", lines, testbrowser.Path(t), flags)
+	// A file that this process had open for writing could be busy in another test's child.
+	write := exec.Command("sh", "-c", `cat >"$0" && chmod 755 "$0"`, path)
+	write.Stdin = strings.NewReader(script)
+	if err := write.Run(); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 const childVariable = "URLTRACK_TEST_RENDER_URL"

@@ -51,6 +51,12 @@ type Browser struct {
 	// or else Chromium, Chrome or Edge on the PATH or in its usual place.
 	Path string
 
+	// NoSandbox runs Chromium without its sandbox and as the program's own user, as
+	// does the variable URLTRACK_NO_SANDBOX=1. A hostile page that breaks into Chromium
+	// can then do all that the program can. By default Chromium runs in its sandbox,
+	// as the user nobody if the program is root, and fails where no sandbox can start.
+	NoSandbox bool
+
 	// Tabs is how many pages are rendered at a time. The default is 4.
 	Tabs int
 
@@ -172,7 +178,7 @@ func (b *Browser) running(ctx context.Context) (*chromium, *tab, error) {
 	}
 	if b.chromium == nil || b.chromium.gone() {
 		_ = b.stop() // a profile that is left is removed by a later start
-		c, err := startChromium(ctx, b.Path)
+		c, err := startChromium(ctx, b.Path, b.NoSandbox)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -32,10 +31,11 @@ const (
 	script     = transport.ScriptRequest
 	styleSheet = transport.StyleRequest
 	data       = transport.DataRequest
+	picture    = transport.PictureRequest
 )
 
-// kinds lists the requests that are made. Pictures, media, fonts, frames,
-// beacons and prefetches add nothing to a page's text or links.
+// kinds lists the browser's requests that are made. Media, fonts, frames, beacons and
+// prefetches add nothing to a page's text or links. For pictures, see pictures.go.
 var kinds = map[network.ResourceType]string{
 	network.ResourceTypeScript:      script,
 	network.ResourceTypeStylesheet:  styleSheet,
@@ -58,11 +58,12 @@ type request struct {
 	done   chan struct{}
 
 	// load.mu guards the rest.
-	open    bool
-	overdue bool          // it has been open for longer than LongPoll
-	skipped bool          // by Browser.Skip
-	givenUp chan struct{} // closed, and replaced, when it is taken for a long poll
-	err     error
+	open     bool
+	overdue  bool          // it has been open for longer than LongPoll
+	timedOut bool          // as a long poll, which the page still waits for
+	skipped  bool          // by Browser.Skip
+	givenUp  chan struct{} // closed, and replaced, when it is taken for a long poll
+	err      error
 }
 
 func (r *request) endpoint() string {
@@ -85,7 +86,7 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 	case isDocument:
 		l.leftFor = cmp.Or(l.leftFor, asked.URL+asked.URLFragment)
 	case kind == "" || !weburl.IsWeb(asked.URL) || l.leftFor != "" && l.leftFor != l.page.URL:
-	case len(l.requests) == maxRequests:
+	case len(l.requests) >= maxRequests:
 		l.noteTrouble(fmt.Errorf("the page makes more than %d requests", maxRequests))
 		l.unanswered = true
 		return
@@ -102,16 +103,44 @@ func (l *load) intercept(paused *fetch.EventRequestPaused) {
 			l.unanswered = true
 			return
 		}
-		ctx, cancel := context.WithCancel(l.ctx)
-		r := &request{
-			id: paused.NetworkID, url: weburl.Redact(asked.URL), key: key, kind: kind,
-			cancel: cancel, done: make(chan struct{}), open: true, givenUp: make(chan struct{}),
-		}
-		l.requests = append(l.requests, r)
-		l.handlers.Go(func() { l.forward(ctx, r, paused, body) })
+		r := &request{id: paused.NetworkID, url: weburl.Redact(asked.URL), key: key, kind: kind}
+		l.start(r, func(ctx context.Context) { l.forward(ctx, r, paused, body) })
 		return
 	}
 	go l.tab.refuse(paused.RequestID)
+}
+
+// start records a request as open, and has send make it. The caller holds l.mu.
+func (l *load) start(r *request, send func(context.Context)) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	r.cancel, r.done, r.givenUp, r.open = cancel, make(chan struct{}), make(chan struct{}), true
+	l.requests = append(l.requests, r)
+	l.handlers.Go(func() {
+		defer close(r.done)
+		defer cancel()
+		send(ctx)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		r.open = l.ended || r.timedOut // these never got their answer
+	})
+}
+
+// skips reports whether Browser.Skip spares a request, and records that.
+func (l *load) skips(r *request) bool {
+	skipped := l.browser.Skip != nil && l.browser.Skip(r.url)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r.skipped = skipped
+	return skipped
+}
+
+// noteFailure records why a request failed, unless the page or the end of the load dropped it.
+func (l *load) noteFailure(ctx context.Context, r *request, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil && ctx.Err() == nil {
+		r.err = err
+	}
 }
 
 func kindOf(paused *fetch.EventRequestPaused) string {
@@ -132,10 +161,11 @@ func (l *load) servePage(id fetch.RequestID) {
 	if header == nil {
 		header = http.Header{}
 	}
-	// As without rendering, a page that names no type or charset is HTML in UTF-8, if it can be.
-	contentType, body := cmp.Or(header.Get("Content-Type"), "text/html"), l.page.Body
-	if !strings.Contains(strings.ToLower(contentType+string(body[:min(len(body), 1024)])), "charset") && utf8.Valid(body) {
-		contentType += "; charset=utf-8"
+	// The browser is told the charset that the page has without rendering. If there is none, it may know better.
+	contentType, body := header.Get("Content-Type"), l.page.Body
+	source := htmlscan.Read(body, contentType)
+	if contentType = cmp.Or(htmlscan.MediaType(contentType), "text/html"); !source.Unnamed {
+		contentType += "; charset=" + source.Charset
 	}
 	header.Set("Content-Type", contentType)
 	header.Del("Content-Disposition")
@@ -147,24 +177,14 @@ func (l *load) servePage(id fetch.RequestID) {
 
 // forward has the Client send a request, and gives the browser the answer.
 func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventRequestPaused, body []byte) {
-	isLongPoll := false
-	defer func() {
-		l.mu.Lock()
-		r.open = r.open && (l.ended || isLongPoll) // one that the end of the load cut short stays open
-		l.mu.Unlock()
-		r.cancel()
-		close(r.done)
-	}()
-	if skip := l.browser.Skip; skip != nil && skip(r.url) {
-		l.mu.Lock()
-		r.skipped = true
-		l.mu.Unlock()
+	if l.skips(r) {
 		l.tab.refuse(paused.RequestID)
 		return
 	}
 	resp, err := l.send(ctx, r, paused.Request, body)
 	l.mu.Lock()
-	isLongPoll = r.overdue && errors.Is(err, context.DeadlineExceeded)
+	isLongPoll := r.overdue && errors.Is(err, context.DeadlineExceeded)
+	r.timedOut = isLongPoll
 	l.mu.Unlock()
 	if isLongPoll { // the page goes on waiting, as it would in any browser
 		l.giveUp([]*request{r})
@@ -178,11 +198,7 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 	case r.kind == script && resp.Status == http.StatusOK && isPage(resp.Header, resp.Body):
 		problem = errors.New("the server sent an HTML page in its place")
 	}
-	if problem != nil && ctx.Err() == nil {
-		l.mu.Lock()
-		r.err = problem
-		l.mu.Unlock()
-	}
+	l.noteFailure(ctx, r, problem)
 	if err != nil || l.fulfill(paused.RequestID, resp.Status, resp.Header, resp.Body) != nil {
 		_ = call(l.ctx, l.tab, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonFailed}) // the page may have dropped it
 	}

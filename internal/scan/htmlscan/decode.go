@@ -3,6 +3,8 @@ package htmlscan
 import (
 	"bytes"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +20,7 @@ const (
 // A Source is a body in UTF-8.
 type Source struct {
 	Text    []byte // without a byte-order mark; part of the body itself if that is UTF-8
+	Charset string // the name of the one that it was decoded from
 	Unnamed bool   // the body is not UTF-8 and names no charset, so Text may be garbled
 
 	contentType string
@@ -32,11 +35,11 @@ func Decode(body []byte, contentType string) []byte { return Read(body, contentT
 func Read(body []byte, contentType string) Source {
 	s, isUTF8 := Source{Text: body, contentType: contentType}, utf8.Valid(body)
 	name, isCertain := "", false
-	if mayHaveMark := len(body) > 0 && body[0] >= byteOrderMark[0]; mayHaveMark || strings.Contains(contentType, "=") {
-		_, name, isCertain = charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], contentType)
+	if label, mayHaveMark := charsetParameter(contentType), len(body) > 0 && body[0] >= byteOrderMark[0]; mayHaveMark || label != "" {
+		_, name, isCertain = charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], "text/html; charset="+strconv.Quote(label))
 	}
 	if !isCertain {
-		_, name = charset.Lookup(declaredCharset(body, contentType, isUTF8))
+		name = declaredCharset(body, contentType, isUTF8)
 		s.Unnamed = name == "" && !isUTF8
 		// Old templates say Latin-1 or UTF-16 over text that is in UTF-8.
 		if isUTF8 && (name == "" || name == "windows-1252") || strings.HasPrefix(name, "utf-16") {
@@ -46,6 +49,7 @@ func Read(body []byte, contentType string) Source {
 		}
 	}
 	own, _ := charset.Lookup(name)
+	s.Charset = name
 	if !isUTF8 || name != "utf-8" {
 		s.Text, _ = own.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
 	}
@@ -56,33 +60,55 @@ func Read(body []byte, contentType string) Source {
 	return s
 }
 
-var charsetLabel = regexp.MustCompile(`(?i)(?:charset|encoding)\s*=[\s"']*([\w:.-]+)`)
+var (
+	parameter    = regexp.MustCompile(`;[ \t]*([^;=]*)(?:=(?:"((?:\\.|[^"\\])*)[^;]*|([^;,]*)))?`)
+	contentLabel = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))`)
+	xmlLabel     = regexp.MustCompile(`^<\?xml[^>]*encoding\s*=\s*["']([^"'>]*)`)
+)
 
-// declaredCharset returns the charset in a <meta> or an XML declaration, or "".
-// Browsers honour a <meta> anywhere, while package charset reads only a kilobyte.
+// charsetParameter returns the charset in a Content-Type, or "". Browsers pass
+// over a faulty parameter, while package charset then reads none.
+func charsetParameter(contentType string) string {
+	for _, m := range parameter.FindAllStringSubmatch(contentType, -1) {
+		if value := m[2] + m[3]; strings.EqualFold(m[1], "charset") && value != "" {
+			return strings.ReplaceAll(value, `\`, "")
+		}
+	}
+	return ""
+}
+
+// declaredCharset returns the first known charset in a <meta> or an XML declaration,
+// or "". Browsers honour a <meta> anywhere, while package charset reads only a kilobyte.
 func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 	if isUTF8 {
 		body = body[:min(len(body), headSize)]
 	}
 	for w := (walker{src: body}); IsHTML(contentType) && w.next(); {
-		if string(w.name) != "meta" {
+		if string(w.name) != "meta" || w.closing {
 			continue
 		}
-		if label := w.attr("charset"); label != nil {
-			return string(label)
+		label := w.attr("charset")
+		if label == nil && equalFold(w.attr("http-equiv"), "content-type") {
+			label = labelIn(w.attr("content"), contentLabel)
 		}
-		if equalFold(w.attr("http-equiv"), "content-type") {
-			if label := charsetLabel.FindSubmatch(w.attr("content")); label != nil {
-				return string(label[1])
-			}
+		if _, name := charset.Lookup(string(label)); name == "x-user-defined" {
+			return "windows-1252" // as the HTML standard has it
+		} else if name != "" {
+			return name
 		}
 	}
-	if bytes.HasPrefix(body, []byte("<?xml")) {
-		if label := charsetLabel.FindSubmatch(body[:indexFrom(body, 0, '>')]); label != nil {
-			return string(label[1])
-		}
-	} else if !strings.HasSuffix(MediaType(contentType), "json") {
-		return ""
+	if _, name := charset.Lookup(string(labelIn(body, xmlLabel))); name != "" {
+		return name
 	}
-	return "utf-8" // the default of XML and JSON
+	if bytes.HasPrefix(body, []byte("<?xml")) || strings.HasSuffix(MediaType(contentType), "json") {
+		return "utf-8" // the default of XML and JSON
+	}
+	return ""
+}
+
+func labelIn(text []byte, pattern *regexp.Regexp) []byte {
+	if m := pattern.FindSubmatch(text); m != nil {
+		return slices.Concat(m[1:]...)
+	}
+	return nil
 }

@@ -5,18 +5,39 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/urltrack/urltrack/internal/testkit/testprog"
+	"github.com/urltrack/urltrack/render"
 )
 
-// Path returns the path of Chromium: URLTRACK_CHROMIUM, or chromium on the PATH.
-// Where it is missing, the test is skipped as by testprog.Need.
+// Path returns the path of Chromium, for a test that renders: URLTRACK_CHROMIUM, or
+// chromium on the PATH. Where it is missing, the test is skipped as by testprog.Need.
+// Where its sandbox cannot start, Path sets URLTRACK_NO_SANDBOX, as a user would.
 func Path(t testing.TB) string {
 	t.Helper()
+	path := find(t)
+	trySandbox.Do(func() {
+		browser := &render.Browser{Path: path}
+		defer browser.Close()
+		if browser.Start(context.Background()) != nil {
+			os.Setenv("URLTRACK_NO_SANDBOX", "1")
+		}
+	})
+	return path
+}
+
+var trySandbox sync.Once
+
+func find(t testing.TB) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped: needs Chromium")
+	}
 	if path := os.Getenv("URLTRACK_CHROMIUM"); path != "" {
 		return path
 	}
@@ -29,7 +50,7 @@ func Path(t testing.TB) string {
 func New(t testing.TB, more ...chromedp.ExecAllocatorOption) context.Context {
 	t.Helper()
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(Path(t)),
+		chromedp.ExecPath(find(t)),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),

@@ -21,16 +21,17 @@ type RenderFunc func(ctx context.Context, page *Response, network *PageNetwork) 
 
 // A RequestError is urltrack.RequestError: a request of a rendered page that failed.
 type RequestError struct {
-	Kind string // "script", "style sheet" or "data request"
+	Kind string // "script", "style sheet", "picture" or "data request"
 	URL  string
 	Err  error
 }
 
 // The kinds of a RequestError.
 const (
-	ScriptRequest = "script"
-	StyleRequest  = "style sheet"
-	DataRequest   = "data request" // by fetch, XMLHttpRequest or EventSource
+	ScriptRequest  = "script"
+	StyleRequest   = "style sheet"
+	PictureRequest = "picture"      // that a script waits for
+	DataRequest    = "data request" // by fetch, XMLHttpRequest or EventSource
 )
 
 func (e *RequestError) Error() string { return fmt.Sprintf("%s %s: %v", e.Kind, e.URL, e.Err) }
