@@ -22,6 +22,7 @@ func counter(t *testing.T, terms ...string) urltrack.Counter {
 }
 
 func TestCrawlSeesTheRenderedSite(t *testing.T) {
+	t.Parallel()
 	outside := serve(t, nil)
 	s := serve(t, files{
 		"/": `<link rel=stylesheet href=/app.css><body><script src=/app.js></script>`,
@@ -73,6 +74,7 @@ func TestCrawlSeesTheRenderedSite(t *testing.T) {
 }
 
 func TestFetcherSeesNewDataBehindAnUnchangedPage(t *testing.T) {
+	t.Parallel()
 	var data atomic.Value
 	s := serve(t, nil)
 	s.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
@@ -117,6 +119,7 @@ func TestFetcherSeesNewDataBehindAnUnchangedPage(t *testing.T) {
 }
 
 func TestRootDoesNotPayForRendering(t *testing.T) {
+	t.Parallel()
 	out, err := exec.Command("go", "list", "-deps", "github.com/urltrack/urltrack").Output()
 	if err != nil {
 		t.Fatal(err)

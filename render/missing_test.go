@@ -69,6 +69,7 @@ func TestOnlyABlankPageFails(t *testing.T) {
 		"dialog":            {app(`confirm("Sure?") && show("blues")`), "", `dialog: confirm("Sure?")`},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			var head string
 			if name == "content policy" {
 				head = `<meta http-equiv=content-security-policy content="script-src 'none'">`

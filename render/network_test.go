@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -90,6 +91,7 @@ var waysOut = []struct {
 	{"style sheet", `add('<link rel=stylesheet href="http://ADDR/">')`, true},
 	{"font", `add('<style>@font-face { font-family: f; src: url(http://ADDR/) }</style><p style="font-family: f">a')`, true},
 	{"picture", `add('<img src="http://ADDR/">')`, true},
+	{"awaited picture", `Object.assign(new Image(), {onerror() {}, src: "http://ADDR/"})`, true},
 	{"video", `add('<video autoplay src="http://ADDR/"></video>')`, true},
 	{"object", `add('<object data="http://ADDR/"></object>')`, true},
 	{"frame", `add('<iframe src="http://ADDR/"></iframe>')`, true},
@@ -126,28 +128,39 @@ func withLoopbackWebRTC(t *testing.T) string {
 }
 
 func TestBrowserHasNoNetworkOfItsOwn(t *testing.T) {
-	client := newClient(t, &render.Browser{Path: withLoopbackWebRTC(t), Tabs: 8, Timeout: time.Minute})
-	wires := make([]*tripwire, len(waysOut))
+	t.Parallel()
+	client := newClient(t, &render.Browser{Path: withLoopbackWebRTC(t), Tabs: 2, Timeout: time.Minute})
+	wires := map[string]*tripwire{}
+	// One page tries all the ways but those that might end it, or keep others from being tried.
+	scripts := map[string]string{}
+	for _, way := range waysOut {
+		wires[way.name] = newTripwire(t, "127.0.0.2")
+		page := "the rest"
+		if slices.Contains([]string{"link to a new tab", "download", "form", "navigation"}, way.name) {
+			page = way.name
+		}
+		scripts[page] += fmt.Sprintf("try { %s } catch {}\n", strings.ReplaceAll(way.script, "ADDR", wires[way.name].addr))
+	}
 	var pages sync.WaitGroup
-	for i, way := range waysOut {
-		wires[i] = newTripwire(t, "127.0.0.2")
-		s := serveWaysOut(t, strings.ReplaceAll(way.script, "ADDR", wires[i].addr))
+	for name, script := range scripts {
+		s := serveWaysOut(t, script+`fetch("/tried")`)
 		pages.Go(func() {
 			_, err := client.Get(t.Context(), s.URL)
-			if s.count("/slow") == 0 && way.name != "navigation" && way.name != "form" {
-				t.Errorf("%s: the script did not run: %v", way.name, err)
+			if s.count("/tried") == 0 && name != "navigation" && name != "form" {
+				t.Errorf("%s: the script did not run: %v", name, err)
 			}
 		})
 	}
 	pages.Wait()
-	for i, way := range waysOut {
-		if n := wires[i].hits.Load(); n > 0 {
-			t.Errorf("%s reached 127.0.0.2 %d times", way.name, n)
+	for name, wire := range wires {
+		if n := wire.hits.Load(); n > 0 {
+			t.Errorf("%s reached 127.0.0.2 %d times", name, n)
 		}
 	}
 }
 
 func TestWaysOutWorkInAnOrdinaryBrowser(t *testing.T) {
+	t.Parallel()
 	ctx := testbrowser.New(t, chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2"),
 		chromedp.ExecPath(withLoopbackWebRTC(t)), chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns"))
 	wires := map[string]*tripwire{}
@@ -173,6 +186,7 @@ func TestWaysOutWorkInAnOrdinaryBrowser(t *testing.T) {
 }
 
 func TestAddressRuleHoldsForScripts(t *testing.T) {
+	t.Parallel()
 	wire := newTripwire(t, "127.0.0.2")
 	s := serve(t, files{"/": app(`fetch("http://` + wire.addr + `/data").catch(() => show("jazz"))`)})
 	page := wantText(t, newClient(t, nil), s.URL, "jazz")
@@ -200,6 +214,7 @@ func TestNoLocalFileAndNoDownload(t *testing.T) {
 }
 
 func TestWhatAddsNoTextIsNotRequested(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{"/": `<link rel=icon href=/icon><link rel=prefetch href=/next><link rel=manifest href=/manifest>
 		<link rel=preload as=image href=/preload><link rel=preload as=font crossorigin href=/font>
 		<style>@font-face { font-family: f; src: url(/font) } p { font-family: f; background: url(/background) }</style>
@@ -215,6 +230,7 @@ func TestWhatAddsNoTextIsNotRequested(t *testing.T) {
 }
 
 func TestRequestsCarryTheClientsHeadersAndCookies(t *testing.T) {
+	t.Parallel()
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Access-Control-Allow-Headers", "*")
@@ -263,6 +279,7 @@ func TestLimitsForEachHostHold(t *testing.T) {
 }
 
 func TestHTTPS(t *testing.T) {
+	t.Parallel()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/" {
 			w.Header().Set("Set-Cookie", "__Host-a=1; Path=/; Secure")

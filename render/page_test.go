@@ -19,6 +19,7 @@ import (
 
 // The text of each page must be the one that an ordinary Chromium gives as innerText.
 func TestTextIsWhatChromiumShows(t *testing.T) {
+	t.Parallel()
 	client, ordinary := newClient(t, nil), testbrowser.New(t)
 	for name, page := range map[string]string{
 		"hidden by a class":  `<link rel=stylesheet href=/style.css><p>a <b class=gone>b <i>c</i></b> d`,
@@ -58,6 +59,7 @@ func TestTextIsWhatChromiumShows(t *testing.T) {
 
 // innerText leaves out some of what a reader sees or can unfold.
 func TestTextBeyondInnerText(t *testing.T) {
+	t.Parallel()
 	client := newClient(t, nil)
 	for page, want := range map[string]string{
 		`<x-card id=c><b slot=s>b</b><i slot=none>x</i></x-card><script>c.attachShadow({mode: "open"}).innerHTML = "a <slot name=s>y</slot> c"</script>`: "a b c",
@@ -87,6 +89,7 @@ func TestCharsetIsTheSameAsWithoutRendering(t *testing.T) {
 }
 
 func TestLinksOfARenderedPage(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{"/": `<nav style="display: none"><a href=/menu>Menu</a></nav><a id=old href=/old>Old</a><iframe src=/frame></iframe>
 		<script>old.href = "/new?a=1&b=2"; document.write('<a href="#/guide">Guide</a>')</script>`})
 	page := wantText(t, newClient(t, nil), s.URL, "Old Guide")
@@ -96,6 +99,7 @@ func TestLinksOfARenderedPage(t *testing.T) {
 }
 
 func TestRoutesAndScriptedRedirects(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{
 		"/":          app(`show("at " + location.hash)`),
 		"/leave":     app(`location.replace("/#/landed")`),
@@ -135,6 +139,7 @@ func TestRoutesAndScriptedRedirects(t *testing.T) {
 }
 
 func TestEachPageStartsFresh(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{"/": app(`
 		show(JSON.stringify([localStorage.a, sessionStorage.a, document.cookie, window.name, window.kept]));
 		const store = () => { localStorage.a = sessionStorage.a = window.name = window.kept = "1"; document.cookie = "a=1" };
@@ -182,6 +187,7 @@ func TestTabGoesFromSiteToSite(t *testing.T) {
 }
 
 func TestRenderedPageIsHeldToMaxBodyBytes(t *testing.T) {
+	t.Parallel()
 	client := newClient(t, nil)
 	client.MaxBodyBytes = 10_000
 	wantError(t, client, serve(t, files{"/": app(`show("jazz ".repeat(5000))`)}).URL, urltrack.ErrTooLarge, "once rendered")

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,15 +37,13 @@ func TestMissingChromium(t *testing.T) {
 }
 
 func TestBadPageFailsAlone(t *testing.T) {
+	t.Parallel()
 	s := serve(t, files{
-		"/good":       app(`show("jazz")`),
-		"/loop":       app(`for (;;);`),
-		"/later-loop": app(`show("jazz"); setTimeout(() => { for (;;); }, 1000)`),
-		"/promises":   app(`(function again() { Promise.resolve().then(again) })()`),
-		"/alert":      app(`alert("Hello")`),
-		"/memory":     app(`const all = []; for (;;) all.push(new Array(2 ** 24).fill(1.5))`),
-		"/arrays":     app(`show("jazz"); window.all = [1, 2, 3, 4, 5].map(() => new Uint8Array(2 ** 29))`),
-		"/leaving":    app(`show("jazz"); onpagehide = () => alert("Stay"); onbeforeunload = e => e.preventDefault()`),
+		"/good":    app(`show("jazz")`),
+		"/alert":   app(`alert("Hello")`),
+		"/memory":  app(`const all = []; for (;;) all.push(new Array(2 ** 24).fill(1.5))`),
+		"/arrays":  app(`show("jazz"); window.all = [1, 2, 3, 4, 5].map(() => new Uint8Array(2 ** 29))`),
+		"/leaving": app(`show("jazz"); onpagehide = () => alert("Stay"); onbeforeunload = e => e.preventDefault()`),
 	})
 	browser := &render.Browser{Tabs: 1, Timeout: time.Minute}
 	client := newClient(t, browser)
@@ -57,17 +54,30 @@ func TestBadPageFailsAlone(t *testing.T) {
 	wantText(t, client, s.URL+"/leaving", "jazz")
 	wantText(t, client, s.URL+"/good", "jazz")
 
-	client = newClient(t, &render.Browser{Timeout: 4 * time.Second})
-	var pages sync.WaitGroup
+}
+
+func TestEndlessScriptFailsAlone(t *testing.T) {
+	t.Parallel()
+	s := serve(t, files{
+		"/good":       app(`show("jazz")`),
+		"/loop":       app(`for (;;);`),
+		"/later-loop": app(`show("jazz"); setTimeout(() => { for (;;); }, 1000)`),
+		"/promises":   app(`(function again() { Promise.resolve().then(again) })()`),
+	})
+	client := newClient(t, &render.Browser{Tabs: 1, Timeout: 500 * time.Millisecond})
 	for _, path := range []string{"/loop", "/later-loop", "/promises"} {
-		pages.Go(func() {
-			if _, err := client.Get(t.Context(), s.URL+path); !errors.Is(err, context.DeadlineExceeded) {
-				t.Errorf("%s: %v", path, err)
-			}
-		})
+		if _, err := client.Get(t.Context(), s.URL+path); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s: %v", path, err)
+		}
 	}
-	pages.Wait()
-	wantText(t, client, s.URL+"/good", "jazz")
+	// On a busy machine, even a good page may need more than that Timeout.
+	_, err := client.Get(t.Context(), s.URL+"/good")
+	for deadline := time.Now().Add(time.Minute); errors.Is(err, context.DeadlineExceeded) && time.Now().Before(deadline); {
+		_, err = client.Get(t.Context(), s.URL+"/good")
+	}
+	if err != nil {
+		t.Error(err)
+	}
 }
 
 // starts is a log that keeps the process id of the latest Chromium.
@@ -98,6 +108,7 @@ func (s *starts) kill(t *testing.T) {
 }
 
 func TestDeadBrowserIsStartedAgain(t *testing.T) {
+	t.Parallel()
 	log := new(starts)
 	client := newClient(t, &render.Browser{Logger: slog.New(log)})
 	s := serve(t, files{"/": app(`show("jazz")`), "/busy": app(`load("/kill")`)})

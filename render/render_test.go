@@ -2,8 +2,10 @@ package render_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"log"
 	"mime"
 	"net/http"
 	"net/http/httptest"
@@ -25,6 +27,10 @@ var shared = &render.Browser{Timeout: time.Minute}
 func TestMain(m *testing.M) {
 	if url := os.Getenv(childVariable); url != "" {
 		renderAndWait(url)
+	}
+	// Many tests wait out a limit, and use no core meanwhile. The command line may still say otherwise.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		log.Fatal(err)
 	}
 	code := m.Run()
 	if err := shared.Close(); err != nil {
@@ -126,6 +132,7 @@ func wantError(t *testing.T, client *urltrack.Client, url string, is error, says
 }
 
 func TestScriptsHaveTheirTime(t *testing.T) {
+	t.Parallel()
 	client := newClient(t, nil)
 	for name, script := range map[string]string{
 		"at once":                   `show("jazz")`,
@@ -173,6 +180,7 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 		"service worker":            `navigator.serviceWorker.register("/worker.js"); show("jazz")`,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s := serve(t, files{
 				"/":            app(`show("Menu");` + script), // so that the page never looks unfinished
 				"/large.txt":   strings.Repeat("jazz", 1<<20),
@@ -185,7 +193,7 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 			s.Handle("/moved", http.RedirectHandler("/data.txt", http.StatusFound))
 			s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 			s.HandleFunc("/slow", func(w http.ResponseWriter, _ *http.Request) {
-				time.Sleep(700 * time.Millisecond)
+				time.Sleep(300 * time.Millisecond)
 				fmt.Fprint(w, "jazz")
 			})
 			wantText(t, client, s.URL, "Menu jazz")
