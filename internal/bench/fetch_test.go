@@ -4,6 +4,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -211,9 +212,10 @@ func BenchmarkBatchAlone(b *testing.B) {
 }
 
 // BenchmarkFetcherCommand is the whole command with its reports: a first run, and
-// a second in the same folder, to which every page answers 304.
+// a second in the same folder, to which every page answers 304. URLTRACK_FETCHER
+// may name another build of it.
 func BenchmarkFetcherCommand(b *testing.B) {
-	fetcher := example(b, "fetcher")
+	fetcher := cmp.Or(os.Getenv("URLTRACK_FETCHER"), example(b, "fetcher"))
 	for _, size := range []struct{ sites, terms int }{{5, 5}, {1000, 20}, {1000, 100}, {1000, 1000}, {10_000, 100}} {
 		b.Run(fmt.Sprintf("%d-sites-%d-terms", size.sites, size.terms), func(b *testing.B) {
 			pages, dir := docPages(b, size.sites), b.TempDir()
@@ -225,13 +227,34 @@ func BenchmarkFetcherCommand(b *testing.B) {
 				}
 			}
 			for _, name := range []string{"first", "again"} {
+				before := filesIn(filepath.Join(dir, "out"))
 				c := run(b, fetcher, "-batches", "1", "-o", filepath.Join(dir, "out"), filepath.Join(dir, "conf"))
+				b.ReportMetric(float64(writtenSince(before, filesIn(filepath.Join(dir, "out"))))/1e6, name+"-written-MB")
 				b.ReportMetric(c.wall.Seconds(), name+"-s")
 				b.ReportMetric(c.cpu.Seconds(), name+"-cpu-s")
 				b.ReportMetric(c.residentMB, name+"-MB")
 			}
 		})
 	}
+}
+
+func filesIn(dir string) map[string]fs.FileInfo {
+	files := map[string]fs.FileInfo{}
+	entries, _ := os.ReadDir(dir) // it may not be there yet
+	for _, entry := range entries {
+		files[entry.Name()] = must(entry.Info())
+	}
+	return files
+}
+
+// writtenSince returns the bytes of the files that are new or replaced, and of what was appended to the others.
+func writtenSince(before, after map[string]fs.FileInfo) (n int64) {
+	for name, info := range after {
+		if n += info.Size(); os.SameFile(before[name], info) {
+			n -= before[name].Size()
+		}
+	}
+	return n
 }
 
 // BenchmarkReportHistory saves 210 batches of 1,000 sites by 100 terms. In each,

@@ -27,7 +27,7 @@ const (
 	// and this many sites, so that a browser lays out only the tables in view.
 	termsPerTable, sitesPerTable = 10, 250
 	// The widths, in digits, of a table's columns of counts: at most, and at most beside each other on a phone.
-	tableWidth, narrowWidth = 84, 36
+	tableWidth, narrowWidth = 92, 36
 	// A report with more counts than this is large. It starts with its sites folded,
 	// and has matched text only for the counts that changed.
 	maxUnfoldedCounts = 1000
@@ -146,7 +146,7 @@ func partOf(what string, part span, all int) string {
 func columnWidth(term string) int {
 	width := 6
 	for word := range strings.FieldsSeq(term) {
-		width = max(width, min(utf8.RuneCountInString(word), 24)+3)
+		width = max(width, min(utf8.RuneCountInString(word), 24)+2)
 	}
 	return width
 }
