@@ -3,5 +3,6 @@
 //   - testweb serves small sites.
 //   - testbrowser finds a Chromium that reaches only loopback.
 //   - testpage drives one of our pages in it.
+//   - testguide runs the commands that a guide shows.
 //   - testprog finds outside programs.
 package testkit

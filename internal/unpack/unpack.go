@@ -1,5 +1,3 @@
-// Package unpack finds the text and the links in a file: it sees through
-// compression, archives, mail and documents, which it knows by their content.
 package unpack
 
 import (

@@ -134,6 +134,25 @@ func Start(t *testing.T, machine, command string, args ...string) *Process {
 	return p
 }
 
+// Shell runs a script that may use the example commands and sqlite3, and returns its standard output.
+func Shell(t *testing.T, dir, script string) string {
+	t.Helper()
+	if _, err := exec.LookPath("sqlite3"); err != nil && os.Getenv("URLTRACK_NEED_PROGRAMS") == "" {
+		t.Skip("skipped: sqlite3 is not installed")
+	}
+	if out, err := build(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, append(os.Environ(), "PATH="+programs+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, &stderr)
+	}
+	return string(out)
+}
+
 // Kill ends the process as kill -9 does.
 func (p *Process) Kill() {
 	_ = p.Process.Kill()

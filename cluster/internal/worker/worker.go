@@ -5,6 +5,10 @@
 // River hands the jobs out. A task is deleted in the transaction that saves its
 // outcome, and a job is complete when all of its own are. If a job ends in any
 // other way, or its worker dies, the tasks that are left go into a new one.
+//
+// Only River's public API and its driver interface are used. One of our workers leads
+// River, unless another application shares it. A dead worker's jobs are cancelled,
+// so that their tasks need not wait the hour that River's rescuer takes.
 package worker
 
 import (

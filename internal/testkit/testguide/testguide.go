@@ -1,0 +1,51 @@
+// Package testguide runs the commands that a guide shows, so that they stay true.
+package testguide
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/urltrack/urltrack/internal/testkit/testprog"
+)
+
+var consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+
+// Run runs with bash each "$ " line of the guide's console blocks, and checks that it
+// prints the lines below it. The guide is named from the top of the repository.
+// The commands run in a new folder with a copy of testdata, and find the named examples on their PATH.
+func Run(t *testing.T, guide string, examples ...string) {
+	t.Helper()
+	testprog.Need(t, "bash")
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, programs, dir := filepath.Dir(strings.TrimSpace(string(module))), t.TempDir(), t.TempDir()
+	for _, example := range examples {
+		if out, err := exec.Command("go", "-C", root, "build", "-o", programs, "./examples/"+example).CombinedOutput(); err != nil {
+			t.Fatalf("building %s: %v\n%s", example, err, out)
+		}
+	}
+	if err := os.CopyFS(filepath.Join(dir, "testdata"), os.DirFS(filepath.Join(root, "testdata"))); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(root, guide))
+	blocks := consoleBlock.FindAllStringSubmatch(string(text), -1)
+	if len(blocks) == 0 {
+		t.Fatalf("%s has no console block: %v", guide, err)
+	}
+	for _, block := range blocks {
+		for _, step := range strings.Split("\n"+block[1], "\n$ ")[1:] {
+			command, want, _ := strings.Cut(step, "\n")
+			cmd := exec.CommandContext(t.Context(), "bash", "-c", command)
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "LC_ALL=C", "PATH="+programs+string(filepath.ListSeparator)+os.Getenv("PATH"))
+			if got, _ := cmd.CombinedOutput(); strings.TrimRight(string(got), "\n") != strings.TrimRight(want, "\n") { // a guide shows failures too
+				t.Errorf("%s: %s printed:\n%s\nwant:\n%s", guide, command, got, want)
+			}
+		}
+	}
+}
