@@ -27,8 +27,10 @@ require (
 	github.com/richardlehane/mscfb v1.0.10
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/schollz/progressbar/v3 v3.19.1
+	github.com/tdewolff/parse/v2 v2.25.0
 	github.com/theory/jsonpath v0.20.0
 	github.com/ulikunitz/xz v0.5.18
+	github.com/yuin/goldmark v1.8.7
 	go.uber.org/goleak v1.3.0
 	golang.org/x/net v0.65.0
 	golang.org/x/sync v0.25.0

@@ -2,10 +2,15 @@ package urltrack
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +22,7 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/markdown"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/web/failure"
+	"github.com/urltrack/urltrack/internal/web/htmlform"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -50,6 +56,23 @@ type Client struct {
 	// Header holds extra headers by "host" or "host:port", so that a credential
 	// goes to one site and no other. By default there are none.
 	Header map[string]http.Header
+
+	// Jar keeps cookies across calls, as a login needs. By default each crawl or
+	// request has a jar of its own.
+	Jar http.CookieJar
+
+	// CacheDir is a folder in which pages are kept, so that a later request asks only
+	// whether one has changed. The server is always asked, and no page is shared between
+	// credentials. An outside link that Crawler.Check found sound is trusted for a day.
+	// The files are private, and may be deleted at any time. By default nothing is kept.
+	CacheDir string
+
+	// Mount answers the URLs under each key, such as "https://example.com/docs/", from
+	// files, as a static server would. Letter case must match, and no symbolic link
+	// leads outside. A crawl that starts at a mounted folder takes in every HTML and
+	// Markdown file below it, but for dot folders and node_modules, and sends the
+	// real host nothing. By default every URL is the network's.
+	Mount map[string]fs.FS
 
 	// Timeout limits a request with its redirects, retries and body. Time spent
 	// waiting for a turn does not count. The default is 30 seconds.
@@ -185,13 +208,47 @@ func (c *Client) Get(ctx context.Context, url string) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := c.transport().Visit(url).Get(ctx, transport.Request{URL: url, Render: true})
+	return getPage(ctx, c.transport().Visit(url), transport.Request{URL: url, Render: true})
+}
+
+// Submit sends a form on a page as a browser would, with its hidden fields and
+// defaults, and returns the page that it leads to. The form is the first match of a
+// CSS selector. Values replace the fields of their names: an empty list unticks a box,
+// and a button's name and value press that button in place of the first.
+//
+// A POST is never retried. To stay signed in afterwards, set Jar. A wrong password
+// often gives the form again and no error, so look at the page.
+func (c *Client) Submit(ctx context.Context, page *Page, form string, values url.Values) (*Page, error) {
+	if page == nil {
+		return nil, errors.New("there is no page to submit a form on")
+	}
+	address, err := weburl.Parse(page.URL)
+	if err = cmp.Or(err, CheckSelector(form)); err != nil {
+		return nil, err
+	}
+	found := page.Select(form)
+	first := slices.IndexFunc(found, func(e Element) bool { return e.Node().Data == "form" })
+	if first < 0 {
+		return nil, failure.NoElement.Mark(fmt.Errorf("%s has no <form> that matches %q", weburl.Redact(address), form))
+	}
+	request, err := htmlform.Form{
+		Element: found[first].inner, PageURL: address,
+		Charset: htmlscan.Read(page.Body, page.contentType()).Charset(),
+	}.Request(values)
+	if err != nil {
+		return nil, fmt.Errorf("the form %q on %s: %w", form, weburl.Redact(address), err)
+	}
+	return getPage(ctx, c.transport().Resume(page.origin, address), request)
+}
+
+func getPage(ctx context.Context, visit *transport.Visit, request transport.Request) (*Page, error) {
+	resp, err := visit.Get(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Release()
 	page := newPage(resp)
-	page.Body = bytes.Clone(page.Body) // the pooled buffer may be far larger
+	page.Body, page.origin = bytes.Clone(page.Body), visit // the pooled buffer may be far larger
 	return page, nil
 }
 
@@ -204,7 +261,7 @@ func (c *Client) Clone() *Client {
 	return &Client{
 		Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header, Timeout: c.Timeout,
 		MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay, Limiter: c.Limiter, Reach: c.Reach,
-		Render: c.Render, Logger: c.Logger,
+		Render: c.Render, Logger: c.Logger, Jar: c.Jar, CacheDir: c.CacheDir, Mount: c.Mount,
 	}
 }
 
@@ -223,7 +280,7 @@ func (c *Client) transport() *transport.Client {
 			Transport: c.Transport, Wrap: c.Wrap, UserAgent: c.UserAgent, Header: c.Header,
 			Timeout: c.Timeout, MaxBodyBytes: c.MaxBodyBytes, PerHost: c.PerHost, Delay: c.Delay,
 			Reach: transport.Reach(c.Reach), Limiter: c.Limiter, Render: renderFunc(c.Render), Logger: c.Logger,
-			StatusError: newStatusError,
+			Jar: c.Jar, CacheDir: c.CacheDir, Mount: c.Mount, StatusError: newStatusError,
 		})
 	})
 	return c.shared
@@ -254,6 +311,9 @@ type Page struct {
 	Header http.Header
 	Body   []byte // decompressed, and in the page's own charset
 
+	// Unchanged says that Body came from Client.CacheDir, as the server answered 304.
+	Unchanged bool
+
 	// Rendered says that Body is the page as its scripts left it, by Client.Render.
 	Rendered bool
 
@@ -270,10 +330,14 @@ type Page struct {
 	findings *pagetext.Findings             // where a TermCounter notes its matches for a Result; may be nil
 	resolve  func(base, href string) string // gives a Link its URL, or "" to leave it out; nil for the usual way
 	parsed   htmltree.Cache
+	origin   *transport.Visit // of Get or Submit, for a form to be sent with its cookies; may be nil
 }
 
 func newPage(resp *transport.Response) *Page {
-	return &Page{URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body, Rendered: resp.Rendered, Missing: resp.Missing}
+	return &Page{
+		URL: resp.URL, Status: resp.Status, Header: resp.Header, Body: resp.Body,
+		Unchanged: resp.Unchanged && !resp.Rendered, Rendered: resp.Rendered, Missing: resp.Missing,
+	}
 }
 
 // Title returns the title of an HTML page, or "".
@@ -304,7 +368,8 @@ type Link struct {
 }
 
 // Anchors returns the links of an HTML page in document order, repeats included.
-// The URL of a link to a page of the same crawl is that of its [PageNode].
+// The URL of a link to a page of the same crawl is that of its [PageNode] or, if the
+// link redirects, among its RedirectedFrom.
 func (p *Page) Anchors() []Link {
 	if !htmlscan.IsHTML(p.contentType()) {
 		return nil

@@ -52,9 +52,11 @@ require (
 	github.com/schollz/progressbar/v3 v3.19.1 // indirect
 	github.com/spf13/afero v1.16.1 // indirect
 	github.com/stangelandcl/ppmd v0.1.1 // indirect
+	github.com/tdewolff/parse/v2 v2.25.0 // indirect
 	github.com/temoto/robotstxt v1.1.2 // indirect
 	github.com/theory/jsonpath v0.20.0 // indirect
 	github.com/ulikunitz/xz v0.5.18 // indirect
+	github.com/yuin/goldmark v1.8.7 // indirect
 	go4.org v0.0.0-20261028031214-ed6929a230fe // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.49.0 // indirect

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/urltrack/urltrack/internal/crawl/trap"
+	"github.com/urltrack/urltrack/internal/scan/cssscan"
 )
 
 // An Outline is what a page says about itself and where it leads. Its byte
@@ -23,7 +24,9 @@ type Outline struct {
 	// These are filled only if Want asks for them.
 	Actions   [][]byte // the links, kept out of Links, that are marked as not for robots or not for GET
 	Resources [][]byte // the URLs of pictures, scripts, style sheets and the like, unresolved
+	Related   [][]byte // those of the <link> tags that name something without loading it, such as the next page
 	Anchors   [][]byte // what a fragment can name
+	Lines     Lines
 
 	Want Extras
 }
@@ -31,24 +34,43 @@ type Outline struct {
 // Extras are the parts of an Outline that cost time and are seldom needed.
 type Extras struct {
 	Actions   bool
-	Resources bool // and Anchors
+	Resources bool // and Related and Anchors
+	Lines     bool
 }
 
 // A Meta is a <meta name content> tag.
 type Meta struct{ Name, Content []byte }
 
+// Reset empties o, and keeps its memory.
+func (o *Outline) Reset() {
+	*o = Outline{
+		Links: o.Links[:0], Metas: o.Metas[:0], Actions: o.Actions[:0], Resources: o.Resources[:0], Related: o.Related[:0],
+		Anchors: o.Anchors[:0], Lines: Lines{Links: o.Lines.Links[:0], Resources: o.Lines.Resources[:0]}, Want: o.Want,
+	}
+}
+
+// ScanCSS fills o with the Resources of a style sheet.
+func (o *Outline) ScanCSS(body []byte, contentType string) {
+	o.Reset()
+	counter := LineCounter{Text: Decode(body, contentType)}
+	for url, offset := range cssscan.URLs(counter.Text) {
+		o.Resources, o.Lines.Resources = append(o.Resources, url), append(o.Lines.Resources, counter.At(offset))
+	}
+}
+
 // Scan fills o from a page, reusing its memory. A page that is not HTML leaves it empty.
 func (o *Outline) Scan(body []byte, contentType string) {
-	*o = Outline{Links: o.Links[:0], Metas: o.Metas[:0], Actions: o.Actions[:0], Resources: o.Resources[:0], Anchors: o.Anchors[:0], Want: o.Want}
+	o.Reset()
 	if !IsHTML(contentType) {
 		return
 	}
 	w := newWalker(body, contentType)
-	for titled := false; o.next(w); {
+	counter := LineCounter{Text: w.src}
+	for titled, noted := false, 0; o.next(w); {
 		if w.closing || w.templates > 0 || len(w.name) == 0 {
 			continue
 		}
-		if o.Want.Resources && len(w.attrs) > 0 {
+		if o.Want.Resources && (len(w.attrs) > 0 || len(w.content) > 0) {
 			o.addResources(w)
 		}
 		if string(w.name) == "a" {
@@ -75,9 +97,13 @@ func (o *Outline) Scan(body []byte, contentType string) {
 				}
 			}
 		}
+		if o.Want.Lines && len(o.Links)+len(o.Actions)+len(o.Resources)+len(o.Related) > noted {
+			o.noteLines(w, &counter)
+			noted = len(o.Links) + len(o.Actions) + len(o.Resources) + len(o.Related)
+		}
 	}
 	if w.charset != nil {
-		for _, refs := range [][][]byte{o.Links, o.Actions, o.Resources} {
+		for _, refs := range [][][]byte{o.Links, o.Actions, o.Resources, o.Related} {
 			for i, ref := range refs {
 				refs[i] = encodeQuery(ref, w.charset)
 			}

@@ -1,6 +1,12 @@
 package htmlscan
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/urltrack/urltrack/internal/scan/cssscan"
+)
 
 // addResources takes in the current tag's anchors, and the URLs of what it loads.
 func (o *Outline) addResources(w *walker) {
@@ -26,14 +32,39 @@ func (o *Outline) addResources(w *walker) {
 		}
 	case "image", "use":
 		ref = w.href()
+	case "meta":
+		if name := cmp.Or(string(w.attr("property")), string(w.attr("name"))); slices.Contains(previewTags, name) {
+			ref = w.attr("content")
+		}
+	case "style":
+		o.addStyle(w.content)
 	case "link":
-		// Nothing follows one without a rel. Of these, two name only a host, and two take only POST.
-		if w.attr("rel") != nil && !w.hasRel("preconnect", "dns-prefetch", "pingback", "webmention") {
+		switch {
+		case w.hasRel("stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload"):
 			ref = w.attr("href")
 			o.addSrcset(w.attr("imagesrcset"))
+		// Nothing follows one without a rel. Of these, two name only a host, and two take only POST.
+		case w.attr("rel") != nil && !w.hasRel("preconnect", "dns-prefetch", "pingback", "webmention"):
+			o.Related = appendNonEmpty(o.Related, w.attr("href"))
 		}
 	}
 	o.Resources = appendNonEmpty(o.Resources, ref)
+	if bytes.IndexByte(w.attrs, '(') >= 0 {
+		o.addStyle(w.attr("style"))
+	}
+}
+
+// previewTags name the picture that other sites show with a link to the page.
+var previewTags = []string{"og:image", "og:image:url", "og:image:secure_url", "twitter:image"}
+
+func (o *Outline) addStyle(sheet []byte) {
+	for url, offset := range cssscan.URLs(sheet) {
+		// If it stands in the page as it is, that part is taken, so that its line is known.
+		if i := bytes.Index(sheet[offset:], url); i >= 0 {
+			url = sheet[offset+i:][:len(url)]
+		}
+		o.Resources = append(o.Resources, url)
+	}
 }
 
 // addSrcset takes in a list such as "a.png 1x, b,c.png 2x", whose URLs may hold commas.

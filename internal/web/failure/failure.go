@@ -3,6 +3,7 @@
 package failure
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -73,20 +74,23 @@ func (f Failure) Err(newStatusError func(status int) error) error {
 const refusedOnWindows = syscall.Errno(10061)
 
 func networkKind(err error) Kind {
+	op, _ := errors.AsType[*net.OpError](err)
+	if op != nil && op.Op == "proxyconnect" {
+		return Proxy
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return NoSuchHost
 		}
 		return Lookup
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return certificateKind(err)
+	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return certificateKind(unverified)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return NotHTTPS
 	}
 	timed, _ := errors.AsType[net.Error](err)
-	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), timed != nil && timed.Timeout():
 		return Timeout
@@ -100,12 +104,16 @@ func networkKind(err error) Kind {
 	return Other
 }
 
-func certificateKind(err error) Kind {
+func certificateKind(err *tls.CertificateVerificationError) Kind {
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return CertificateExpired
 	}
 	if _, ok := errors.AsType[x509.HostnameError](err); ok {
 		return CertificateName
+	}
+	_, unknownIssuer := errors.AsType[x509.UnknownAuthorityError](err)
+	if sent := err.UnverifiedCertificates; unknownIssuer && len(sent) == 1 && !bytes.Equal(sent[0].RawIssuer, sent[0].RawSubject) {
+		return CertificateIncomplete
 	}
 	return CertificateUntrusted
 }

@@ -6,30 +6,35 @@ type Kind string
 
 // The kinds of a request that got no answer.
 const (
-	InvalidURL           Kind = "invalid_url"
-	PrivateAddress       Kind = "private_address"
-	NoSuchHost           Kind = "no_such_host"
-	Lookup               Kind = "lookup"
-	Refused              Kind = "refused"
-	Unreachable          Kind = "unreachable"
-	Timeout              Kind = "timeout"
-	HungUp               Kind = "hung_up"
-	NotHTTPS             Kind = "not_https"
-	NotHTTP              Kind = "not_http"
-	CertificateExpired   Kind = "certificate_expired"
-	CertificateName      Kind = "certificate_name"
-	CertificateUntrusted Kind = "certificate_untrusted"
+	InvalidURL            Kind = "invalid_url"
+	PrivateAddress        Kind = "private_address"
+	NoSuchHost            Kind = "no_such_host"
+	Lookup                Kind = "lookup"
+	Refused               Kind = "refused"
+	Unreachable           Kind = "unreachable"
+	Timeout               Kind = "timeout"
+	HungUp                Kind = "hung_up"
+	NotHTTPS              Kind = "not_https"
+	NotHTTP               Kind = "not_http"
+	CertificateExpired    Kind = "certificate_expired"
+	CertificateName       Kind = "certificate_name"
+	CertificateUntrusted  Kind = "certificate_untrusted"
+	CertificateIncomplete Kind = "certificate_incomplete" // a browser would fetch the intermediate
+	Proxy                 Kind = "proxy"
 )
 
 // The kinds of an answer that is not the page.
 const (
-	Status      Kind = "status"
-	Unavailable Kind = "unavailable" // 429 or 503, for as long as it was tried
-	Redirects   Kind = "redirects"
-	TooLarge    Kind = "too_large"
-	Disallowed  Kind = "disallowed"
-	RobotsFile  Kind = "robots_file" // robots.txt gave a server error
-	NoFragment  Kind = "no_fragment"
+	Status        Kind = "status"
+	Unavailable   Kind = "unavailable" // 429 or 503, for as long as it was tried
+	Redirects     Kind = "redirects"
+	TooLarge      Kind = "too_large"
+	Disallowed    Kind = "disallowed"
+	RobotsFile    Kind = "robots_file" // robots.txt gave a server error
+	NoFragment    Kind = "no_fragment"
+	Action        Kind = "action"         // not requested, as it might change something
+	OutsideFolder Kind = "outside_folder" // not requested, as a folder stands in for its site
+	NotChecked    Kind = "not_checked"    // a link that the crawl did not get to
 )
 
 // The kinds of a page that arrived, and could not be read or counted.
@@ -57,6 +62,8 @@ var messages = map[Kind]string{
 	Redirects:      "redirect loop, or more than 10 redirects",
 	TooLarge:       "body too large",
 	Disallowed:     "forbidden by robots.txt",
+	Action:         "not requested, as it might log out or change something",
+	OutsideFolder:  "it leads outside the folder",
 	NoFragment:     "the page has no such fragment",
 
 	Render:        "rendering",
@@ -83,7 +90,8 @@ func (k Kind) Error() string {
 // not, the page is there, or may be.
 func (k Kind) IsBroken() bool {
 	switch k {
-	case Unavailable, RobotsFile, PrivateAddress, Disallowed, TooLarge, Counter:
+	case Unavailable, RobotsFile, PrivateAddress, Proxy, CertificateIncomplete, TooLarge, Counter,
+		Disallowed, Action, OutsideFolder, NotChecked:
 		return false
 	}
 	return true

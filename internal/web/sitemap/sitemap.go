@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -32,11 +33,13 @@ var ErrNotSitemap = errors.New("it is not a sitemap")
 type File struct {
 	URLs    []string // as written
 	IsIndex bool     // they are sitemaps, not pages
+	Entries int      // how many it has, with a URL or without
 	IsCut   bool     // there were more than MaxURLs
 }
 
 var (
 	startsWithURL = regexp.MustCompile(`(?i)^https?://`)
+	xmlVersion    = regexp.MustCompile(`^<\?xml\s+version\s*=\s*["'](1\.[1-9])`)
 	rootElement   = regexp.MustCompile(`<(urlset|sitemapindex)[\s>]`)
 )
 
@@ -46,11 +49,9 @@ func HasRootElement(body []byte) bool { return rootElement.Match(body[:min(len(b
 
 // Parse reads a sitemap. A damaged one gives no URLs.
 func Parse(body []byte) (File, error) {
-	if bytes.HasPrefix(body, []byte("\x1f\x8b")) {
-		unzip, err := gzip.NewReader(bytes.NewReader(body))
-		if err == nil {
-			body, err = io.ReadAll(io.LimitReader(unzip, MaxBytes+1))
-		}
+	if isGzip(body) {
+		var err error
+		body, err = gunzip(body)
 		if err != nil {
 			return File{}, fmt.Errorf("it is damaged: %w", err)
 		}
@@ -75,6 +76,24 @@ func Parse(body []byte) (File, error) {
 	return file, nil
 }
 
+// gunzip unpacks up to a byte more than MaxBytes, and ignores what follows the compressed data.
+func gunzip(packed []byte) ([]byte, error) {
+	var plain bytes.Buffer
+	var member gzip.Reader
+	for rest := bytes.NewReader(packed); isGzip(packed[len(packed)-rest.Len():]) && plain.Len() <= MaxBytes; {
+		if err := member.Reset(rest); err != nil {
+			return nil, err
+		}
+		member.Multistream(false)
+		if _, err := plain.ReadFrom(io.LimitReader(&member, int64(MaxBytes+1-plain.Len()))); err != nil {
+			return nil, err
+		}
+	}
+	return plain.Bytes(), nil
+}
+
+func isGzip(body []byte) bool { return bytes.HasPrefix(body, []byte("\x1f\x8b")) }
+
 func (f *File) add(url string) {
 	if url = strings.TrimSpace(url); url == "" {
 		return
@@ -92,6 +111,9 @@ var formats = map[string]format{ // by root element
 }
 
 func parseXML(body []byte) (file File, err error) {
+	if m := xmlVersion.FindSubmatchIndex(body); m != nil { // encoding/xml refuses 1.1, which differs in nothing that matters here
+		body = slices.Concat(body[:m[2]], []byte("1.0"), body[m[3]:])
+	}
 	decoder := xml.NewDecoder(bytes.NewReader(body))
 	decoder.Strict = false // many leave "&" unescaped
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
@@ -120,6 +142,9 @@ func parseXML(body []byte) (file File, err error) {
 					return File{}, fmt.Errorf("it is damaged: %w", err)
 				}
 				continue
+			}
+			if t.Name.Local == f.entry {
+				file.Entries++
 			}
 			if open = append(open, t.Name); len(open) > maxNesting {
 				return File{}, ErrNotSitemap

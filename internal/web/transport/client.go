@@ -4,6 +4,7 @@ package transport
 
 import (
 	"cmp"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -34,6 +35,8 @@ type Config struct {
 	Wrap         func(http.RoundTripper) http.RoundTripper
 	UserAgent    string
 	Header       map[string]http.Header
+	CacheDir     string
+	Mount        map[string]fs.FS
 	Jar          http.CookieJar
 	Timeout      time.Duration
 	MaxBodyBytes int64
@@ -53,7 +56,8 @@ type Client struct {
 	Config // with the defaults filled in; not to be changed
 
 	pacers   *lru.Cache[string, *pacer]
-	router   *router
+	source   *source
+	cache    *diskCache // nil without a CacheDir
 	wrapped  http.RoundTripper
 	inFlight atomic.Int64
 }
@@ -75,10 +79,13 @@ func New(config Config) *Client {
 		c.Limiter = &memoryLimiter{hosts: map[string]*hostQueue{}}
 	}
 	c.pacers, _ = lru.New[string, *pacer](maxPacedHosts) // fails only for a size below 1
-	c.router = newRouter(c.Config)
-	c.wrapped = c.router
+	if c.CacheDir != "" {
+		c.cache = &diskCache{client: c, dir: c.CacheDir}
+	}
+	c.source = newSource(c)
+	c.wrapped = c.source
 	if c.Wrap != nil {
-		c.wrapped = c.Wrap(c.router)
+		c.wrapped = c.Wrap(c.source)
 	}
 	return c
 }
@@ -100,4 +107,4 @@ func (c *Client) CloseIdle() {
 }
 
 // CloseIdleConnections closes the connections that carry no request now.
-func (c *Client) CloseIdleConnections() { c.router.closeIdle() }
+func (c *Client) CloseIdleConnections() { c.source.closeIdle() }

@@ -32,20 +32,6 @@ type cookies struct {
 	httpOnly map[string]bool // for each name that a site has set, whether it is kept from scripts
 }
 
-// header returns the Cookie header for a URL.
-func (c *cookies) header(u *url.URL) string {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	if c.jar == nil {
-		return ""
-	}
-	var pairs []string
-	for _, cookie := range c.jar.Cookies(u) {
-		pairs = append(pairs, pairOf(cookie))
-	}
-	return strings.Join(pairs, "; ")
-}
-
 // pairOf returns a cookie as it is sent. Cookie.String would alter some that
 // browsers send back as they came, such as b={"ok":1}.
 func pairOf(cookie *http.Cookie) string {
@@ -172,8 +158,10 @@ func (v *Visit) HasCookies() bool {
 	return v.cookies.stored != nil
 }
 
-// Cookies returns the Cookie header that the visit would send to a URL.
-func (v *Visit) Cookies(u string) string { return v.cookies.header(weburl.Std(u)) }
+// Cookies returns, as a Cookie header, those for a URL that sites have set during the visit.
+func (v *Visit) Cookies(u string) string {
+	return v.cookies.addTo(&http.Request{URL: weburl.Std(u), Header: http.Header{}})
+}
 
 // AdoptCookies takes over, for a URL's whole host, those of another visit's
 // Cookies whose names this one has never been given.

@@ -25,8 +25,9 @@ type exchange struct {
 	clock clock
 
 	// Of the present URL:
-	faults   int // network errors, 502s and 504s
-	refusals refusals
+	faults    int // network errors, 502s and 504s
+	refusals  refusals
+	unchanged bool
 }
 
 // A clock holds a request to its timeout. It runs only while the request is on the wire.
@@ -105,7 +106,7 @@ func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start
 	x.clock.stop()
 	switch {
 	case err != nil && x.clock.left <= 0:
-		return backoff.Permanent(fmt.Errorf("timed out after %v: %w", c.Timeout, context.DeadlineExceeded))
+		return backoff.Permanent(fmt.Errorf("timed out after %v: %w", x.Timeout, context.DeadlineExceeded))
 	case errors.Is(err, failure.PrivateAddress): // the address itself is not for strangers to learn
 		return backoff.Permanent(fmt.Errorf("%s is %w", host, failure.PrivateAddress))
 	case err != nil:
@@ -118,7 +119,7 @@ func hostOf(url string) string { return weburl.Split(url).Host }
 
 func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, error) {
 	u := weburl.Std(x.URL)
-	req, built := x.newRequest(ctx, u, &x.Request)
+	req, built := x.newRequest(ctx, u)
 	answer, err := x.client.wrapped.RoundTrip(req)
 	if err != nil {
 		return nil, plainError(err)
@@ -132,7 +133,7 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 	}
 	x.cookies.keep(u, answer.Header["Set-Cookie"])
 
-	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header}
+	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header, Unchanged: x.unchanged}
 	if resp.Header == nil {
 		resp.Header = http.Header{}
 	}
@@ -146,7 +147,7 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 		}
 	}
 	// Letting a short body run out is cheaper than a new connection.
-	if answer.ContentLength <= maxDrain && (answer.ContentLength > 0 || !resp.Refused) {
+	if !answer.Close && answer.ContentLength <= maxDrain && (answer.ContentLength > 0 || !resp.Refused) {
 		defer time.AfterFunc(maxDrainTime, abort).Stop()
 		_, _ = io.CopyN(io.Discard, answer.Body, maxDrain+1)
 	}
@@ -184,7 +185,11 @@ func classify(err error) error {
 	switch failure.Of(err).Cause {
 	case failure.NotHTTPS:
 		return backoff.Permanent(fmt.Errorf("the server does not speak https; try http: %w", err))
-	case failure.NoSuchHost, failure.TooLarge, failure.CertificateExpired, failure.CertificateName, failure.CertificateUntrusted:
+	case failure.CertificateIncomplete:
+		return backoff.Permanent(fmt.Errorf("the server sends no intermediate certificate, and urltrack does not fetch one; "+
+			"or else its issuer is a private CA: %w", err))
+	case failure.NoSuchHost, failure.TooLarge, failure.Proxy, failure.Status, failure.Unreadable, failure.OutsideFolder,
+		failure.CertificateExpired, failure.CertificateName, failure.CertificateUntrusted:
 		return backoff.Permanent(err)
 	}
 	if errors.Is(err, errEncoding) {

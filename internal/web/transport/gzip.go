@@ -34,7 +34,7 @@ func (z *gzipReader) Read(p []byte) (int, error) {
 	switch {
 	case string(next) == magic:
 		return n, z.nextMember()
-	case err == nil:
+	case err == nil, errors.Is(err, io.ErrUnexpectedEOF): // Content-Length is wrong, as the checksum has shown the body whole
 		return n, io.EOF
 	}
 	return n, err

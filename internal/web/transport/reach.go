@@ -2,6 +2,8 @@ package transport
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -65,6 +67,9 @@ func (v *Visit) trusts(ctx context.Context, host string) bool {
 			return true
 		}
 	}
+	if v.MountOf(v.named.String()) != nil { // then no host was named
+		return false
+	}
 	own, _ := lookup(ctx, v.hostname) // a host that cannot be found has no addresses
 	return len(own) > 0 && !slices.ContainsFunc(own, isPublic) && (!isAddress || slices.Contains(own, addr))
 }
@@ -79,8 +84,10 @@ func lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 
 // A route travels in a request's context, through the caller's wrapper, to the router.
 type route struct {
-	visit   *Visit
-	trusted bool
+	visit     *Visit
+	trusted   bool
+	built     asBuilt
+	unchanged *bool // set if the answer is the cache's
 }
 
 type (
@@ -103,12 +110,19 @@ const (
 	maxHeader    = 1 << 20
 )
 
-func newRouter(c Config) *router {
+func newRouter(c Config, http2 bool) *router {
 	t := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	if c.Transport != nil {
 		t = c.Transport.Clone()
 	}
-	t.ForceAttemptHTTP2 = true
+	t.ForceAttemptHTTP2, t.TLSClientConfig = http2, browserTLS(t.TLSClientConfig, http2)
+	if !http2 {
+		t.TLSNextProto, t.Protocols = nil, new(http.Protocols)
+		t.Protocols.SetHTTP1(true)
+	}
+	if t.OnProxyConnectResponse == nil {
+		t.OnProxyConnectResponse = checkTunnel
+	}
 	t.DisableCompression = true // readBody does it, with pooled readers
 	setDefault(&t.MaxIdleConnsPerHost, c.PerHost)
 	setDefault(&t.MaxIdleConns, max(maxIdleConns, c.PerHost))
@@ -209,12 +223,24 @@ func (r *router) throughProxy(req *http.Request, trusted bool) (*http.Response, 
 	}
 	addrs, err := lookup(req.Context(), req.URL.Hostname())
 	if err != nil {
-		return nil, err
+		return nil, failure.Proxy.Mark(fmt.Errorf("%w; if only the proxy can look up names, lift the address rule "+
+			"(-allow-private, ALLOW_PRIVATE or ReachAny)", err))
 	}
 	if slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return !isPublic(addr) }) {
 		return nil, failure.PrivateAddress
 	}
 	return r.proxied.RoundTrip(req)
+}
+
+// checkTunnel names the refusal of a proxy, which says nothing of the site behind it.
+func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {
+	switch answer.StatusCode {
+	case http.StatusOK:
+		return nil
+	case http.StatusProxyAuthRequired:
+		return failure.Proxy.Mark(errors.New("the proxy wants a password (HTTP 407): put it in the URL in HTTPS_PROXY"))
+	}
+	return failure.Proxy.Mark(fmt.Errorf("the proxy would not connect (HTTP %d): check its rules, or NO_PROXY", answer.StatusCode))
 }
 
 func (r *router) closeIdle() {

@@ -56,7 +56,7 @@ func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start
 	if !isBusy(resp.Status) {
 		return nil
 	}
-	pause := retryAfter(resp.Header)
+	pause := RetryAfter(resp.Header)
 	if pause <= 0 {
 		return nil
 	}
@@ -110,8 +110,8 @@ func IsHostPaused(err error) bool {
 	return !tried && errors.Is(err, failure.Unavailable)
 }
 
-// retryAfter reads Retry-After as seconds or as a date on the server's own clock.
-func retryAfter(header http.Header) time.Duration {
+// RetryAfter reads Retry-After as seconds or as a date on the server's own clock.
+func RetryAfter(header http.Header) time.Duration {
 	value := strings.TrimSpace(header.Get("Retry-After"))
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 		return time.Duration(seconds) * time.Second

@@ -69,7 +69,7 @@ func TestRetryAfter(t *testing.T) {
 		"": 0, "soon": 0, "-1": 0, "7": 7 * time.Second, "99999999999999999999": (1<<32 - 1) * time.Second,
 		"Sun, 06 Nov 1994 08:49:37 GMT": 37 * time.Second,
 	} {
-		if got := retryAfter(http.Header{"Retry-After": {value}, "Date": {"Sun, 06 Nov 1994 08:49:00 GMT"}}); got != want {
+		if got := RetryAfter(http.Header{"Retry-After": {value}, "Date": {"Sun, 06 Nov 1994 08:49:00 GMT"}}); got != want {
 			t.Errorf("Retry-After: %s is %v, want %v", value, got, want)
 		}
 	}

@@ -33,6 +33,8 @@ type Visit struct {
 	hostname string
 	peer     atomic.Pointer[netip.Addr] // where the named host answered, unless through a proxy
 	signedIn atomic.Bool
+	mounts   []*Mount
+	err      error // of a Config that cannot be used
 	cookies  cookies
 	files    sharedFiles // of rendered pages
 }
@@ -41,18 +43,28 @@ type Visit struct {
 func (c *Client) Visit(named string) *Visit {
 	v := &Visit{client: c, named: weburl.Split(named), hostname: weburl.Std(named).Hostname()}
 	v.cookies.jar = c.Jar
+	v.mounts, v.err = newMounts(c.Mount)
 	return v
+}
+
+// Resume returns an earlier visit if that is of this Client, or else a new one to a URL.
+func (c *Client) Resume(earlier *Visit, named string) *Visit {
+	if earlier != nil && earlier.client == c {
+		return earlier
+	}
+	return c.Visit(named)
 }
 
 // A Request is for one URL, with its redirects.
 type Request struct {
-	Method string // the default is GET
-	Body   []byte
-	NoWait bool          // a 429 or 503 is not tried again
-	URL    string        // in weburl's normal form
-	Header http.Header   // added to the Client's; with a condition in it, 304 is no error
-	Gap    time.Duration // the least time since the host's last request, if more than the Client's Delay
-	Prefix int64         // if not 0, the body is cut to this length, and is never too large
+	Method  string // the default is GET
+	Body    []byte
+	NoWait  bool          // a 429 or 503 is not tried again
+	URL     string        // in weburl's normal form
+	Header  http.Header   // added to the Client's; with a condition in it, 304 is no error
+	Gap     time.Duration // the least time since the host's last request, if more than the Client's Delay
+	Timeout time.Duration // the default is the Client's
+	Prefix  int64         // if not 0, the body is cut to this length, and is never too large
 
 	// Accept, if set, says whether a body of this Content-Type is to be read.
 	Accept func(contentType string) bool
@@ -82,8 +94,9 @@ func (r *Request) isSafe() bool {
 
 // A Hop is a URL that answered with a redirect.
 type Hop struct {
-	URL    string
-	Status int
+	URL      string
+	Status   int
+	Fragment string // of its target, with the "#"; it replaces that of the link
 }
 
 // A Response is a 2xx answer, or one of the others that a Request allows.
@@ -93,9 +106,10 @@ type Response struct {
 	Header    http.Header
 	Body      []byte        // decompressed
 	Refused   bool          // by Accept, so that Body is empty
+	Unchanged bool          // Body is from the cache, on a 304
 	Rendered  bool          // Body is the page after its scripts, in UTF-8
 	Missing   []error       // what it was rendered without
-	Redirects []Hop         // that led to URL, in order
+	Redirects []Hop         // that led to URL, in order, and its own if that was not followed
 	Elapsed   time.Duration // on the wire, without the waits for a turn
 
 	buffer *bytes.Buffer
@@ -104,13 +118,17 @@ type Response struct {
 // Get sends a request and follows its redirects. Unless ctx has ended, its
 // error is a *url.Error that names the last URL tried.
 func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
+	if v.err != nil {
+		return nil, v.err
+	}
 	v.client.inFlight.Add(1)
 	defer v.client.inFlight.Add(-1)
 	req.URL = weburl.Redact(req.URL)
 	if req.Render = req.Render && v.client.Renders(); req.Render {
 		req.Header = withoutConditions(req.Header)
 	}
-	x := exchange{Visit: v, Request: req, clock: clock{left: v.client.Timeout}}
+	req.Timeout = cmp.Or(req.Timeout, v.client.Timeout)
+	x := exchange{Visit: v, Request: req, clock: clock{left: req.Timeout}}
 	resp, err := x.follow(ctx)
 	if err == nil {
 		return resp, nil
@@ -118,7 +136,11 @@ func (v *Visit) Get(ctx context.Context, req Request) (*Response, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, &url.Error{Op: "Get", URL: x.URL, Err: err}
+	op := "Get"
+	if req.Method == http.MethodPost {
+		op = "Post"
+	}
+	return nil, &url.Error{Op: op, URL: x.URL, Err: err}
 }
 
 func (x *exchange) follow(ctx context.Context) (*Response, error) {
@@ -129,7 +151,7 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 		if err != nil || x.network != nil {
 			return resp, err
 		}
-		resp.Redirects, resp.Elapsed = hops, x.client.Timeout-x.clock.left
+		resp.Redirects, resp.Elapsed = hops, x.Timeout-x.clock.left
 		served := resp.Status
 		if x.wantsRendering(resp) {
 			if err := x.render(ctx, resp); err != nil {
@@ -138,8 +160,8 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 		}
 		location := resp.Header.Get("Location")
 		if !isRedirect(resp.Status) || location == "" {
-			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(x.Header) == 0) {
-				return nil, x.client.StatusError(resp.Status)
+			if resp.Status/100 != 2 && (resp.Status != http.StatusNotModified || len(x.Header) == 0 || !x.isSafe()) {
+				return nil, x.statusError(resp)
 			}
 			return resp, nil
 		}
@@ -151,14 +173,16 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			return nil, ErrOtherScheme
 		}
 		target = weburl.Redact(target)
+		hop := Hop{URL: x.URL, Status: resp.Status, Fragment: location[len(weburl.WithoutFragment(location)):]}
 		if x.Redirect != nil {
 			if target, err = x.Redirect(target); err != nil || target == "" {
+				resp.Redirects = append(hops, hop)
 				return resp, err
 			}
 		}
 		if resp.Rendered { // only the address changed
 			resp.Header.Del("Location")
-			resp.URL, resp.Status, resp.Redirects = target, served, append(hops, Hop{x.URL, resp.Status})
+			resp.URL, resp.Status, resp.Redirects = target, served, append(hops, hop)
 			return resp, nil
 		}
 		if tried = append(tried, x.URL); resp.Header["Set-Cookie"] != nil {
@@ -168,10 +192,27 @@ func (x *exchange) follow(ctx context.Context) (*Response, error) {
 			return nil, failure.Redirects
 		}
 		if !x.isSafe() && resp.Status < http.StatusTemporaryRedirect {
-			x.Method, x.Body = http.MethodGet, nil
+			x.Method, x.Body, x.Header = http.MethodGet, nil, x.Header.Clone()
+			x.Header.Del("Content-Type")
+			x.Header.Del("Origin")
 		}
-		hops, x.URL = append(hops, Hop{x.URL, resp.Status}), target
+		hops, x.URL = append(hops, hop), target
 	}
+}
+
+// statusError returns the error for an answer other than 2xx, and names what a server wants that is not done here.
+func (x *exchange) statusError(resp *Response) error {
+	err := x.client.StatusError(resp.Status)
+	challenges := strings.ToLower(strings.Join(resp.Header["Www-Authenticate"], ","))
+	switch {
+	case resp.Status == http.StatusUnauthorized && strings.HasPrefix(challenges, "digest") && !strings.Contains(challenges, "basic"):
+		return fmt.Errorf("%w: the server wants Digest authentication, which is not supported", err)
+	case resp.Header.Get("Cf-Mitigated") == "challenge":
+		return fmt.Errorf("%w: the site admits only browsers, and urltrack does not pose as one", err)
+	case resp.Status == http.StatusProxyAuthRequired:
+		return failure.Proxy.Mark(fmt.Errorf("the proxy wants a password (%w): put it in the URL in HTTP_PROXY", err))
+	}
+	return err
 }
 
 // redirectTarget resolves a Location. As in a browser, a server's redirect
@@ -220,8 +261,9 @@ func (c *Client) headersFor(scheme, hostname, host string) [3]http.Header {
 }
 
 // newRequest gives a request its headers, and each secret only to its own host.
-func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) (*http.Request, asBuilt) {
-	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}}
+func (x *exchange) newRequest(ctx context.Context, u *url.URL) (*http.Request, asBuilt) {
+	v, r := x.Visit, &x.Request
+	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}, "Accept-Language": {"*"}}
 	add := func(more http.Header) {
 		for name, values := range more {
 			header[http.CanonicalHeaderKey(name)] = slices.Clip(values)
@@ -248,7 +290,9 @@ func (v *Visit) newRequest(ctx context.Context, u *url.URL, r *Request) (*http.R
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
 	}
 	built := asBuilt{query: u.RawQuery, siteCookies: v.cookies.addTo(req)}
-	return req.WithContext(context.WithValue(ctx, routeKey{}, route{v, v.trusts(ctx, u.Hostname())})), built
+	x.unchanged = false
+	way := route{visit: v, trusted: v.trusts(ctx, u.Hostname()), built: built, unchanged: &x.unchanged}
+	return req.WithContext(context.WithValue(ctx, routeKey{}, way)), built
 }
 
 func basicAuth(user string) string {

@@ -5,6 +5,10 @@ import (
 	"strings"
 )
 
+// UserContent starts the ids that GitHub and Gitea give to headings. Their scripts
+// take a fragment, in any letter case, to such an id.
+const UserContent = "user-content-"
+
 // FindsAnchor reports whether the fragment of a link, as written, leads somewhere
 // on a page that has the anchors for which has is true. Some fragments need none:
 // the top of the page, a piece of text, and a route.
@@ -16,5 +20,6 @@ func FindsAnchor(link string, has func(anchor string) bool) bool {
 	}
 	name = strings.NewReplacer("\t", "", "\n", "", "\r", "").Replace(name)
 	decoded, _ := url.PathUnescape(Escape(name)) // Escape left no bad escape
-	return has(decoded) || has(strings.TrimPrefix(Resolve("http://h/", "#"+name), "http://h/#")) || strings.EqualFold(decoded, "top")
+	return has(decoded) || has(UserContent+decoded) || has(UserContent+strings.ToLower(decoded)) ||
+		has(strings.TrimPrefix(Resolve("http://h/", "#"+name), "http://h/#")) || strings.EqualFold(decoded, "top")
 }

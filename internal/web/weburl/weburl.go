@@ -3,6 +3,7 @@
 package weburl
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -116,6 +117,21 @@ func Escape(s string) string {
 		}
 		return fmt.Sprintf("%%%02X", m[0])
 	})
+}
+
+// EscapeName returns the path of a file as a relative link to it would have it.
+func EscapeName(name string) string { return nameEscaper.Replace(name) }
+
+var nameEscaper = strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23", `\`, "%5C")
+
+// StdWithFragment is [Std], but keeps a fragment.
+func StdWithFragment(u string) *url.URL {
+	std := Std(u)
+	if _, written, ok := strings.Cut(u, "#"); ok {
+		fragment, _ := url.PathUnescape(written)
+		std.Fragment, std.RawFragment = cmp.Or(fragment, written), written
+	}
+	return std
 }
 
 // Std returns a normal URL as net/url has it, without its user name and password.
