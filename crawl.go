@@ -4,20 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"log/slog"
 	"math"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/urltrack/urltrack/crawlstep"
-	"github.com/urltrack/urltrack/internal/crawl/frontier"
 	"github.com/urltrack/urltrack/internal/crawl/site"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
+	"github.com/urltrack/urltrack/internal/crawl/starts"
 	"github.com/urltrack/urltrack/internal/web/failure"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // NoLimit lifts a limit, such as a Crawler's MaxDepth or MaxPages.
@@ -28,28 +30,37 @@ const StartPageOnly = -2
 
 // The values of PageNode.Truncated. Where several apply, the first is named.
 const (
-	TruncatedStopped   = sitegraph.ByStop      // "stopped": the context was cancelled, or OnPage failed
-	TruncatedDeadline  = sitegraph.ByDeadline  // "deadline": the context ran out of time
-	TruncatedRateLimit = sitegraph.ByRateLimit // "rate_limit": the site went on refusing, or asked for a long wait
-	TruncatedMaxPages  = sitegraph.ByMaxPages  // "max_pages"
-	TruncatedMemory    = sitegraph.ByMemory    // "memory": the site links too many URLs
-	TruncatedDepth     = sitegraph.ByDepth     // "depth"
-	TruncatedURLLength = sitegraph.ByURLLength // "url_length"
+	TruncatedStopped   = "stopped"    // the context was cancelled, or OnPage failed
+	TruncatedDeadline  = "deadline"   // the context ran out of time
+	TruncatedRateLimit = "rate_limit" // the site went on refusing, or asked for a long wait
+	TruncatedMaxPages  = "max_pages"  // MaxPages was reached
+	TruncatedMemory    = "memory"     // the site links too many URLs
+	TruncatedDepth     = "depth"      // the links lie past MaxDepth
+	TruncatedURLLength = "url_length" // a link is over 2,083 bytes long
 )
 
 // The keys of PageNode.Skipped.
 const (
-	SkippedNoFollow       = sitegraph.NoFollow       // "nofollow": linked only from pages that say nofollow
-	SkippedRobots         = sitegraph.Robots         // "robots": forbidden by robots.txt
-	SkippedRedirectedAway = sitegraph.RedirectedAway // "redirected_away": redirects out of the scope
-	SkippedAction         = sitegraph.Action         // "action": might log out or change something, and the crawl has credentials
-	SkippedTrap           = sitegraph.Trap           // "trap": one of an endless series of URLs
-	SkippedScripts        = sitegraph.Scripts        // "scripts": a page that is empty until its scripts run
-	SkippedUnverified     = sitegraph.Unverified     // "unverified": Check could not tell whether it is broken
+	SkippedNoFollow       = "nofollow"        // linked only from pages that say nofollow
+	SkippedRobots         = "robots"          // forbidden by robots.txt
+	SkippedRedirectedAway = "redirected_away" // redirects out of the scope
+	SkippedAction         = "action"          // might log out or change something, and the crawl has credentials
+	SkippedTrap           = "trap"            // one of an endless series of URLs
+	SkippedScripts        = "scripts"         // a page that is empty until its scripts run
+	SkippedUnverified     = "unverified"      // Check could not tell whether it is broken
 )
 
 // ErrDisallowed is Crawl's error, for [errors.Is], when robots.txt forbids the start URL.
 var ErrDisallowed error = failure.Disallowed
+
+// A TruncatedError is the last error of [Crawler.Pages] if a limit left pages out.
+type TruncatedError struct {
+	Limit string // such as [TruncatedMaxPages]
+}
+
+func (e *TruncatedError) Error() string {
+	return "the crawl left pages out, as it met a limit: " + e.Limit
+}
 
 // A Crawler follows a site's links depth first and returns its pages as a tree.
 //
@@ -58,8 +69,12 @@ var ErrDisallowed error = failure.Disallowed
 // tracking parameters are dropped. Each page is requested once, with the session id,
 // if any, that the first link to it had.
 //
+// For each page it calls Links, Counter and OnPage, in that order and on one goroutine.
+// A page is HTML or, if the start is Markdown or in a Client.Mount, Markdown.
+// A crawl holds Client.PerHost bodies at a time, and about 1.5 KB for each page.
+//
 // The zero value is ready to use. A Crawler holds no state, so it may run any
-// number of crawls at once. Each has cookies of its own.
+// number of crawls at once. Each has cookies of its own, unless Client.Jar is set.
 type Crawler struct {
 	// Client makes the requests, Client.PerHost of them at a time.
 	// The default is a zero Client for each crawl.
@@ -83,6 +98,11 @@ type Crawler struct {
 	// It is called concurrently, and not once for each link but as needed.
 	Follow func(*url.URL) bool
 
+	// Links, if set, returns the links to follow from a page, as written or resolved.
+	// The scope, robots.txt, the limits and the skipping of actions still hold. It is
+	// called concurrently, and may keep the page. By default all links are followed.
+	Links func(*Page) []string
+
 	// IgnoreRobots disregards robots.txt, and nofollow in the robots meta tag and
 	// X-Robots-Tag. By default they are obeyed.
 	IgnoreRobots bool
@@ -102,12 +122,14 @@ type Crawler struct {
 	// sitemap implies it.
 	Sitemaps bool
 
-	// Check verifies each page's links, pictures, scripts, style sheets and
-	// fragments, and fills in Broken. Without it, no other site gets a request.
+	// Check verifies each page's links, pictures, scripts, style sheets and fragments,
+	// and what its style sheets load, and fills in Broken and Unverified. Without it,
+	// no other site gets a request.
 	Check bool
 
 	// Verify, if set, narrows Check to the URLs it accepts, on any host. It is
-	// called as Follow is. The default is Follow.
+	// called as Follow is, and with the fragment before a link is called broken for
+	// that. The default is Follow, which sees no fragments.
 	Verify func(*url.URL) bool
 
 	// NoRender leaves scripts alone though Client.Render is set. By default they are then run.
@@ -134,73 +156,160 @@ type Crawler struct {
 // OnPage fails, Crawl returns the tree so far along with that error. A limit,
 // even the site's own rate limit, is no error: the root's Truncated names it.
 func (c *Crawler) Crawl(ctx context.Context, url string) (*PageNode, error) {
+	return c.CrawlAll(ctx, url)
+}
+
+// CrawlAll is [Crawler.Crawl] from several starts, each at depth 0. Those in one scope
+// share a crawl and its limits, and different hosts are crawled at once. The first that
+// answers is the root of the tree, and the others are among its Nodes. The error
+// joins those of the starts that failed; the tree is nil only if all did.
+func (c *Crawler) CrawlAll(ctx context.Context, urls ...string) (*PageNode, error) {
+	trees, errs := make([]*PageNode, len(urls)), make([]error, len(urls))
+	c.crawlEach(ctx, urls, nil, func(start int, tree *PageNode, err error) { trees[start], errs[start] = tree, err })
+	var root *PageNode
+	for _, tree := range trees {
+		root = root.adopt(tree)
+	}
+	if errs = slices.Compact(slices.DeleteFunc(errs, func(err error) bool { return err == nil })); len(errs) == 1 {
+		return root, errs[0]
+	}
+	return root, errors.Join(errs...)
+}
+
+// Pages crawls from one URL or several, as [Crawler.CrawlAll] does, and yields each
+// page once, as it arrives. The page is the caller's to keep. The crawl waits for the
+// loop, so memory stays flat, and it ends with the loop. Check and Counter play no part.
+//
+// A page that failed is yielded as a nil page and a [*url.Error], and the loop may go on.
+// If the crawl was cut short, the last error is that of ctx or OnPage, or else a
+// [*TruncatedError]. Client.Logger hears of links that were skipped, as by robots.txt.
+func (c *Crawler) Pages(ctx context.Context, urls ...string) iter.Seq2[*Page, error] {
+	return func(yield func(*Page, error) bool) {
+		ctx, stop := context.WithCancel(ctx)
+		s := &pageStream{ctx: ctx, onPage: c.OnPage, results: make(chan pageResult), merges: len(urls) > 1}
+		crawler := *c
+		crawler.Check, crawler.Counter, crawler.OnPage = false, nil, s.sendPage
+		if crawler.Client != nil {
+			s.logger = crawler.Client.Logger
+		}
+		go func() {
+			defer close(s.results)
+			crawler.crawlEach(ctx, urls, s.sendFailures, s.finish)
+		}()
+		defer func() {
+			stop()
+			for range s.results { //nolint:revive // it waits for the crawl to end
+			}
+		}()
+		for r := range s.results {
+			if !yield(r.page, r.err) {
+				return
+			}
+		}
+		if err := cmp.Or(ctx.Err(), s.last); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// crawlEach crawls from each URL, and tells done the outcome for each that begins a
+// crawl or fails. It shows observe, which may be nil, the records of the pages.
+func (c *Crawler) crawlEach(ctx context.Context, urls []string, observe starts.Observer, done func(int, *PageNode, error)) {
 	options := c.options()
 	defer options.Client.CloseIdle()
-	steps, err := site.New(url, options)
-	if err != nil {
-		return nil, err
-	}
-	start, err := steps.Start(ctx)
-	if start == nil {
-		return nil, err
-	}
-
-	todo := frontier.New(start, c.Limits(), c.OnProgress)
-	if err == nil {
-		err = fetchAll(ctx, steps, todo, options.Client.PerHost)
-	}
-	if err == nil && c.Check {
-		err = checkAll(ctx, steps, todo, options.Client.PerHost)
-	}
-	return c.tree(todo.Graph(), start[len(start)-1].Key, cmp.Or(err, todo.RateLimited())), err
+	plan := starts.Plan{Options: options, Limits: c.Limits(), OnProgress: c.OnProgress, Observe: observe}
+	plan.Run(ctx, urls, func(o starts.Outcome) {
+		var tree *PageNode
+		if o.Graph != nil {
+			tree = c.tree(o.Graph, o.Root, o.Ended)
+		}
+		done(o.Start, tree, o.Err)
+	})
 }
 
-// fetchAll has workers fetch what the frontier hands out until it has no more.
-func fetchAll(ctx context.Context, steps crawlstep.Site, todo *frontier.Frontier, workers int) error {
-	group, working := errgroup.WithContext(ctx)
-	for range workers {
-		group.Go(func() error {
-			defer todo.Stop()
-			for job, ok := todo.Next(); ok; job, ok = todo.Next() {
-				records, err := steps.Fetch(working, job, todo.Claim)
-				todo.Done(job, records, steps.HasCookies)
-				if todo.IsFatal(err) {
-					return err
-				}
-			}
+// A pageStream carries the pages of a crawl to the loop of [Crawler.Pages].
+type pageStream struct {
+	ctx     context.Context
+	onPage  func(*Page) error // the caller's, or nil
+	logger  *slog.Logger      // may be nil
+	results chan pageResult
+	merges  bool     // several crawls may meet at one page
+	sent    sync.Map // the URLs of the pages, if so
+	last    error
+}
+
+type pageResult struct {
+	page *Page
+	err  error
+}
+
+func (s *pageStream) send(page *Page, err error) error {
+	select {
+	case s.results <- pageResult{page, err}:
+		return nil
+	case <-s.ctx.Done():
+		return s.ctx.Err()
+	}
+}
+
+func (s *pageStream) sendPage(page *Page) error {
+	if s.merges {
+		if _, repeated := s.sent.LoadOrStore(page.URL, nil); repeated {
 			return nil
-		})
+		}
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	if s.onPage != nil {
+		if err := s.onPage(page); err != nil {
+			return err
+		}
+	}
+	return s.send(page, nil)
 }
 
-// checkAll verifies what the pages refer to. Each host has workers of its own,
-// so that a slow one holds up no other.
-func checkAll(ctx context.Context, steps crawlstep.Site, todo *frontier.Frontier, perHost int) error {
-	const hostsAtOnce = 64
-	var hosts errgroup.Group
-	hosts.SetLimit(hostsAtOnce)
-	for _, jobs := range todo.Checks() {
-		hosts.Go(func() error {
-			var workers errgroup.Group
-			workers.SetLimit(perHost)
-			for i := 0; i < len(jobs) && ctx.Err() == nil; i++ {
-				workers.Go(func() error {
-					records, err := steps.Fetch(ctx, jobs[i], nil)
-					if todo.Checked(records); todo.IsFatal(err) {
-						return err
-					}
-					return nil
-				})
-			}
-			return workers.Wait()
-		})
-	}
-	return cmp.Or(hosts.Wait(), ctx.Err())
+// isFinal reports whether a failure is known as soon as its request ends. A page that
+// is unavailable may have another turn, and only the tree shows a loop of redirects.
+func isFinal(cause string) bool {
+	return cause != string(failure.Unavailable) && cause != string(failure.Redirects)
 }
 
-// Steps returns the single steps of a crawl from a URL, for a program that keeps
-// the queue itself: see package [crawlstep]. It sends nothing yet.
+func (s *pageStream) sendFailures(records []crawlstep.Record) error {
+	for i := range records {
+		if r := &records[i]; r.Error != "" && isFinal(r.ErrorCause) {
+			return s.sendFailure(newNode(cmp.Or(r.URL, r.Key), r))
+		}
+	}
+	return nil
+}
+
+func (s *pageStream) sendFailure(n *PageNode) error {
+	return s.send(nil, &url.Error{Op: "Get", URL: n.URL, Err: n.Err()})
+}
+
+// finish takes in the outcome of one start. It is not called concurrently.
+func (s *pageStream) finish(_ int, tree *PageNode, err error) {
+	if tree == nil {
+		if _, wasSent := errors.AsType[starts.PageError](err); !wasSent && s.ctx.Err() == nil {
+			_ = s.send(nil, err) // fails only if the loop has ended
+		}
+		return
+	}
+	for n := range tree.All() {
+		if n.Error != "" && !isFinal(n.Cause) {
+			_ = s.sendFailure(n) // likewise
+		}
+	}
+	if s.logger != nil && tree.Skipped != nil {
+		s.logger.InfoContext(s.ctx, "links were skipped", "start", tree.URL, "causes", tree.Skipped, "examples", tree.SkippedExample)
+	}
+	if err != nil {
+		s.last = err
+	} else if tree.Truncated != "" && s.last == nil {
+		s.last = &TruncatedError{tree.Truncated}
+	}
+}
+
+// Steps is only for a program that schedules a crawl itself: see package [crawlstep].
+// It returns the single steps of a crawl from a URL, and sends nothing yet.
 func (c *Crawler) Steps(url string) (crawlstep.Site, error) {
 	steps, err := site.New(url, c.options())
 	if err != nil {
@@ -209,7 +318,8 @@ func (c *Crawler) Steps(url string) (crawlstep.Site, error) {
 	return steps, nil
 }
 
-// Limits returns MaxDepth and MaxPages with their defaults applied.
+// Limits is only for a program that schedules a crawl itself. It returns MaxDepth
+// and MaxPages with their defaults applied.
 func (c *Crawler) Limits() crawlstep.Limits {
 	limits := crawlstep.Limits{Depth: cmp.Or(c.MaxDepth, 10), Pages: cmp.Or(c.MaxPages, 100_000)}
 	if c.MaxDepth == StartPageOnly {
@@ -223,9 +333,9 @@ func (c *Crawler) Limits() crawlstep.Limits {
 	return limits
 }
 
-// BuildTree returns the tree for the records that Steps gave, in any order, and
-// the key of the root page. What is missing is put down to the error that ended
-// the crawl or, if that is nil, to MaxPages.
+// BuildTree is only for a program that schedules a crawl itself. It returns the tree for
+// the records that Steps gave, in any order, and the key of the root page. What is
+// missing is put down to the error that ended the crawl or, if that is nil, to MaxPages.
 func (c *Crawler) BuildTree(root string, records iter.Seq2[crawlstep.Record, error], ended error) (*PageNode, error) {
 	graph := sitegraph.New()
 	for record, err := range records {
@@ -247,49 +357,82 @@ func (c *Crawler) options() site.Options {
 		Follow: c.Follow, Verify: c.Verify,
 	}
 	options.Render = options.Client.Renders() && !c.NoRender
-	if c.Counter != nil {
-		options.Count = func(p site.Page) (map[string]int, error) { return c.Counter.CountPage(crawledPage(p)) }
-	}
-	if c.OnPage != nil {
-		options.OnPage = func(p site.Page) error {
-			page := crawledPage(p)
-			page.Body = bytes.Clone(page.Body) // the original is reused
-			return c.OnPage(page)
-		}
+	if c.Links != nil || c.Counter != nil || c.OnPage != nil {
+		options.Open = c.hooksFor
 	}
 	return options
 }
 
-func crawledPage(p site.Page) *Page {
+// hooksFor shows one Page to all the hooks, so that it is parsed once.
+func (c *Crawler) hooksFor(p site.Page) (hooks site.Hooks) {
 	page := newPage(p.Response)
 	page.From, page.Depth, page.NoIndex, page.Canonical = p.Job.From, p.Job.Depth, p.Record.NoIndex, p.Record.Canonical
-	return page
+	page.resolve = p.Resolve
+	if c.Links != nil || c.OnPage != nil {
+		page.Body = bytes.Clone(page.Body) // the original is reused
+	}
+	if c.Links != nil {
+		hooks.Links = func() []string { return c.Links(page) }
+	}
+	if c.Counter != nil {
+		hooks.Count = func() (map[string]int, error) { return c.Counter.CountPage(page) }
+	}
+	if c.OnPage != nil {
+		hooks.OnPage = func() error { return c.OnPage(page) }
+	}
+	return hooks
 }
 
 // tree returns nil if the root has no record.
 func (c *Crawler) tree(graph *sitegraph.Graph, root string, ended error) *PageNode {
-	tree := graph.Tree(root, c.Limits(), ended)
+	verifies := func(url string) bool { return c.Verify == nil || c.Verify(weburl.StdWithFragment(url)) }
+	tree := graph.Tree(root, sitegraph.Options{Limits: c.Limits(), Ended: ended, Check: c.Check, Verifies: verifies})
 	if tree == nil {
 		return nil
 	}
 	nodes := make([]*PageNode, len(tree.Pages))
 	for i, p := range tree.Pages {
-		node := &PageNode{
-			URL: p.URL, Title: p.Title, Nodes: []*PageNode{}, Truncated: p.Truncated, Error: p.Error, Cause: p.ErrorCause, Status: p.Status,
-			LinkedFrom: p.LinkedFrom, RedirectedFrom: p.RedirectedFrom, Orphan: p.Orphan, Asset: p.Asset,
-			Canonical: p.Canonical, NoIndex: p.NoIndex, Modified: p.Modified, Counts: p.Counts, Warnings: p.Missing,
-		}
-		for _, link := range p.Broken {
-			node.Broken = append(node.Broken, BrokenLink(link))
-		}
-		if nodes[i] = node; i > 0 {
-			nodes[p.Parent].Nodes = append(nodes[p.Parent].Nodes, node)
+		n := newNode(p.URL, p.Record)
+		n.Truncated, n.Orphan, n.LinksIn, n.LinkedFrom, n.RedirectedFrom = p.Truncated, p.Orphan, p.LinksIn, p.LinkedFrom, p.RedirectedFrom
+		n.Broken, n.Unverified = newLinks(p.Broken), newLinks(p.Unverified)
+		if nodes[i] = n; i > 0 {
+			nodes[p.Parent].Nodes = append(nodes[p.Parent].Nodes, n)
 		}
 	}
 	top := nodes[0]
-	top.Skipped, top.SkippedExample, top.Checked = tree.Skipped, tree.SkippedExample, c.Check
+	top.Skipped, top.SkippedExample, top.Checked, top.NoLinks = tree.Skipped, tree.SkippedExample, c.Check, tree.NoLinks
 	top.Warnings = append(tree.Warnings, top.Warnings...)
 	return top
+}
+
+func newNode(url string, r *crawlstep.Record) *PageNode {
+	return &PageNode{
+		URL: url, Title: r.Title, Nodes: []*PageNode{}, File: r.File, Error: r.Error, Cause: r.ErrorCause, Status: r.Status,
+		Warnings: r.Missing, Asset: r.Asset, Canonical: r.Canonical, NoIndex: r.NoIndex, Modified: r.Modified, Counts: r.Counts,
+	}
+}
+
+func newLinks(found []sitegraph.Link) (links []BrokenLink) {
+	for _, link := range found {
+		links = append(links, BrokenLink(link))
+	}
+	return links
+}
+
+// adopt puts the tree of another start under a root, and returns the root. Either may be nil.
+func (n *PageNode) adopt(tree *PageNode) *PageNode {
+	if n == nil || tree == nil {
+		return cmp.Or(n, tree)
+	}
+	n.Nodes, n.Truncated, n.NoLinks = append(n.Nodes, tree), sitegraph.Weightier(n.Truncated, tree.Truncated), n.NoLinks && tree.NoLinks
+	if n.Skipped == nil && tree.Skipped != nil {
+		n.Skipped, n.SkippedExample = map[string]int{}, map[string]string{}
+	}
+	for cause, count := range tree.Skipped {
+		n.Skipped[cause], n.SkippedExample[cause] = n.Skipped[cause]+count, cmp.Or(n.SkippedExample[cause], tree.SkippedExample[cause])
+	}
+	tree.Skipped, tree.SkippedExample, tree.Checked, tree.NoLinks = nil, nil, false, false
+	return n
 }
 
 // A PageNode is a page in the tree of a crawl. A plain page's JSON has only url,
@@ -308,12 +451,15 @@ type PageNode struct {
 	Status     int          `json:"status,omitempty"`     // of a failed page that gave one
 	LinkedFrom []string     `json:"linkedFrom,omitempty"` // the pages and sitemaps that link a failed page
 	Broken     []BrokenLink `json:"broken,omitempty"`     // this page's, from Crawler.Check
+	Unverified []BrokenLink `json:"unverified,omitempty"` // its links that Check could not judge, each with why
 
 	// Warnings says what may have kept text or links from a rendered page. The root's
 	// also names the sitemaps that could not be read.
 	Warnings []string `json:"warnings,omitempty"`
 
 	RedirectedFrom []string  `json:"redirectedFrom,omitempty"` // the URLs that were found to redirect here
+	File           string    `json:"file,omitempty"`           // the name of its file, within a Client.Mount
+	LinksIn        int       `json:"-"`                        // how many other pages link it
 	Orphan         bool      `json:"orphan,omitempty"`         // a sitemap lists the page, and no link leads to it
 	Asset          bool      `json:"asset,omitempty"`          // neither a page nor a document: a picture or an archive, say
 	Canonical      string    `json:"canonical,omitempty"`      // the URL the page names as its own, if another
@@ -325,15 +471,18 @@ type PageNode struct {
 	Skipped        map[string]int    `json:"skipped,omitempty"`        // URLs not followed or not verified, by cause, such as [SkippedRobots]
 	SkippedExample map[string]string `json:"skippedExample,omitempty"` // one of those URLs for each cause
 	Checked        bool              `json:"checked,omitempty"`        // the crawl had Check set
+	NoLinks        bool              `json:"noLinks,omitempty"`        // Check found nothing to check
 }
 
-// A BrokenLink is a link, picture, script or the like that leads nowhere.
+// A BrokenLink is a link, picture, script or the like that leads nowhere or, in
+// PageNode.Unverified, of which that is not known.
 type BrokenLink struct {
 	Href   string `json:"href"`             // as written on the page
 	URL    string `json:"url"`              // Href resolved, before any redirect; "" if it is no URL
 	Error  string `json:"error"`            // why, for people
 	Cause  string `json:"cause,omitempty"`  // why, as in PageNode.Cause
 	Status int    `json:"status,omitempty"` // if there was an answer other than 2xx
+	Line   int    `json:"line,omitempty"`   // in the page's File
 }
 
 // Failed reports whether links to the page are broken. A page that is unavailable

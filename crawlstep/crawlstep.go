@@ -9,7 +9,7 @@
 //     the keys that [Limits.Offers] yields and that it has not met before.
 //  3. It calls Fetch for each queued key, at the time that the key's [Kind], its
 //     [Family] and [InLoop] say, and saves the records.
-//  4. When no other page is left, it fetches each page whose record IsUnavailable
+//  4. When no other page is left, it fetches each key whose record IsUnavailable
 //     once more, with Job.Again set.
 //  5. It passes all the records, in any order, to Crawler.BuildTree.
 package crawlstep
@@ -60,7 +60,7 @@ type Job struct {
 	Depth int    `json:"depth,omitempty"` // as far as is known
 	URL   string `json:"url,omitempty"`   // what to request, if the link had a session id that Key lacks
 
-	// Again marks the second turn of a page that was unavailable. Fetch may then
+	// Again marks the second turn of a key that was unavailable. Fetch may then
 	// return no records, and the first one stands.
 	Again bool `json:"again,omitempty"`
 }
@@ -86,16 +86,23 @@ const (
 	// Outside is a URL on another site to verify. It may be fetched at any time,
 	// and best beside those of other hosts.
 	Outside
+
+	// Resource is a picture, script or the like on the site to verify. It may be
+	// fetched at any time. A style sheet's record has Refs of its own.
+	Resource
 )
 
-var prefixes = [...]string{Page: "", Sitemap: "sitemap:", Inside: "inside:", Outside: "outside:"}
+// IsCheck reports whether a request of this kind only verifies its URL.
+func (k Kind) IsCheck() bool { return k >= Inside }
+
+var prefixes = [...]string{Page: "", Sitemap: "sitemap:", Inside: "inside:", Outside: "outside:", Resource: "resource:"}
 
 // Key returns the key for a request of this kind.
 func (k Kind) Key(url string) string { return prefixes[k] + url }
 
 // SplitKey takes a key apart.
 func SplitKey(key string) (kind Kind, url string) {
-	for kind := Sitemap; kind <= Outside; kind++ {
+	for kind := Sitemap; kind <= Resource; kind++ {
 		if url, ok := strings.CutPrefix(key, prefixes[kind]); ok {
 			return kind, url
 		}

@@ -14,8 +14,11 @@ type Record struct {
 	URL      string `json:"shownAs,omitempty"`  // as the tree has it, if that is not Key
 	Redirect string `json:"redirect,omitempty"` // the page that it leads to
 
+	Fragment string `json:"fragment,omitempty"` // of a redirect, with its "#"; it replaces that of a link
+	File     string `json:"file,omitempty"`     // what answered, within a Client.Mount
+
 	LeftOut bool   `json:"leftOut,omitempty"` // it is neither sound nor broken, and has no place in the tree
-	Cause   string `json:"cause,omitempty"`   // why, as a key of PageNode.Skipped
+	Cause   string `json:"cause,omitempty"`   // why, as for a Skip
 	Away    string `json:"away,omitempty"`    // the key that verifies a redirect which is not followed
 
 	Error      string   `json:"error,omitempty"`
@@ -45,9 +48,10 @@ type Record struct {
 	Refs       []Ref    `json:"refs,omitempty"`
 	Anchors    []string `json:"anchors,omitempty"`
 	HasAnchors bool     `json:"hasAnchors,omitempty"` // Anchors is all that a fragment can name
+	Linkless   bool     `json:"linkless,omitempty"`   // it was read, and names no URL at all
 }
 
-// IsUnavailable reports whether a page was refused, with 429 or 503, each time that it was tried.
+// IsUnavailable reports whether a request was refused, with 429 or 503, each time that it was tried.
 func (r *Record) IsUnavailable() bool {
 	return r.ErrorCause == string(failure.Unavailable) && !r.LeftOut
 }
@@ -55,7 +59,9 @@ func (r *Record) IsUnavailable() bool {
 // A Skip is a URL that is passed over.
 type Skip struct {
 	URL   string `json:"url"`
-	Cause string `json:"cause"`
+	Cause string `json:"cause"`          // mostly a key of PageNode.Skipped
+	Href  string `json:"href,omitempty"` // as written, if it was to be verified
+	Line  int    `json:"line,omitempty"`
 }
 
 // A Ref is a reference to verify.
@@ -63,4 +69,5 @@ type Ref struct {
 	Href string `json:"href"`           // as written
 	URL  string `json:"url,omitempty"`  // as it is requested; "" if Href is no URL
 	Kind Kind   `json:"kind,omitempty"` // Page if URL is among the record's Links, or is its own
+	Line int    `json:"line,omitempty"` // in a file of a Client.Mount
 }

@@ -24,7 +24,7 @@ const maxSitemapNesting = 3
 // lies in indexes, and the pages that it lists are one click from the root.
 func (l Limits) Step(from Kind, depth int, to Kind) (int, bool) {
 	switch {
-	case to == Inside || to == Outside:
+	case to.IsCheck():
 		return 0, true // nothing follows from these, so no shorter path matters
 	case to == Sitemap:
 		return depth + 1, depth < maxSitemapNesting && l.Depth > 0

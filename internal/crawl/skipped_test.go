@@ -214,8 +214,9 @@ func TestCrawlProgress(t *testing.T) {
 	mustCrawl(t, urltrack.Crawler{Client: &urltrack.Client{PerHost: 1}, Check: true, OnProgress: func(done, found int) {
 		calls = append(calls, fmt.Sprint(done, "/", found))
 	}}, site.URL)
-	if got := strings.Join(calls, " "); got != "1/3 2/4 3/4 4/4 5/5" {
-		t.Errorf("progress: %s", got)
+	// The picture is checked while the pages are fetched, so only the first and last figures are certain.
+	if len(calls) != 5 || calls[0] != "1/3" || calls[4] != "5/5" {
+		t.Errorf("progress: %s", calls)
 	}
 }
 

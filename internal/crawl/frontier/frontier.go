@@ -7,15 +7,12 @@
 package frontier
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
-	"github.com/urltrack/urltrack/internal/web/failure"
-	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A site can link far more URLs than are ever fetched. They may fill
@@ -26,7 +23,7 @@ const (
 	minPages        = 100_000
 )
 
-// A Frontier hands out the jobs of one crawl, each once. It is safe for concurrent use.
+// A Frontier runs the jobs of one crawl, each once.
 type Frontier struct {
 	limits   crawlstep.Limits
 	urlBytes int
@@ -43,6 +40,8 @@ type Frontier struct {
 	started     int            // pages
 	running     int
 	eager       int // running jobs that were not deferred
+	awaited     int // pages that wait for their own checks to end
+	checks      checks
 	stopped     bool
 
 	done, found int
@@ -54,6 +53,7 @@ type state struct {
 	from  sitegraph.ID
 
 	taken, expanded, deferred, retried, again bool
+	checking, checkedOnce, awaited            bool
 	linked, recorded                          bool // for the progress, which counts a redirect and its target as one
 }
 
@@ -73,15 +73,30 @@ func New(records []crawlstep.Record, limits crawlstep.Limits, progress func(done
 	return f
 }
 
-// Next waits for a page or sitemap to fetch, which is to be followed by Done. It
-// reports false when none is left, the limit of pages is reached, or after Stop.
-func (f *Frontier) Next() (crawlstep.Job, bool) {
+// AddStart makes a page one more start of the crawl. It is for before Run.
+func (f *Frontier) AddStart(job crawlstep.Job) {
+	id := f.graph.AddStart(job)
+	f.state(id).depth = 0
+	f.countLinked(id)
+	f.stack = slices.Insert(f.stack, 0, []sitegraph.ID{id})
+	if f.states[id].taken {
+		f.spread([]sitegraph.ID{id})
+	}
+}
+
+// next waits for a page or sitemap to fetch, which is to be followed by finish. It
+// reports false when none is left, the limit of pages is reached, or the crawl is stopped.
+func (f *Frontier) next() (crawlstep.Job, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for !f.stopped {
 		if id, ok := f.pop(); ok {
 			s := &f.states[id]
 			s.taken = true
+			if !s.again && f.graph.AdoptVerdict(id) {
+				s.recorded, f.started, f.done = true, f.started+1, f.done+1
+				continue
+			}
 			f.running++
 			if f.graph.Kind(id) == crawlstep.Page && !s.again {
 				f.started++
@@ -93,7 +108,7 @@ func (f *Frontier) Next() (crawlstep.Job, bool) {
 			_, from := crawlstep.SplitKey(f.graph.Key(s.from))
 			return crawlstep.Job{Key: f.graph.Key(id), From: from, Depth: int(s.depth), URL: f.graph.Spelling(id), Again: s.again}, true
 		}
-		if f.running == 0 {
+		if f.running == 0 && f.awaited == 0 {
 			break
 		}
 		f.changed.Wait()
@@ -102,8 +117,8 @@ func (f *Frontier) Next() (crawlstep.Job, bool) {
 	return crawlstep.Job{}, false
 }
 
-// Claim is a crawlstep.Claim.
-func (f *Frontier) Claim(key string) (bool, error) {
+// claim is a crawlstep.Claim.
+func (f *Frontier) claim(key string) (bool, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s := f.state(f.graph.ID(key))
@@ -112,8 +127,8 @@ func (f *Frontier) Claim(key string) (bool, error) {
 	return free, nil
 }
 
-// Done takes in the records of a job from Next. Its caller goes on to Next, or stops the crawl.
-func (f *Frontier) Done(job crawlstep.Job, records []crawlstep.Record, haveCookies func() bool) {
+// finish takes in the records of a job from next. Its caller goes on to next, or stops the crawl.
+func (f *Frontier) finish(job crawlstep.Job, records []crawlstep.Record, haveCookies func() bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.running--
@@ -128,6 +143,7 @@ func (f *Frontier) Done(job crawlstep.Job, records []crawlstep.Record, haveCooki
 	if haveCookies() { // asked only now, as the other job may just have been given one
 		f.retryCookieLoop(id, records)
 	}
+	f.queueDueChecks()
 	f.report()
 }
 
@@ -147,62 +163,11 @@ func (f *Frontier) retryCookieLoop(job sitegraph.ID, records []crawlstep.Record)
 	f.stack, f.started = append(f.stack, []sitegraph.ID{job}), f.started-1
 }
 
-// IsFatal reports whether a job's error ends the crawl. After a rate limit it goes
-// on, as other pages may still be had, and those that cannot fail at once.
-func (f *Frontier) IsFatal(err error) bool {
-	if !errors.Is(err, failure.Unavailable) {
-		return err != nil
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.rateLimited = err
-	return false
-}
-
-// RateLimited returns the error of a job that a rate limit left undone, or nil.
-// It is for after the last job is done.
-func (f *Frontier) RateLimited() error { return f.rateLimited }
-
-// Stop makes Next report false from now on.
-func (f *Frontier) Stop() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.stopped = true
-	f.changed.Broadcast()
-}
-
-// Checks returns the URLs that are left to verify, a list for each host. It is
-// for after the last job from Next is done. Each is to be followed by Checked.
-func (f *Frontier) Checks() (byHost [][]crawlstep.Job) {
-	lists := map[string]int{}
-	for id, kind := range f.graph.Uncrawled() {
-		if f.state(id).depth != unreached {
-			continue // a page that the limit of pages has cut off
-		}
-		url := f.graph.Key(id)
-		host := weburl.Split(url).Host
-		if _, ok := lists[host]; !ok {
-			lists[host], byHost = len(byHost), append(byHost, nil)
-		}
-		byHost[lists[host]] = append(byHost[lists[host]], crawlstep.Job{Key: kind.Key(url), URL: f.graph.Spelling(id)})
-		f.found++
-	}
-	return byHost
-}
-
-// Checked takes in the records of a job from Checks.
-func (f *Frontier) Checked(records []crawlstep.Record) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for i := range records {
-		f.graph.Add(&records[i], f.urlBytes)
-		f.done++
-	}
-	f.report()
-}
-
-// Graph returns what was learnt. It is for after the last job is done.
+// Graph returns what was learnt. It is for after Run.
 func (f *Frontier) Graph() *sitegraph.Graph { return f.graph }
+
+// RateLimited returns the error of a job that a rate limit left undone, or nil. It is for after Run.
+func (f *Frontier) RateLimited() error { return f.rateLimited }
 
 func (f *Frontier) report() {
 	if f.progress != nil {
@@ -292,6 +257,10 @@ func (f *Frontier) pop() (sitegraph.ID, bool) {
 		}
 		s := &f.states[id]
 		if s.taken || s.deferred {
+			continue
+		}
+		if s.checking {
+			f.await(id)
 			continue
 		}
 		if f.mustWait(id) {

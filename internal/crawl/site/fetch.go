@@ -10,24 +10,24 @@ import (
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
-	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 )
 
 // fetchPage is Fetch for a page.
 func (s *Site) fetchPage(ctx context.Context, job crawlstep.Job, claim crawlstep.Claim) ([]crawlstep.Record, error) {
-	if job.Again && !s.Client.HasRateLimit(job.Key) { // so it was the page that was refused, and not the pace
-		return nil, nil
-	}
 	c := chain{Site: s, claim: claim, at: job.Key}
 	var resp *transport.Response
 	gap, allowed, err := c.permit(ctx)
 	if allowed {
 		redirect := func(target string) (string, error) { return c.redirect(ctx, target) }
 		resp, err = s.visit.Get(ctx, transport.Request{
-			URL: cmp.Or(job.URL, job.Key), Gap: gap, Render: s.Render, Accept: htmlscan.IsHTML, Redirect: redirect,
+			URL: cmp.Or(job.URL, job.Key), Gap: gap, Render: s.Render, Redirect: redirect,
+			Accept: func(contentType string) bool { return s.formatOf(c.at, contentType) != other },
 		})
+	}
+	if resp != nil {
+		c.noteFragments(resp.Redirects)
 	}
 	if c.at != job.Key {
 		job.Key, job.URL = c.at, ""
@@ -76,9 +76,20 @@ func (c *chain) permit(ctx context.Context) (gap time.Duration, allowed bool, er
 	if c.isAction(c.at) {
 		c.leaveOut(crawlstep.Record{Cause: sitegraph.Action})
 	} else if !allows(rules, c.at) {
-		c.leaveOut(crawlstep.Record{Cause: c.forbiddenCause()})
+		c.leaveOut(crawlstep.Record{Cause: sitegraph.Robots})
 	}
 	return rules.Delay, !c.ended, nil
+}
+
+// noteFragments gives each redirect's record the fragment that its target had.
+func (c *chain) noteFragments(hops []transport.Hop) {
+	for _, hop := range hops {
+		for i := range c.records {
+			if r := &c.records[i]; hop.Fragment != "" && r.Key == c.scope.fold(hop.URL) {
+				r.Fragment = hop.Fragment
+			}
+		}
+	}
 }
 
 // leaveOut ends the chain with a record for the page being requested.

@@ -24,29 +24,55 @@ type linkReader struct {
 	base     string
 	noFollow bool
 
-	dir, origin string // of base
-	session     []byte // a parameter that may be a session id, or nil
+	dir, origin string          // of base
+	session     []byte          // a parameter that may be a session id, or nil
+	marked      map[string]bool // the URLs of its actions, if the caller chooses the links
+	line        int             // of the link being read, in a mounted file
 }
 
-// The roles that a URL has on a page.
+// A role says what a crawl does with a URL that a page has.
 type role int
 
 const (
-	link role = iota
-	action
-	resource
+	link     role = iota // follow and verify it
+	chosen               // follow it, as the caller's Links returned it
+	mention              // verify it, if it does not turn out to be a page of the crawl
+	resource             // verify it at once
+	action               // skip it, as the page marks it as one that does something
 )
 
-func (r *linkReader) readAll(ctx context.Context) error {
+// readAll reads the page's links. If choose is set, it says which of them are followed.
+func (r *linkReader) readAll(ctx context.Context, choose func() []string) error {
 	r.dir, r.links, r.refs = weburl.Dir(r.base), r.links[:0], r.refs[:0]
 	r.origin = strings.TrimSuffix(r.base, weburl.Split(r.base).Target)
 	r.session = trap.SharedSession(r.record.Key, r.outline.Links)
 	if r.Check {
 		r.hrefs, r.anchors = emptied(r.hrefs), emptied(r.anchors)
 	}
-	for i, hrefs := range [...][][]byte{link: r.outline.Links, action: r.outline.Actions, resource: r.outline.Resources} {
-		for _, href := range hrefs {
-			if err := r.read(ctx, href, role(i)); err != nil {
+	o, ownRole := &r.outline, link
+	var choice [][]byte
+	if choose != nil {
+		ownRole, r.marked = mention, map[string]bool{}
+		for _, href := range choose() {
+			choice = append(choice, []byte(href))
+		}
+	}
+	for _, list := range [...]struct {
+		role  role
+		hrefs [][]byte
+		lines []int
+	}{
+		{ownRole, o.Links, o.Lines.Links}, {action, o.Actions, o.Lines.Actions}, {chosen, choice, nil},
+		{resource, o.Resources, o.Lines.Resources}, {mention, o.Related, o.Lines.Related},
+	} {
+		if !r.Check && (list.role == mention || list.role == resource) {
+			continue
+		}
+		for i, href := range list.hrefs {
+			if r.mount != nil && i < len(list.lines) {
+				r.line = list.lines[i]
+			}
+			if err := r.read(ctx, href, list.role); err != nil {
 				return err
 			}
 		}
@@ -66,47 +92,81 @@ func emptied(set map[string]bool) map[string]bool {
 }
 
 func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
-	if r.staysOnPage(href) {
-		if r.Check && !r.hasOwnAnchor(href) {
+	verifies := r.Check && role != chosen
+	switch {
+	case r.staysOnPage(href):
+		if verifies && !r.hasOwnAnchor(href) {
 			r.addRef(href, r.record.Key, crawlstep.Page)
 		}
 		return nil
-	}
-	if hasOtherScheme(href) || !r.Check && r.scope.plainlyOutside(href) {
+	case hasOtherScheme(href) || !verifies && r.scope.plainlyOutside(href):
+		return nil
+	case r.isInRepository() && leavesFolder(r.record.File, href):
+		r.skip(href, string(href), sitegraph.OutsideFolder, verifies)
 		return nil
 	}
 	to, spelling, err := r.identify(ctx, href)
 	if err != nil {
 		return err
 	}
+	if r.isInRepository() && to.kind == crawlstep.Inside && r.mount.IsFolder(to.url) && r.mount.File(to.url) == "" {
+		return nil // a repository's viewer lists a folder
+	}
 	if spelling != "" {
 		addSpelling(r.record, to.url, spelling)
 	}
-	cause := to.cause
+	cause := r.causeToSkip(to, role)
+	follow := cause == "" && role <= chosen && to.page != ""
+	first := to.listedOn != r.pages
 	switch {
-	case role == action && to.kind == crawlstep.Inside:
-		cause = sitegraph.Action
-	case role == link && r.noFollow && to.page != "":
-		cause = sitegraph.NoFollow
-	}
-	follow := cause == "" && role == link && to.page != ""
-	if first := to.listedOn != r.pages; first && follow {
+	case follow && first:
 		to.listedOn, r.links = r.pages, append(r.links, to.page)
-	} else if first && cause != "" {
-		to.listedOn, r.record.Skipped = r.pages, append(r.record.Skipped, crawlstep.Skip{URL: to.url, Cause: cause})
+	case cause != "" && (first || r.line > 0):
+		to.listedOn = r.pages
+		r.skip(href, to.url, cause, verifies && cause != sitegraph.NoFollow)
 	}
 	switch {
 	case to.tooLong:
 		r.record.Truncated = sitegraph.ByURLLength
-	case !r.Check || cause != "" && cause != sitegraph.NoFollow:
+	case !verifies || cause != "" && cause != sitegraph.NoFollow:
 	case to.invalid:
 		r.addRef(href, "", crawlstep.Page)
 	case follow && to.verify == to.page:
 		r.addRef(href, to.page, crawlstep.Page)
+	case to.verify != "" && role == resource && to.kind == crawlstep.Inside:
+		r.addRef(href, to.verify, crawlstep.Resource)
 	case to.verify != "":
 		r.addRef(href, to.verify, to.kind)
 	}
 	return nil
+}
+
+// isInRepository reports whether the page is a Markdown file in a mounted folder.
+func (r *linkReader) isInRepository() bool { return r.format == markdownPage && r.mount != nil }
+
+// causeToSkip returns why a link is not followed, if that is to be reported.
+func (r *linkReader) causeToSkip(to *cached, role role) string {
+	switch {
+	case role == action && to.kind == crawlstep.Inside:
+		if r.marked != nil {
+			r.marked[to.url] = true
+		}
+		return sitegraph.Action
+	case role == chosen && r.marked[to.url]:
+		return sitegraph.Action
+	case role <= chosen && r.noFollow && to.page != "":
+		return sitegraph.NoFollow
+	}
+	return to.cause
+}
+
+// skip notes a link that is not followed and, if it was to be verified, where it stands.
+func (r *linkReader) skip(href []byte, url, cause string, unverified bool) {
+	skip := crawlstep.Skip{URL: url, Cause: cause}
+	if unverified {
+		skip.Href, skip.Line = string(href[:min(len(href), maxHrefBytes)]), r.line
+	}
+	r.record.Skipped = append(r.record.Skipped, skip)
 }
 
 // staysOnPage reports whether a link is to the page itself, or a place on it.
@@ -138,10 +198,15 @@ func hasOtherScheme(href []byte) bool {
 	return !bytes.EqualFold(href[:end], []byte("http")) && !bytes.EqualFold(href[:end], []byte("https"))
 }
 
+// addRef adds a reference to verify. One that is repeated is added once, unless its lines are known.
 func (r *linkReader) addRef(href []byte, url string, kind crawlstep.Kind) {
-	if href = href[:min(len(href), maxHrefBytes)]; !r.hrefs[string(href)] {
-		ref := crawlstep.Ref{Href: string(href), URL: url, Kind: kind}
-		r.hrefs[ref.Href], r.refs = true, append(r.refs, ref)
+	href = href[:min(len(href), maxHrefBytes)]
+	if r.line == 0 && r.hrefs[string(href)] {
+		return
+	}
+	ref := crawlstep.Ref{Href: string(href), URL: url, Kind: kind, Line: r.line}
+	if r.refs = append(r.refs, ref); r.line == 0 {
+		r.hrefs[ref.Href] = true
 	}
 }
 

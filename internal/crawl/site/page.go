@@ -26,23 +26,32 @@ func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlst
 	records = put(records, crawlstep.Record{Key: job.Key})
 	record := &records[len(records)-1]
 	record.URL = s.shownURL(job)
-	err := s.withScanner(ctx, resp, func(sc *scanner) error { return s.describe(ctx, record, resp, sc) })
+	var hooks Hooks
+	err := s.withScanner(ctx, resp, func(sc *scanner) error {
+		links := s.describe(record, resp, sc)
+		if sc.format.isPage() && s.Open != nil {
+			shown := *resp
+			shown.URL = cmp.Or(record.URL, job.Key)
+			hooks = s.Open(Page{&shown, job, record, s.resolveLink})
+		}
+		err := links.readAll(ctx, hooks.Links)
+		if len(record.Links) == 0 && sc.isShell(resp) {
+			record.Cause = sitegraph.Scripts
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if resp.Refused {
-		return records, nil
-	}
-	resp.URL = cmp.Or(record.URL, job.Key)
-	if s.Count != nil {
-		if counts, err := s.Count(Page{resp, job, record}); err != nil {
+	if hooks.Count != nil {
+		if counts, err := hooks.Count(); err != nil {
 			setFailure(record, fmt.Errorf("%w: %w", failure.Counter, err))
 		} else {
 			record.Counts = counts
 		}
 	}
-	if s.OnPage != nil {
-		err = s.OnPage(Page{resp, job, record})
+	if hooks.OnPage != nil {
+		err = hooks.OnPage()
 	}
 	return records, err
 }
@@ -65,8 +74,8 @@ func (s *Site) shownURL(job crawlstep.Job) string {
 	return shown
 }
 
-// describe records what a scanned page says. It fails only if ctx ends.
-func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *transport.Response, sc *scanner) error {
+// describe records what a scanned answer says of itself, and returns the reader of its links.
+func (s *Site) describe(record *crawlstep.Record, resp *transport.Response, sc *scanner) linkReader {
 	base := weburl.Base(resp.URL, sc.outline.Base)
 	directives := s.directives(resp.Header, sc.outline.Metas)
 
@@ -74,7 +83,10 @@ func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *tra
 	if len(record.Title) > maxTitleBytes {
 		record.Title = strings.ToValidUTF8(record.Title[:maxTitleBytes], "") + "…"
 	}
-	record.Asset = resp.Refused && !isDocument(resp.Header.Get("Content-Type"), record.Key)
+	record.Asset = !sc.format.isPage() && !isDocument(resp.Header.Get("Content-Type"), record.Key)
+	if s.mount != nil {
+		record.File = s.mount.File(resp.URL)
+	}
 	if modified := resp.Header.Get("Last-Modified"); modified != "" {
 		record.Modified, _ = http.ParseTime(modified) // a bad date is no date
 	}
@@ -84,21 +96,17 @@ func (s *Site) describe(ctx context.Context, record *crawlstep.Record, resp *tra
 	for _, missing := range resp.Missing {
 		record.Missing = append(record.Missing, missing.Error())
 	}
-	if s.Check && !resp.Refused {
+	if s.Check && sc.format.isPage() {
 		sc.addAnchors(record, resp)
 	}
+	record.Linkless = s.Check && len(sc.outline.Links)+len(sc.outline.Actions)+len(sc.outline.Resources) == 0
 	if header := resp.Header["Refresh"]; header != nil {
 		refresh, _ := htmlscan.ParseRefresh([]byte(header[0]))
 		if next := weburl.Resolve(resp.URL, refresh.Target); refresh.Target != "" && next != "" {
 			sc.outline.Links = slices.Insert(sc.outline.Links, 0, []byte(next))
 		}
 	}
-	links := linkReader{Site: s, scanner: sc, record: record, base: base, noFollow: directives.NoFollow && !s.IgnoreRobots}
-	err := links.readAll(ctx)
-	if len(record.Links) == 0 && sc.isShell(resp) {
-		record.Cause = sitegraph.Scripts
-	}
-	return err
+	return linkReader{Site: s, scanner: sc, record: record, base: base, noFollow: directives.NoFollow && s.obeysRobots(resp.URL)}
 }
 
 func (s *Site) directives(header http.Header, metas []htmlscan.Meta) (d robots.Directives) {

@@ -20,8 +20,9 @@ const robotsLifetime = 24 * time.Hour
 
 // An origin is what a crawl knows of one scheme, host and port.
 type origin struct {
-	stalls atomic.Int32                 // checks in a row that timed out or met a rate limit
-	latest atomic.Pointer[robots.Rules] // a copy of rules, to judge links by without a lock
+	stalls   atomic.Int32                 // checks in a row that timed out or met a rate limit
+	isSilent atomic.Bool                  // robots.txt timed out, and nothing has answered since
+	latest   atomic.Pointer[robots.Rules] // a copy of rules, to judge links by without a lock
 
 	mu      sync.Mutex
 	fetched time.Time
@@ -42,9 +43,14 @@ func allows(rules robots.Rules, u string) bool {
 	return rules.Allows(weburl.WithoutFragment(weburl.Split(u).Target))
 }
 
+// obeysRobots reports whether robots.txt and nofollow hold for a URL. They do not for the caller's own files.
+func (s *Site) obeysRobots(u string) bool {
+	return !s.IgnoreRobots && s.visit.MountOf(u) == nil && !s.visit.Spares(u)
+}
+
 // robots returns the rules to obey for a URL.
 func (s *Site) robots(ctx context.Context, u string) (robots.Rules, error) {
-	if s.IgnoreRobots {
+	if !s.obeysRobots(u) {
 		return robots.Rules{}, nil
 	}
 	return s.robotsFile(ctx, u)
@@ -63,6 +69,7 @@ func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
 		if err == nil || o.fetched.IsZero() { // an old copy serves while a new one cannot be had
 			o.rules, o.err = rules, err
 			o.latest.Store(&rules)
+			o.isSilent.Store(errors.Is(err, context.DeadlineExceeded))
 		}
 		o.fetched = time.Now()
 	}
@@ -71,12 +78,16 @@ func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
 
 func (s *Site) fetchRobots(ctx context.Context, u string) (robots.Rules, error) {
 	outside := s.isOutside(u)
-	resp, err := s.visitFor(u).Get(ctx, transport.Request{URL: u, Prefix: robots.MaxBytes, NoWait: outside, Redirect: func(target string) (string, error) {
+	request := transport.Request{URL: u, Prefix: robots.MaxBytes, NoWait: outside, Redirect: func(target string) (string, error) {
 		if s.isAction(target) || outside && !s.verifies(target) {
 			return "", failure.Redirects
 		}
 		return target, nil
-	}})
+	}}
+	if outside { // a host that hangs must not cost the link's own timeout twice
+		request.Timeout = s.Client.Timeout / 6
+	}
+	resp, err := s.visitFor(u).Get(ctx, request)
 	status := failure.Of(err).Status
 	switch {
 	case status != 0 && status < 500 && status != http.StatusTooManyRequests, errors.Is(err, failure.Redirects):

@@ -3,24 +3,61 @@ package site
 import (
 	"bytes"
 	"context"
+	"path"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/mdscan"
 	"github.com/urltrack/urltrack/internal/web/transport"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // Scanning a page can take ten times its size, so a crawl does the huge ones in
 // turn, and does not keep their scanners.
 const hugePageBytes = 4 << 20
 
+// A format is a sort of file that a crawl reads.
+type format int
+
+const (
+	other format = iota
+	htmlPage
+	markdownPage
+	styleSheet
+)
+
+func (f format) isPage() bool { return f == htmlPage || f == markdownPage }
+
+// formatOf says how the answer from a URL is read. Servers give Markdown any type, so its name decides.
+func (s *Site) formatOf(u, contentType string) format {
+	isHTML := htmlscan.IsHTML(contentType)
+	switch {
+	case s.markdown && (!isHTML || contentType == "") && namedLikeMarkdown(u):
+		return markdownPage
+	case isHTML:
+		return htmlPage
+	case s.Check && htmlscan.MediaType(contentType) == "text/css":
+		return styleSheet
+	}
+	return other
+}
+
+func namedLikeMarkdown(u string) bool {
+	u, _, _ = strings.Cut(weburl.WithoutFragment(weburl.Split(u).Target), "?")
+	ending := strings.ToLower(path.Ext(u))
+	return ending == ".md" || ending == ".markdown"
+}
+
 // A scanner is the memory that reading one page leaves to the next.
 type scanner struct {
 	outline htmlscan.Outline
-	pages   int // how many it has read
+	format  format // of the last
+	pages   int    // how many it has read
 	cache   linkCache
 	key     []byte
 	links   []string
@@ -116,8 +153,21 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 		defer s.scanners.put(sc)
 	}
 	sc.pages++
-	sc.outline.Want = htmlscan.Extras{Actions: s.guardsActions(), Resources: s.Check}
-	sc.outline.Scan(resp.Body, resp.Header.Get("Content-Type"))
+	sc.outline.Want = htmlscan.Extras{Actions: s.guardsActions(), Resources: s.Check, Lines: s.Check && s.mount != nil}
+	contentType := resp.Header.Get("Content-Type")
+	if sc.format = s.formatOf(resp.URL, contentType); resp.Refused {
+		sc.format = other
+	}
+	switch sc.format {
+	case htmlPage:
+		sc.outline.Scan(resp.Body, contentType)
+	case markdownPage:
+		mdscan.Scan(&sc.outline, resp.Body, contentType)
+	case styleSheet:
+		sc.outline.ScanCSS(resp.Body, contentType)
+	default:
+		sc.outline.Reset()
+	}
 	return read(sc)
 }
 
@@ -126,8 +176,7 @@ func (sc *scanner) hasFewLinks() bool { return len(sc.outline.Links) <= 4 }
 
 // isShell reports whether the scanned page is empty until its scripts have run.
 func (sc *scanner) isShell(resp *transport.Response) bool {
-	isSource := !resp.Refused && !resp.Rendered
-	return isSource && sc.hasFewLinks() && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
+	return sc.format == htmlPage && !resp.Rendered && sc.hasFewLinks() && htmlscan.IsShell(resp.Body, resp.Header.Get("Content-Type"))
 }
 
 // forwardsFragment reports whether the scanned page stands for one that has moved,

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -25,6 +24,7 @@ type scope struct {
 	top       string // the root's origin and a slash
 	subdomain string // how the host of a subdomain ends, if those are in scope
 	folder    string // how the path of a page starts
+	static    bool   // a query makes no other page, as the pages are files
 	routes    bool   // a fragment such as "#/guide" makes another page
 }
 
@@ -72,6 +72,17 @@ func (s *scope) locate(u string) (key, request string) {
 	return withoutSession(request), request
 }
 
+// resolve returns the URL that a link has in the tree or, if it is to another site, in a
+// like form. It returns "" for one that is not the web's.
+func (s scope) resolve(base, href string) string {
+	link := weburl.Resolve(base, href)
+	if key := s.fold(link); key != "" || !weburl.IsWeb(link) {
+		return key
+	}
+	s.static = false
+	return s.tidy(link)
+}
+
 // withoutSession returns a tidy URL without the session ids that their names give away.
 func withoutSession(u string) string {
 	p := weburl.Split(weburl.WithoutFragment(u))
@@ -96,6 +107,9 @@ func (s *scope) isClean(u string) bool {
 func (s *scope) tidy(u string) string {
 	p := weburl.Split(u)
 	target := weburl.Clean(p.Target)
+	if s.static {
+		target, _, _ = strings.Cut(target, "?")
+	}
 	if s.routes {
 		target += weburl.Route(u)
 	}
@@ -150,7 +164,7 @@ func (s *Site) classify(ctx context.Context, link string) target {
 	if s.Check && s.verifies(t.url) {
 		t.verify = t.url
 		// A link to the site's twin or other scheme may fail where the page itself is sound.
-		if own, written := weburl.Split(t.url), weburl.Split(link); own.Host != written.Host || own.Scheme != written.Scheme {
+		if own, written := weburl.Split(t.url), weburl.Split(link); (own.Host != written.Host || own.Scheme != written.Scheme) && s.mount == nil {
 			t.verify = written.Origin() + weburl.Split(cmp.Or(request, t.url)).Target
 		}
 	}
@@ -160,11 +174,13 @@ func (s *Site) classify(ctx context.Context, link string) target {
 	case len(t.url) > maxURLBytes && t.page != "":
 		return target{tooLong: true}
 	case len(t.url) > maxURLBytes:
-		return target{url: t.url[:maxURLBytes], cause: sitegraph.Unverified}
+		return target{url: t.url[:maxURLBytes], cause: sitegraph.TooLong}
+	case s.mount != nil && s.visit.Spares(t.url) && s.visit.MountOf(t.url) == nil:
+		return target{url: t.url, cause: sitegraph.OutsideFolder}
 	case s.isAction(t.url):
 		return target{url: t.url, cause: sitegraph.Action}
 	case s.rootForbids(ctx, t.url):
-		return target{url: t.url, cause: s.forbiddenCause()}
+		return target{url: t.url, cause: sitegraph.Robots}
 	}
 	return t
 }
@@ -175,7 +191,7 @@ func (s *Site) follows(page string) bool {
 		return true
 	}
 	inFolder := s.scope.folder == "" || strings.HasPrefix(weburl.Split(page).Target, s.scope.folder)
-	return inFolder && (s.Follow == nil || s.Follow(standard(page)))
+	return inFolder && (s.Follow == nil || s.Follow(weburl.StdWithFragment(page)))
 }
 
 func (s *Site) verifies(u string) bool {
@@ -183,17 +199,7 @@ func (s *Site) verifies(u string) bool {
 	if accepts == nil {
 		accepts = s.Follow
 	}
-	return accepts == nil || u == s.scope.rootURL || accepts(standard(u))
-}
-
-// standard is weburl.Std, but keeps a route.
-func standard(u string) *url.URL {
-	std := weburl.Std(u)
-	if route := weburl.Route(u); route != "" {
-		fragment, _ := url.PathUnescape(route[1:])
-		std.Fragment, std.RawFragment = cmp.Or(fragment, route[1:]), route[1:]
-	}
-	return std
+	return accepts == nil || u == s.scope.rootURL || accepts(weburl.StdWithFragment(u))
 }
 
 func (s *Site) isAction(u string) bool {
@@ -203,7 +209,7 @@ func (s *Site) isAction(u string) bool {
 // rootForbids asks robots.txt about a URL on the root's host. Those of other
 // hosts are asked when they are requested.
 func (s *Site) rootForbids(ctx context.Context, u string) bool {
-	if s.IgnoreRobots || !strings.HasPrefix(u, s.scope.top) {
+	if !s.obeysRobots(u) || !strings.HasPrefix(u, s.scope.top) {
 		return false
 	}
 	rules := s.rootOrigin.latest.Load()
@@ -212,12 +218,4 @@ func (s *Site) rootForbids(ctx context.Context, u string) bool {
 		rules = &fetched
 	}
 	return !rules.Allows(weburl.WithoutFragment(u[len(s.scope.top)-len("/"):]))
-}
-
-// forbiddenCause is the cause under which a link that robots.txt forbids is counted.
-func (s *Site) forbiddenCause() string {
-	if s.Check {
-		return sitegraph.Unverified
-	}
-	return sitegraph.Robots
 }

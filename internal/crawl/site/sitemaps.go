@@ -22,6 +22,9 @@ var errElsewhere = errors.New("it is on another site")
 
 // addSitemaps links from the root the sitemaps that robots.txt names, or else the usual one.
 func (s *Site) addSitemaps(ctx context.Context, root *crawlstep.Record) {
+	if s.mount != nil { // its folder is listed whole
+		return
+	}
 	rules, _ := s.robotsFile(ctx, root.Key) // without it there is still the usual one
 	origin := s.scope.root.Origin()
 	if s.addFiles(root, origin+"/", rules.Sitemaps) == 0 {
@@ -48,6 +51,9 @@ func notRead(u string, why error) string {
 
 // fetchSitemap is Fetch for a sitemap. One that cannot be read gives a warning.
 func (s *Site) fetchSitemap(ctx context.Context, u string) (crawlstep.Record, error) {
+	if s.mount != nil && s.mount.IsFolder(u) {
+		return s.listFolder(ctx, u)
+	}
 	permit := func(target string) (string, error) {
 		if s.isOutside(target) {
 			return "", errElsewhere
@@ -82,6 +88,8 @@ func (s *Site) sitemapRecord(ctx context.Context, u string, file sitemap.File, e
 	record := crawlstep.Record{IsSitemap: true, Asset: true}
 	if err != nil {
 		record.Warning = notRead(u, err)
+	} else if bare := file.Entries - len(file.URLs); bare > 0 && !file.IsCut {
+		record.Warning = fmt.Sprintf("%d of the %d entries of the sitemap %s have no URL in <loc>", bare, file.Entries, u)
 	} else if file.IsCut {
 		record.Warning = fmt.Sprintf("the sitemap %s lists over 50,000 URLs, the protocol's limit, and the rest were not read", u)
 	}
@@ -117,13 +125,13 @@ func (s *Site) sitemapRecord(ctx context.Context, u string, file sitemap.File, e
 // readStartSitemap returns the root's record if the start URL is a sitemap. If it
 // is some other file, the answer is left as if its body had been refused.
 func (s *Site) readStartSitemap(ctx context.Context, root string, resp *transport.Response) (crawlstep.Record, bool) {
-	isHTML := htmlscan.IsHTML(resp.Header.Get("Content-Type"))
-	if resp.Refused || isHTML && !namedLikeSitemap(root) && !sitemap.HasRootElement(resp.Body) {
+	isPage := s.formatOf(root, resp.Header.Get("Content-Type")) != other
+	if resp.Refused || isPage && !namedLikeSitemap(root) && !sitemap.HasRootElement(resp.Body) {
 		return crawlstep.Record{}, false
 	}
 	file, err := sitemap.Parse(resp.Body)
-	if meant := !isHTML && strings.Contains(root, "sitemap"); !meant && errors.Is(err, sitemap.ErrNotSitemap) {
-		resp.Refused = !isHTML
+	if meant := !isPage && strings.Contains(root, "sitemap"); !meant && errors.Is(err, sitemap.ErrNotSitemap) {
+		resp.Refused = !isPage
 		return crawlstep.Record{}, false
 	}
 	record := s.sitemapRecord(ctx, root, file, err)

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
-	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -26,8 +26,7 @@ const (
 // notForRobots holds the answers by which a site turns a program away from a
 // page that people may well see. LinkedIn's is 999.
 var notForRobots = []int{
-	http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired,
-	http.StatusUnavailableForLegalReasons, 999,
+	http.StatusUnauthorized, http.StatusForbidden, http.StatusUnavailableForLegalReasons, 999,
 }
 
 // isOutside reports whether a URL is on another site. Before Start has found the root, none is.
@@ -41,56 +40,87 @@ func (s *Site) visitFor(u string) *transport.Visit {
 	return s.visit
 }
 
-// verify requests a URL to learn whether it is there. It uses GET, which unlike
-// HEAD every server answers truly, and reads no body but that of a page on the
-// site, for its anchors.
-func (s *Site) verify(ctx context.Context, u string) (crawlstep.Record, error) {
-	host := s.origin(u)
-	if host.stalls.Load() >= maxStalls {
+// verify requests a URL, as spelled, to learn whether it is there. It uses GET, which
+// unlike HEAD every server answers truly. It reads only the site's own pages, for their
+// anchors, and its style sheets.
+func (s *Site) verify(ctx context.Context, u, spelled string) (crawlstep.Record, error) {
+	isOutside, host := s.isOutside(u), s.origin(u)
+	switch {
+	case isOutside && s.Client.WasSound(u):
+		return crawlstep.Record{}, nil
+	case host.stalls.Load() >= maxStalls:
 		return leftOut(sitegraph.Unverified), nil
 	}
-	c := check{Site: s}
-	gap, allowed := c.permit(ctx, u)
+	c := check{Site: s, at: spelled}
+	gap, allowed := c.permit(ctx, spelled)
 	if !allowed {
 		return c.skipped, nil
 	}
 	request := transport.Request{
-		URL: u, Gap: gap, NoWait: c.outside,
+		URL: spelled, Gap: gap, NoWait: c.outside, Render: s.Render && !c.outside,
 		Redirect: func(target string) (string, error) { return c.redirect(ctx, target), nil },
+		Accept: func(contentType string) bool {
+			return !isOutside && !c.outside && s.formatOf(c.at, contentType) != other
+		},
 	}
-	if c.outside {
-		request.Accept, request.Prefix = func(string) bool { return false }, 1 // one without a type is not put to Accept
-	} else {
-		request.Accept = func(contentType string) bool { return !c.outside && htmlscan.IsHTML(contentType) }
-		request.Render = s.Render
+	if isOutside {
+		request.Prefix = 1 // a body without a type is not put to Accept
 	}
 	resp, err := s.visitFor(u).Get(ctx, request)
-	if errors.Is(err, context.DeadlineExceeded) || c.outside && failure.Of(err).Status == http.StatusTooManyRequests {
-		host.stalls.Add(1)
-	} else {
-		host.stalls.Store(0)
+	c.countStall(host, err)
+
+	record := crawlstep.Record{Key: u}
+	if c.at != spelled {
+		record.URL = c.at
 	}
 	switch {
 	case c.skipped.LeftOut:
 		return c.skipped, nil
 	case transport.IsHostPaused(err) && !c.outside:
-		return crawlstep.Record{}, err
-	case c.cannotTell(err):
-		return leftOut(sitegraph.Unverified), nil
-	case errors.Is(err, failure.TooLarge), errors.Is(err, transport.ErrOtherScheme):
+		return record, err
+	case errors.Is(err, transport.ErrOtherScheme):
 		return crawlstep.Record{}, nil // it is there
 	case err != nil:
-		return failed("", err), nil
+		setFailure(&record, err)
+		record.Asset, record.LeftOut = namedLikeAsset(u), c.outside && slices.Contains(notForRobots, record.Status)
+		return record, nil
 	}
 	defer resp.Release()
-	var record crawlstep.Record
-	if !resp.Refused && request.Prefix == 0 && !c.outside {
-		err = s.withScanner(ctx, resp, func(sc *scanner) error {
-			sc.addAnchors(&record, resp)
-			return nil
-		})
+	if isOutside {
+		s.Client.NoteSound(u)
 	}
+	if isOutside || c.outside {
+		return record, nil
+	}
+	for _, hop := range resp.Redirects {
+		record.Fragment = cmp.Or(hop.Fragment, record.Fragment)
+	}
+	err = s.readVerified(ctx, &record, resp)
 	return record, err
+}
+
+// readVerified fills in the record of a URL on the site that is not crawled.
+func (s *Site) readVerified(ctx context.Context, record *crawlstep.Record, resp *transport.Response) error {
+	return s.withScanner(ctx, resp, func(sc *scanner) error {
+		if links := s.describe(record, resp, sc); sc.format == styleSheet {
+			return links.readAll(ctx, nil)
+		}
+		return nil
+	})
+}
+
+// countStall notes whether a request to a host has timed out or met its rate limit. One
+// timeout is enough to give up on a host whose robots.txt timed out too.
+func (c *check) countStall(host *origin, err error) {
+	switch timedOut := errors.Is(err, context.DeadlineExceeded); {
+	case timedOut && host.isSilent.Load():
+		host.stalls.Store(maxStalls)
+	case timedOut, c.outside && failure.Of(err).Status == http.StatusTooManyRequests:
+		host.stalls.Add(1)
+	default:
+		host.stalls.Store(0)
+		host.isSilent.Store(false)
+	}
 }
 
 func leftOut(cause string) crawlstep.Record { return crawlstep.Record{LeftOut: true, Cause: cause} }
@@ -98,7 +128,8 @@ func leftOut(cause string) crawlstep.Record { return crawlstep.Record{LeftOut: t
 // A check follows the redirects from a URL that is being verified.
 type check struct {
 	*Site
-	outside bool             // the URL being requested is on another site
+	at      string           // the URL being requested
+	outside bool             // it is on another site
 	skipped crawlstep.Record // LeftOut if it may not be requested
 }
 
@@ -109,7 +140,7 @@ func (c *check) permit(ctx context.Context, u string) (gap time.Duration, allowe
 	if c.isAction(u) {
 		c.skipped = leftOut(sitegraph.Action)
 	} else if !allows(rules, u) {
-		c.skipped = leftOut(sitegraph.Unverified)
+		c.skipped = leftOut(sitegraph.Robots)
 	}
 	if c.outside = c.isOutside(u); c.outside {
 		rules.Delay = min(rules.Delay, maxOutsideDelay)
@@ -122,13 +153,8 @@ func (c *check) redirect(ctx context.Context, target string) string {
 	if to := c.classify(ctx, target); to.verify == "" {
 		c.skipped = leftOut(to.cause)
 	} else if _, allowed := c.permit(ctx, target); allowed {
+		c.at = target
 		return target
 	}
 	return ""
-}
-
-// cannotTell reports whether an error leaves open that the link works for a reader.
-func (c *check) cannotTell(err error) bool {
-	f := failure.Of(err)
-	return c.outside && slices.Contains(notForRobots, f.Status) || f.Cause == failure.Unavailable || f.Cause == failure.PrivateAddress
 }

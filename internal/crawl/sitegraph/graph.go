@@ -5,6 +5,7 @@ package sitegraph
 import (
 	"hash/maphash"
 	"iter"
+	"slices"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/web/failure"
@@ -24,6 +25,8 @@ type Graph struct {
 	spellings map[ID]string // what to request for a key, as the first link to it had it
 	warnings  []string
 	scratch   []byte
+	starts    []ID // the pages besides the root that are at depth 0
+	due       []ID // the checks that may be made at once, and that TakeChecks has not returned
 }
 
 // A keyHash is long enough to stand for its key. Comparing the key itself would
@@ -51,7 +54,7 @@ type mark struct {
 	listedBy ID // the last page whose links were seen to hold this one
 
 	kind   crawlstep.Kind // Page or Sitemap
-	verify crawlstep.Kind // Inside or Outside, once something refers to it
+	verify crawlstep.Kind // how to verify it, once something refers to it
 	loops  bool
 }
 
@@ -66,6 +69,11 @@ type Facts struct {
 // IsBroken reports whether the request failed in a way that breaks links to its URL.
 func (f *Facts) IsBroken() bool {
 	return f.Error != "" && !f.LeftOut && failure.Kind(f.ErrorCause).IsBroken()
+}
+
+// Failure returns why the request failed, if it did.
+func (f *Facts) Failure() failure.Failure {
+	return failure.Failure{Error: f.Error, Cause: failure.Kind(f.ErrorCause), Status: f.Status}
 }
 
 // vertexBytes is about what a key costs beyond its text.
@@ -114,9 +122,14 @@ func (g *Graph) idWithin(key string, maxBytes int) ID {
 // the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
 func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 	facts := &Facts{Record: r, anchors: newAnchorSet(r.Anchors)}
-	defer func() { r.Links, r.Skipped, r.Spellings, r.Refs, r.Anchors = nil, nil, nil, nil, nil }()
-	if kind, url := crawlstep.SplitKey(r.Key); kind == crawlstep.Inside || kind == crawlstep.Outside {
+	defer func() { r.Links, r.Spellings, r.Refs, r.Anchors = nil, nil, nil, nil }()
+	for _, skip := range r.Skipped {
+		g.skipped.add(skip.URL, skip.Cause)
+	}
+	r.Skipped = slices.Clone(slices.DeleteFunc(r.Skipped, func(skip crawlstep.Skip) bool { return skip.Href == "" }))
+	if kind, url := crawlstep.SplitKey(r.Key); kind.IsCheck() {
 		id := g.ID(url)
+		g.addRefs(facts, r.Refs, maxBytes)
 		g.vertices[id].verdict = facts
 		return id
 	}
@@ -139,7 +152,7 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 	if r.Away != "" {
 		kind, url := crawlstep.SplitKey(r.Away)
 		facts.away = g.ID(url)
-		g.marks[facts.away].verify = kind
+		g.wantCheck(facts.away, kind)
 	}
 	g.addRefs(facts, r.Refs, maxBytes)
 	for key, spelling := range r.Spellings {
@@ -147,15 +160,52 @@ func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
 			g.spellings[to], g.bytes = spelling, g.bytes+len(spelling)
 		}
 	}
-	for _, skip := range r.Skipped {
-		g.skipped.add(skip.URL, skip.Cause)
-	}
 	if r.Warning != "" {
 		g.warnings = append(g.warnings, r.Warning)
 	}
 	g.vertices[id].facts, g.vertices[id].links = facts, links
 	return id
 }
+
+// wantCheck notes that a URL is to be verified by a request of some kind.
+func (g *Graph) wantCheck(id ID, kind crawlstep.Kind) {
+	if m := &g.marks[id]; kind > m.verify {
+		if m.verify = kind; kind != crawlstep.Inside {
+			g.due = append(g.due, id)
+		}
+	}
+}
+
+// TakeChecks returns the URLs that have come to need a check since the last call,
+// and whose check need not wait for the pages.
+func (g *Graph) TakeChecks() (due []ID) {
+	due, g.due = g.due, nil
+	return due
+}
+
+// CheckKind returns the kind of request that verifies a URL.
+func (g *Graph) CheckKind(id ID) crawlstep.Kind { return g.marks[id].verify }
+
+// AdoptVerdict takes the check of a picture or the like for its record as a page, if
+// fetching it again would tell no more. It reports whether it did.
+func (g *Graph) AdoptVerdict(id ID) bool {
+	v := &g.vertices[id]
+	if f := v.verdict; f == nil || f.URL != "" || !f.Asset || f.IsUnavailable() {
+		return false
+	}
+	v.facts = v.verdict
+	return true
+}
+
+// AddStart makes a page one more start of the crawl, and returns its ID.
+func (g *Graph) AddStart(job crawlstep.Job) ID {
+	id := g.ID(job.Key)
+	g.starts, g.spellings[id] = append(g.starts, id), job.URL
+	return id
+}
+
+// Outcome returns what came of requesting a page and following its redirects, or nil.
+func (g *Graph) Outcome(key string) *Facts { return g.vertices[g.end(g.ID(key))].facts }
 
 // Next returns where a key leads, as far as is known, and whether by links: a
 // redirect leads to the end of its chain.
@@ -185,12 +235,11 @@ func (g *Graph) end(id ID) ID {
 	return id
 }
 
-// Uncrawled yields the URLs that pages refer to and that have no record as pages,
-// each with the kind of request that verifies it.
-func (g *Graph) Uncrawled() iter.Seq2[ID, crawlstep.Kind] {
-	return func(yield func(ID, crawlstep.Kind) bool) {
+// Unchecked yields the URLs that pages refer to and that have no record of any kind.
+func (g *Graph) Unchecked() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
 		for id := range g.vertices {
-			if kind := g.marks[id].verify; kind != crawlstep.Page && g.vertices[id].facts == nil && !yield(ID(id), kind) {
+			if v := &g.vertices[id]; g.marks[id].verify.IsCheck() && v.facts == nil && v.verdict == nil && !yield(ID(id)) {
 				return
 			}
 		}

@@ -31,7 +31,7 @@ func (b *builder) listings() (listings []listing) {
 				if v.facts.IsSitemap {
 					listings = append(listings, listing{url, link})
 				}
-			} else if nesting, ok := b.limits.Step(b.Kind(queue[0].id), queue[0].nesting, crawlstep.Sitemap); !ok {
+			} else if nesting, ok := b.Limits.Step(b.Kind(queue[0].id), queue[0].nesting, crawlstep.Sitemap); !ok {
 				b.truncate(0, ByDepth)
 			} else if !seen[link] {
 				seen[link], queue = true, append(queue, file{link, nesting})
@@ -44,7 +44,7 @@ func (b *builder) listings() (listings []listing) {
 // survey finds the pages that are within the depth limit when a listed one is one
 // click from the root. It returns, by ID, whether one of them links a page.
 func (b *builder) survey(listings []listing) (linked []bool) {
-	if len(listings) == 0 || b.limits.Depth == 0 {
+	if len(listings) == 0 || b.Limits.Depth == 0 {
 		return nil
 	}
 	b.inReach, linked = make([]bool, b.Len()), make([]bool, b.Len())
@@ -54,7 +54,9 @@ func (b *builder) survey(listings []listing) (linked []bool) {
 			b.inReach[id], next = true, append(next, id)
 		}
 	}
-	level, b.inReach[b.pages[0].id] = []ID{b.pages[0].id}, true
+	for _, start := range b.pages {
+		level, b.inReach[start.id] = append(level, start.id), true
+	}
 	for _, l := range listings {
 		reach(b.end(l.page))
 	}
@@ -63,7 +65,7 @@ func (b *builder) survey(listings []listing) (linked []bool) {
 			for _, link := range b.pageLinks(id) {
 				link = b.end(link)
 				linked[link] = linked[link] || link != id
-				if depth < b.limits.Depth && b.Kind(link) == crawlstep.Page {
+				if depth < b.Limits.Depth && b.Kind(link) == crawlstep.Page {
 					reach(link)
 				}
 			}

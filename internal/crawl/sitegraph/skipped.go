@@ -2,9 +2,12 @@ package sitegraph
 
 import (
 	"cmp"
+	"errors"
 	"hash/maphash"
 	"maps"
 	"slices"
+
+	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 // The causes for which a URL is skipped.
@@ -16,7 +19,21 @@ const (
 	Trap           = "trap"
 	Scripts        = "scripts"
 	Unverified     = "unverified"
+
+	// These count as Unverified.
+	TooLong       = "too_long"
+	OutsideFolder = "outside_folder"
 )
+
+// whyUnverified says, for each cause that leaves a link without a verdict, why.
+var whyUnverified = map[string]error{
+	Robots:        failure.Disallowed,
+	Action:        failure.Action,
+	OutsideFolder: failure.OutsideFolder,
+	Trap:          failure.NotChecked.Mark(errors.New("not requested, as it is in a series of URLs that seems endless")),
+	TooLong:       failure.NotChecked.Mark(errors.New("not requested, as it is too long")),
+	Unverified:    failure.NotChecked.Mark(errors.New("not requested, as its host has stopped answering")),
+}
 
 // A URL that is skipped for several causes counts under the first of these.
 var causes = [...]string{Action, Trap, Unverified, RedirectedAway, Robots, NoFollow, Scripts}
@@ -37,6 +54,9 @@ type skipSet struct {
 
 // add ignores a cause of "".
 func (s *skipSet) add(url, cause string) {
+	if cause == TooLong || cause == OutsideFolder {
+		cause = Unverified
+	}
 	index := slices.Index(causes[:], cause)
 	if index < 0 || len(s.causes) == maxSkipped {
 		return
@@ -63,6 +83,16 @@ func (s *skipSet) has(url string) bool {
 func (s *skipSet) remove(url string) { delete(s.causes, maphash.String(seed, url)) }
 
 func (s *skipSet) clone() skipSet { return skipSet{maps.Clone(s.causes), maps.Clone(s.urls), s.texts} }
+
+// merge counts the URLs of one cause under another.
+func (s *skipSet) merge(from, into string) {
+	old, index := slices.Index(causes[:], from), slices.Index(causes[:], into)
+	for hash, cause := range s.causes {
+		if int(cause) == old {
+			s.causes[hash] = uint8(index)
+		}
+	}
+}
 
 // summary returns, for each cause, how many URLs it has and the shortest of them.
 func (s *skipSet) summary() (counts map[string]int, examples map[string]string) {

@@ -21,8 +21,8 @@ const (
 	ByStop      = "stopped"
 )
 
-// weightier returns the limit that a page names when both apply.
-func weightier(a, b string) string {
+// Weightier returns the limit that a page names when both apply.
+func Weightier(a, b string) string {
 	order := []string{"", ByURLLength, ByDepth, ByMemory, ByMaxPages, ByRateLimit, ByDeadline, ByStop}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }
@@ -46,28 +46,39 @@ type Tree struct {
 	Skipped        map[string]int
 	SkippedExample map[string]string
 	Warnings       []string
+	NoLinks        bool
 }
 
 // A Page is a place in a Tree.
 type Page struct {
 	*Facts
+	Findings
 	URL            string
 	Parent         int // an index of Pages
 	Truncated      string
 	LinkedFrom     []string
 	RedirectedFrom []string
-	Broken         []Link
+	LinksIn        int
 	Orphan         bool
 
 	id    ID
 	depth int32
 }
 
+// Options say what crawl a Tree is of.
+type Options struct {
+	Limits   crawlstep.Limits
+	Ended    error // what ended the crawl; what is missing is put down to it
+	Check    bool
+	Verifies func(url string) bool // whether the caller wants a fragment checked; it must be set with Check
+}
+
 // A builder is a Tree in the making.
 type builder struct {
 	*Graph
-	limits  crawlstep.Limits
-	endedBy string
+	Options
+	endedBy    string
+	notReached failure.Failure // of a link that endedBy kept from being checked
 
 	pages    []Page
 	expanded int     // how many of pages have had their links placed
@@ -76,19 +87,24 @@ type builder struct {
 	inReach  []bool  // by ID: within the depth limit by way of a sitemap; nil without one
 	skips    skipSet
 	families map[string]int // how many pages of each were fetched; nil until needed
+
+	sheets         map[*Facts]bool // the style sheets that are judged
+	unreached      []bool          // by ID: listed as not reached
+	unreachedLinks int
 }
 
 // Tree returns the pages within the depth limit, each at its fewest clicks from
 // root, under the first such parent in depth-first order. It returns nil if root
-// has no record. What is missing is put down to the error that ended the crawl.
+// has no record.
 //
 // It searches breadth first, which meets the pages of one depth in the same order.
-func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
+func (g *Graph) Tree(root string, options Options) *Tree {
 	start := g.ID(root)
 	if g.vertices[start].facts == nil {
 		return nil
 	}
-	b := &builder{Graph: g, limits: limits, endedBy: limitOf(ended), skips: g.skipped.clone()}
+	b := &builder{Graph: g, Options: options, endedBy: limitOf(options.Ended), skips: g.skipped.clone()}
+	b.notReached = failure.Failure{Error: "not requested, as the crawl was cut short (" + b.endedBy + ")", Cause: failure.NotChecked}
 	b.places, b.failed = make([]int32, g.Len()), make([]bool, g.Len())
 	fetched := 0
 	for id := range g.vertices {
@@ -103,21 +119,26 @@ func (g *Graph) Tree(root string, limits crawlstep.Limits, ended error) *Tree {
 	}
 	b.pages = make([]Page, 0, fetched)
 	b.place(start, 0, 0)
+	b.placeStarts()
 	listings := b.listings()
 	linked := b.survey(listings)
 	b.expand()
 	b.placeListed(listings, linked)
 	b.annotate()
-	if cut := b.pages[0].Truncated; weightier(cut, ByMemory) == cut { // the pages not reached may link any
+	if cut := b.pages[0].Truncated; Weightier(cut, ByDepth) == cut { // the pages not reached may link any
 		for i := range b.pages {
 			b.pages[i].Orphan = false
 		}
 	}
-	if ended != nil && b.hasUnfinishedChecks() {
+	if options.Ended != nil && b.hasUnfinishedChecks() {
 		b.truncate(0, b.endedBy)
 	}
 
 	tree := &Tree{Pages: b.pages, Warnings: slices.Compact(slices.Sorted(slices.Values(g.warnings)))}
+	if options.Check {
+		b.skips.merge(Robots, Unverified)
+		tree.NoLinks = !slices.ContainsFunc(b.pages, func(p Page) bool { return !p.Linkless && !p.IsSitemap })
+	}
 	tree.Skipped, tree.SkippedExample = b.skips.summary()
 	return tree
 }
@@ -131,12 +152,27 @@ func (b *builder) place(id ID, parent int, depth int32) {
 	if facts.Redirect != "" { // only a chain without an end is given a place
 		facts = redirectLoop
 	}
-	b.pages = append(b.pages, Page{Facts: facts, URL: cmp.Or(facts.URL, v.key), Parent: parent, Truncated: facts.Truncated, id: id, depth: depth})
+	_, url := crawlstep.SplitKey(v.key)
+	b.pages = append(b.pages, Page{
+		Facts: facts, URL: cmp.Or(facts.URL, url), Parent: parent, Truncated: facts.Truncated, id: id, depth: depth,
+	})
 	b.places[id] = int32(len(b.pages))
 }
 
+// placeStarts puts the other starts under the root, though at no clicks from it.
+func (b *builder) placeStarts() {
+	for _, start := range b.starts {
+		id := b.end(start)
+		if facts := b.vertices[id].facts; facts == nil {
+			b.truncate(0, b.endedBy)
+		} else if b.places[id] == 0 && !facts.LeftOut {
+			b.place(id, 0, 0)
+		}
+	}
+}
+
 func (b *builder) truncate(page int, limit string) {
-	b.pages[page].Truncated = weightier(b.pages[page].Truncated, limit)
+	b.pages[page].Truncated = Weightier(b.pages[page].Truncated, limit)
 }
 
 // pageLinks returns the links that a reader could click.
@@ -167,7 +203,7 @@ func (b *builder) attach(parent int, link ID) bool {
 		return false
 	}
 	depth := b.pages[parent].depth
-	tooDeep := int(depth) >= b.limits.Depth
+	tooDeep := int(depth) >= b.Limits.Depth
 	if b.inReach != nil {
 		tooDeep = !b.inReach[id]
 	}
@@ -231,10 +267,13 @@ func (b *builder) annotate() {
 			page.RedirectedFrom = append(page.RedirectedFrom, b.Key(id))
 		}
 	}
+	b.countLinksIn()
+	if b.Check {
+		b.checkLinks()
+	}
 	for i := len(b.pages) - 1; i >= 0; i-- {
 		page := &b.pages[i]
 		slices.Sort(page.RedirectedFrom)
-		page.Broken = b.brokenRefs(page.Facts)
 		b.skips.add(page.URL, page.Cause)
 		if page.Truncated != "" {
 			b.truncate(page.Parent, page.Truncated)
@@ -242,11 +281,23 @@ func (b *builder) annotate() {
 	}
 }
 
-func (g *Graph) hasUnfinishedChecks() bool {
-	for id := range g.Uncrawled() {
-		if g.vertices[id].verdict == nil {
-			return true
+// countLinksIn counts, for each page, the other pages that link it.
+func (b *builder) countLinksIn() {
+	lastFrom := make([]ID, len(b.pages)) // as a page may link another both directly and by a redirect
+	for i := range b.pages {
+		from := b.pages[i].id
+		for _, link := range b.pageLinks(from) {
+			if place := int(b.places[b.end(link)]) - 1; place >= 0 && place != i && lastFrom[place] != from {
+				lastFrom[place] = from
+				b.pages[place].LinksIn++
+			}
 		}
+	}
+}
+
+func (g *Graph) hasUnfinishedChecks() bool {
+	for range g.Unchecked() {
+		return true
 	}
 	return false
 }
