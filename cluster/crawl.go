@@ -20,8 +20,8 @@ var ErrNoCrawl = crawldb.ErrGone
 // A Crawler is a [urltrack.Crawler] whose crawls are kept in a database. It gives
 // the same tree, though it requests the pages breadth first.
 //
-// A crawl is known by its start URL, its limits and scope, Check, Sitemaps, whether
-// it renders, the Counter's terms and Name. Workers that agree on those share it.
+// A crawl is known by its start URL, its limits and scope, Check, Sitemaps, FollowActions,
+// whether it renders, the Counter's terms and Name. Workers that agree on those share it.
 // With a higher MaxPages, a crawl that is unfinished or has reached its cap goes on.
 // Any other difference makes another crawl, which leaves the first as it was.
 //
@@ -29,13 +29,14 @@ var ErrNoCrawl = crawldb.ErrGone
 type Crawler struct {
 	// Crawler holds the rules, with the same defaults. OnPage sees a page before
 	// it is saved, on the worker that fetched it, so after a kill it may see one again.
+	// Its Pages and CrawlAll run in memory, and use no database.
 	urltrack.Crawler
 
 	// DB must be set.
 	DB *DB
 
 	// Name tells apart crawls that differ in what cannot be compared, such as
-	// Follow or a Counter's options. The default is "".
+	// Follow, Links, a login or a Counter's options. The default is "".
 	Name string
 
 	// Fetchers is how many pages this worker fetches at a time, while
@@ -182,7 +183,16 @@ func (c *Crawler) stored(url string) (*crawldb.Crawl, error) {
 		if more := []bool{c.NoParent, c.Check, c.Sitemaps, renders}; slices.Contains(more, true) { // version 1 had none of these
 			settings += fmt.Sprint(more)
 		}
+		if c.FollowActions {
+			settings += " actions"
+		}
 		return store.Key(append([]string{c.Name, start, user, settings}, termsOf(c.Counter)...)...)
 	}
-	return &crawldb.Crawl{DB: c.DB.store.Logging(c.Logger), Start: start, Limits: limits, Check: c.Check, Identity: identity}, nil
+	perHost := 8
+	if c.Client != nil && c.Client.PerHost > 0 {
+		perHost = c.Client.PerHost
+	}
+	return &crawldb.Crawl{
+		DB: c.DB.store.Logging(c.Logger), Start: start, Limits: limits, Check: c.Check, PerHost: perHost, Identity: identity,
+	}, nil
 }

@@ -103,6 +103,20 @@ func TestTreeAndRequestsAreThoseInMemory(t *testing.T) {
 			"/loop": web.Redirect("pool"), "/pool": web.Redirect("loop"), "/away": web.Redirect(outside.URL),
 			"*": func(w http.ResponseWriter, r *http.Request) { web.Redirect(r.URL.Path+"s")(w, r) },
 		}},
+		"chosen links": {urltrack.Crawler{Links: func(p *urltrack.Page) (next []string) {
+			for _, a := range p.Select("a:last-of-type") {
+				next = append(next, a.Attr("href"))
+			}
+			return next
+		}}, web.Pages{"/": web.Links("no", "a"), "/a": web.Links("no", "b"), "/b": leaf}},
+		"session ids, and a page that is unavailable": {pages: web.Pages{
+			"/": web.Links("a;jsessionid=1", "down"), "/a;jsessionid=1": leaf, "/down": web.Status(http.StatusServiceUnavailable),
+		}},
+		"style sheets, and many links to one host": {urltrack.Crawler{Check: true}, web.Pages{
+			"/":      web.Links(append(numbered(outside.URL+"/", 30), "p")...),
+			"/p":     web.HTML(`<link rel=stylesheet href=a.css>`),
+			"/a.css": web.With("Content-Type", "text/css", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "p{top:url(gone.png)}") }),
+		}},
 		"what is recorded": {urltrack.Crawler{Counter: oddCounter{}}, web.Pages{
 			"/": web.Links("gone", "no", "hidden", "file", "odd", strings.Repeat("x", 3000), strings.Repeat("y", 2000)), "/robots.txt": web.HTML("User-agent: *\nDisallow: /no"),
 			"/hidden": web.With("Last-Modified", "Mon, 02 Jan 2006 15:04:05 GMT", web.HTML(`<meta name=robots content=noindex><link rel=canonical href=/>`)),

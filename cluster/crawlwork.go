@@ -46,6 +46,9 @@ func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) 
 	defer run.site.Close()
 	if err = run.showProgress(ctx); err == nil {
 		w.Queue, w.Source, w.Prepare, w.Slots, w.Poll = crawl.Queue(), crawl, run.prepare, cmp.Or(c.Fetchers, 24), 5*time.Millisecond
+		if c.Check {
+			w.OnlyWaits = crawldb.IsOutside
+		}
 		err = w.Run(ctx, run.watch)
 	}
 	if start, failed := errors.AsType[startError](err); failed {
@@ -111,10 +114,10 @@ func (r *crawlRun) prepare(ctx context.Context, _ []worker.Task) (worker.Runner[
 		switch {
 		case task.Stage == crawldb.StageSpread || task.Target == "": // there is nothing to request, or no longer
 		case failure != nil:
-			o.Records = []crawlstep.Record{{Key: task.Target, Error: failure.Error()}}
+			o.Records = []crawlstep.Record{{Key: task.Target, Error: failure.Error(), ErrorCause: "other"}}
 		default:
 			claim := func(key string) (bool, error) { return r.crawl.Claim(ctx, &o, key) }
-			o.Records, err = r.site.Fetch(ctx, crawlstep.Job{Key: task.Target, From: task.Detail, Depth: task.Place}, claim)
+			o.Records, err = r.site.Fetch(ctx, crawldb.JobOf(task), claim)
 			o.Cookies = r.site.Cookies(state.Root)
 		}
 		return o, err

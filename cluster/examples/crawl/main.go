@@ -26,7 +26,7 @@ Starts the crawl from URL or joins it, and prints the tree when it is finished.
 Run the same command again to go on after a stop or a kill, or to add a worker.
 With a higher -max-pages it goes on too. Another -depth or scope makes another crawl.
 -per-host and -delay count all workers together. With -format none a worker only
-helps, and with -format pages it prints those that it fetches itself.
+helps, and with -format pages or markdown it writes those that it fetches itself.
 
 Example:
   crawl -db postgres://db.example.com/crawls -format tree http://localhost:8000
@@ -48,8 +48,8 @@ func main() {
 	switch err := flags.Parse(os.Args[1:]); {
 	case err != nil:
 		misuse(err.Error())
-	case flags.URL == "":
-		misuse("give one URL")
+	case len(flags.URLs) != 1 || flags.Output.Folder != "":
+		misuse("give one URL; the crawler command takes several, and folders")
 	case *fetchers < 1 || *fetchers > 10_000:
 		misuse("-fetchers must be 1 to 10,000")
 	case flags.Output.Dir != "" && (flags.Output.Format == "pages" || flags.Output.Format == "none"):
@@ -105,7 +105,7 @@ func run(ctx context.Context) error {
 // draws a bar on a terminal, or elsewhere prints a line now and then.
 func showProgress(bar *report.Progress) func(cluster.Status) {
 	stderr, err := os.Stderr.Stat()
-	drawsBar := err == nil && stderr.Mode()&os.ModeCharDevice != 0 && flags.Output.Format != "pages"
+	drawsBar := err == nil && stderr.Mode()&os.ModeCharDevice != 0 && flags.Output.Format != "pages" && flags.Output.Format != "markdown"
 	var lastLine time.Time
 	return func(s cluster.Status) {
 		switch first, finished := lastLine.IsZero(), !s.Finished.IsZero(); {

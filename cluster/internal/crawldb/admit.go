@@ -3,6 +3,7 @@ package crawldb
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
@@ -10,21 +11,37 @@ import (
 )
 
 // The stages of a task. One that has none is ready to be fetched, and is the
-// start if it has no Target either. Its Place is its depth, and its Detail the page that links it.
+// start if it has no Target either. Its Place is its depth, and its Detail
+// the page that links it and, after a space, the URL to request if that is not its Target.
 const (
 	stageNew      = "new"      // a page that has yet to be let in under the cap
 	stageDeferred = "deferred" // the same, but it has waited for the other pages
 	stageLoop     = "loop"     // a saved redirect that may close a loop with those of other tasks
 	stageRetry    = "retry"    // one that does, and is to be fetched again
 	StageSpread   = "spread"   // a saved page whose links are to be queued, with no request
+	stageAgain    = "again"    // one that was unavailable, and has a second turn
+	stageJoining  = "joining"  // a link to another site, which has yet to join its lane
+	stageInLane   = "lane"     // one that has
 )
 
 // What a task may be held back for.
 const (
 	holdForRoom  worker.Hold = "room"  // the cap is reached
 	holdForTurn  worker.Hold = "turn"  // other pages go first; its Priority is its turn in its family
-	holdForCheck worker.Hold = "check" // links are verified after the last page
+	holdForCheck worker.Hold = "check" // a link on the site is verified after the last page, as it may be one
+	holdForAgain worker.Hold = "again" // a second turn comes after all the first
 )
+
+// newTask returns the task for a job.
+func newTask(job crawlstep.Job, stage string) worker.Task {
+	return worker.Task{Stage: stage, Target: job.Key, Detail: strings.TrimSuffix(job.From+" "+job.URL, " "), Place: job.Depth}
+}
+
+// JobOf returns the job that a task is for.
+func JobOf(t worker.Task) crawlstep.Job {
+	from, url, _ := strings.Cut(t.Detail, " ")
+	return crawlstep.Job{Key: t.Target, From: from, Depth: t.Place, URL: url, Again: t.Stage == stageAgain}
+}
 
 // Lock implements worker.Source.
 func (c *Crawl) Lock(tx *store.Tx) { c.locked = c.lock(tx) }
@@ -32,6 +49,7 @@ func (c *Crawl) Lock(tx *store.Tx) { c.locked = c.lock(tx) }
 // Admit implements worker.Source.
 func (c *Crawl) Admit(tx *store.Tx, tasks []worker.Task) (ready []worker.Task) {
 	var held []worker.Task
+	c.joinLanes(tx, tasks)
 	queued, met, crawled, saved := c.locked.Queued, c.countFamilies(tx, tasks), c.crawled(tx, tasks), c.reader(tx)
 	for _, t := range tasks {
 		if family, eager := crawlstep.Family(t.Target); t.Stage == stageNew && family != "" && met != nil {
@@ -72,24 +90,17 @@ func (c *Crawl) countFamilies(tx *store.Tx, tasks []worker.Task) map[string]int 
 			met[family]++
 		}
 	}
-	if len(met) == 0 || c.locked.MaxPages == math.MaxInt {
+	if c.locked.MaxPages == math.MaxInt {
 		return nil
 	}
-	var family string
-	var total int
-	for range tx.Query(`INSERT INTO urltrack_variants SELECT CAST($1 AS BIGINT), key, CAST(value AS BIGINT) FROM json_each_text($2) WHERE true
-		ON CONFLICT (crawl, path) DO UPDATE SET met = urltrack_variants.met + excluded.met
-		RETURNING path, met`, c.id, store.JSON(&met)).Rows(&family, &total) {
-		met[family] = total - met[family]
-	}
-	return met
+	return c.addToCounts(tx, met)
 }
 
 // crawled returns the keys of those checks whose URL is a page of the crawl.
 func (c *Crawl) crawled(tx *store.Tx, tasks []worker.Task) map[string]bool {
 	var urls []string
 	for _, t := range tasks {
-		if kind, url := crawlstep.SplitKey(t.Target); kind == crawlstep.Inside {
+		if kind, url := crawlstep.SplitKey(t.Target); kind == crawlstep.Inside || kind == crawlstep.Resource {
 			urls = append(urls, url)
 		}
 	}
@@ -99,7 +110,7 @@ func (c *Crawl) crawled(tx *store.Tx, tasks []worker.Task) map[string]bool {
 	keys := map[string]bool{}
 	for _, url := range store.Column[string](tx.Query(`SELECT value FROM json_array_elements_text($2)
 		WHERE (SELECT 1 FROM urltrack_urls WHERE crawl = $1 AND url = value) = 1`, c.id, store.JSON(&urls))) {
-		keys[crawlstep.Inside.Key(url)] = true
+		keys[crawlstep.Inside.Key(url)], keys[crawlstep.Resource.Key(url)] = true, true
 	}
 	return keys
 }
@@ -123,7 +134,7 @@ func (c *Crawl) Idle(tx *store.Tx) bool {
 			return true
 		}
 	}
-	if queue.Release(tx, holdForCheck, math.MaxInt) {
+	if queue.Release(tx, holdForAgain, math.MaxInt) || queue.Release(tx, holdForCheck, math.MaxInt) {
 		return true
 	}
 	// A crawl that may go on under a higher cap keeps its cookies.

@@ -26,10 +26,11 @@ const unreached = math.MaxInt32
 
 // A Crawl is a handle on a stored one, and a worker.Source.
 type Crawl struct {
-	DB     *store.DB
-	Start  string // without a password
-	Limits crawlstep.Limits
-	Check  bool
+	DB      *store.DB
+	Start   string // without a password
+	Limits  crawlstep.Limits
+	Check   bool
+	PerHost int // how many links to another site are verified at a time
 
 	// Identity returns a digest of the start URL and the settings, under some page cap.
 	Identity func(maxPages int) string

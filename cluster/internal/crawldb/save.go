@@ -42,7 +42,9 @@ func (c *Crawl) Claim(ctx context.Context, o *Outcome, key string) (free bool, e
 		added, free = nil, tx.Exec(`INSERT INTO urltrack_urls (crawl, url, depth)
 			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER) FROM urltrack_tasks WHERE id = $4 ON CONFLICT DO NOTHING`, c.id, key, unreached, o.ID)
 		if free {
-			added = c.Queue().Add(tx, worker.Task{Job: o.Job, Stage: stageNew, Target: key, Detail: o.Detail, Place: o.Place, Deaths: o.Deaths})
+			target := newTask(crawlstep.Job{Key: key, From: JobOf(o.Task).From, Depth: o.Place}, stageNew)
+			target.Job, target.Deaths = o.Job, o.Deaths
+			added = c.Queue().Add(tx, target)
 		} else if o.Stage == stageRetry { // it may go round the loop
 			free = c.reader(tx).redirect(key) != ""
 		}
@@ -85,10 +87,8 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 	var tasks []worker.Task
 	var offers []crawlstep.Job
 	for _, o := range outcomes {
-		if o.mayCloseLoop() {
-			tasks = append(tasks, worker.Task{Stage: stageLoop, Target: o.Records[len(o.Records)-1].Key, Detail: o.Detail, Place: o.Place})
-		}
-		switch at := (crawlstep.Job{Key: o.Target, From: o.Detail, Depth: o.Place}); {
+		tasks = append(tasks, o.followUps()...)
+		switch at := JobOf(o.Task); {
 		case o.Target == "":
 			offers = c.appendOffers(offers, saved, crawlstep.Job{Key: root})
 			depths[root] = 0
@@ -110,6 +110,7 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 		merged := crawlstep.MergeCookies(state.Cookies, cookies)
 		tx.Exec(`UPDATE urltrack_crawls SET root = $2, cookies = $3 WHERE id = $1`, c.id, cmp.Or(root, state.Root), store.Escaped(&merged))
 	}
+	c.leaveLanes(tx, outcomes) // after the crawl's row, in the order in which Admit locks them
 	return func() {
 		c.saver.found = found
 		if c.saver.remember(depths); cookiesDue {
@@ -118,9 +119,29 @@ func (c *Crawl) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 	}
 }
 
+// followUps returns the task, if there is one, for a last record that may not be final.
+func (o *Outcome) followUps() []worker.Task {
+	if len(o.Records) == 0 {
+		return nil
+	}
+	last, job := &o.Records[len(o.Records)-1], JobOf(o.Task)
+	if last.Key != job.Key {
+		job.Key, job.URL = last.Key, ""
+	}
+	switch {
+	case o.mayCloseLoop():
+		return []worker.Task{newTask(job, stageLoop)}
+	case last.IsUnavailable() && !job.Again && !IsOutside(o.Task):
+		again := newTask(job, stageAgain)
+		again.Hold = holdForAgain
+		return []worker.Task{again}
+	}
+	return nil
+}
+
 // mayCloseLoop reports whether the task has left the end of its redirects to another.
 func (o *Outcome) mayCloseLoop() bool {
-	if len(o.Records) == 0 || o.Stage == stageRetry {
+	if o.Stage == stageRetry {
 		return false
 	}
 	target := o.Records[len(o.Records)-1].Redirect
@@ -172,15 +193,17 @@ func (c *Crawl) offer(tx *store.Tx, saved reader, offers []crawlstep.Job, depths
 		if !isNew[offer.Key] || offer.Depth != depths[offer.Key] {
 			continue
 		}
-		task := worker.Task{Target: offer.Key, Detail: offer.From, Place: offer.Depth}
+		task := newTask(offer, "")
 		switch kind, _ := crawlstep.SplitKey(offer.Key); kind {
 		case crawlstep.Page:
 			task.Stage, pages = stageNew, pages+1
 			if from := saved.records[offer.From]; from != nil && from.Loops && crawlstep.InLoop(from.Key, offer.Key) {
 				task.Stage, task.Hold = stageDeferred, holdForTurn
 			}
-		case crawlstep.Inside, crawlstep.Outside:
+		case crawlstep.Inside:
 			task.Hold = holdForCheck
+		case crawlstep.Outside:
+			task.Stage = stageJoining
 		}
 		tasks = append(tasks, task)
 	}

@@ -29,7 +29,7 @@ const postgresConnections = 6
 const postgresSettings = `SET idle_in_transaction_session_timeout = '10s'; SET jit = off;
 	SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off`
 
-var postgresDialect = strings.NewReplacer("now_ms()", "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)")
+var postgresDialect = strings.NewReplacer("instr(", "strpos(", "now_ms()", "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)")
 
 // strayAt matches a URL in which part of a password would be taken for the host
 // or the database, and so be quoted in errors.

@@ -17,3 +17,20 @@ UPDATE urltrack_crawls SET cookies = replace(cookies, '%', '%25');
 
 -- The workers of earlier versions have been stopped, so their jobs can be taken back at once.
 DELETE FROM urltrack_workers;
+
+-- A record's error gains its kind, which used to be read from its text. One from version 1 gains its status too.
+UPDATE urltrack_pages SET record = replace(record, '"error":"', '"status":' || substr(record, instr(record, '"error":"HTTP ') + 14, 3) || ',"error":"')
+WHERE instr(record, '"error":"HTTP ') > 0 AND instr(record, '"status":') = 0;
+
+UPDATE urltrack_pages SET record = replace(record, '"error":"', '"errorCause":"' || CASE
+    WHEN instr(record, '"error":"HTTP 503') > 0 OR instr(record, '"error":"HTTP 429') > 0 THEN 'unavailable'
+    WHEN instr(record, '"error":"HTTP ') > 0 THEN 'status'
+    WHEN instr(record, '"error":"counting: ') > 0 THEN 'counter'
+    WHEN instr(record, '"error":"body too large') > 0 THEN 'too_large'
+    WHEN instr(record, '"error":"redirect') > 0 THEN 'redirects'
+    ELSE 'other' END || '","error":"')
+WHERE instr(record, '"error":"') > 0;
+
+UPDATE urltrack_pages SET record = replace(record, '"leftOut":true,"cause":"unverified"',
+    '"leftOut":true,"errorCause":"not_checked","error":"closed to robots, private, or on a host that stopped answering"')
+WHERE instr(record, '"leftOut":true,"cause":"unverified"') > 0;

@@ -128,6 +128,10 @@ func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, r
 			return err
 		}
 	}
+	onlyWaits := w.OnlyWaits != nil && w.OnlyWaits(task) && task.Deaths < suspectAfter
+	if onlyWaits {
+		release()
+	}
 	start := time.Now()
 	outcome, err := run(ctx, task, failure)
 	if err = cmp.Or(err, ctx.Err()); err != nil { // the outcome may be cut short
@@ -138,8 +142,9 @@ func (w *Worker[O]) do(ctx, leaving context.Context, run Runner[O], task Task, r
 	case w.ended <- ending[O]{task.ID, outcome, saved}:
 	case <-leaving.Done():
 	}
-	average := w.taskTime.Load()
-	w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 128)))
+	if average := w.taskTime.Load(); !onlyWaits {
+		w.taskTime.Store(max(1, average+(int64(time.Since(start))-average)/min(w.timed.Add(1), 128)))
+	}
 	if task.Deaths < suspectAfter { // a suspect stays alone until it is saved
 		release()
 	}

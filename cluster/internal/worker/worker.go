@@ -37,6 +37,7 @@ import (
 const (
 	leaveWithin = 3 * time.Second  // or else others tidy up, when the heartbeat has stopped
 	keepJobsFor = 10 * time.Minute // once they have ended
+	spareJobs   = 128
 
 	// River rolls back its own transactions even when it is told to stop.
 	riverStopsWithin = 15 * time.Second
@@ -76,6 +77,9 @@ type Worker[O any] struct {
 	Source Source[O]
 	Slots  int           // how many tasks run at a time
 	Poll   time.Duration // how often an empty queue is looked at
+
+	// OnlyWaits, if set, picks out the tasks that spend their time waiting for others. They take no slot.
+	OnlyWaits func(Task) bool
 
 	// Prepare is called at the start of each job, concurrently.
 	Prepare func(context.Context, []Task) (Runner[O], error)
@@ -160,7 +164,7 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 		}
 		client, err := river.NewClient(stoppableDriver{w.DB.Driver, w.DB, leaving, fail}, &river.Config{
 			ID: w.ID, Workers: workers, Logger: silent, LeaderElectionDisabled: shared,
-			Queues:   map[string]river.QueueConfig{string(w.Queue): {MaxWorkers: w.Slots}},
+			Queues:   map[string]river.QueueConfig{string(w.Queue): {MaxWorkers: w.maxJobs()}},
 			PollOnly: true, FetchPollInterval: w.Poll, FetchCooldown: river.FetchCooldownMin,
 			JobTimeout:                  -1, // a request has its own, and may wait long for its turn
 			CompletedJobRetentionPeriod: keepJobsFor, CancelledJobRetentionPeriod: keepJobsFor,
@@ -188,6 +192,14 @@ func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group
 			return err
 		}
 	}
+}
+
+// maxJobs is how many jobs may be in hand. A task that only waits keeps its job open, so there are then more.
+func (w *Worker[O]) maxJobs() int {
+	if w.OnlyWaits != nil {
+		return min(w.Slots+spareJobs, river.QueueNumWorkersMax)
+	}
+	return w.Slots
 }
 
 // sharesRiver reports whether another application has a queue. Its clients must
