@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -15,8 +16,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -27,7 +26,8 @@ import (
 // CrawlFlags are the flags that the crawl commands share. Their fields are ready
 // once Parse has returned.
 type CrawlFlags struct {
-	URL     string           // as typed; "" if none was given
+	URLs    []string         // the starts: as typed, or those of files in the Client's Mount
+	URL     string           // the first of them; "" if none was given
 	Crawler urltrack.Crawler // with a Client that logs to slog's default
 	Output  report.CrawlOutput
 
@@ -35,6 +35,8 @@ type CrawlFlags struct {
 	ownFormats           []string
 	include, exclude     patterns
 	headers              []string
+	base, ignore         string
+	tls                  tlsFiles
 	allowPrivate, render bool
 }
 
@@ -53,7 +55,9 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.BoolVar(&c.Subdomains, "subdomains", false, "crawl the hosts under the start's too")
 	set.BoolVar(&c.NoParent, "no-parent", false, "keep below the start's folder")
 	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
-	set.BoolVar(&c.Check, "check", false, "verify every link, picture, script, style sheet and fragment; exit 3 if one is broken")
+	set.BoolVar(&c.Check, "check", false, "verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
+	set.StringVar(&f.base, "base", "", "the `URL` at which the folder will be served; that site is sent nothing")
+	set.StringVar(&f.ignore, "ignore", "", "with -check, let pass the links in `FILE`: regexps for URLs, or the lines of an earlier run")
 	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
 		f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
 		return nil
@@ -62,14 +66,19 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.BoolVar(&c.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
 	set.BoolVar(&c.FollowActions, "follow-actions", false, "request links such as /logout and /delete even when signed in")
 	set.BoolVar(&f.allowPrivate, "allow-private", false, "let any host have a private address")
+	set.StringVar(&f.tls.ca, "ca", "", "also trust the certificate authorities in this PEM `FILE`")
+	set.StringVar(&f.tls.cert, "cert", "", "offer the client certificate in this PEM `FILE`")
+	set.StringVar(&f.tls.key, "key", "", "the `FILE` with that certificate's key (default the same)")
+	set.StringVar(&client.CacheDir, "cache", "", "keep pages in `DIR`, so that the next run asks only for what has changed")
 	set.BoolVar(&f.render, "render", false, "run each page's scripts in Chromium, for sites that scripts build")
-	formats := strings.Join(append([]string{"json, tree, sitemap, html, links, pages"}, ownFormats...), ", ")
+	formats := strings.Join(append([]string{"json, tree, sitemap, html, csv, links, pages, markdown"}, ownFormats...), ", ")
 	set.StringVar(&f.Output.Format, "format", "", "one of "+formats+" (default json; links with -check)")
+	set.StringVar(&f.Output.Content, "content", "", "with -format markdown, the `CSS` selector of the main content")
 	set.StringVar(&f.Output.Dir, "o", "", "write to files in `DIR`, not to standard output")
 	return f
 }
 
-// Parse reads a command's arguments, in which flags may follow the URL. Its error
+// Parse reads a command's arguments, in which flags may follow the URLs. Its error
 // is the user's mistake. Without a URL, the Client trusts no host unless
 // -allow-private is given, as URLs will then come from strangers.
 func (f *CrawlFlags) Parse(args []string) error {
@@ -85,16 +94,18 @@ func (f *CrawlFlags) Parse(args []string) error {
 	}
 	c := &f.Crawler
 	switch {
-	case len(urls) > 1:
-		return fmt.Errorf("give one URL, not %d", len(urls))
 	case c.MaxDepth < urltrack.NoLimit:
 		return errors.New("-depth must be 0 or more, or -1 for no limit")
 	case c.MaxPages < urltrack.NoLimit || c.MaxPages == 0:
 		return errors.New("-max-pages must be 1 or more, or -1 for no limit")
 	case c.Client.PerHost < 1 || c.Client.Delay < 0:
 		return errors.New("-per-host must be 1 or more, and -delay cannot be negative")
-	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil):
-		return errors.New("each of -o and -header needs a URL to crawl")
+	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil || f.base != "" || f.ignore != "" || f.Output.Content != ""):
+		return errors.New("each of -o, -header, -base, -ignore and -content needs something to crawl")
+	}
+	var err error
+	if c.Client.Transport, err = f.tls.transport(); err != nil {
+		return err
 	}
 	if c.MaxDepth == 0 {
 		c.MaxDepth = urltrack.StartPageOnly
@@ -108,11 +119,41 @@ func (f *CrawlFlags) Parse(args []string) error {
 	} else if len(urls) == 0 {
 		c.Client.Reach = urltrack.ReachPublic
 	}
-	if err := f.chooseFormat(len(urls) == 1); err != nil || len(urls) == 0 {
+	if err := f.chooseFormat(len(urls) > 0); err != nil || len(urls) == 0 {
 		return err
 	}
-	f.URL = urls[0]
-	return f.setHeaders()
+	if err := f.setTargets(urls); err != nil {
+		return err
+	}
+	f.URL = f.URLs[0]
+	return cmp.Or(f.checkContent(), f.readIgnoreList(), f.setHeaders())
+}
+
+func (f *CrawlFlags) checkContent() error {
+	switch {
+	case f.Output.Content == "":
+		return nil
+	case f.Output.Format != "markdown":
+		return errors.New("-content is for -format markdown")
+	}
+	return urltrack.CheckSelector(f.Output.Content)
+}
+
+func (f *CrawlFlags) readIgnoreList() error {
+	switch {
+	case f.ignore == "":
+		return nil
+	case !f.Crawler.Check:
+		return errors.New("-ignore is for -check; -exclude leaves pages out of a crawl")
+	}
+	text, err := os.ReadFile(f.ignore)
+	if err != nil {
+		return fmt.Errorf("-ignore: %w", err)
+	}
+	if f.Output.Ignore, err = report.ParseIgnoreList(string(decodeText(text))); err != nil {
+		return fmt.Errorf("%s: %w", f.ignore, err)
+	}
+	return nil
 }
 
 func (f *CrawlFlags) chooseFormat(hasURL bool) error {
@@ -156,11 +197,16 @@ func (f *CrawlFlags) Scope() string {
 	return fmt.Sprintf("include %q exclude %q", f.include, f.exclude)
 }
 
-// setHeaders gives the headers to the host and port of the URL.
+// setHeaders gives the headers to the host and port of the URLs.
 func (f *CrawlFlags) setHeaders() error {
 	start, err := weburl.Parse(f.URL)
 	if err != nil || f.headers == nil {
 		return err
+	}
+	for _, other := range f.URLs {
+		if other, _ := weburl.Parse(other); weburl.Split(other).Host != weburl.Split(start).Host {
+			return errors.New("-header is for one host, so that no secret goes to another; crawl each host by itself")
+		}
 	}
 	header := http.Header{}
 	for _, value := range f.headers {
@@ -187,7 +233,7 @@ func readHeaders(header http.Header, file string) error {
 	if err != nil {
 		return fmt.Errorf("-header: %w", err)
 	}
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // decoders replace bad input, and do not fail
+	text = decodeText(text)
 	if len(bytes.TrimSpace(text)) == 0 {
 		return fmt.Errorf("-header: %s is empty", file)
 	}

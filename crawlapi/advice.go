@@ -9,12 +9,18 @@ import (
 	"github.com/urltrack/urltrack/internal/view/webpage"
 )
 
-// fields are the words for the parameters: how to name a limit, and how to turn a switch on.
+// fields are the words for the parameters: how to name a limit, how to turn a switch on, and how to refuse one.
 type fields map[string]string
 
 var (
-	formFields = fields{"depth": "“Depth”", "max_pages": "“Most pages”", "check": "Tick “Check every link”", "render": "Tick “Run scripts”", "no_parent": "tick “Stay in this folder”"}
-	apiFields  = fields{"depth": "depth", "max_pages": "max_pages", "check": "Add check=1", "render": "Add render=1", "no_parent": "add no_parent=1"}
+	formFields = fields{
+		"depth": "“Depth”", "max_pages": "“Most pages”", "check": "Tick “Check every link”", "render": "Tick “Run scripts”",
+		"no_parent": "tick “Stay in this folder”", "no url": "The URL is empty.", "bad value": "%s cannot be %s.",
+	}
+	apiFields = fields{
+		"depth": "depth", "max_pages": "max_pages", "check": "Add check=1", "render": "Add render=1",
+		"no_parent": "add no_parent=1", "no url": "The url parameter is missing.", "bad value": "The %s parameter cannot be %q.",
+	}
 )
 
 // remedies returns what the caller can do about each thing that a crawl may leave out.
@@ -31,7 +37,7 @@ func (h *Handler) remedies(j job, f fields) map[string]string {
 		"check":                     f["check"] + " to verify those too.",
 		urltrack.TruncatedDepth:     raise("depth", clicks(j.crawler.MaxDepth), clicks(h.model.MaxDepth)),
 		urltrack.TruncatedMaxPages:  raise("max_pages", j.crawler.MaxPages, h.model.MaxPages),
-		urltrack.TruncatedDeadline:  fmt.Sprintf("This server gives a crawl %v. %s", h.deadline(), narrow),
+		urltrack.TruncatedDeadline:  fmt.Sprintf("This server gives a crawl %s. %s", webpage.Duration(h.deadline()), narrow),
 		urltrack.TruncatedMemory:    narrow,
 		urltrack.TruncatedStopped:   "Crawl again to see the rest.",
 		urltrack.TruncatedRateLimit: "Try again later.",

@@ -7,20 +7,25 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/crawlview"
 	"github.com/urltrack/urltrack/report"
 )
 
 const (
-	htmlType  = "text/html; charset=utf-8"
-	textType  = "text/plain; charset=utf-8"
-	linesType = "application/x-ndjson"
+	htmlType     = "text/html; charset=utf-8"
+	textType     = "text/plain; charset=utf-8"
+	markdownType = "text/markdown; charset=utf-8"
+	linesType    = "application/x-ndjson"
 
 	truncatedHeader = "Crawl-Truncated"
+	uncheckedHeader = "Crawl-Unchecked"
+	unmatchedHeader = "Crawl-Unmatched"
 	loweredHeader   = "Crawl-Lowered"
 )
 
@@ -30,12 +35,13 @@ type format struct {
 	contentType, file string
 }
 
-// formats lacks "pages", which is written as the crawl goes.
+// formats lacks "pages" and "markdown", which are written as the crawl goes.
 var formats = map[string]format{
 	"json":    {report.CrawlJSON, "application/json", "crawl.json"},
 	"tree":    {report.CrawlText, textType, "crawl.txt"},
 	"links":   {report.CrawlLinks, textType, "links.txt"},
 	"sitemap": {report.Sitemap, "application/xml", "sitemap.xml"},
+	"csv":     {report.CrawlCSV, "text/csv; charset=utf-8", "crawl.csv"},
 	"html":    {report.CrawlHTML, htmlType, "crawl.html"},
 }
 
@@ -54,14 +60,18 @@ func (h *Handler) answer(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return badRequest("The query is malformed: "+err.Error()+".", "Percent-encode the value of url.")
 	}
-	j, err := h.parse(query)
+	j, err := h.parse(query, apiFields)
 	if err != nil {
 		return err
 	}
 	name := cmp.Or(query.Get("format"), h.Format, "json")
 	f, known := formats[name]
-	if !known && name != "pages" {
-		return badRequest(fmt.Sprintf("The format cannot be %q.", name), "Give json, tree, links, pages, sitemap or html.")
+	if !known && name != "pages" && name != "markdown" {
+		return badRequest(fmt.Sprintf("The format cannot be %q.", name), "Give json, tree, links, pages, markdown, csv, sitemap or html.")
+	}
+	content := query.Get("content")
+	if content != "" && urltrack.CheckSelector(content) != nil {
+		return badRequest(fmt.Sprintf("The content parameter cannot be %q.", content), "Give a CSS selector, such as main.")
 	}
 	if err := h.admit(); err != nil {
 		return err
@@ -76,8 +86,14 @@ func (h *Handler) answer(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set(loweredHeader, strings.Join(lowered, ", "))
 	}
 	allowTimeToWrite(w, h.deadline()) // in place of the server's own, which may be shorter than a crawl
-	if name == "pages" {
-		return h.streamPages(r.Context(), w, j)
+	out := &stream{w: w, deadline: h.deadline()}
+	switch name {
+	case "pages":
+		return h.streamPages(r.Context(), out, j, linesType, report.PageLines(out))
+	case "markdown":
+		pages := &report.MarkdownWriter{Out: out, Content: content}
+		defer func() { w.Header().Set(http.TrailerPrefix+unmatchedHeader, strconv.Itoa(len(pages.Unmatched()))) }()
+		return h.streamPages(r.Context(), out, j, markdownType, pages.Page)
 	}
 	root, err := h.crawl(r.Context(), j)
 	if err != nil {
@@ -96,6 +112,9 @@ func (f format) send(w http.ResponseWriter, root *urltrack.PageNode) error {
 	if root.Truncated != "" {
 		w.Header().Set(truncatedHeader, root.Truncated) // a sitemap has no place to say it
 	}
+	if why := crawlview.Unchecked(root); root.Checked && why != "" { // nor has an empty list of links
+		w.Header().Set(uncheckedHeader, why)
+	}
 	if p, refused := refusedSitemap(f.write(w, root)); refused {
 		return p
 	}
@@ -112,20 +131,19 @@ func allowTimeToWrite(w http.ResponseWriter, wait time.Duration) {
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline) // not every writer has one
 }
 
-// streamPages answers with a line for each page as it arrives. What cut the crawl
+// streamPages answers with each page as it arrives. What cut the crawl
 // short is known only afterwards, so it goes in a trailer.
-func (h *Handler) streamPages(ctx context.Context, w http.ResponseWriter, j job) error {
-	w.Header().Set("Content-Type", linesType)
+func (h *Handler) streamPages(ctx context.Context, out *stream, j job, contentType string, write func(*urltrack.Page) error) error {
+	w := out.w
+	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Trailer", truncatedHeader)
-	out := &stream{w: w, deadline: h.deadline()}
-	writeLine := report.PageLines(out)
 	j.crawler.OnPage = func(page *urltrack.Page) error {
 		if h.model.OnPage != nil {
 			if err := h.model.OnPage(page); err != nil {
 				return err
 			}
 		}
-		return writeLine(page)
+		return write(page)
 	}
 	root, err := h.crawl(ctx, j)
 	if err != nil && !out.begun {

@@ -87,7 +87,12 @@ func TestAPI(t *testing.T) {
 		{"url=SITE/docs/&no_parent=0", 200, `"title":"/b"`},
 		{"url=SITE/docs/&no_parent=1", 200, `!"title":"/b"`},
 		{"url=SITE/docs/&format=pages", 200, `"blocks":["One","Two"]`},
-		{"url=SITE&sitemaps=1", 200, `"title":"/lonely","orphan":true`},
+		{"url=SITE/b&sitemaps=1", 200, `"title":"/lonely","orphan":true`},
+		{"url=SITE&sitemaps=1", 200, `"title":"/lonely","nodes"`}, // a page past the depth limit may link it
+		{"url=SITE&format=csv", 200, "SITE/gone,404,,1,1,,,false,HTTP 404 Not Found\r\n"},
+		{"url=SITE/docs/&depth=0&format=markdown&content=p", 200, "<!-- SITE/docs/ -->\n\nOne\n\nTwo"},
+		{"url=SITE&format=markdown&content=p[", 400, "CSS selector"},
+		{"url=./public", 400, "not an http or https URL"},
 		{"url=SITE&render=0", 200, `"title":"/a"`},
 		{"url=SITE&format=tree", 200, "├── /a"},
 		{"url=SITE&format=links", 200, "SITE/gone"},

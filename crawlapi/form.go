@@ -1,6 +1,7 @@
 package crawlapi
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/view/webpage"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 	"github.com/urltrack/urltrack/report"
 )
 
@@ -53,6 +55,8 @@ type formPage struct {
 	CanRender bool
 	Lowered   template.HTML
 	Problem   *problem
+	Home      string // the form's address, relative to this page's
+	Back      string // that of a result which is still there, though something else failed
 
 	ID, Progress string // of a crawl under way
 	Made         string // when a result was made
@@ -80,6 +84,8 @@ func (h *Handler) serveForm(w http.ResponseWriter, r *http.Request) {
 		}
 		w.Header().Set("Content-Type", textType)
 		fmt.Fprint(w, run.progress())
+	case run != nil && run.link == p.Link() && run.failureShown.Load(): // a reload tries again
+		h.begin(w, r, p, run.job, false)
 	case run != nil && run.link == p.Link(): // or else the address was edited
 		h.showRun(w, r, p, run)
 	case query.Has("download"):
@@ -89,18 +95,25 @@ func (h *Handler) serveForm(w http.ResponseWriter, r *http.Request) {
 			earlier.stop(errStopped)
 			earlier.wait(r.Context(), shutdownGrace)
 		}
-		j, err := h.parse(p.Fields)
-		if err == nil {
-			run, err = h.start(r.Context(), j, p.Link(), run == nil && query.Has("crawl"))
-		}
+		j, err := h.parse(p.Fields, formFields)
 		if err != nil {
 			p.fail(w, problemOf(err))
 			return
 		}
-		redirect(w, p.Link("crawl", run.id))
+		h.begin(w, r, p, j, run == nil && query.Has("crawl"))
 	default:
 		p.write(w)
 	}
+}
+
+// begin starts a crawl, and sends the browser to its page.
+func (h *Handler) begin(w http.ResponseWriter, r *http.Request, p formPage, j job, again bool) {
+	run, err := h.start(r, j, p.Link(), again)
+	if err != nil {
+		p.fail(w, problemOf(err))
+		return
+	}
+	redirect(w, p.Link("crawl", run.id))
 }
 
 // fieldsOf returns the form's fields: as the query has them or, in a new form, the defaults.
@@ -141,6 +154,7 @@ func (h *Handler) showRun(w http.ResponseWriter, r *http.Request, p formPage, ru
 		return
 	}
 	if run.err != nil {
+		run.failureShown.Store(true)
 		p.fail(w, problemOf(run.err))
 		return
 	}
@@ -164,7 +178,9 @@ func (h *Handler) showRun(w http.ResponseWriter, r *http.Request, p formPage, ru
 	}
 	if err := f.send(w, run.root); err != nil {
 		w.Header().Del("Content-Disposition")
-		p.fail(w, problemOf(err))
+		why := problemOf(err)
+		why.Title, p.Back = "No sitemap", p.Link("crawl", run.id)
+		p.fail(w, why)
 	}
 }
 
@@ -184,12 +200,16 @@ func (r *run) made() string {
 	return made
 }
 
-// Link returns the form's address with its fields and more parameters, as pairs of name and value.
+// Link returns the form's address with its fields and more parameters, as pairs of name and
+// value. It leaves out a password in the URL, as addresses are bookmarked and shared.
 func (p formPage) Link(more ...string) string {
 	query := maps.Clone(p.Fields)
 	maps.DeleteFunc(query, func(name string, value []string) bool {
 		return value[0] == "0" && name != "depth" && name != "max_pages"
 	})
+	if start, err := weburl.ParseWithRoute(query.Get("url")); err == nil && weburl.Split(start).User != "" {
+		query.Set("url", weburl.Redact(start))
+	}
 	for ; len(more) >= 2; more = more[2:] {
 		query.Set(more[0], more[1])
 	}
@@ -206,7 +226,7 @@ func (p formPage) On(name string) bool { return p.Fields.Get(name) == "1" }
 func (p formPage) Title() string {
 	switch {
 	case p.Problem != nil:
-		return "Crawl failed"
+		return cmp.Or(p.Problem.Title, "Crawl failed")
 	case p.Progress != "":
 		return "Crawling…"
 	}

@@ -27,10 +27,10 @@ type lowering struct {
 }
 
 // parse reads a job from a request's parameters. Its error is a problem.
-func (h *Handler) parse(query url.Values) (job, error) {
+func (h *Handler) parse(query url.Values, f fields) (job, error) {
 	j := job{typed: query.Get("url"), crawler: h.model}
 	if strings.TrimSpace(j.typed) == "" {
-		return j, badRequest("The url parameter is missing.", "Give the address of a site, such as https://example.com.")
+		return j, badRequest(f["no url"], "Give the address of a site, such as https://example.com.")
 	}
 	var err error
 	if j.url, err = weburl.Parse(j.typed); err != nil {
@@ -39,8 +39,8 @@ func (h *Handler) parse(query url.Values) (job, error) {
 	c, render := &j.crawler, h.canRender() && !h.model.NoRender
 	depth := clicks(c.MaxDepth)
 	err = cmp.Or(
-		j.readLimit(query, "depth", 0, &depth),
-		j.readLimit(query, "max_pages", 1, &c.MaxPages),
+		j.readLimit(query, f, "depth", 0, &depth),
+		j.readLimit(query, f, "max_pages", 1, &c.MaxPages),
 		readSwitch(query, "check", &c.Check),
 		readSwitch(query, "sitemaps", &c.Sitemaps),
 		readSwitch(query, "no_parent", &c.NoParent),
@@ -48,7 +48,7 @@ func (h *Handler) parse(query url.Values) (job, error) {
 	)
 	c.MaxDepth, c.NoRender = cmp.Or(depth, urltrack.StartPageOnly), !render
 	if err == nil && render && !h.canRender() {
-		err = badRequest("This server cannot render pages.", "Leave render out, or start the server with -render.")
+		err = badRequest("This server cannot render pages.", "Do without scripts, or start the server with -render.")
 	}
 	return j, err
 }
@@ -64,7 +64,7 @@ func clicks(maxDepth int) int {
 }
 
 // readLimit lowers *limit to a parameter's value, if there is one.
-func (j *job) readLimit(query url.Values, name string, least int, limit *int) error {
+func (j *job) readLimit(query url.Values, f fields, name string, least int, limit *int) error {
 	text := strings.TrimSpace(query.Get(name))
 	if text == "" {
 		return nil
@@ -72,7 +72,8 @@ func (j *job) readLimit(query url.Values, name string, least int, limit *int) er
 	n, err := strconv.Atoi(text)
 	switch tooLarge := errors.Is(err, strconv.ErrRange); {
 	case err != nil && !tooLarge, n < least && n != urltrack.NoLimit:
-		return badRequest(fmt.Sprintf("The %s parameter cannot be %q.", name, text), fmt.Sprintf("Give a whole number from %d, or -1 for no limit.", least))
+		return badRequest(fmt.Sprintf(f["bad value"], f[name], text),
+			fmt.Sprintf("Give a whole number from %d, or -1 for no limit.", least))
 	case *limit != urltrack.NoLimit && (n == urltrack.NoLimit || n > *limit):
 		j.lowered = append(j.lowered, lowering{name, n, *limit})
 	default:

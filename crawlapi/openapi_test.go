@@ -35,7 +35,7 @@ var loadSpec = sync.OnceValues(func() (*openapi3.T, error) {
 			}
 		}
 	}
-	for _, text := range []string{"application/x-ndjson", "application/xml", "text/html"} {
+	for _, text := range []string{"application/x-ndjson", "text/markdown", "application/xml", "text/html"} {
 		openapi3filter.RegisterBodyDecoder(text, openapi3filter.PlainBodyDecoder)
 	}
 	return spec, spec.Validate(loader.Context)

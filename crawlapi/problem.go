@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/urltrack/urltrack"
@@ -26,6 +27,7 @@ var (
 type problem struct {
 	Status     int
 	What, Next string
+	Title      string // of the form's page; the default is "Crawl failed"
 	Instead    string // a URL that is likely to work
 	cause      error
 }
@@ -41,7 +43,7 @@ func problemOf(err error) problem {
 }
 
 func badRequest(what, next string) problem {
-	return problem{Status: http.StatusBadRequest, What: what, Next: next}
+	return problem{Status: http.StatusBadRequest, Title: "Check the form", What: what, Next: next}
 }
 
 func tooBusy(crawls int) problem {
@@ -75,23 +77,28 @@ const (
 )
 
 var nextSteps = map[failure.Kind]string{
-	failure.Refused:              checkAddress,
-	failure.NoSuchHost:           "Check the spelling of the address.",
-	failure.Lookup:               "Check the spelling of the address, or try again later.",
-	failure.Unreachable:          checkAddress,
-	failure.Timeout:              tryLater,
-	failure.HungUp:               tryLater,
-	failure.NotHTTPS:             "Put http:// in front of the address.",
-	failure.NotHTTP:              "Check the address and its port.",
-	failure.CertificateExpired:   mendTrust,
-	failure.CertificateName:      "Check the address, or mend the certificate.",
-	failure.CertificateUntrusted: "Have the machine that crawls trust its issuer, or crawl the site over http if it offers that.",
+	failure.Refused:               checkAddress,
+	failure.NoSuchHost:            "Check the spelling of the address.",
+	failure.Lookup:                "Check the spelling of the address, or try again later.",
+	failure.Unreachable:           checkAddress,
+	failure.Timeout:               tryLater,
+	failure.HungUp:                tryLater,
+	failure.NotHTTPS:              "Put http:// in front of the address.",
+	failure.NotHTTP:               "Check the address and its port.",
+	failure.CertificateExpired:    mendTrust,
+	failure.CertificateIncomplete: "Have the server send its whole chain, or start this server with -ca.",
+	failure.CertificateName:       "Check the address, or mend the certificate.",
+	failure.CertificateUntrusted:  "Have the machine that crawls trust its issuer, or crawl the site over http if it offers that.",
 }
 
 // explain puts into words why a crawl has no start page.
 func (h *Handler) explain(j job, err error) problem {
 	start := weburl.Split(j.url)
 	p := problem{Status: http.StatusBadGateway, cause: err}
+	var redirected string
+	if failed, ok := errors.AsType[*url.Error](err); ok && failed != err { //nolint:errorlint // only a redirect wraps it
+		start, err, redirected = weburl.Split(failed.URL), failed, "The start page redirects to "+failed.URL+". "
+	}
 	status, answered := errors.AsType[*urltrack.StatusError](err)
 	switch f := failure.Of(err); {
 	case errors.Is(err, errMemory):
@@ -99,7 +106,7 @@ func (h *Handler) explain(j job, err error) problem {
 	case errors.Is(err, errStopped), errors.Is(err, context.Canceled): // the latter at shutdown
 		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The crawl was stopped before the start page arrived.", "Start it again when you are ready."
 	case errors.Is(err, errDeadline):
-		p.What, p.Next = fmt.Sprintf("The start page did not arrive within the deadline of %v.", h.deadline()), tryLater
+		p.What, p.Next = fmt.Sprintf("The start page did not arrive within the deadline of %s.", webpage.Duration(h.deadline())), tryLater
 	case errors.Is(err, urltrack.ErrInvalidURL):
 		p.Status, p.What, p.Next = http.StatusBadRequest, webpage.Sentence(err.Error()), "Check the address."
 	case errors.Is(err, urltrack.ErrPrivateAddress):
@@ -110,17 +117,18 @@ func (h *Handler) explain(j job, err error) problem {
 		p.Next = "If the site is yours, allow it there, or start the server with -ignore-robots."
 	case errors.Is(err, urltrack.ErrRateLimited):
 		p.What, p.Next = start.Host+" is refusing requests for now.", "Try again later."
-	case answered:
+	case answered && f.Cause != failure.Proxy:
 		p.What, p.Next = explainStatus(status.Status, f.Cause == failure.RobotsFile)
 	case webpage.NetworkErrors[f.Cause] != "":
 		p.What, p.Next = fmt.Sprintf("%s (%s).", webpage.Cause(f), start.Host), nextSteps[f.Cause]
 		assumedHTTPS := !strings.Contains(j.typed, "://")
-		if f.Cause == failure.NotHTTPS || f.Cause == failure.Refused && assumedHTTPS {
-			p.Instead = "http" + strings.TrimPrefix(j.url, start.Scheme)
+		if redirected == "" && (f.Cause == failure.NotHTTPS || f.Cause == failure.Refused && assumedHTTPS) {
+			p.Instead = "http" + strings.TrimPrefix(weburl.Redact(j.url), start.Scheme)
 		}
 	default:
 		p.What, p.Next = "The start page could not be crawled: "+f.Error+".", "Check the address, and that it opens in a browser."
 	}
+	p.What = redirected + p.What
 	return p
 }
 
@@ -142,7 +150,7 @@ func explainStatus(status int, ofRobots bool) (what, next string) {
 func refusedSitemap(err error) (problem, bool) {
 	switch {
 	case errors.Is(err, report.ErrSitemapTooLarge):
-		return badRequest(webpage.Sentence(err.Error()), "Lower max_pages, or use the crawler command, whose -o DIR writes several with an index."), true
+		return badRequest(webpage.Sentence(err.Error()), "Crawl fewer pages, or use the crawler command, whose -o DIR writes several with an index."), true
 	case errors.Is(err, report.ErrEmptySitemap):
 		return problem{Status: http.StatusUnprocessableEntity, What: webpage.Sentence(err.Error()), Next: "The other formats show each page."}, true
 	}

@@ -3,6 +3,8 @@ package crawlapi
 import (
 	"context"
 	"crypto/rand"
+	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,13 +25,15 @@ const (
 type run struct {
 	job
 	id      string // unguessable, as it gives the result and the right to stop the crawl
+	caller  string // its address
 	link    string // the form with its fields
 	started time.Time
 	again   bool // in place of one that was forgotten
 	stop    context.CancelCauseFunc
 	idle    *time.Timer // stops it after abandonAfter
 
-	done, found atomic.Int64
+	done, found  atomic.Int64
+	failureShown atomic.Bool
 
 	ended chan struct{} // closed once the rest is set
 	took  time.Duration
@@ -37,13 +41,24 @@ type run struct {
 	err   error
 }
 
-// start begins a job in the background.
-func (h *Handler) start(ctx context.Context, j job, link string, again bool) (*run, error) {
+// start begins a job in the background. A caller has one crawl of a URL at a time, so that
+// a second click, or Back and Crawl, leaves none running unseen: the same job joins the
+// earlier one, and one with other settings stops it.
+func (h *Handler) start(req *http.Request, j job, link string, again bool) (*run, error) {
+	caller, _, _ := net.SplitHostPort(req.RemoteAddr)
+	h.runs.starting.Lock()
+	defer h.runs.starting.Unlock()
+	if earlier := h.runs.underWay(caller, j.url); earlier != nil && earlier.link == link {
+		return earlier, nil
+	} else if earlier != nil {
+		earlier.stop(errStopped)
+		earlier.wait(req.Context(), shutdownGrace)
+	}
 	if err := h.admit(); err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	r := &run{job: j, id: rand.Text(), link: link, started: time.Now(), again: again, stop: stop, ended: make(chan struct{})}
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(req.Context()))
+	r := &run{job: j, id: rand.Text(), caller: caller, link: link, started: time.Now(), again: again, stop: stop, ended: make(chan struct{})}
 	r.idle = time.AfterFunc(abandonAfter, func() { stop(errStopped) })
 	j.crawler.OnProgress = func(done, found int) {
 		r.done.Store(int64(done))
@@ -80,6 +95,8 @@ func (r *run) wait(ctx context.Context, d time.Duration) bool {
 type runs struct {
 	budget int // for the weights of the results
 
+	starting sync.Mutex // held while a run is looked for and begun
+
 	mu      sync.Mutex
 	byID    map[string]*run
 	results []result // oldest first
@@ -106,11 +123,27 @@ func (s *runs) find(id string) *run {
 	return s.byID[id]
 }
 
+// underWay returns a caller's crawl of a URL that has not ended, or nil.
+func (s *runs) underWay(caller, url string) *run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.byID {
+		select {
+		case <-r.ended:
+		default:
+			if r.caller == caller && r.url == url {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
 // keep makes a run the newest result, which is kept whatever its size, and forgets those past the budget.
 func (s *runs) keep(r *run) {
 	weight := 0
 	for page := range r.root.All() {
-		weight += 1 + len(page.Broken)
+		weight += 1 + len(page.Broken) + len(page.Unverified)
 	}
 	weight = max(weight, leastWeight)
 	s.mu.Lock()

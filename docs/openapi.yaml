@@ -12,7 +12,7 @@ paths:
       operationId: crawl
       summary: Crawl a site
       description: >-
-        Answers when the crawl ends or reaches the server's deadline; the format pages answers as it goes.
+        Answers when the crawl ends or reaches the server's deadline; the formats pages and markdown answer as they go.
         The crawl stops if the caller leaves. The server's settings are the default of each optional parameter.
       parameters:
         - name: url
@@ -47,14 +47,24 @@ paths:
           schema: {$ref: "#/components/schemas/Switch"}
         - name: format
           in: query
-          schema: {type: string, enum: [json, tree, links, pages, sitemap, html], default: json}
+          schema: {type: string, enum: [json, tree, links, pages, markdown, csv, sitemap, html], default: json}
+        - name: content
+          in: query
+          description: For the format markdown, a CSS selector for each page's main content.
+          schema: {type: string}
       responses:
         "200":
           description: The crawl, whole or truncated. Broken links do not change the status.
           headers:
             Crawl-Truncated:
-              description: Present if a limit left links unfollowed. For the format pages it is a trailer.
+              description: Present if a limit left links unfollowed. For the formats pages and markdown it is a trailer.
               schema: {$ref: "#/components/schemas/Limit"}
+            Crawl-Unchecked:
+              description: With check, present if part of the site itself went unchecked. It says why.
+              schema: {type: string}
+            Crawl-Unmatched:
+              description: A trailer of the format markdown, with how many pages were left out because content matches nothing in them.
+              schema: {type: integer}
             Crawl-Lowered:
               description: Present if depth or max_pages asked for more than the server allows. It has the values that were used.
               schema: {type: string, pattern: '^(depth|max_pages)=\d+(, max_pages=\d+)?$'}
@@ -66,6 +76,10 @@ paths:
               schema: {type: string, description: The format pages. Each line is a Page.}
             text/plain:
               schema: {type: string, description: The formats tree and links.}
+            text/markdown:
+              schema: {type: string}
+            text/csv:
+              schema: {type: string}
             application/xml:
               schema: {type: string}
             text/html:
@@ -141,6 +155,11 @@ components:
           type: array
           description: This page's broken links, with check.
           items: {$ref: "#/components/schemas/BrokenLink"}
+        unverified:
+          type: array
+          description: This page's links that got no verdict, each with why.
+          items: {$ref: "#/components/schemas/BrokenLink"}
+        file: {type: string, description: "The page's file, if the server's program has mounted a folder."}
         redirectedFrom:
           type: array
           description: The linked URLs that redirect here.
@@ -170,6 +189,7 @@ components:
           description: On the root, one URL for each cause in skipped.
           additionalProperties: {type: string}
         checked: {type: boolean, description: "On the root, if the crawl had check."}
+        noLinks: {type: boolean, description: "On the root, if check found no link at all."}
         warnings:
           type: array
           description: What a rendered page had to do without and, on the root, sitemaps that could not be read.
@@ -183,6 +203,7 @@ components:
         error: {type: string}
         cause: {$ref: "#/components/schemas/Cause"}
         status: {type: integer, description: If there was an answer other than 2xx.}
+        line: {type: integer, description: In the page's file.}
     Page:
       type: object
       description: A line of the format pages.

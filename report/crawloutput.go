@@ -8,35 +8,31 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
-	"github.com/urltrack/urltrack/internal/view/crawlview"
-	"github.com/urltrack/urltrack/internal/view/plaintext"
 	"github.com/urltrack/urltrack/internal/view/webpage"
-	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
-// ErrBrokenLinks is CrawlOutput's error, for [errors.Is], when Crawler.Check has found any.
-var ErrBrokenLinks = errors.New("broken")
-
 var crawlFormats = map[string]struct {
-	write func(io.Writer, *urltrack.PageNode) error // nil if it is written as the pages arrive
-	file  string
+	write    func(io.Writer, *urltrack.PageNode) error // nil if it is written as the pages arrive
+	file     string
+	hasLinks bool // it shows the broken ones
 }{
-	"json":    {CrawlJSON, "crawl.json"},
-	"tree":    {CrawlText, "crawl.txt"},
-	"sitemap": {Sitemap, "sitemap.xml"},
-	"html":    {CrawlHTML, "crawl.html"},
-	"links":   {CrawlLinks, "links.txt"},
-	"pages":   {nil, "pages.jsonl"},
+	"json":     {CrawlJSON, "crawl.json", true},
+	"tree":     {CrawlText, "crawl.txt", true},
+	"html":     {CrawlHTML, "crawl.html", true},
+	"links":    {CrawlLinks, "links.txt", true},
+	"sitemap":  {Sitemap, "sitemap.xml", false},
+	"csv":      {CrawlCSV, "crawl.csv", false},
+	"pages":    {nil, "pages.jsonl", false},
+	"markdown": {nil, "", false},
 }
 
 // CheckCrawlFormat returns an error unless CrawlOutput knows a format.
 func CheckCrawlFormat(format string) error {
 	if _, ok := crawlFormats[format]; !ok {
-		return fmt.Errorf("the format must be json, tree, sitemap or html for the whole tree, or links or pages, not %q", format)
+		return fmt.Errorf("the format must be json, tree, sitemap, html or csv for the whole tree, or links, pages or markdown, not %q", format)
 	}
 	return nil
 }
@@ -44,16 +40,21 @@ func CheckCrawlFormat(format string) error {
 // A CrawlOutput is what a command prints of a crawl: the result, and messages
 // that say what was left out and which flag would change that.
 type CrawlOutput struct {
-	Format string      // json, tree, sitemap, html, links or pages
+	Format string      // json, tree, sitemap, html, csv, links, pages or markdown
 	Dir    string      // if set, the result goes in a file there
 	Stdout io.Writer   // takes the result if Dir is not set; the default is os.Stdout
 	Log    *log.Logger // takes the messages; the default is the standard logger
+
+	Content string      // for markdown, the selector of the main content; the default is to find it
+	Folder  string      // the path of the folder that is mounted, if any, which is put before each File
+	Ignore  *IgnoreList // the findings that do not count; the default is none
 }
 
 // Run calls crawl, which is to use c, and writes its tree, even a partial one.
 // It first sets the hooks of c and its Client that the output needs.
 //
-// It returns crawl's error if there is one, and else may return [ErrBrokenLinks].
+// It returns crawl's error if there is one. With Check set, a stop is no error of its
+// own, and the error may be [ErrBrokenLinks] or [ErrUnchecked].
 func (o CrawlOutput) Run(c *urltrack.Crawler, crawl func() (*urltrack.PageNode, error)) error {
 	if err := CheckCrawlFormat(o.Format); err != nil {
 		return err
@@ -70,7 +71,11 @@ func (o CrawlOutput) Run(c *urltrack.Crawler, crawl func() (*urltrack.PageNode, 
 		}
 	}
 	write := o.write
-	if o.Format == "pages" {
+	switch o.Format {
+	case "markdown":
+		pages := &MarkdownWriter{Out: o.Stdout, Dir: o.Dir, Content: o.Content}
+		c.OnPage, write = pages.Page, func(*urltrack.PageNode) error { return o.sayUnmatched(pages.Unmatched()) }
+	case "pages":
 		stream, err := o.streamPages(c)
 		if err != nil {
 			return err
@@ -81,9 +86,15 @@ func (o CrawlOutput) Run(c *urltrack.Crawler, crawl func() (*urltrack.PageNode, 
 	load := measureLoad(c)
 
 	root, crawlErr := crawl()
+	if c.Check && errors.Is(crawlErr, context.Canceled) {
+		if crawlErr = nil; root == nil {
+			return fmt.Errorf("%w: the crawl was stopped", ErrUnchecked)
+		}
+	}
 	if root == nil {
 		return crawlErr
 	}
+	o.prepare(root)
 	o.describe(root)
 	if load.wasTheLimit() {
 		o.Log.Printf("the limit of %d requests at a time set the pace; if the site can take more, raise -per-host", load.limit)
@@ -99,6 +110,34 @@ func (o CrawlOutput) Run(c *urltrack.Crawler, crawl func() (*urltrack.PageNode, 
 		return crawlErr
 	}
 	return o.verdict(root)
+}
+
+// prepare gives files their paths, and takes out the findings that are ignored.
+func (o CrawlOutput) prepare(root *urltrack.PageNode) {
+	for page := range root.All() {
+		if page.File != "" {
+			page.File = filepath.ToSlash(filepath.Join(o.Folder, page.File))
+		}
+	}
+	if o.Ignore == nil {
+		return
+	}
+	ignored, unused := o.Ignore.Apply(root)
+	switch unused {
+	case 0:
+		o.Log.Printf("ignored %s", webpage.Count(ignored, "link"))
+	case 1:
+		o.Log.Printf("ignored %s; 1 entry of the list no longer applies", webpage.Count(ignored, "link"))
+	default:
+		o.Log.Printf("ignored %s; %s entries of the list no longer apply", webpage.Count(ignored, "link"), webpage.Number(unused))
+	}
+}
+
+func (o CrawlOutput) sayUnmatched(urls []string) error {
+	if len(urls) > 0 {
+		o.Log.Printf("left out %s in which -content matches nothing: %s", webpage.Count(len(urls), "page"), firstFew(urls))
+	}
+	return nil
 }
 
 func (o CrawlOutput) path() string { return filepath.Join(o.Dir, crawlFormats[o.Format].file) }
@@ -147,133 +186,4 @@ func (s pageStream) discard() {
 	if s.file != nil && s.file.Close() == nil { // so it was not finished
 		os.Remove(s.file.Name())
 	}
-}
-
-var limitRemedies = map[string]string{
-	urltrack.TruncatedDepth:     "; raise -depth, or lift it with -depth -1",
-	urltrack.TruncatedMaxPages:  "; raise -max-pages, or lift it with -max-pages -1",
-	urltrack.TruncatedMemory:    ", because the site links too many URLs; raise -max-pages, or narrow the crawl with -exclude",
-	urltrack.TruncatedDeadline:  "; raise -deadline",
-	urltrack.TruncatedRateLimit: ", because the site limits how often it may be asked; try again later, with -delay",
-	urltrack.TruncatedURLLength: ", because their URLs are too long",
-}
-
-// describe says what the crawl, and the format, leave out.
-func (o CrawlOutput) describe(root *urltrack.PageNode) {
-	o.warn(root)
-	if root.Truncated != "" {
-		o.Log.Printf("truncated (%s): some links were not followed%s", root.Truncated, limitRemedies[root.Truncated])
-	}
-	var skipped []string
-	for cause, count := range urltrack.Counts(root.Skipped).Sorted() {
-		example := root.SkippedExample[cause]
-		if count > 1 {
-			example = "such as " + example
-		}
-		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, crawlview.SkipCauses[cause].Remedy))
-	}
-	if skipped != nil {
-		o.Log.Print("skipped ", plaintext.Printable(strings.Join(skipped, "; ")))
-	}
-	pages, failed, listed, unread := 0, 0, 0, 0
-	for page := range root.All() {
-		if pages++; isUnread(page) {
-			failed++
-		}
-		if o.Format == "sitemap" && InSitemap(root, page) {
-			if listed++; isUnread(page) {
-				unread++
-			}
-		}
-	}
-	if 0 < listed && listed < pages {
-		o.Log.Printf("the sitemap leaves out %d of %d pages: gone, noindex, not canonical, not a document, too long or on another host; -format tree shows which", pages-listed, pages)
-	}
-	if unread > 0 {
-		o.Log.Printf("%d of %d pages failed for now: the sitemap keeps them, but lacks any that only they link; -format links shows which", unread, pages)
-	}
-	if o.Format == "pages" && failed > 0 {
-		o.Log.Printf("%d of %d pages failed, and have no line; -format links shows which", failed, pages)
-	}
-	if o.Format == "links" && !root.Checked {
-		o.Log.Print("only links between the site's pages were tried; -check verifies pictures, fragments and outside links too")
-	}
-}
-
-// isUnread reports whether a page is in the tree without its text and links.
-func isUnread(page *urltrack.PageNode) bool {
-	return page.Error != "" && page.Cause != string(failure.Counter)
-}
-
-// screenful is the most lines of one sort that go to standard error.
-const screenful = 20
-
-// warn logs each distinct warning once, with the first page that has it.
-func (o CrawlOutput) warn(root *urltrack.PageNode) {
-	var warnings []string
-	pages := map[string][]string{}
-	for page := range root.All() {
-		for _, warning := range page.Warnings {
-			if pages[warning] == nil {
-				warnings = append(warnings, warning)
-			}
-			pages[warning] = append(pages[warning], page.URL)
-		}
-	}
-	for _, warning := range warnings[:min(len(warnings), screenful)] {
-		where := pages[warning][0]
-		if more := len(pages[warning]) - 1; more > 0 {
-			where += " and " + webpage.Count(more, "more page")
-		}
-		o.Log.Print(plaintext.Printable("warning: " + warning + " (" + where + ")"))
-	}
-	if more := len(warnings) - screenful; more > 0 {
-		o.Log.Printf("%s; -format json has them all", webpage.Count(more, "more warning"))
-	}
-}
-
-// verdict sums up a link check.
-func (o CrawlOutput) verdict(root *urltrack.PageNode) error {
-	links, pages := 0, map[string]bool{}
-	for page := range BrokenLinks(root) {
-		links, pages[page] = links+1, true
-	}
-	if links == 0 {
-		return nil
-	}
-	if o.Format == "sitemap" || o.Format == "pages" { // which have no place for them
-		_ = CrawlLinks(o.Log.Writer(), root) // as for any message
-	}
-	noun := func(n int, word string) string {
-		if n != 1 {
-			word += "s"
-		}
-		return word
-	}
-	return fmt.Errorf("%d %w %s on %d %s", links, ErrBrokenLinks, noun(links, "link"), len(pages), noun(len(pages), "page"))
-}
-
-// CrawlExit logs a crawl command's error with the flag that would get past it,
-// and returns the exit status: 0 for none or a stop, 2 for a bad URL, 3 for
-// [ErrBrokenLinks] and else 1. It logs nothing for a status of 0.
-func CrawlExit(logger *log.Logger, err error) int {
-	status, remedy := 1, ""
-	switch {
-	case err == nil || errors.Is(err, context.Canceled):
-		return 0
-	case errors.Is(err, ErrBrokenLinks):
-		status = 3
-	case errors.Is(err, urltrack.ErrInvalidURL):
-		status = 2
-	case errors.Is(err, urltrack.ErrPrivateAddress):
-		remedy = "; -allow-private permits it"
-	case errors.Is(err, urltrack.ErrDisallowed):
-		remedy = "; if the site is yours, use -ignore-robots"
-	case errors.Is(err, urltrack.ErrRateLimited):
-		remedy = "; try again later"
-	case errors.Is(err, ErrSitemapTooLarge):
-		remedy = "; -o DIR writes several with an index"
-	}
-	logger.Print(plaintext.Printable(err.Error()), remedy)
-	return status
 }

@@ -24,12 +24,15 @@ import (
 )
 
 const usage = `Usage:
-  crawler [flags] URL    crawl once and print the result
-  crawler [flags]        serve GET /api/v1/crawler?url=URL, and a form at /
+  crawler [flags] URL...     crawl once and print the result
+  crawler [flags] PATH...    the same for a folder, or for HTML and Markdown files
+  crawler [flags]            serve GET /api/v1/crawler?url=URL, and a form at /
 
 Examples:
   crawler -depth 2 -format tree http://localhost:8000
   crawler -check http://localhost:8000
+  crawler -check ./public -base https://example.com/docs/
+  crawler -format markdown -o copy http://localhost:8000
 
 Flags:
 `
@@ -69,7 +72,9 @@ func run(ctx context.Context, flags *config.CrawlFlags, deadline time.Duration, 
 	}
 	defer stopBrowser()
 	if flags.URL != "" {
-		return flags.Output.Run(&flags.Crawler, func() (*urltrack.PageNode, error) { return crawl(ctx, flags.Crawler, flags.URL, deadline) })
+		return flags.Output.Run(&flags.Crawler, func() (*urltrack.PageNode, error) {
+			return crawl(ctx, flags.Crawler, flags.URLs, deadline)
+		})
 	}
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
@@ -81,7 +86,7 @@ func run(ctx context.Context, flags *config.CrawlFlags, deadline time.Duration, 
 }
 
 // crawl takes the deadline for one more limit, which the tree names, and not for an error.
-func crawl(ctx context.Context, crawler urltrack.Crawler, url string, deadline time.Duration) (*urltrack.PageNode, error) {
+func crawl(ctx context.Context, crawler urltrack.Crawler, urls []string, deadline time.Duration) (*urltrack.PageNode, error) {
 	if deadline > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, deadline)
@@ -96,11 +101,11 @@ func crawl(ctx context.Context, crawler urltrack.Crawler, url string, deadline t
 	if crawler.OnPage == nil { // or the bar would be drawn among the pages
 		crawler.OnProgress = bar.Show
 	}
-	root, err := crawler.Crawl(ctx, url)
+	root, err := crawler.CrawlAll(ctx, urls...)
 	switch timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded); {
 	case timedOut && root == nil:
 		return nil, fmt.Errorf("the start page did not arrive within the deadline of %v", deadline)
-	case timedOut:
+	case timedOut && errors.Is(err, ctx.Err()):
 		return root, nil
 	case root == nil && ctx.Err() != nil:
 		log.Print("stopped before the start page arrived")

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,11 @@ func (p Page) Write(w io.Writer, root *urltrack.PageNode) error {
 	if err := crawlTemplates().ExecuteTemplate(out, "top", v); err != nil {
 		return err
 	}
-	v.writeBroken(out, root)
+	v.writeTargets(out, "broken", v.Broken, math.MaxInt)
+	if err := crawlTemplates().ExecuteTemplate(out, "unverified", v); err != nil {
+		return err
+	}
+	v.writeTargets(out, "unverified", v.Unverified, maxReferrers)
 	if err := crawlTemplates().ExecuteTemplate(out, "middle", v); err != nil {
 		return err
 	}
@@ -74,7 +79,9 @@ type crawlView struct {
 	Warnings     []string
 	Skipped      []omission
 	SkippedTotal int
-	Broken       []*brokenTarget
+	Broken       []*Target
+	Unverified   []*Target
+	Unchecked    string // why part of the site was not checked
 	BrokenPlaces int
 	Orphans      []*urltrack.PageNode
 
@@ -88,7 +95,13 @@ func (p Page) view(root *urltrack.PageNode) *crawlView {
 		Checked: root.Checked, CheckRemedy: p.remedy("check"),
 		origin: weburl.Split(root.URL).Origin(),
 	}
-	v.Broken, v.BrokenPlaces = brokenTargets(root)
+	v.Broken, v.Unverified = ByTarget(Broken(root)), ByTarget(Unverified(root))
+	for _, target := range v.Broken {
+		v.BrokenPlaces += len(target.Links)
+	}
+	if root.Checked {
+		v.Unchecked = Unchecked(root)
+	}
 	if root.Truncated != "" {
 		v.Incomplete = &omission{What: limitReasons[root.Truncated], Remedy: p.remedy(root.Truncated)}
 	}

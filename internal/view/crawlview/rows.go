@@ -1,7 +1,6 @@
 package crawlview
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -19,53 +18,31 @@ const (
 	fewReferrers = 3
 )
 
-// A brokenTarget is a URL that leads nowhere, or an href that is no URL.
-type brokenTarget struct {
-	url       string
-	failure   failure.Failure
-	referrers []referrer
-}
+// maxReferrers is the most places that are shown for an unverified URL.
+const maxReferrers = 100
 
-// A referrer is a page that holds a broken link, and the link as written.
-type referrer struct{ page, href string }
-
-// brokenTargets groups the [BrokenLinks] by where they lead, and counts them.
-func brokenTargets(root *urltrack.PageNode) (targets []*brokenTarget, places int) {
-	byURL := map[string]*brokenTarget{}
-	for page, link := range BrokenLinks(root) {
-		url := cmp.Or(link.URL, link.Href)
-		target := byURL[url]
-		if target == nil {
-			target = &brokenTarget{url: url, failure: failure.Failure{Error: link.Error, Cause: failure.Kind(link.Cause)}}
-			byURL[url], targets = target, append(targets, target)
-		}
-		target.referrers = append(target.referrers, referrer{page, link.Href})
-		places++
-	}
-	return targets, places
-}
-
-func (v *crawlView) writeBroken(out io.Writer, root *urltrack.PageNode) {
-	if len(v.Broken) == 0 {
-		return
-	}
-	titles := make(map[string]string, v.Pages)
-	for page := range root.All() {
-		titles[page.URL] = page.Title
-	}
-	webpage.WriteList(out, "list broken", "more broken link", len(v.Broken), func(i int) {
-		target := v.Broken[i]
-		label := webpage.Anchor(target.url, v.short(target.url)) + " " + webpage.Failure(target.failure)
-		if n := len(target.referrers); n > 1 {
+// writeTargets writes a list of URLs, each with up to most of the places that link it.
+func (v *crawlView) writeTargets(out io.Writer, class string, targets []*Target, most int) {
+	webpage.WriteList(out, "list "+class, "more "+class+" link", len(targets), func(i int) {
+		target := targets[i]
+		label := webpage.Anchor(target.URL, v.short(target.URL)) + " " + webpage.Failure(target.Failure)
+		if n := len(target.Links); n > 1 {
 			label += " " + webpage.Styled("below", "in "+webpage.Count(n, "place"))
 		}
-		fmt.Fprint(out, webpage.OpenBranch(len(target.referrers) <= fewReferrers, label))
-		for _, r := range target.referrers {
-			fmt.Fprint(out, "<li>on "+v.name(r.page, titles[r.page]))
-			if r.href != target.url {
-				fmt.Fprint(out, " as <code>"+webpage.Text(r.href)+"</code>")
+		fmt.Fprint(out, webpage.OpenBranch(len(target.Links) <= fewReferrers, label))
+		for _, link := range target.Links[:min(len(target.Links), most)] {
+			if link.Page.File != "" {
+				fmt.Fprint(out, "<li>in "+webpage.Text(link.Place()))
+			} else {
+				fmt.Fprint(out, "<li>on "+v.name(link.Page.URL, link.Page.Title))
+			}
+			if link.Href != target.URL {
+				fmt.Fprint(out, " as <code>"+webpage.Text(link.Href)+"</code>")
 			}
 			fmt.Fprint(out, "\n")
+		}
+		if more := len(target.Links) - most; more > 0 {
+			fmt.Fprint(out, "<li>and in "+webpage.Count(more, "more place")+", which the JSON lists\n")
 		}
 		fmt.Fprint(out, webpage.CloseBranch)
 	})
@@ -108,8 +85,15 @@ func (v *crawlView) tags(s Step) string {
 	if s.Depth > MaxIndent {
 		tag("tag", fmt.Sprint("depth ", s.Depth))
 	}
-	if s.Error != "" {
-		tag("tag bad", webpage.Cause(failure.Failure{Error: s.Error, Cause: failure.Kind(s.Cause)}))
+	if why := webpage.Cause(failure.Failure{Error: s.Error, Cause: failure.Kind(s.Cause)}); s.Failed() {
+		tag("tag bad", why)
+	} else if s.Error != "" {
+		tag("tag warn", why)
+	}
+	if s.Depth > 0 { // the root's are at the top of the page
+		for _, warning := range s.Warnings {
+			tag("tag warn", warning)
+		}
 	}
 	if len(s.Broken) > 0 {
 		tag("tag bad", webpage.Count(len(s.Broken), "broken link"))

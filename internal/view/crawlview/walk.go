@@ -40,29 +40,3 @@ func Walk(root *urltrack.PageNode) iter.Seq[Step] {
 		}
 	}
 }
-
-// BrokenLinks yields each broken link of a crawl, with the URL of the page or
-// sitemap that has it. Without Crawler.Check, only links to failed pages are known,
-// and each Href is that page's URL.
-func BrokenLinks(root *urltrack.PageNode) iter.Seq2[string, urltrack.BrokenLink] {
-	return func(yield func(string, urltrack.BrokenLink) bool) {
-		checked := map[string]bool{} // the pages whose Broken is complete
-		for page := range root.All() {
-			if root.Checked && !page.Asset {
-				checked[page.URL] = true
-			}
-			for _, link := range page.Broken {
-				if !yield(page.URL, link) {
-					return
-				}
-			}
-		}
-		for page := range root.All() {
-			for _, from := range page.LinkedFrom {
-				if !checked[from] && !yield(from, urltrack.BrokenLink{Href: page.URL, URL: page.URL, Error: page.Error, Cause: page.Cause, Status: page.Status}) {
-					return
-				}
-			}
-		}
-	}
-}

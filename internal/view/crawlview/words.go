@@ -31,5 +31,5 @@ var SkipCauses = map[string]struct{ Reason, Remedy string }{
 	urltrack.SkippedAction:         {"might log out or change something", "if that is safe, use -follow-actions"},
 	urltrack.SkippedTrap:           {"in a series that seems endless", "mend the links, or leave them out with -exclude"},
 	urltrack.SkippedScripts:        {"empty until scripts run", "use -render"},
-	urltrack.SkippedUnverified:     {"closed to robots, private, or past a limit", "try them in a browser, or see -ignore-robots and -allow-private"},
+	urltrack.SkippedUnverified:     {"neither broken nor known to be sound", "try them in a browser"},
 }

@@ -75,8 +75,33 @@ function labelUnfoldButton() {
   $("#unfold").textContent = allUnfolded() ? "Fold all" : "Unfold all";
 }
 
+// The view is kept for a reader who opens a link and goes Back. A fold is known by its label.
+const viewKey = "view " + location.pathname + location.search;
+const foldLabel = fold => fold.firstElementChild.textContent;
+
+function keepView() {
+  const open = all("details[open]").filter(fold => !unfoldedByFilter.includes(fold)).map(foldLabel);
+  try {
+    sessionStorage.setItem(viewKey, JSON.stringify({filter: $("#filter").value, open, scrollY}));
+  } catch { /* storage is off or full, so the view starts afresh */ }
+}
+
+function restoreView() {
+  let view;
+  try {
+    view = JSON.parse(sessionStorage.getItem(viewKey));
+  } catch { /* likewise */ }
+  if (!view) return;
+  const open = new Set(view.open);
+  for (const fold of all("details")) fold.open = open.has(foldLabel(fold));
+  if (($("#filter").value = view.filter)) applyFilter();
+  scrollTo(0, view.scrollY);
+}
+
 whenReady(() => {
   if (!$("#filter")) return;
+  addEventListener("pagehide", keepView);
+  if (performance.getEntriesByType("navigation")[0]?.type == "back_forward") restoreView();
   let typing, toggling;
   $("#filter").oninput = () => {
     clearTimeout(typing);

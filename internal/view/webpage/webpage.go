@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -61,6 +62,19 @@ func Plural(n int, noun string) string {
 
 // Count returns a number with its noun: "1 page", "2,800 pages".
 func Count(n int, noun string) string { return Number(n) + " " + Plural(n, noun) }
+
+// Duration writes a setting exactly: "1 minute", "90 seconds".
+func Duration(d time.Duration) string {
+	switch {
+	case d%time.Hour == 0:
+		return Count(int(d/time.Hour), "hour")
+	case d%time.Minute == 0:
+		return Count(int(d/time.Minute), "minute")
+	case d%time.Second == 0:
+		return Count(int(d/time.Second), "second")
+	}
+	return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) + " seconds"
+}
 
 // Sentence gives a phrase, such as an error's text, a capital letter and a full stop.
 func Sentence(phrase string) string {
