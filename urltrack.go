@@ -233,7 +233,7 @@ func (c *Client) Submit(ctx context.Context, page *Page, form string, values url
 	}
 	request, err := htmlform.Form{
 		Element: found[first].inner, PageURL: address,
-		Charset: htmlscan.Read(page.Body, page.contentType()).Charset(),
+		Charset: htmlscan.Read(page.Body, page.contentType()).Charset,
 	}.Request(values)
 	if err != nil {
 		return nil, fmt.Errorf("the form %q on %s: %w", form, weburl.Redact(address), err)

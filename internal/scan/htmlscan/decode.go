@@ -27,9 +27,6 @@ type Source struct {
 	charset     encoding.Encoding // the body's own, or nil for Unicode
 }
 
-// Charset returns the body's own, or nil for Unicode.
-func (s Source) Charset() encoding.Encoding { return s.charset }
-
 // Decode returns the Text of what Read does.
 func Decode(body []byte, contentType string) []byte { return Read(body, contentType).Text }
 

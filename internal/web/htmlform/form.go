@@ -3,7 +3,6 @@ package htmlform
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,8 +23,8 @@ import (
 // A Form is a <form> on a page.
 type Form struct {
 	Element htmltree.Element
-	PageURL string            // in normal form
-	Charset encoding.Encoding // the page's, or nil for Unicode
+	PageURL string // in normal form
+	Charset string // the name of the page's
 }
 
 // Request returns the request for the form, with values in place of the fields of those names.
@@ -93,16 +92,16 @@ var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n")
 
 // encode gives fields the line ends and the charset that they are sent in.
 func (f Form) encode(fields []field) []field {
-	own := f.Charset
-	for label := range strings.FieldsSeq(htmltree.Attr(f.Element.Node(), "accept-charset")) {
+	own := encoding.Nop
+	for _, label := range append(strings.Fields(htmltree.Attr(f.Element.Node(), "accept-charset")), f.Charset) {
 		if named, name := charset.Lookup(label); named != nil {
-			if own = named; strings.HasPrefix(name, "utf-") {
-				own = nil
+			if !strings.HasPrefix(name, "utf-") {
+				own = named
 			}
 			break
 		}
 	}
-	encoder := encoding.HTMLEscapeUnsupported(cmp.Or(own, encoding.Nop).NewEncoder())
+	encoder := own.NewEncoder()
 	for i := range fields {
 		fields[i].name, _ = encoder.String(lineEnds.Replace(fields[i].name)) // it escapes what it cannot encode
 		fields[i].value, _ = encoder.String(lineEnds.Replace(fields[i].value))
