@@ -12,13 +12,14 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/store/catalog"
 	"github.com/urltrack/urltrack/internal/store/domains"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/store/query"
+	"github.com/urltrack/urltrack/internal/watch/choose"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
 
@@ -44,15 +45,20 @@ type Watcher struct {
 	Recursive bool
 	// NewOnly makes Run leave the files that are there when it starts, until they change.
 	NewOnly bool
-	// Workers is the most handlers that run at once. The default is 64, of which
+	// Workers is the most handlers that run at once. The default is 256, of which
 	// only a few, by the number of processors, have a file of over 1 MiB.
 	Workers int
 	// Settle is how long a file must be quiet. The default is 20 ms where the
 	// system tells whether a writer has the file open, and 1 s where it does not:
 	// off Linux, on a network mount, or for another user's file.
 	Settle time.Duration
-	// Ignore says which files and folders to leave alone, by their slash-separated
-	// name below Dir. The default ignores dotfiles, *.part, *.crdownload, *.tmp and *~.
+	// Include and Exclude are globs, such as "*.log" or "mail/**/*.eml". One with no slash is matched
+	// against each part of a name. With any Include, only the files that match one are taken.
+	Include, Exclude []string
+	// Hidden takes in the files and folders whose names start with a dot. Those of a Maildir always are.
+	Hidden bool
+	// Ignore says which files and folders to leave alone, by their slash-separated name below Dir.
+	// The default ignores *.part, *.crdownload, *.tmp, *~ and, unless Hidden is set, dotfiles.
 	Ignore func(name string) bool
 	// Skip says that a complete file needs no handling, as [Store.Current] does.
 	// By default every file is handled.
@@ -73,6 +79,9 @@ type Watcher struct {
 // Run handles the files in the directory, and then each new or changed one,
 // until ctx ends. It fails early only if the directory cannot be read at the start.
 func (w *Watcher) Run(ctx context.Context, handle func(context.Context, *File) error) error {
+	if err := w.Validate(); err != nil {
+		return err
+	}
 	return dirwatch.Run(ctx, w.config(handle))
 }
 
@@ -80,8 +89,14 @@ func (w *Watcher) Run(ctx context.Context, handle func(context.Context, *File) e
 // are being written, and retrying a failure twice. It returns the errors of the
 // files that failed for good, joined.
 func (w *Watcher) Scan(ctx context.Context, handle func(context.Context, *File) error) error {
+	if err := w.Validate(); err != nil {
+		return err
+	}
 	return dirwatch.Scan(ctx, w.config(handle))
 }
+
+// Validate reports a glob that is malformed.
+func (w *Watcher) Validate() error { return choose.Validate(slices.Concat(w.Include, w.Exclude)) }
 
 func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Config {
 	cfg := dirwatch.Config{
@@ -90,7 +105,6 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 		Settle:   max(w.Settle, 0),
 		Timing:   dirwatch.DefaultTiming,
 		Logger:   cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
-		Ignore:   w.Ignore,
 		Exclude:  outdir.Owns,
 		Observer: w.store,
 		Skip:     func(f *dirwatch.File) bool { return w.Skip != nil && w.Skip(newFile(f)) },
@@ -101,25 +115,18 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 	}
 	if w.Workers <= 0 {
 		// Many small files share their waits for the disk. Many large ones would only multiply memory.
-		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
+		cfg.Workers, cfg.LargeAtOnce = 256, max(runtime.GOMAXPROCS(0), 4)
 	}
 	if cfg.OnError == nil {
 		cfg.OnError = func(name string, err error) {
 			cmp.Or(w.Logger, slog.Default()).Warn("failed", "name", name, "error", err)
 		}
 	}
-	if cfg.Ignore == nil {
-		cfg.Ignore = isHiddenOrUnfinished
+	rules := &choose.Rules{
+		Dir: w.Dir, Recursive: w.Recursive, Include: w.Include, Exclude: w.Exclude, Hidden: w.Hidden, Custom: w.Ignore, Logger: cfg.Logger,
 	}
+	cfg.Ignore = rules.Ignore
 	return cfg
-}
-
-func isHiddenOrUnfinished(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".part", ".crdownload", ".tmp":
-		return true
-	}
-	return strings.HasPrefix(path.Base(name), ".") || strings.HasSuffix(name, "~")
 }
 
 // ErrChanged reports a file that was written while it was being read.
@@ -232,6 +239,8 @@ type StoreOptions struct {
 	// AddedOnly leaves Saved.Counts nil for a large file that was only renamed or added to,
 	// so that a line costs the same however many hosts its log has.
 	AddedOnly bool
+	// OnOpen is called with the folder once it is locked, before any save is told. Its error is OpenStore's.
+	OnOpen func(dir string) error
 	// OnSetAside is told where snifferOut in the temp folder went, if it had to make way.
 	OnSetAside func(path string)
 	// OnDamage is told if the folder's ledger was damaged, and had to be mended
@@ -247,6 +256,32 @@ type Saved struct {
 	Added  Counts   // what this save added to the totals: nothing, for a rename or a rotation
 	New    []string // the hosts that the folder has never had before, in order
 	Err    error    // why the counts are of a part of the file, or of none of it
+	// Baseline says that the file was there before the folder's first scan, to which every host is new.
+	Baseline bool
+
+	source *catalog.Saved
+}
+
+// Matches yields the URLs that the save added, by reading the file again with the extractor that counted it.
+// After an edit, they are the last of each added host. It is valid until the hook returns. An error comes last.
+func (s Saved) Matches(ctx context.Context, e HostExtractor) iter.Seq2[Match, error] {
+	return func(yield func(Match, error) bool) {
+		part, lineOffset, old, err := cmp.Or(s.source, new(catalog.Saved)).AddedPart()
+		if err != nil {
+			yield(Match{}, err)
+			return
+		}
+		for m, err := range e.Matches(ctx, part) {
+			if m.Line > 0 {
+				m.Line += lineOffset
+			}
+			if old[m.Host] > 0 {
+				old[m.Host]--
+			} else if (err != nil || s.Added[m.Host] > 0) && !yield(m, err) {
+				return
+			}
+		}
+	}
 }
 
 // A Store keeps the hosts of each file in one directory, and their history, in a folder for a [Query] to read.
@@ -273,7 +308,7 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 	options := catalog.Options{
 		Options: outdir.Options{Fresh: opts.Fresh, OnSetAside: opts.OnSetAside},
 		Release: HostExtractor{}.Fingerprint(),
-		Keep:    opts.Keep, FindNew: opts.FindNew, AddedOnly: opts.AddedOnly, OnDamage: opts.OnDamage,
+		Keep:    opts.Keep, FindNew: opts.FindNew, AddedOnly: opts.AddedOnly, OnOpen: opts.OnOpen, OnDamage: opts.OnDamage,
 	}
 	if opts.OnDamage == nil {
 		options.OnDamage = func(err error) { slog.Warn("the results were mended", "error", err) }
@@ -289,7 +324,7 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 }
 
 func (opts StoreOptions) tell(s catalog.Saved) error {
-	saved := Saved{s.Time, s.Name, s.Counts, s.Added, s.New, s.Err}
+	saved := Saved{Time: s.Time, Name: s.Name, Counts: s.Counts, Added: s.Added, New: s.New, Baseline: s.Baseline, Err: s.Err, source: &s}
 	if opts.OnSave != nil {
 		opts.OnSave(saved)
 	}
@@ -355,6 +390,10 @@ type Query struct {
 	// Domains picks the hosts at or under any of them. Each may be written as people
 	// type it: ".COM", "evil[.]com", a URL, or a range such as "10.0.0.0/8". The default is every host.
 	Domains []string
+	// List picks more domains in the same way. An empty one picks none.
+	List *HostList
+	// Allow leaves out the hosts that it contains.
+	Allow *HostList
 	// Since picks what was added after it or, for Sightings, the files that were counted after it.
 	Since time.Time
 	// OnIncomplete is told, one at a time, of each file that is missing from the answer,
@@ -376,40 +415,64 @@ type Sighting struct {
 	Gone    bool      // the file has left the directory; its hosts still count
 }
 
+// An Addition is what one save added to the count of one host in one file.
+// Older ones are merged: to the minute after 5 minutes, and in the end to the day.
+type Addition struct {
+	Host    string
+	Count   int
+	Time    time.Time
+	Name    string   // the file's last name
+	Domains []string // those of the query that take in the host
+}
+
 // Validate reports a domain that could never match, such as "com,org".
 func (q Query) Validate() error {
-	_, err := q.parse()
+	_, err := domains.Parse(q.Domains)
 	return err
 }
 
-func (q Query) parse() (query.Query, error) {
-	parsed := query.Query{Since: q.Since, OnIncomplete: q.OnIncomplete}
-	if len(q.Domains) == 0 {
-		return parsed, nil
+// parse also returns the name of each place that the query's matches give.
+func (q Query) parse() (parsed query.Query, names []string, err error) {
+	filter, err := domains.NewFilter(q.Domains, q.List.domains(), q.Allow.domains())
+	if err != nil {
+		return parsed, nil, err
 	}
-	set, err := domains.Parse(q.Domains)
-	parsed.Match = func(places []int, host []byte) ([]int, bool) {
-		places = set.Match(places, host)
-		return places, len(places) > 0
-	}
-	return parsed, err
+	return query.Query{Match: filter.Match, Since: q.Since, OnIncomplete: q.OnIncomplete}, filter.Names, nil
 }
 
-// Totals returns the total of each domain, as it was written, or with no domains that of each host.
+// Totals returns the total of each of Domains, as it was written, and of each
+// domain in List that has any. With neither, it returns that of each host.
 func (q Query) Totals(ctx context.Context) (Counts, error) {
-	parsed, err := q.parse()
+	parsed, names, err := q.parse()
 	switch {
 	case err != nil:
 		return nil, err
-	case len(q.Domains) == 0:
+	case len(q.Domains) == 0 && q.List == nil:
 		return query.HostTotals(ctx, q.Out, parsed)
 	}
-	return query.DomainTotals(ctx, q.Out, parsed, q.Domains)
+	return query.DomainTotals(ctx, q.Out, parsed, names, len(q.Domains))
+}
+
+// Additions yields what makes up the totals, in no order. What an edit has taken back is left out. An error comes last.
+func (q Query) Additions(ctx context.Context) iter.Seq2[Addition, error] {
+	parsed, names, err := q.parse()
+	if err != nil {
+		return func(yield func(Addition, error) bool) { yield(Addition{}, err) }
+	}
+	return query.Lines(ctx, q.Out, parsed, func(l *query.Line) Addition {
+		a := Addition{Host: string(l.Host), Count: l.Count, Time: time.Unix(0, l.Last), Name: l.File().Name}
+		for _, place := range l.Domains {
+			if !slices.Contains(a.Domains, names[place]) {
+				a.Domains = append(a.Domains, names[place])
+			}
+		}
+		return a
+	})
 }
 
 // Sightings yields each host of each file, past and present, in no order. An error comes last.
 func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
-	parsed, err := q.parse()
+	parsed, _, err := q.parse()
 	if err != nil {
 		return func(yield func(Sighting, error) bool) { yield(Sighting{}, err) }
 	}
@@ -418,4 +481,32 @@ func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
 		f := l.File()
 		return Sighting{string(l.Host), l.Count, time.Unix(0, l.First), time.Unix(0, l.Last), l.Dropped, f.Name, f.Result, f.Counted, f.Gone}
 	})
+}
+
+// A HostList is a set of domains, addresses and ranges, such as a block list.
+// It is safe for concurrent use. A nil or zero HostList contains nothing.
+type HostList struct{ set *domains.Set }
+
+// ReadHostList reads a domain, URL, address or range from each line, defanged or not. A # starts
+// a comment, and lines of a hosts file, such as "0.0.0.0 evil.example", give their names.
+// A line that is none of these goes to onBadLine and is left out; if that is nil, it is an error.
+func ReadHostList(r io.Reader, onBadLine func(line int, err error)) (*HostList, error) {
+	set, err := domains.ReadList(r, onBadLine)
+	if err != nil {
+		return nil, err
+	}
+	return &HostList{set}, nil
+}
+
+// Contains reports whether a host, as a [HostExtractor] gives it, is at or under an entry.
+func (l *HostList) Contains(host string) bool { return l.domains().Contains([]byte(host)) }
+
+// Len returns how many entries the list has.
+func (l *HostList) Len() int { return l.domains().Len() }
+
+func (l *HostList) domains() *domains.Set {
+	if l == nil {
+		return nil
+	}
+	return cmp.Or(l.set, new(domains.Set))
 }

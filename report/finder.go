@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -20,13 +21,26 @@ import (
 )
 
 // A Finder answers questions about a Store's folder, as text or as one JSON array.
+// With a Query.List, a method that has written an answer with anything in it returns [ErrListed].
 type Finder struct {
 	// Query says which folder, hosts and files the answers are of.
 	Query urltrack.Query
+	// Group, if set, names the group of each host, as [Site] and [TLD] do. Totals and Daily then give each group.
+	Group func(host string) string
 	// JSON writes each answer as JSON.
 	JSON bool
 	// Messages is told how many files could not be read, and why an answer is empty. The default is silence.
 	Messages io.Writer
+}
+
+// ErrListed says that a [Finder] has found a host that is on its list. The answer is complete.
+var ErrListed = errors.New("a listed host has been seen")
+
+func (f Finder) listed(found int) error {
+	if f.Query.List != nil && found > 0 {
+		return ErrListed
+	}
+	return nil
 }
 
 type hostCount struct {
@@ -44,57 +58,100 @@ type domainRow struct {
 	Total  int    `json:"total"`
 }
 
-// Totals writes the total of each domain. With no domains it charts the top
-// sites, by registrable domain: as many as top says, or all if it is 0.
+// Totals writes the total of each of Query.Domains, and of each domain in Query.List that has any. With
+// neither, it charts the top sites. Of sites or groups, it writes as many as top says, or all if it is 0.
 func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 	defer f.noteIncomplete()()
-	totals, err := f.Query.Totals(ctx)
-	if err != nil {
-		return err
-	}
-	var rows []domainRow
-	for _, domain := range f.Query.Domains {
-		rows = append(rows, domainRow{domain, totals[domain]})
-	}
-	if len(rows) > 0 {
-		return writeAnswer(f, w, rows, "", func(w io.Writer, r domainRow) { fmt.Fprintln(w, r.Domain, r.Total) })
+	plain := func(w io.Writer, r domainRow) { fmt.Fprintln(w, r.Domain, r.Total) }
+	if f.Group == nil && (len(f.Query.Domains) > 0 || f.Query.List != nil) {
+		totals, err := f.Query.Totals(ctx)
+		if err != nil {
+			return err
+		}
+		var rows []domainRow
+		for _, domain := range f.Query.Domains {
+			if f.Query.List == nil || totals[domain] > 0 {
+				rows = append(rows, domainRow{domain, totals[domain]})
+			}
+		}
+		for _, domain := range f.Query.Domains {
+			delete(totals, domain)
+		}
+		return writeAnswer(f, w, append(rows, topOf(totals, 0)...), f.noURLs(), plain)
 	}
 
-	rows = topSites(totals, top)
-	const longestBar = 40
-	nameWidth := 0
+	group, totals := f.Group, urltrack.Counts{}
+	if group == nil {
+		group = Site
+	}
+	for a, err := range f.Query.Additions(ctx) {
+		if err != nil {
+			return err
+		}
+		totals[group(a.Host)] += a.Count
+	}
+	rows, nameWidth := topOf(totals, top), 0
+	if f.Group != nil {
+		return writeAnswer(f, w, rows, f.noURLs(), plain)
+	}
 	for _, r := range rows {
 		nameWidth = max(nameWidth, len(r.Domain))
 	}
-	return writeAnswer(f, w, rows, "No URLs have been counted"+cmp.Or(f.inPeriod(), " yet")+".", func(w io.Writer, r domainRow) {
+	return writeAnswer(f, w, rows, f.noURLs(), func(w io.Writer, r domainRow) {
 		highest := rows[0].Total
-		bar := strings.Repeat("█", int(math.Ceil(longestBar*float64(r.Total)/float64(max(highest, 1)))))
-		fmt.Fprintf(w, "%-*s  %*d  %s\n", nameWidth, r.Domain, len(strconv.Itoa(highest)), r.Total, bar)
+		fmt.Fprintf(w, "%-*s  %*d  %s\n", nameWidth, r.Domain, len(strconv.Itoa(highest)), r.Total, bar(r.Total, highest))
 	})
 }
 
-func topSites(hosts urltrack.Counts, n int) (rows []domainRow) {
-	sites := urltrack.Counts{}
-	for host, count := range hosts {
-		sites[registrableDomain(host)] += count
+func (f Finder) noURLs() string {
+	switch {
+	case f.Query.List != nil:
+		return "No listed host has been seen" + f.inPeriod() + "."
+	case len(f.Query.Domains) > 0:
+		return "No such host has been seen" + f.inPeriod() + "."
 	}
-	for site, total := range sites.Sorted() {
-		if rows = append(rows, domainRow{site, total}); len(rows) == n {
+	return "No URLs have been counted" + cmp.Or(f.inPeriod(), " yet") + "."
+}
+
+func bar(n, highest int) string {
+	const longest = 40
+	return strings.Repeat("█", int(math.Ceil(longest*float64(max(n, 0))/float64(max(highest, 1)))))
+}
+
+func topOf(totals urltrack.Counts, n int) (rows []domainRow) {
+	for domain, total := range totals.Sorted() {
+		if rows = append(rows, domainRow{domain, total}); len(rows) == n {
 			break
 		}
 	}
 	return rows
 }
 
-// registrableDomain returns "example.co.uk" for "www.example.co.uk". An address or a single label is its own.
-func registrableDomain(host string) string {
-	if _, err := netip.ParseAddr(host); err == nil {
+// Site returns the registrable domain of a host: "example.co.uk" for "www.example.co.uk". An address or a single label is its own.
+func Site(host string) string {
+	if isAddress(host) {
 		return host
 	}
 	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
 		return site
 	}
 	return host
+}
+
+// TLD returns the last label of a host: "uk" for "www.example.co.uk". For an address it is "(address)".
+func TLD(host string) string {
+	if isAddress(host) {
+		return "(address)"
+	}
+	return host[strings.LastIndexByte(host, '.')+1:]
+}
+
+func isAddress(host string) bool {
+	if host == "" || host[len(host)-1] > '9' && !strings.Contains(host, ":") { // which spares making an error
+		return false
+	}
+	_, err := netip.ParseAddr(host)
+	return err == nil
 }
 
 type hostRow struct {
@@ -105,7 +162,8 @@ type hostRow struct {
 }
 
 // Hosts writes each host with its total and when it was first and last seen, highest
-// first. One that no file names any more has the total 0. Query.Since picks the hosts first seen after it.
+// first. One that no file names any more has the total 0. Query.Since picks
+// the hosts first seen after it or, with a Query.List, all that were seen after it.
 func (f Finder) Hosts(ctx context.Context, w io.Writer) error {
 	period, since := f.inPeriod(), f.Query.Since
 	f.Query.Since = time.Time{} // an older file can show that a host is not new
@@ -131,13 +189,18 @@ func (f Finder) Hosts(ctx context.Context, w io.Writer) error {
 			r.Total += s.Count
 		}
 	}
-	rows = slices.DeleteFunc(rows, func(r *hostRow) bool { return !r.First.After(since) })
+	if f.Query.List == nil {
+		rows = slices.DeleteFunc(rows, func(r *hostRow) bool { return !r.First.After(since) })
+		period = strings.Replace(period, "since", "for the first time since", 1)
+	} else {
+		rows = slices.DeleteFunc(rows, func(r *hostRow) bool { return !r.Last.After(since) })
+	}
 	slices.SortFunc(rows, func(a, b *hostRow) int { return hostCount{a.Host, a.Total}.compare(hostCount{b.Host, b.Total}) })
 	hostWidth := 0
 	for _, r := range rows {
 		hostWidth = min(max(hostWidth, len(r.Host)), widestName)
 	}
-	return writeAnswer(f, w, rows, "No such host has been seen"+strings.Replace(period, "since", "for the first time since", 1)+".", func(w io.Writer, r *hostRow) {
+	return writeAnswer(f, w, rows, "No such host has been seen"+period+".", func(w io.Writer, r *hostRow) {
 		fmt.Fprintf(w, "%-*s  %*d  first %s  last %s\n", hostWidth, r.Host, len(strconv.Itoa(rows[0].Total)), r.Total,
 			r.First.Format(time.DateTime), r.Last.Format(time.DateTime))
 	})
@@ -157,6 +220,7 @@ type fileRow struct {
 
 // Files writes each file that names one of the hosts, newest first. A file is
 // gone if it has left the directory, or if only an earlier version of it named them.
+// Query.Since picks the files in which one was seen after it.
 func (f Finder) Files(ctx context.Context, w io.Writer) error {
 	defer f.noteIncomplete()()
 	var rows []*fileRow
@@ -164,6 +228,9 @@ func (f Finder) Files(ctx context.Context, w io.Writer) error {
 	for s, err := range f.Query.Sightings(ctx) {
 		if err != nil {
 			return err
+		}
+		if !s.Last.After(f.Query.Since) {
+			continue
 		}
 		r := byResult[s.Result]
 		if r == nil {
@@ -180,7 +247,6 @@ func (f Finder) Files(ctx context.Context, w io.Writer) error {
 			r.Time = s.Last
 		}
 	}
-	rows = slices.DeleteFunc(rows, func(r *fileRow) bool { return !r.Time.After(f.Query.Since) })
 	slices.SortFunc(rows, func(a, b *fileRow) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Name, b.Name)) })
 	nameWidth, highest := 0, 0
 	for _, r := range rows {
@@ -213,7 +279,7 @@ func writeAnswer[Row any](f Finder, to io.Writer, rows []Row, ifNone string, wri
 		for _, r := range rows {
 			writeText(w, r)
 		}
-		return w.Flush()
+		return cmp.Or(w.Flush(), f.listed(len(rows)))
 	}
 	_ = w.WriteByte('[') // Flush reports a failure
 	for i, r := range rows {
@@ -227,7 +293,7 @@ func writeAnswer[Row any](f Finder, to io.Writer, rows []Row, ifNone string, wri
 		_, _ = w.Write(object)
 	}
 	_, _ = w.WriteString("]\n")
-	return w.Flush()
+	return cmp.Or(w.Flush(), f.listed(len(rows)))
 }
 
 // noteIncomplete makes the query collect the files that could not be read, and returns what tells of them.

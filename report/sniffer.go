@@ -26,12 +26,15 @@ type WatchConsole struct {
 	Program string
 	// Quiet leaves out all but the failures.
 	Quiet bool
-	// JSON makes each file's line an object with the keys time, name, hosts, new and, if it failed, error.
+	// JSON makes each file's line an object with the keys time, name, hosts, added, new and, if it failed, error.
 	JSON bool
+	// Events is like JSON, but leaves out the key hosts, and the saves that add nothing.
+	Events bool
 
 	mu        sync.Mutex
 	greeting  string // what to say when watching has begun
 	saved     int
+	lost      error           // why a line could not be printed
 	failing   map[string]bool // the files whose failure has had its JSON line
 	bar       Progress
 	toScreen  bool      // results go to a terminal, where they would run into the bar
@@ -42,11 +45,20 @@ type WatchConsole struct {
 
 // Listen sets the hooks in opts, with which the Store is then opened.
 func (c *WatchConsole) Listen(opts *urltrack.StoreOptions) {
-	opts.OnSave, opts.FindNew = c.printSaved, c.JSON
+	opts.OnSave, opts.FindNew, opts.AddedOnly = c.printSaved, c.JSON || c.Events, !c.JSON || c.Events
+	opts.Deliver = func(urltrack.Saved) error { // so that a line which was lost is printed by the next run
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.lost
+	}
+	opts.OnDamage = func(err error) { c.Warn(err.Error()) }
 	opts.OnSetAside = func(path string) {
-		c.printMessage("The results of another directory were moved to " + Quoted(path))
+		c.printMessage("The earlier results in the temp folder were moved to " + Quoted(path))
 	}
 }
+
+// Warn prints a message on standard error, after the program's name.
+func (c *WatchConsole) Warn(message string) { c.printMessage(c.Program + ": " + Quoted(message)) }
 
 // Run is w.Run with the console's hooks. The results go to the folder out.
 func (c *WatchConsole) Run(ctx context.Context, w *urltrack.Watcher, out string, handle func(context.Context, *urltrack.File) error) error {
@@ -75,8 +87,11 @@ func (c *WatchConsole) attach(w *urltrack.Watcher, verb, out string) {
 	}
 	dir, _ := filepath.Abs(w.Dir) // the Store has resolved it already
 	c.greeting = fmt.Sprintf("%s %s; results go to %s", verb, Quoted(dir), Quoted(out))
-	w.OnProgress, w.Logger = c.showProgress, slog.New(watchLog{c})
+	w.OnProgress, w.Logger = c.showProgress, c.Logger()
 }
+
+// Logger returns a logger that prints plain lines on standard error.
+func (c *WatchConsole) Logger() *slog.Logger { return slog.New(watchLog{c}) }
 
 // watchLog prints the Watcher's log as plain lines.
 type watchLog struct{ console *WatchConsole }
@@ -90,20 +105,20 @@ func (l watchLog) Handle(_ context.Context, r slog.Record) error {
 	for a := range r.Attrs {
 		parts = append(parts, Quoted(a.Value.String()))
 	}
-	l.console.printMessage(strings.Join(append(parts, r.Message), ": "))
+	l.console.printMessage(strings.Join(append(parts, strings.ReplaceAll(r.Message, "Watcher.Hidden", "-hidden")), ": "))
 	return nil
 }
 
 func (c *WatchConsole) printFailure(name string, err error) {
 	c.printMessage(c.Program + ": " + Quoted(name) + ": " + Quoted(oneLine(err)))
-	if !c.JSON || name == "." || errors.Is(err, urltrack.ErrUnreadable) { // that one has been saved
+	if !c.JSON || c.Events || name == "." || errors.Is(err, urltrack.ErrUnreadable) { // that one has been saved
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.failing[name] {
 		c.failing[name] = true
-		c.printResult(savedJSON(urltrack.Saved{Time: time.Now(), Name: name, Counts: urltrack.Counts{}, Err: err}))
+		c.printResult(c.savedJSON(urltrack.Saved{Time: time.Now(), Name: name, Counts: urltrack.Counts{}, Err: err}))
 	}
 }
 
@@ -112,8 +127,10 @@ func oneLine(err error) string { return strings.ReplaceAll(err.Error(), "\n", ";
 func (c *WatchConsole) printSaved(s urltrack.Saved) {
 	var line string
 	switch {
-	case c.JSON && (!c.Quiet || s.Err != nil):
-		line = savedJSON(s)
+	case c.Events && len(s.Added) == 0:
+		return
+	case c.Events, c.JSON && (!c.Quiet || s.Err != nil):
+		line = c.savedJSON(s)
 	case c.Quiet, s.Err != nil && len(s.Counts) == 0:
 		return
 	default:
@@ -125,14 +142,21 @@ func (c *WatchConsole) printSaved(s urltrack.Saved) {
 	c.printResult(line)
 }
 
-func savedJSON(s urltrack.Saved) string {
+func (c *WatchConsole) savedJSON(s urltrack.Saved) string {
 	object := struct {
 		Time  time.Time       `json:"time"`
 		Name  string          `json:"name"`
-		Hosts urltrack.Counts `json:"hosts"`
+		Hosts urltrack.Counts `json:"hosts,omitzero"`
+		Added urltrack.Counts `json:"added"`
 		New   []string        `json:"new"`
 		Error string          `json:"error,omitempty"`
-	}{s.Time, s.Name, s.Counts, append([]string{}, s.New...), ""}
+	}{s.Time, s.Name, s.Counts, s.Added, append([]string{}, s.New...), ""}
+	if c.Events {
+		object.Hosts = nil
+	}
+	if s.Added == nil {
+		object.Added = urltrack.Counts{}
+	}
 	if s.Err != nil {
 		object.Error = oneLine(s.Err)
 	}
@@ -142,6 +166,10 @@ func savedJSON(s urltrack.Saved) string {
 
 func savedText(s urltrack.Saved) string {
 	const shown = 3
+	more := ""
+	if s.Counts == nil { // a large log, of which only the end was read
+		s.Counts, more = s.Added, "+"
+	}
 	urls, top := 0, make([]hostCount, 0, shown+1)
 	for host, n := range s.Counts { // cheaper than sorting them all
 		urls += n
@@ -151,7 +179,7 @@ func savedText(s urltrack.Saved) string {
 		}
 		top = top[:min(len(top), shown)]
 	}
-	line := fmt.Sprintf("%s: %s, %s", Quoted(s.Name), numberOf(urls, "URL"), numberOf(len(s.Counts), "host"))
+	line := fmt.Sprintf("%s: %s%s, %s", Quoted(s.Name), more, numberOf(urls, "URL"), numberOf(len(s.Counts), "host"))
 	if urls > 0 {
 		parts := make([]string, len(top))
 		for i, h := range top {
@@ -170,7 +198,10 @@ func (c *WatchConsole) printResult(line string) {
 	if c.saved++; c.toScreen {
 		c.bar.Clear()
 	}
-	fmt.Fprintln(os.Stdout, line)
+	if _, err := fmt.Fprintln(os.Stdout, line); err != nil && c.lost == nil {
+		c.lost = err
+		fmt.Fprintf(os.Stderr, "%s: %v; the next run prints the lines from here on\n", c.Program, err)
+	}
 }
 
 func (c *WatchConsole) printMessage(line string) {

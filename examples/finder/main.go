@@ -6,95 +6,76 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"time"
 
+	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/report"
 )
 
-const usage = `Usage: finder [flags] [DOMAIN...]
-
-Prints how many of the sniffer's URLs are at or under each DOMAIN, which may be
-defanged, or an address range. With no DOMAIN, it charts the top sites.
-
-Example:
-  finder com co.uk example.org 10.0.0.0/8
-  finder -files 'evil[.]com'
-  finder -hosts -since 24h
-
-Flags:
-`
-
 func main() {
-	finder := report.Finder{Messages: os.Stderr}
-	query := &finder.Query
-	flag.StringVar(&query.Out, "o", "", "the results folder, `OUT` (default snifferOut in the temp folder)")
-	flag.BoolVar(&finder.JSON, "json", false, "print the answer as JSON")
-	top := flag.Int("top", 20, "how many sites to chart; 0 for all")
-	hosts := flag.Bool("hosts", false, "list the hosts, and when each was first and last seen")
-	files := flag.Bool("files", false, "list the files that name the hosts, or once did")
-	flag.Func("since", "take only the hosts first seen, or the files counted, within `D`, such as 90m, 24h or 7d", func(text string) error {
-		period, err := parsePeriod(text)
-		query.Since = time.Now().Add(-period)
-		return err
-	})
-	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, usage)
-		flag.PrintDefaults()
+	o, err := parseFlags()
+	if err != nil {
+		exit(2, err)
 	}
-	for flag.Parse(); flag.NArg() > 0; _ = flag.CommandLine.Parse(flag.Args()[1:]) { // flags may follow a domain
-		query.Domains = append(query.Domains, strings.TrimSpace(flag.Arg(0)))
-	}
-	switch err := query.Validate(); {
-	case err != nil:
-		exit(2, fmt.Errorf("%w; give each as an argument of its own, as in: finder com example.org", err))
-	case *top < 0:
-		exit(2, errors.New("-top cannot be negative"))
-	case *hosts && *files:
-		exit(2, errors.New("-hosts and -files are two lists; ask for one of them"))
-	}
-
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	defer context.AfterFunc(ctx, func() { os.Exit(0) })() // it writes no file, so there is nothing to finish
-	var err error
+
+	finder, query := &o.finder, &o.finder.Query
+	if query.List = readList(o.list); query.List != nil && query.List.Len() == 0 {
+		exit(1, fmt.Errorf("%s lists no domain, so nothing could be found", o.list))
+	}
+	query.Allow = readList(o.allow)
 	switch {
-	case *hosts:
+	case o.hosts:
 		err = finder.Hosts(ctx, os.Stdout)
-	case *files:
+	case o.files:
 		err = finder.Files(ctx, os.Stdout)
+	case o.daily:
+		err = finder.Daily(ctx, os.Stdout)
+	case o.html:
+		err = finder.HTML(ctx, os.Stdout, o.top)
 	default:
-		err = finder.Totals(ctx, os.Stdout, *top)
+		err = finder.Totals(ctx, os.Stdout, o.top)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; run the sniffer first, or name its results folder with -o", err)
-	}
-	if err != nil && ctx.Err() == nil {
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case errors.Is(err, report.ErrListed):
+		os.Exit(3)
+	case errors.Is(err, fs.ErrNotExist):
+		exit(1, fmt.Errorf("%w; run the sniffer first, or name its results folder with -o", err))
+	default:
 		exit(1, err)
 	}
 }
 
-// parsePeriod is time.ParseDuration with days.
-func parsePeriod(text string) (time.Duration, error) {
-	scale := 1.0
-	if days, found := strings.CutSuffix(text, "d"); found {
-		text, scale = days+"h", 24
+// readList returns the list in a file, or in standard input for "-". It returns nil for no name.
+func readList(name string) *urltrack.HostList {
+	if name == "" {
+		return nil
 	}
-	period, err := time.ParseDuration(text)
-	if err != nil || period <= 0 {
-		return 0, errors.New("want a length of time, such as 90m, 24h or 7d")
+	in := os.Stdin
+	if name != "-" {
+		var err error
+		if in, err = os.Open(name); err != nil {
+			exit(1, err)
+		}
+		defer in.Close()
 	}
-	const century = 100 * 365 * 24 * time.Hour // which keeps it from overflowing
-	return time.Duration(min(float64(period)*scale, float64(century))), nil
+	list, err := urltrack.ReadHostList(in, func(line int, err error) { complain(fmt.Errorf("%s:%d: %w", name, line, err)) })
+	if err != nil {
+		exit(1, fmt.Errorf("%s: %w", name, err))
+	}
+	return list
 }
 
+func complain(err error) { fmt.Fprintln(os.Stderr, "finder:", report.Quoted(err.Error())) }
+
 func exit(status int, err error) {
-	fmt.Fprintln(os.Stderr, "finder:", report.Quoted(err.Error()))
+	complain(err)
 	os.Exit(status)
 }

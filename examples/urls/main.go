@@ -7,11 +7,15 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
+	"iter"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -19,13 +23,14 @@ import (
 	"github.com/urltrack/urltrack"
 )
 
-const usage = `Usage: urls [-json] [-bare] [FILE...]
+const usage = `Usage: urls [flags] [FILE...]
 
 Prints each URL in the files, or in standard input. It reads text, archives,
 mail and documents. A defanged URL is printed with hxxp.
 
 Example:
   urls -json inbox.mbox
+  urls -r -schemes https,ftp ~/Mail
 
 Flags:
 `
@@ -43,6 +48,12 @@ func main() {
 	var extractor urltrack.HostExtractor
 	flag.BoolVar(&extractor.Bare, "bare", false, "also print host names that have no scheme")
 	asJSON := flag.Bool("json", false, "print a line of JSON for each URL, with its host, file, member and line")
+	recursive := flag.Bool("r", false, "read every file in and below each folder")
+	flag.Func("schemes", "the URL schemes to look for, a `LIST` with commas (default http,https)", func(list string) error {
+		extractor.Schemes = append(extractor.Schemes, strings.Split(list, ",")...)
+		_, err := extractor.Count(strings.NewReader(""))
+		return err
+	})
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
@@ -51,7 +62,9 @@ func main() {
 	for flag.Parse(); flag.NArg() > 0; _ = flag.CommandLine.Parse(flag.Args()[1:]) { // flags may follow a file
 		files = append(files, flag.Arg(0))
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && *recursive {
+		files = []string{"."}
+	} else if len(files) == 0 {
 		files = []string{"-"}
 	}
 
@@ -62,8 +75,10 @@ func main() {
 	})
 	defer stop()
 	out, status := bufio.NewWriterSize(os.Stdout, 64<<10), 0
-	for _, name := range files {
-		err := printURLs(ctx, out, extractor, name, *asJSON)
+	for name, err := range walk(ctx, files, *recursive) {
+		if err == nil {
+			err = printURLs(ctx, out, extractor, name, *asJSON)
+		}
 		if err := out.Flush(); err != nil {
 			complain(err.Error())
 			os.Exit(1)
@@ -76,6 +91,31 @@ func main() {
 		}
 	}
 	os.Exit(status)
+}
+
+// walk yields the names, and for a folder the regular files in and below it. It follows only the links that are named.
+func walk(ctx context.Context, names []string, recursive bool) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for _, name := range names {
+			more := true
+			switch info, err := os.Stat(name); {
+			case name == "-" || err != nil || !info.IsDir():
+				more = yield(name, nil)
+			case !recursive:
+				more = yield(name, errors.New("is a folder; add -r to read the files in it"))
+			default:
+				_ = filepath.WalkDir(name+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+					if more = ctx.Err() == nil && (err == nil && !entry.Type().IsRegular() || yield(path, err)); !more {
+						return fs.SkipAll
+					}
+					return nil
+				})
+			}
+			if !more {
+				return
+			}
+		}
+	}
 }
 
 func printURLs(ctx context.Context, out *bufio.Writer, extractor urltrack.HostExtractor, name string, asJSON bool) (err error) {
@@ -113,8 +153,11 @@ func shown(m urltrack.Match) string {
 	if !m.Defanged {
 		return m.URL
 	}
-	if !strings.HasPrefix(m.URL, "http://") && !strings.HasPrefix(m.URL, "https://") {
+	switch scheme, rest, found := strings.Cut(m.URL, "://"); {
+	case !found || strings.HasPrefix(m.URL, m.Host) && strings.ContainsAny(scheme, "/?#"):
 		m.URL = "http://" + m.URL // a bare name
+	case scheme != "http" && scheme != "https":
+		m.URL = scheme + "[://]" + rest
 	}
 	return defanger.Replace(m.URL)
 }

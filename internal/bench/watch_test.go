@@ -10,6 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -179,13 +182,19 @@ func BenchmarkManyFolders(b *testing.B) {
 	b.ReportMetric(d.peakMB(), "resident-MB")
 }
 
-// BenchmarkAppend adds lines to a log of 1 GB, which its writer closes each time, and then keeps open.
-func BenchmarkAppend(b *testing.B) {
-	in := b.TempDir()
+// accessLogBlock returns a mebibyte of a web server's log.
+func accessLogBlock() []byte {
 	var block []byte
 	for i := 0; len(block) < 1<<20; i++ {
 		block = fmt.Appendf(block, "10.0.0.%d - - \"GET /page/%d HTTP/1.1\" 200 512 \"https://site%d.example.org/from\" \"Mozilla/5.0\"\n", i%256, i, i%5000)
 	}
+	return block
+}
+
+// BenchmarkAppend adds lines to a log of 1 GB, which its writer closes each time, and then keeps open.
+func BenchmarkAppend(b *testing.B) {
+	in := b.TempDir()
+	block := accessLogBlock()
 	open := func() *os.File {
 		return must(os.OpenFile(filepath.Join(in, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666))
 	}
@@ -215,10 +224,9 @@ func BenchmarkAppend(b *testing.B) {
 	}
 }
 
-// BenchmarkFinderDomains totals 1,000 domains over a million hosts. The peer looks up each suffix of each host too.
-func BenchmarkFinderDomains(b *testing.B) {
-	need(b, "mawk")
-	finder, out := example(b, "finder"), b.TempDir()
+// millionHosts returns a folder of .out files.
+func millionHosts(b *testing.B) string {
+	out := b.TempDir()
 	for file := range 100 {
 		var lines []byte
 		for i := file * 10_000; i < (file+1)*10_000; i++ {
@@ -226,6 +234,13 @@ func BenchmarkFinderDomains(b *testing.B) {
 		}
 		must(0, os.WriteFile(filepath.Join(out, fmt.Sprint(file, ".out")), lines, 0o666))
 	}
+	return out
+}
+
+// BenchmarkFinderDomains totals 1,000 domains over a million hosts. The peer looks up each suffix of each host too.
+func BenchmarkFinderDomains(b *testing.B) {
+	need(b, "mawk")
+	finder, out := example(b, "finder"), millionHosts(b)
 	var domains []string
 	for i := range 1000 {
 		domains = append(domains, fmt.Sprintf("site%d.com", 3*i))
@@ -243,6 +258,124 @@ func BenchmarkFinderDomains(b *testing.B) {
 	b.ReportMetric(best[1].wall.Seconds()/best[0].wall.Seconds(), "x-peer")
 	b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer-cpu")
 	b.ReportMetric(best[0].residentMB, "resident-MB")
+}
+
+// BenchmarkGrowingLog adds a line a second to a log of a million distinct hosts.
+func BenchmarkGrowingLog(b *testing.B) {
+	const lines = 30
+	in := b.TempDir()
+	var text []byte
+	for i := range 1_000_000 {
+		text = fmt.Appendf(text, "GET https://host%d.site%d.example.org/\n", i, i%20_000)
+	}
+	must(0, os.WriteFile(filepath.Join(in, "log"), text, 0o666))
+	d := startDaemon(b, "Watching", example(b, "sniffer"), "-p", in, "-o", b.TempDir())
+	d.await(b, 1)
+	log := must(os.OpenFile(filepath.Join(in, "log"), os.O_WRONLY|os.O_APPEND, 0))
+	defer log.Close()
+	cpu, written, start := d.cpuSeconds(), d.procField("io", "wchar:", 0), time.Now()
+	for i := range lines {
+		must(fmt.Fprintf(log, "GET https://new%d.example.com/\n", i))
+		d.await(b, 1)
+		time.Sleep(time.Until(start.Add(time.Duration(i+1) * time.Second)))
+	}
+	b.ReportMetric(100*(d.cpuSeconds()-cpu)/time.Since(start).Seconds(), "%-of-a-core")
+	b.ReportMetric((d.procField("io", "wchar:", 0)-written)/1e6, "written-MB")
+}
+
+// BenchmarkManyArrivals asks the finder about 160,000 files, of which all but the last 40,000 have left.
+func BenchmarkManyArrivals(b *testing.B) {
+	const rounds, files = 4, 40_000
+	sniffer, finder, in, out := example(b, "sniffer"), example(b, "finder"), b.TempDir(), b.TempDir()
+	for round := range rounds {
+		for _, entry := range must(os.ReadDir(in)) {
+			must(0, os.Remove(filepath.Join(in, entry.Name())))
+		}
+		dropFiles(in, round*files, (round+1)*files)
+		run(b, sniffer, "-p", in, "-o", out, "-once", "-q")
+	}
+	best := race(3,
+		func() cost { return run(b, finder, "-o", out, "com") },
+		func() cost { return run(b, finder, "-o", out, "-files", "site7.example.org") },
+		func() cost { return run(b, finder, "-o", out, "-html") })
+	if want := fmt.Sprintln("com", rounds*files); string(best[0].stdout) != want {
+		b.Fatalf("the finder says %q", best[0].stdout)
+	}
+	b.ReportMetric(best[0].wall.Seconds(), "finder-s")
+	b.ReportMetric(best[1].wall.Seconds(), "files-s")
+	b.ReportMetric(best[2].wall.Seconds(), "html-s")
+}
+
+// writeList writes a list of 100,000 domains that differ as real ones do, and some more.
+func writeList(b *testing.B, more ...string) string {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		name := make([]byte, 6+random.IntN(10))
+		for i := range name {
+			name[i] = byte('a' + random.IntN(26))
+		}
+		more = append(more, string(name)+[]string{".com", ".net", ".org", ".xyz"}[random.IntN(4)])
+	}
+	path := filepath.Join(b.TempDir(), "list")
+	must(0, os.WriteFile(path, []byte(strings.Join(more, "\n")+"\n"), 0o666))
+	return path
+}
+
+// BenchmarkWatchlist looks for 100,000 domains in a log of 400 MB, whose last line has one. Both must read it all to quote that.
+func BenchmarkWatchlist(b *testing.B) {
+	need(b, "rg")
+	sniffer, in, out, list := example(b, "sniffer"), b.TempDir(), b.TempDir(), writeList(b, "evil.example")
+	log := append(bytes.Repeat(accessLogBlock(), 400), "GET https://www.evil.example/last\n"...)
+	must(0, os.WriteFile(filepath.Join(in, "log"), log, 0o666))
+	notices := filepath.Join(b.TempDir(), "notices")
+	best := race(2,
+		func() cost {
+			return run(b, sniffer, "-p", in, "-o", out, "-once", "-fresh", "-q", "-watchlist", list, "-notify-command", "cat > "+notices)
+		},
+		func() cost { return run(b, "rg", "-n", "-F", "-f", list, filepath.Join(in, "log")) })
+	if !bytes.Contains(must(os.ReadFile(notices)), []byte("/last")) || !bytes.Contains(best[1].stdout, []byte("/last")) {
+		b.Fatal("the listed host was missed")
+	}
+	b.ReportMetric(best[0].wall.Seconds(), "s")
+	b.ReportMetric(best[1].wall.Seconds()/best[0].wall.Seconds(), "x-peer")
+	b.ReportMetric(best[1].cpu.Seconds()/best[0].cpu.Seconds(), "x-peer-cpu")
+}
+
+// BenchmarkAlert returns the longest time from a file's close to the webhook's request, with 100,000 listed domains.
+func BenchmarkAlert(b *testing.B) {
+	heard := make(chan struct{})
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { heard <- struct{}{} }))
+	defer receiver.Close()
+	in := b.TempDir()
+	startDaemon(b, "Watching", example(b, "sniffer"), "-p", in, "-o", b.TempDir(), "-watchlist", writeList(b, "example.com"), "-notify-url", receiver.URL)
+	var slowest time.Duration
+	for i := range 10 {
+		dropFiles(in, i, i+1)
+		closed := time.Now()
+		<-heard
+		slowest = max(slowest, time.Since(closed))
+	}
+	b.ReportMetric(1000*slowest.Seconds(), "ms")
+}
+
+// BenchmarkFinderList looks for 100,000 domains among a million hosts, and makes a page of those.
+func BenchmarkFinderList(b *testing.B) {
+	need(b, "mawk")
+	finder, out, list := example(b, "finder"), millionHosts(b), writeList(b, "site3.com")
+	const peer = `cat "$1"/*.out | mawk 'NR == FNR {sum[$1] = 0; next}
+		{for (h = $1;; h = substr(h, i+1)) {if (h in sum) sum[h] += $2; if (!(i = index(h, "."))) break}}
+		END {for (d in sum) if (sum[d]) print d, sum[d]}' "$2" -`
+	best := race(3,
+		func() cost { return shell(b, `"$1" -o "$2" -f "$3"; [ $? = 3 ]`, finder, out, list) },
+		func() cost { return shell(b, peer, out, list) },
+		func() cost { return run(b, finder, "-o", out, "-html") })
+	if string(best[0].stdout) != string(best[1].stdout) {
+		b.Fatalf("the finder says %.100q, and awk %.100q", best[0].stdout, best[1].stdout)
+	}
+	b.ReportMetric(best[0].wall.Seconds(), "s")
+	b.ReportMetric(best[1].wall.Seconds()/best[0].wall.Seconds(), "x-peer")
+	b.ReportMetric(best[2].wall.Seconds(), "html-s")
+	b.ReportMetric(float64(len(best[2].stdout))/1000, "html-KB")
 }
 
 // BenchmarkUnpackingMemory counts 64 small PDFs, and 64 spreadsheets, that each unpack to tens of megabytes.

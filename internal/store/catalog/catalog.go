@@ -34,6 +34,8 @@ type Options struct {
 	Tell func(Saved) error
 	// FindNew fills in Saved.New. AddedOnly leaves out Saved.Counts where that spares reading them.
 	FindNew, AddedOnly bool
+	// OnOpen, if set, is called with the folder before any save is told.
+	OnOpen func(dir string) error
 	// OnDamage is told when the ledger had to be mended.
 	OnDamage func(error)
 }
@@ -55,6 +57,8 @@ type Catalog struct {
 	index     index
 	stale     map[string]time.Time // the slots whose views are out of date, and when to write each
 	lastTime  int64
+	opened    time.Time
+	firstTick time.Time           // by when a watch had listed the directory
 	checkedAt time.Time           // when the folder was last found ready
 	known     map[uint64]struct{} // a hash of every host ever seen, if FindNew
 }
@@ -100,6 +104,12 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 	}
 	if err == nil {
 		err = c.refreshViews(false)
+	}
+	if c.opened = time.Now(); err == nil && opts.FindNew && !c.ledger.Scanned {
+		time.Sleep(dirwatch.FileClockTick) // so that a file written from now on cannot be dated before opened
+	}
+	if err == nil && opts.OnOpen != nil {
+		err = opts.OnOpen(dir.Path())
 	}
 	if err == nil {
 		err = c.tellUntold()

@@ -35,8 +35,9 @@ type arrival struct {
 	view   []byte
 	cause  error // why the counts are partial
 	// A large file that was only renamed or added to has these in place of counts.
-	base *ledger.File
-	tail map[string]int
+	base      *ledger.File
+	tail      map[string]int
+	tailStart int64
 
 	shares    map[fingerprint.Sample]float64
 	questions []fingerprint.Sample
@@ -177,8 +178,7 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 		return errors.Join(err, errLongLine)
 	}
 	add := func(text io.Reader, sign int) error {
-		// The blank lines keep a line that looks like the start of some format from being taken for one.
-		counts, err := counter.Count(ctx, io.MultiReader(strings.NewReader(blankLines), text))
+		counts, err := counter.Count(ctx, asPlainText(text))
 		for host, n := range counts {
 			a.tail[host] += sign * n
 		}
@@ -191,10 +191,16 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 	}
 	err = errors.Join(err, add(io.MultiReader(lastLine(), tail), +1))
 	a.Set(ledger.Unchecked, true)
+	a.tailStart = start
 	if len(a.tail) > 0 {
 		a.ViewSize = ledger.UnknownSize
 	}
 	return err
+}
+
+// asPlainText puts blank lines before text, which keep a line that looks like the start of some format from being taken for one.
+func asPlainText(text io.Reader) io.Reader {
+	return io.MultiReader(strings.NewReader(blankLines), text)
 }
 
 var blankLines = strings.Repeat("\n", headSize)

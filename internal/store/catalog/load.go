@@ -126,7 +126,7 @@ func (c *Catalog) removeLeftovers(strays []string) error {
 // adoptAll makes the ledger agree with the .out files, which are the truth when it is damaged or the folder is of
 // an earlier version. A stray that shows a known file becomes its view, and any other is adopted. None is overwritten.
 func (c *Catalog) adoptAll(strays []string, damaged bool) error {
-	var ch ledger.Change
+	ch := ledger.Change{Scanned: len(c.ledger.Files)+len(strays) > 0}
 	placed, found := map[int64]bool{}, map[string]bool{}
 	for _, slot := range strays {
 		found[slot] = true

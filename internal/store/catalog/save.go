@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"strings"
 	"time"
 
@@ -47,7 +46,7 @@ func (c *Catalog) save(ctx context.Context, f *dirwatch.File, a *arrival, cause 
 		return err
 	}
 	if r != nil {
-		err = c.finish(r, a.view)
+		err = c.finish(r, f, a)
 	}
 	if c.reloaded.Swap(false) {
 		f.RedoAll()
@@ -121,20 +120,22 @@ func (c *Catalog) isCopyInTheMaking(a *arrival) bool {
 }
 
 // finish waits for the disk, writes the views, and tells of the save.
-func (c *Catalog) finish(r *receipt, view []byte) error {
+func (c *Catalog) finish(r *receipt, f *dirwatch.File, a *arrival) error {
 	if err := r.ledger.Sync(r.serial); err != nil {
 		return err
 	}
 	var err error
 	for _, slot := range r.slots {
-		if err = c.refreshView(slot, r.file, view, false); err != nil {
+		if err = c.refreshView(slot, r.file, a.view, false); err != nil {
 			break
 		}
 	}
-	if errors.Is(err, fs.ErrClosed) {
-		err = nil // Close has written it
-	}
 	for _, n := range r.news {
+		if n.id != r.file.ID {
+			c.tellFromDisk(n)
+			continue
+		}
+		n.Content, n.Tail = f.Unverified(), a.tailStart
 		c.tell(n)
 	}
 	return err

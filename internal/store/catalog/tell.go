@@ -1,13 +1,20 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
+	"io"
+	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
+	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 // Saved describes one save.
@@ -16,20 +23,28 @@ type Saved struct {
 	Name          string
 	Counts, Added map[string]int
 	New           []string
+	Baseline      bool
 	Err           error
+
+	// Content is the file, or nil if that is no longer at hand. If only its end was counted, that starts at Tail.
+	Content *io.SectionReader
+	Tail    int64
 }
 
 // news is a save that is still to be told.
 type news struct {
 	Saved
-	id int64
+	id       int64
+	identity filestate.Identity
+	size     int64
 	// first says that no earlier save of the file is untold, so that telling this one settles the matter.
 	first bool
 }
 
 // newsOf marks f, which is about to be put, as having a save that is not told yet.
 func (c *Catalog) newsOf(f *ledger.File, now int64, counts, added map[string]int, cause error) news {
-	n := news{Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause}, f.ID, f.Untold == 0}
+	n := news{Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause}, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
+	n.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
 	if added == nil {
 		n.Added = map[string]int{}
 	}
@@ -90,17 +105,28 @@ func (c *Catalog) tellUntold() error {
 		if f.Untold == 0 {
 			continue
 		}
-		n := news{Saved{Time: time.Unix(0, max(f.Untold, f.Counted)), Name: f.Name, Counts: ledger.Sum(steps)}, f.ID, true}
+		n := news{Saved{Time: time.Unix(0, max(f.Untold, f.Counted)), Name: f.Name, Counts: ledger.Sum(steps)}, f.ID, f.Identity, f.Version.Size, true}
 		if n.Added, _ = ledger.Split(ledger.Sum(since)); f.Problem != "" {
 			n.Err = errors.New(f.Problem)
 		}
 		untold = append(untold, n)
 	}
 	for _, n := range untold {
-		n.New = c.learnHosts(n.Added)
-		c.tell(n)
+		n.New, n.Baseline = c.learnHosts(n.Added), !c.ledger.Scanned
+		c.tellFromDisk(n)
 	}
 	return nil
+}
+
+// tellFromDisk is tell for a file that is not open. c is not locked.
+func (c *Catalog) tellFromDisk(n news) {
+	if f, err := dirwatch.Open(context.Background(), c.dir.Watched(), n.Name); err == nil {
+		defer f.Close()
+		if f.Identity == n.identity && f.Info.Size() >= n.size {
+			n.Content = io.NewSectionReader(f.Unverified(), 0, n.size)
+		}
+	}
+	c.tell(n)
 }
 
 // learnHosts returns the hosts that were never seen before, in order. c is locked.
@@ -116,4 +142,29 @@ func (c *Catalog) learnHosts(counts map[string]int) (fresh []string) {
 	}
 	slices.Sort(fresh)
 	return fresh
+}
+
+// AddedPart returns the part of the file that has the additions, and what to add to its line numbers.
+// It also returns how many mentions of each added host come first in that part, and are old.
+func (s Saved) AddedPart() (part io.Reader, lineOffset int, old map[string]int, err error) {
+	if s.Content == nil {
+		return nil, 0, nil, fmt.Errorf("%s has left or changed since it was saved: %w", s.Name, fs.ErrNotExist)
+	}
+	if s.Tail == 0 {
+		old = map[string]int{}
+		for host, n := range s.Added {
+			if s.Counts[host] > n {
+				old[host] = s.Counts[host] - n
+			}
+		}
+		return io.NewSectionReader(s.Content, 0, s.Content.Size()), 0, old, nil
+	}
+	before, block := io.NewSectionReader(s.Content, 0, s.Tail), make([]byte, 128<<10)
+	for n := 0; err == nil; lineOffset += bytes.Count(block[:n], []byte("\n")) {
+		n, err = before.Read(block)
+	}
+	if err != io.EOF { //nolint:errorlint // a SectionReader returns it bare
+		return nil, 0, nil, err
+	}
+	return asPlainText(io.NewSectionReader(s.Content, s.Tail, s.Content.Size()-s.Tail)), lineOffset - len(blankLines), nil, nil
 }

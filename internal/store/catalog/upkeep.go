@@ -195,11 +195,17 @@ func (c *Catalog) Failed(name string, cause error) error {
 // CaughtUp settles the files that left before a time, as all that they could have become has been saved.
 func (c *Catalog) CaughtUp(before time.Time, watching bool) error {
 	var due []*ledger.File
+	endsFirstScan := func() bool {
+		return !c.ledger.Scanned && (!watching || !c.firstTick.IsZero() && before.After(c.firstTick))
+	}
 	err := c.update(func() bool {
 		due = slices.DeleteFunc(slices.Collect(maps.Values(c.index.recent)), func(f *ledger.File) bool { return f.Gone > before.UnixNano() })
-		return len(due) > 0 || !watching
+		return len(due) > 0 || !watching || endsFirstScan()
 	}, func() error {
 		err := c.applyEach(due, func(ch *ledger.Change, f *ledger.File) error { return c.settle(ch, f, before, watching) })
+		if err == nil && endsFirstScan() {
+			err = c.apply(&ledger.Change{Scanned: true})
+		}
 		if err == nil && !watching {
 			err = c.forgetOld()
 		}
@@ -219,6 +225,9 @@ func (c *Catalog) Tick() {
 		return
 	}
 	c.dir.Relock()
+	if c.firstTick.IsZero() {
+		c.firstTick = time.Now()
+	}
 	writer, serial, intact := c.ledger, c.ledger.Serial(), c.ledger.Intact()
 	c.mu.Unlock()
 	if intact && writer.Sync(serial) == nil {

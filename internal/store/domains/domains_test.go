@@ -2,6 +2,7 @@ package domains
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/urltrack/urltrack/internal/scan/hostscan"
@@ -45,6 +46,42 @@ func FuzzAgreesWithWithin(f *testing.F) {
 		}
 		if got, want := len(set.Match(nil, []byte(host))) > 0, hostscan.Within(host, typed); got != want {
 			t.Errorf("%q under %q: %v", host, typed, got)
+		}
+	})
+}
+
+func TestListIsReadAsEditorsSaveIt(t *testing.T) {
+	const list = "# Hosts\n\n  Evil.Example.\t# one\n::1 ip6-localhost\n0.0.0.0\tads.example\n10.0.0.1 10.0.0.2\n10.0.0.0/8"
+	for _, text := range []string{
+		list, "\ufeff" + strings.ReplaceAll(list, "\n", "\r\n"), strings.ReplaceAll(list, "\n", "\r"),
+		"\xff\xfe" + strings.Join(strings.Split(list, ""), "\x00") + "\x00",
+	} {
+		var bad []int
+		set, err := ReadList(strings.NewReader(text), func(line int, _ error) { bad = append(bad, line) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		f, _ := NewFilter(nil, set, nil)
+		if !slices.Equal(f.Names, []string{"evil.example", "ads.example", "10.0.0.0/8"}) || !slices.Equal(bad, []int{6}) {
+			t.Errorf("%q: got %q, and the bad lines %v", text, f.Names, bad)
+		}
+	}
+	if _, err := ReadList(strings.NewReader(list), nil); err == nil || !strings.HasPrefix(err.Error(), "line 6: ") {
+		t.Errorf("with nobody to tell: %v", err)
+	}
+}
+
+func FuzzList(f *testing.F) {
+	f.Add("0.0.0.0 a.example b.example\nhxxp://c[.]example/#x\n::1/64")
+	f.Fuzz(func(t *testing.T, text string) {
+		set, err := ReadList(strings.NewReader(text), func(int, error) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name := range set.names {
+			if !set.Contains([]byte(name)) {
+				t.Errorf("%q is listed, and not contained", name)
+			}
 		}
 	})
 }

@@ -21,6 +21,8 @@ type Book struct {
 	Files map[int64]*File
 	// Damaged says that some changes could not be read, other than a last one that was cut short.
 	Damaged bool
+	// Scanned says that the first scan of the directory is over.
+	Scanned bool
 
 	source   io.ReaderAt
 	size     int64
@@ -70,7 +72,7 @@ func (b *Book) apply(body []byte, offset int64) bool {
 	if c.change(&ch, &time); c.broken {
 		return false
 	}
-	b.lastID = max(b.lastID, ch.lastID)
+	b.lastID, b.Scanned = max(b.lastID, ch.lastID), b.Scanned || ch.Scanned
 	for _, v := range ch.vacated {
 		b.vacated[v.slot] = v.time
 	}

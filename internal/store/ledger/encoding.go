@@ -133,6 +133,7 @@ func list[T any](c *codec, field *[]T, each func(*T)) {
 
 func (c *codec) change(ch *Change, time *int64) {
 	c.numbers(time, &ch.lastID)
+	c.flag(&ch.Scanned)
 	list(c, &ch.Drop, func(id *int64) { number(c, id) })
 	list(c, &ch.Told, func(id *int64) { number(c, id) })
 	list(c, &ch.vacated, func(v *vacancy) {

@@ -101,6 +101,8 @@ type Change struct {
 	Drop []int64 // files to forget, with their steps
 	Put  []Entry
 	Told []int64 // files whose saves have all been told
+	// Scanned says that the first scan of the directory is over.
+	Scanned bool
 
 	vacated []vacancy
 	lastID  int64

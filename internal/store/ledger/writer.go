@@ -158,7 +158,7 @@ func (w *Writer) Bloated() bool { return w.outdated > max(w.size/2, 8<<10) }
 // Compact replaces the ledger with one that has a single entry for each file.
 func (w *Writer) Compact(now time.Time) error {
 	const keepVacancies = time.Hour // far longer than a view takes to go, or a reader to list the folder
-	head := &Change{lastID: w.lastID}
+	head := &Change{lastID: w.lastID, Scanned: w.Scanned}
 	for slot, left := range w.vacated {
 		if now.Sub(time.Unix(0, left)) < keepVacancies {
 			head.vacated = append(head.vacated, vacancy{slot, left})

@@ -56,7 +56,8 @@ func HostTotals(ctx context.Context, root string, q Query) (map[string]int, erro
 }
 
 // DomainTotals adds up the lines under each of the query's domains, which have these names.
-func DomainTotals(ctx context.Context, root string, q Query, names []string) (map[string]int, error) {
+// Only the first so many are in the answer if their total is zero.
+func DomainTotals(ctx context.Context, root string, q Query, names []string, withZeros int) (map[string]int, error) {
 	var all [][]int
 	err := Read(ctx, root, q, func() Visitor {
 		sums := make([]int, len(names))
@@ -70,14 +71,17 @@ func DomainTotals(ctx context.Context, root string, q Query, names []string) (ma
 			return nil
 		}}
 	})
-	total := make(map[string]int, len(names))
+	total := make(map[string]int, withZeros)
 	for i, name := range names {
 		sum := 0
 		for _, sums := range all {
 			err = errors.Join(err, add(&sum, sums[i], name))
 		}
-		if total[name] = sum; err != nil {
+		if err != nil {
 			return nil, err
+		}
+		if sum > 0 || i < withZeros {
+			total[name] = sum
 		}
 	}
 	return total, nil

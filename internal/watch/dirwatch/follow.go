@@ -13,8 +13,8 @@ import (
 // no event while some process is still inside it.
 const rootCheck = 250 * time.Millisecond
 
-// fileClockTick is the most that the dates of files lag behind the clock.
-const fileClockTick = 20 * time.Millisecond
+// FileClockTick is the most that the dates of files lag behind the clock.
+const FileClockTick = 20 * time.Millisecond
 
 var errReplaced = errors.New("the directory was deleted or moved; watching resumes when it is back")
 
@@ -39,7 +39,7 @@ func (w *watch) follow(ctx context.Context) error {
 		if !started {
 			started = true
 			if w.NewOnly {
-				time.Sleep(fileClockTick) // so that a file written from now on cannot be dated before oldBefore
+				time.Sleep(FileClockTick) // so that a file written from now on cannot be dated before oldBefore
 			}
 			w.agenda.begin()
 		}
