@@ -54,8 +54,10 @@ type Config struct {
 	DownAfter     int    // DOWN_AFTER; 0 is the default of package notify
 	KeepBatches   int    // KEEP_BATCHES; 0 keeps all
 
-	client  *urltrack.Client
-	browser *render.Browser
+	client    *urltrack.Client
+	browser   *render.Browser
+	siteLines []line   // of the last good list, which need not be checked again
+	sites     []string // in those
 }
 
 // Client returns the one client that has the keys' settings for requests.

@@ -68,6 +68,9 @@ func (c *Config) Sites() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("SITE_FILE: %w", err)
 	}
+	if len(lines) > 0 && slices.Equal(lines, c.siteLines) {
+		return slices.Clone(c.sites), nil
+	}
 	var sites []string
 	for _, l := range lines {
 		if l.text[0] == '#' {
@@ -85,7 +88,8 @@ func (c *Config) Sites() ([]string, error) {
 	if len(sites) == 0 {
 		return nil, fmt.Errorf("SITE_FILE: %s is empty: list one URL a line", c.SiteFile)
 	}
-	return sites, nil
+	c.siteLines, c.sites = lines, sites
+	return slices.Clone(sites), nil
 }
 
 // siteOf removes a line's quotes and comment. In a selector, # starts a comment

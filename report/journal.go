@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
 	"github.com/urltrack/urltrack/internal/view/dashboard"
 )
@@ -15,13 +16,19 @@ import (
 // minJournal is how many bytes of entries may follow even a small history.
 const minJournal = 64 << 10
 
-// A journal is the file of a folder's history, in JSON lines: the whole history, and
-// then an entry for each later batch. It is written anew when the entries have
-// grown to half the size of the first line. Earlier formats had that line alone.
+// A journal is the file of a folder's history, in JSON lines. It starts with the whole
+// history: a header, and a line for each result of its last batch. An entry follows for
+// each later batch, until those have half the size of the start, and it is written anew.
+// Earlier formats had the header alone, with the results in it.
 type journal struct {
 	path       string
-	whole, all int64            // the bytes of the first line, and of the file; 0 if it is to be written anew
+	whole, all int64            // the bytes of the start, and of the file; 0 if it is to be written anew
 	next       *dashboard.Entry // that the file lacks
+}
+
+type header struct {
+	*dashboard.History
+	Results int `json:"results"` // how many lines of them follow
 }
 
 func (j *journal) load(h *dashboard.History) error {
@@ -36,11 +43,20 @@ func (j *journal) load(h *dashboard.History) error {
 		return err
 	}
 	h.Version = 0
-	err = json.Unmarshal(first, h)
+	start := header{History: h}
+	err = json.Unmarshal(first, &start)
 	if h.Version > dashboard.HistoryVersion {
 		return fmt.Errorf("%s has format %d, from a later release: upgrade, or choose another folder", j.path, h.Version)
-	} else if h.Version == dashboard.HistoryVersion {
-		j.whole, j.all = int64(len(first)), int64(len(first))
+	}
+	size := int64(len(first))
+	for i := 0; i < start.Results && err == nil; i++ {
+		line, _ := lines.ReadBytes('\n') // a part of one is not JSON
+		var r urltrack.Result
+		err = r.UnmarshalJSON(line) // json.Unmarshal would read it twice more
+		h.Last.Results, size = append(h.Last.Results, r), size+int64(len(line))
+	}
+	if h.Version == dashboard.HistoryVersion {
+		j.whole, j.all = size, size
 	}
 	if err == nil {
 		err = h.Check()
@@ -102,12 +118,25 @@ func (j *journal) append() error {
 
 func (j *journal) rewrite(h *dashboard.History) error {
 	j.whole, j.all = 0, 0
-	if err := atomicfile.Write(j.path, func(w io.Writer) error { return json.NewEncoder(w).Encode(h) }); err != nil {
+	if err := atomicfile.Write(j.path, func(w io.Writer) error { return writeStart(w, *h) }); err != nil {
 		return err
 	}
 	info, err := os.Stat(j.path)
 	if err == nil {
 		j.whole, j.all = info.Size(), info.Size()
+	}
+	return err
+}
+
+func writeStart(w io.Writer, h dashboard.History) error {
+	results := h.Last.Results
+	h.Last.Results = []urltrack.Result{}
+	err := json.NewEncoder(w).Encode(header{&h, len(results)})
+	for i := 0; i < len(results) && err == nil; i++ {
+		var line []byte
+		if line, err = results[i].MarshalJSON(); err == nil {
+			_, err = w.Write(append(line, '\n'))
+		}
 	}
 	return err
 }

@@ -122,6 +122,7 @@ func run(ctx context.Context, configs []*config.Config, flags config.FetchFlags)
 		}()
 	}
 	for _, m := range monitors {
+		m.isServed = len(listeners) > 0
 		group.Go(func() error { return m.run(ctx) })
 	}
 	return group.Wait()

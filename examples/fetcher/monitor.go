@@ -25,6 +25,7 @@ type monitor struct {
 	flags     config.FetchFlags
 	fetcher   *urltrack.PeriodicFetcher
 	collector *metrics.Collector
+	isServed  bool // some config has LISTEN
 	log       *log.Logger
 	logger    *slog.Logger
 	dir       string
@@ -85,7 +86,9 @@ func (m *monitor) run(ctx context.Context) error {
 }
 
 func (m *monitor) handle(_ context.Context, b urltrack.Batch) error {
-	m.collector.Observe(b)
+	if m.isServed {
+		m.collector.Observe(b)
+	}
 	saveErr := m.folder.Save(b)
 	if saveErr == nil && m.overview != nil {
 		saveErr = m.overview.Update(m.folder)

@@ -152,6 +152,9 @@ func (s State) TextChanges(next State) map[string]termscan.TextChange {
 // Changed returns, sorted, the names whose counts differ and those whose texts do.
 func Changed(then, now map[string]int, withOtherTexts iter.Seq[string]) []string {
 	names := slices.Collect(withOtherTexts)
+	if names == nil && maps.Equal(then, now) {
+		return nil
+	}
 	for name, n := range now {
 		if n != then[name] {
 			names = append(names, name)

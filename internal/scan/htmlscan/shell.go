@@ -95,7 +95,8 @@ func isFrame(w *walker) bool {
 	case "header", "footer", "nav":
 		return true
 	case "div", "ul":
-		return frameName.Match(w.attr("id")) || frameName.Match(w.attr("class"))
+		isNamed := func(name []byte) bool { return len(name) > 0 && frameName.Match(name) }
+		return isNamed(w.attr("id")) || isNamed(w.attr("class"))
 	}
 	return false
 }

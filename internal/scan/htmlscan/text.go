@@ -13,15 +13,15 @@ const Break = '\f'
 // of it without style sheets. Inline elements join, a Break stands between
 // blocks, and white space is left as written.
 func (s Source) AppendText(dst []byte) []byte {
-	dst, _ = s.AppendPage(dst)
+	dst, _, _ = s.AppendPage(dst)
 	return dst
 }
 
-// AppendPage is AppendText, and also reports whether the page shows a password field.
-func (s Source) AppendPage(dst []byte) (text []byte, showsPassword bool) {
+// AppendPage is AppendText, and also reports whether the page has a title, and shows a password field.
+func (s Source) AppendPage(dst []byte) (text []byte, hasTitle, showsPassword bool) {
 	t := textWalk{walker: s.walker(), out: dst, wantsTitle: true}
 	t.run()
-	return t.out, t.sawPassword
+	return t.out, !t.wantsTitle, t.sawPassword
 }
 
 // A textWalk gathers a page's text. It keeps a stack of the open elements, to
@@ -200,7 +200,7 @@ func (t *textWalk) addOwnText(l look) {
 	case name == "script":
 		t.sawScript = t.sawScript || t.isProgram()
 	case name == "title":
-		if t.wantsTitle && len(t.content) > 0 {
+		if t.wantsTitle && len(bytes.TrimSpace(t.content)) > 0 {
 			t.addBlock(appendUnescaped(nil, t.content))
 			t.wantsTitle = false
 		}

@@ -22,7 +22,7 @@ type reading struct {
 	raw            bool // markup and escapes are left as they are
 	text           []byte
 	isHTML         bool // and has been read as such
-	titleSize      int  // of the first block, if that is a title
+	hasTitle       bool // which is its first block
 	showsPassword  bool
 	unnamedCharset bool // some of it was taken for Windows-1252
 
@@ -61,9 +61,7 @@ func (r *reading) readPage(p Page) error {
 		}
 	}
 	source := r.readText(p.Body, contentType)
-	if r.isHTML = !r.raw && htmlscan.IsHTML(contentType); r.isHTML && htmlscan.Title(p.Body, contentType) != "" {
-		r.titleSize = max(0, bytes.IndexByte(r.text, htmlscan.Break))
-	}
+	r.isHTML = !r.raw && htmlscan.IsHTML(contentType)
 	isFinal := p.Rendered || p.Findings != nil && p.Findings.IsPart
 	if r.isHTML && !isFinal && isShell(source, r.text) {
 		return failure.NeedsScripts
@@ -128,7 +126,7 @@ func (r *reading) readText(body []byte, contentType string) htmlscan.Source {
 	case source.IsFeed():
 		r.text = source.AppendXML(r.text)
 	case htmlscan.IsHTML(mediaType):
-		r.text, r.showsPassword = source.AppendPage(r.text)
+		r.text, r.hasTitle, r.showsPassword = source.AppendPage(r.text)
 	case strings.HasSuffix(mediaType, "json"):
 		r.text = source.AppendJSON(r.text)
 	case strings.HasSuffix(mediaType, "xml"):

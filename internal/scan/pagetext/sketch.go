@@ -23,27 +23,40 @@ func blockHash(block []byte) uint16 { return uint16(xxhash.Sum64(block)) }
 
 // blocks yields the blocks of the text without its title. Text that has none is cut into lines.
 func (r *reading) blocks() iter.Seq[[]byte] {
-	separator := []byte{htmlscan.Break}
-	if !r.isHTML && !bytes.Contains(r.text, separator) {
-		separator[0] = '\n'
+	separator := byte(htmlscan.Break)
+	if !r.isHTML && bytes.IndexByte(r.text, separator) < 0 {
+		separator = '\n'
 	}
 	return func(yield func([]byte) bool) {
-		for block := range bytes.SplitSeq(r.text[r.titleSize:], separator) {
-			if block = bytes.TrimSpace(block); len(block) > 0 && !yield(block) {
+		for rest, isTitle := r.text, r.isHTML && r.hasTitle; ; isTitle = false {
+			for len(rest) > 0 && rest[0] <= ' ' { // which passes the many blocks that are only indentation
+				rest = rest[1:]
+			}
+			end := bytes.IndexByte(rest, separator)
+			if end < 0 {
+				end = len(rest)
+			}
+			if end == 0 {
 				return
 			}
+			if block := bytes.TrimSpace(rest[:end]); len(block) > 0 && !isTitle && !yield(block) {
+				return
+			}
+			rest = rest[end:]
 		}
 	}
 }
 
-func (r *reading) sketch() (s Sketch) {
+func (r *reading) sketch() Sketch {
+	var room [512 * sketchEntry]byte
+	s := Sketch(room[:0])
 	for block := range r.blocks() {
 		s = append(binary.BigEndian.AppendUint16(s, blockHash(block)), byte(min(len(block), 255)))
 		if s.Blocks() == maxSketched {
 			break
 		}
 	}
-	return s
+	return append(Sketch(nil), s...)
 }
 
 // blocksNotIn returns the text of the blocks that an earlier text lacked, with an ellipsis for each gap.

@@ -29,9 +29,15 @@ func (s *scan) matches() Matches {
 	}
 	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: len(s.found)}
 	for _, term := range s.found {
+		// Where every occurrence of a term is a match, the last one tells whether a context has another.
+		isEveryOne, last := !s.opts.WholeWord && !s.wantsLast && (!s.hasRegexp || s.expressions[term] == nil), span{}
 		for _, at := range s.tallies[term].firsts[:min(s.tallies[term].count, maxMatches)] {
 			text, offset := s.locate(at, maxMatchSize), 0
 			context := s.contextOf(text)
+			if !isEveryOne || last.end > context.start {
+				context.start = s.pastTheSame(context.start, text)
+			}
+			last = text
 			if !isDense {
 				offset, s.shown = len(s.shown)-context.start, append(s.shown, s.spelled[context.start:context.end]...)
 			}
@@ -101,24 +107,13 @@ func (s *scan) sourceOf(normal int) int {
 }
 
 // contextOf widens a stretch of the spelled text by whole words, or in a script
-// without spaces by whole characters. It starts after any word that holds the same
-// text, so that the first such text in a context is always the match.
+// without spaces by whole characters.
 func (s *scan) contextOf(at span) span {
 	text := s.spelled
 	start, end := max(0, at.start-contextSize), min(len(text), at.end+contextSize)
 	if start > 0 {
 		if i := firstSpace(text[start-1 : at.start-contextSize/4]); i >= 0 {
 			start += i
-		}
-	}
-	for start < at.start {
-		same := start + bytes.Index(text[start:at.end], text[at.start:at.end])
-		if same == at.start {
-			break
-		}
-		start = at.start
-		if i := firstSpace(text[same:at.start]); i >= 0 {
-			start = same + i + 1
 		}
 	}
 	if end < len(text) {
@@ -133,4 +128,24 @@ func (s *scan) contextOf(at span) span {
 		end--
 	}
 	return span{start, end}
+}
+
+// pastTheSame moves the start of a match's context past any word that holds the
+// same text, so that the first such text in a context is always the match.
+func (s *scan) pastTheSame(start int, at span) int {
+	text := s.spelled
+	for start < at.start {
+		same := start + bytes.Index(text[start:at.end], text[at.start:at.end])
+		if same == at.start {
+			break
+		}
+		start = at.start
+		if i := firstSpace(text[same:at.start]); i >= 0 {
+			start = same + i + 1
+		}
+	}
+	for start < at.start && text[start] <= ' ' {
+		start++
+	}
+	return start
 }

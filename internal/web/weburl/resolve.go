@@ -1,6 +1,7 @@
 package weburl
 
 import (
+	"net/netip"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -100,11 +101,18 @@ func hasDotSegment(path string) bool {
 		strings.Contains(path, "%2e") || strings.Contains(path, "%2E")
 }
 
-// isPlainHost reports whether the URL u names a lower-case ASCII domain and no port.
+// isPlainHost reports whether the URL u names a lower-case ASCII domain and no port,
+// or an IPv4 address and a port that is no default, both in normal form.
 func isPlainHost(u string, p Parts) bool {
+	if len(u) != len(p.Scheme)+len("://")+len(p.Host)+len(p.Target) {
+		return false
+	}
+	if strings.Contains(p.Host, ":") {
+		address, err := netip.ParseAddrPort(p.Host)
+		return err == nil && address.Addr().Is4() && address.Port() != 80 && address.Port() != 443 && address.String() == p.Host
+	}
 	lastLabel := p.Host[strings.LastIndexByte(p.Host, '.')+1:]
-	return len(u) == len(p.Scheme)+len("://")+len(p.Host)+len(p.Target) &&
-		strings.Trim(p.Host, "abcdefghijklmnopqrstuvwxyz0123456789.-") == "" &&
+	return strings.Trim(p.Host, "abcdefghijklmnopqrstuvwxyz0123456789.-") == "" &&
 		lastLabel != "" && lastLabel[0] >= 'a' && !strings.Contains(p.Host, "xn--")
 }
 
