@@ -29,6 +29,9 @@ type pictureSize struct {
 
 // loadPictures fetches pictures, and tells the page of them.
 func (l *load) loadPictures(urls []string) error {
+	if len(urls) == 0 {
+		return nil
+	}
 	sizes := make([]pictureSize, len(urls))
 	var requests []*request
 	l.mu.Lock()

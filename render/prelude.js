@@ -1,7 +1,8 @@
 // This runs in each document before the page's own scripts.
 (() => {
+  if (window === top && location.protocol === "about:") return; // an idle tab
   const {Promise} = window; // some frameworks replace it
-  if (window === top && location.protocol !== "about:") {
+  if (window === top) {
     // These outlast a page in its process, where a wipe from outside may come too late.
     window.name = "";
     try { sessionStorage.clear(); localStorage.clear(); } catch {}
@@ -118,8 +119,26 @@
     }, Math.min(left, 2 ** 31 - 1));
   }
   after(Element.prototype, "animate", finishInTime);
-  const findAnimations = () => roots.forEach(root => root.getAnimations().forEach(finishInTime));
-  setInterval(findAnimations, 250);
+  after(Animation.prototype, "play reverse", (_, animation) => finishInTime(animation));
+
+  // After each change, styles are worked out as for a frame, which starts their animations and transitions.
+  let isStale = false;
+  const changes = new MutationObserver(() => restyleSoon());
+  const watchChanges = root => changes.observe(root, {subtree: true, childList: true, attributes: true});
+  function restyleSoon() {
+    if (isStale) return;
+    isStale = true;
+    changes.disconnect();
+    later(() => {
+      isStale = false;
+      for (const root of roots) {
+        root.getAnimations().forEach(finishInTime);
+        watchChanges(root);
+      }
+    }, 8);
+  }
+  document.addEventListener("load", restyleSoon, true); // of a style sheet
+  restyleSoon();
 
   // A view transition would wait for frames too, so its update is made without one.
   if (document.startViewTransition) Document.prototype.startViewTransition = function (options) {
@@ -179,6 +198,7 @@
   Element.prototype.attachShadow = function (options) {
     const root = attachShadow.call(this, {...options, mode: "open"});
     roots.push(root);
+    restyleSoon();
     return root;
   };
 

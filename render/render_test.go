@@ -168,7 +168,7 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 		"long animation":            `show("jazz"); document.body.animate({opacity: 0}, 60000).onfinish = () => show("too late")`,
 		"endless animation":         `document.body.animate({opacity: 0}, {duration: 100, iterations: Infinity}); setTimeout(show, 100, "jazz")`,
 		"animationend":              `document.head.innerHTML = "<style>@keyframes a { to { opacity: 0 } } body { animation: a 2s 1s }</style>"; onanimationend = () => show("jazz")`,
-		"transitionend":             `const s = document.body.style; s.transition = "opacity 2s"; ontransitionend = () => show("jazz"); setTimeout(() => { document.body.offsetTop; s.opacity = 0.5 }, 500)`,
+		"transitionend":             `const s = document.body.style; s.transition = "opacity 2s"; ontransitionend = () => show("jazz"); requestAnimationFrame(() => s.opacity = 0.5)`,
 		"view transition":           `document.startViewTransition(() => show("jazz"))`,
 		"after a view transition":   `document.startViewTransition({update() {}}).finished.then(() => show("jazz"))`,
 		"picture":                   `const i = new Image(); i.onload = () => i.naturalWidth == 2 && show("jazz"); i.onerror = () => show("error"); i.src = "/moved.gif"`,

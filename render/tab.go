@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/chromedp/cdproto/animation"
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/css"
@@ -86,6 +87,9 @@ func (t *tab) open() error {
 		call(t.ctx, t, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
 		call(t.ctx, t, fetch.Enable, fetch.EnableParams{}),
 		call(t.ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewportWidth, Height: viewportHeight}),
+		// Frames would move animations by a time that is not the page's, so prelude.js alone ends them.
+		call(t.ctx, t, animation.Enable, cdp.Empty{}),
+		call(t.ctx, t, animation.SetPlaybackRate, animation.SetPlaybackRateParams{PlaybackRate: 0}),
 		call(t.ctx, t, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: prelude}),
 	)
 }
