@@ -17,7 +17,6 @@ import (
 type draft struct {
 	*document
 	path []drafted // the last element that was added, after its ancestors
-	last int32     // the index of the last node that was added
 
 	nodeRoom room[html.Node]
 	attrRoom room[html.Attribute]
@@ -41,7 +40,7 @@ func (d *document) newDraft() *draft {
 }
 
 func (d *draft) release() {
-	d.document, d.path, d.last, d.growing = nil, d.path[:0], 0, nil
+	d.document, d.path, d.growing = nil, d.path[:0], nil
 	d.nodeRoom.reset()
 	d.attrRoom.reset()
 	drafts.Put(d)
@@ -98,7 +97,6 @@ func (d *draft) add(i int32) *html.Node {
 		d.add(n.parent)
 		depth = len(d.path)
 	}
-	d.last = i
 	parent, raw := d.path[depth-1].node, n.span.In(d.source)
 	var added *html.Node
 	switch n.kind {

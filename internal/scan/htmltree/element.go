@@ -109,23 +109,6 @@ func (d *document) mayBeInside(i, element int32) bool {
 	return int(i) < len(d.nodes) && (d.nodes[i].parent >= element || !d.nodes[i].isElement())
 }
 
-// Parts returns what htmlscan.Parts does for the elements of a page's root that match.
-func (e Element) Parts(s *Selector) []byte {
-	if e.node != nil {
-		return htmlscan.Parts(e.node, s.group.Match)
-	}
-	found := e.selectInDraft(s)
-	d := e.doc.newDraft()
-	defer d.release()
-	root, chosen := d.add(0), map[*html.Node]bool{}
-	for _, part := range found {
-		if part.index > d.last { // it is not inside the part before
-			chosen[d.addWithContent(part.index)] = true
-		}
-	}
-	return htmlscan.Parts(root, func(n *html.Node) bool { return chosen[n] })
-}
-
 // Attr returns the value of an element's attribute, or "".
 func Attr(n *html.Node, name string) string {
 	if i := attrIndex(n, name); i >= 0 {

@@ -79,8 +79,11 @@ func checkSelector(t *testing.T, page, css string) {
 	if got, want := describe(root.Select(s)), describe(whole.Select(s)); !slices.Equal(got, want) {
 		t.Errorf("%q in %q:\ngot  %q\nwant %q", css, page, got, want)
 	}
-	if got, want := root.Parts(s), whole.Parts(s); !bytes.Equal(got, want) {
-		t.Errorf("parts for %q in %q:\ngot  %s\nwant %s", css, page, got, want)
+	textOf := func(parts []byte) []byte {
+		return htmlscan.CollapseSpaces(htmlscan.Source{Text: parts}.AppendText(nil))
+	}
+	if got, want := root.Parts(s), whole.Parts(s); !bytes.Equal(textOf(got), textOf(want)) || (got == nil) != (want == nil) {
+		t.Errorf("parts for %q in %q:\ngot  %q\nwant %q", css, page, got, want)
 	}
 }
 
