@@ -54,6 +54,7 @@ type Config struct {
 	DownAfter     int    // DOWN_AFTER; 0 is the default of package notify
 	KeepBatches   int    // KEEP_BATCHES; 0 keeps all
 
+	tls       tlsFiles // CA_FILE, CLIENT_CERT and CLIENT_KEY
 	client    *urltrack.Client
 	browser   *render.Browser
 	siteLines []line   // of the last good list, which need not be checked again
@@ -133,10 +134,15 @@ func Load(name string) (*Config, error) {
 	if l, isSet := seen["IGNORE"]; isSet && len(c.Ignore) > 0 && !c.Watch.Text {
 		return nil, l.errorf("IGNORE applies to a page's text: add text to WATCH")
 	}
-	for _, file := range []*string{&c.TermFile, &c.SiteFile} {
-		if !filepath.IsAbs(*file) {
+	for _, file := range []*string{&c.TermFile, &c.SiteFile, &c.tls.ca, &c.tls.cert, &c.tls.key} {
+		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(filepath.Dir(name), *file)
 		}
+	}
+	if transport, err := c.tls.transport(); err != nil {
+		return nil, fmt.Errorf("%s: CA_FILE, CLIENT_CERT or CLIENT_KEY: %w", name, err)
+	} else if transport != nil {
+		c.Client().Transport = transport
 	}
 	return c, nil
 }
@@ -182,9 +188,12 @@ func (c *Config) setters() map[string]func(string) error {
 		"LISTEN":         setter(&c.Listen, parseListen),
 		"ALLOW_PRIVATE":  setter(&c.AllowPrivate, parseBool),
 		"RENDER_SKIP":    adder(&c.RenderSkip, regexp.Compile),
+		"CA_FILE":        setter(&c.tls.ca, parseText),
+		"CLIENT_CERT":    setter(&c.tls.cert, parseText),
+		"CLIENT_KEY":     setter(&c.tls.key, parseText),
 		keyHeader:        c.addHeader,
 		keyNotifyURL:     setter(&c.NotifyURL, notify.ParseWebhook),
-		keyNotifyCommand: func(line string) error { c.NotifyCommand = line; return nil },
+		keyNotifyCommand: setter(&c.NotifyCommand, parseText),
 	}
 }
 
@@ -243,6 +252,8 @@ func parseUserAgent(s string) (string, error) {
 	}
 	return s, nil
 }
+
+func parseText(s string) (string, error) { return s, nil }
 
 func parsePath(s string) (string, error) {
 	if s == "" {

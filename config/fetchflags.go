@@ -29,6 +29,8 @@ const FetchKeys = `CONFIG has KEY=VALUE lines. These are the keys and their defa
   TIMEOUT=30              seconds for one page
   USER_AGENT=             the default names urltrack
   HEADER=                 host Name: value; repeat it for more; takes ${NAME}
+  CA_FILE=                a PEM file of authorities to trust besides the system's
+  CLIENT_CERT=, CLIENT_KEY=  PEM files of a client certificate and its key
   NOTIFY_URL=             a webhook that gets each notice as JSON; takes ${NAME}
   NOTIFY_COMMAND=         a command that gets each notice on standard input
   DOWN_AFTER=2            failures in a row that make a notice

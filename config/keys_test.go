@@ -1,9 +1,16 @@
 package config
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,5 +107,29 @@ func TestWatchKeys(t *testing.T) {
 		if _, err := Load(folder(t, line, "", "")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", line, err)
 		}
+	}
+}
+
+func TestTLSKeys(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "in") }))
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	defer server.Close()
+	name := folder(t, "CA_FILE=cert.pem\nCLIENT_CERT=cert.pem\nCLIENT_KEY=key.pem", "", "")
+	if _, err := Load(name); err == nil || !strings.Contains(err.Error(), "cert.pem") {
+		t.Errorf("without the files, got %v", err)
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	for file, block := range map[string]*pem.Block{
+		"cert.pem": {Type: "CERTIFICATE", Bytes: server.Certificate().Raw}, "key.pem": {Type: "PRIVATE KEY", Bytes: key},
+	} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(filepath.Dir(name), file), pem.EncodeToMemory(block), 0o600))
+	}
+	c, loadErr := Load(name)
+	if err := errors.Join(err, loadErr); err != nil {
+		t.Fatal(err)
+	}
+	if page, err := c.Client().Get(t.Context(), server.URL); err != nil || string(page.Body) != "in" {
+		t.Error(err)
 	}
 }

@@ -13,8 +13,11 @@ whenReady(() => {
   const isBack = location.hash == "#resume" || performance.getEntriesByType("navigation")[0]?.type != "navigate";
   if (location.hash == "#resume") history.replaceState(null, "", location.pathname);
   addEventListener("pagehide", () => sessionStorage[saved] = JSON.stringify(readView()));
-  history.scrollRestoration = "manual";
-  if (isBack && sessionStorage[saved]) restoreView(JSON.parse(sessionStorage[saved]));
+  try {
+    const view = isBack && sessionStorage[saved];
+    history.scrollRestoration = "manual";
+    if (view) restoreView(JSON.parse(view));
+  } catch { /* storage is off, so the browser keeps the place as well as it can */ }
 
   for (const type of ["keydown", "pointerdown", "wheel", "touchmove"]) {
     addEventListener(type, () => touchedAt = Date.now(), {passive: true});
