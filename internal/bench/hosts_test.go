@@ -32,6 +32,7 @@ var corpora = []corpus{
 	{"binaries", "go", `cat "$(go env GOTOOLDIR)"/*`},
 	{"go-source", "go", `find "$(go env GOROOT)/src" -name '*.go' -type f -exec cat {} +`},
 	{"access-log", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "192.0.2.%d - - [02/Jan/2027:09:14:%02d +0000] \"GET /s?q=caf%%C3%%A9+%d HTTP/1.1\" 200 5120 \"https://www.site%d.example:8443/p/%d\" \"Mozilla/5.0 (X11; Linux x86_64)\"\n", i%250, i%60, i, i*i%5003, i}'`},
+	{"container-log", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "{\"log\":\"GET https://www.site%d.example/p/%d 200 5120 in 12 ms%s\",\"stream\":\"stdout\",\"time\":\"2027-01-02T09:14:03.123456789Z\"}\n", i*i%5003, i, i%10000 ? "\\n" : ""}'`},
 	{"million-hosts", "mawk", `mawk 'BEGIN {for (i = 0; i < 1000000; i++) printf "%d,https://www.site%d.example/about/index.html,200,text/html,2027-01-02T09:14:03Z,The title of the page\n", i, i*7919%1000003}'`},
 	{"international", "mawk", `mawk 'BEGIN {for (i = 0; i < 200000; i++) printf "Подробнее на сайте https://пример%d.рф/новости и 请看https://www.例子%d.中国/页面，或 https://bücher%d.example/ heute.\n", i%1000, i%997, i%991}'`},
 }

@@ -66,7 +66,8 @@ func (q Queue) Release(tx *store.Tx, hold Hold, limit int) bool {
 // peek reports whether any task waits for a job, and whether any has one. It looks
 // from the newest end, as the other is full of deleted rows until the next vacuum.
 func (q Queue) peek(tx *store.Tx) (waiting, assigned bool) {
-	tx.Query(`SELECT (SELECT max(job) FROM urltrack_tasks WHERE queue = $1 AND hold = '' AND job <= 0) IS NOT NULL,
-		(SELECT max(job) FROM urltrack_tasks WHERE queue = $1 AND hold = '' AND job > 0) IS NOT NULL`, q).Row(&waiting, &assigned)
+	const some = `(SELECT id FROM urltrack_tasks WHERE queue = $1 AND hold = '' AND `
+	const newest = ` ORDER BY job DESC, priority DESC, id DESC LIMIT 1)` // for max(job), PostgreSQL may read them all
+	tx.Query(`SELECT `+some+`job <= 0`+newest+` IS NOT NULL, `+some+`job > 0`+newest+` IS NOT NULL`, q).Row(&waiting, &assigned)
 	return waiting, assigned
 }
