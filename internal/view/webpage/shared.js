@@ -76,20 +76,20 @@ function labelUnfoldButton() {
 }
 
 // The view is kept for a reader who opens a link and goes Back. A fold is known by its label.
-const viewKey = "view " + location.pathname + location.search;
+const filterAndFoldsKey = "view " + location.pathname + location.search;
 const foldLabel = fold => fold.firstElementChild.textContent;
 
-function keepView() {
+function keepFilterAndFolds() {
   const open = all("details[open]").filter(fold => !unfoldedByFilter.includes(fold)).map(foldLabel);
   try {
-    sessionStorage.setItem(viewKey, JSON.stringify({filter: $("#filter").value, open, scrollY}));
+    sessionStorage.setItem(filterAndFoldsKey, JSON.stringify({filter: $("#filter").value, open, scrollY}));
   } catch { /* storage is off or full, so the view starts afresh */ }
 }
 
-function restoreView() {
+function restoreFilterAndFolds() {
   let view;
   try {
-    view = JSON.parse(sessionStorage.getItem(viewKey));
+    view = JSON.parse(sessionStorage.getItem(filterAndFoldsKey));
   } catch { /* likewise */ }
   if (!view) return;
   const open = new Set(view.open);
@@ -100,8 +100,10 @@ function restoreView() {
 
 whenReady(() => {
   if (!$("#filter")) return;
-  addEventListener("pagehide", keepView);
-  if (performance.getEntriesByType("navigation")[0]?.type == "back_forward") restoreView();
+  if (!$("#stale")) { // a dashboard, whose content changes, keeps its own view
+    addEventListener("pagehide", keepFilterAndFolds);
+    if (performance.getEntriesByType("navigation")[0]?.type == "back_forward") restoreFilterAndFolds();
+  }
   let typing, toggling;
   $("#filter").oninput = () => {
     clearTimeout(typing);
