@@ -31,13 +31,13 @@ type CrawlFlags struct {
 	Crawler urltrack.Crawler // with a Client that logs to slog's default
 	Output  report.CrawlOutput
 
-	set                  *flag.FlagSet
-	ownFormats           []string
-	include, exclude     patterns
-	headers              []string
-	base, ignore         string
-	tls                  tlsFiles
-	allowPrivate, render bool
+	set                           *flag.FlagSet
+	ownFormats                    []string
+	include, exclude              patterns
+	headers                       []string
+	base, ignore                  string
+	tls                           tlsFiles
+	allowPrivate, render, offline bool
 }
 
 // NewCrawlFlags defines the flags in a set, to which a command may add its own. It
@@ -57,6 +57,7 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
 	set.BoolVar(&c.Check, "check", false, "verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
 	set.StringVar(&f.base, "base", "", "the `URL` at which the folder will be served; that site is sent nothing")
+	set.BoolVar(&f.offline, "offline", false, "with a folder, request nothing from other sites")
 	set.StringVar(&f.ignore, "ignore", "", "with -check, let pass the links in `FILE`: regexps for URLs, or the lines of an earlier run")
 	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
 		f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
@@ -100,8 +101,8 @@ func (f *CrawlFlags) Parse(args []string) error {
 		return errors.New("-max-pages must be 1 or more, or -1 for no limit")
 	case c.Client.PerHost < 1 || c.Client.Delay < 0:
 		return errors.New("-per-host must be 1 or more, and -delay cannot be negative")
-	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil || f.base != "" || f.ignore != "" || f.Output.Content != ""):
-		return errors.New("each of -o, -header, -base, -ignore and -content needs something to crawl")
+	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil || f.base != "" || f.offline || f.ignore != "" || f.Output.Content != ""):
+		return errors.New("each of -o, -header, -base, -offline, -ignore and -content needs something to crawl")
 	}
 	var err error
 	if c.Client.Transport, err = f.tls.transport(); err != nil {
@@ -110,8 +111,8 @@ func (f *CrawlFlags) Parse(args []string) error {
 	if c.MaxDepth == 0 {
 		c.MaxDepth = urltrack.StartPageOnly
 	}
-	if f.Scope() != "" {
-		c.Verify = func(u *url.URL) bool { return !f.exclude.match(u) }
+	if f.Scope() != "" || f.offline {
+		c.Verify = func(u *url.URL) bool { return !f.isExcluded(u) }
 		c.Follow = func(u *url.URL) bool { return (f.include == nil || f.include.match(u)) && !f.exclude.match(u) }
 	}
 	if f.allowPrivate {
@@ -182,10 +183,14 @@ func (f *CrawlFlags) StartBrowser(ctx context.Context) (stop func(), err error) 
 	return func() { browser.Close() }, nil
 }
 
-// excludes reports whether -exclude matches a URL.
+// excludes reports whether -exclude or -offline rules a URL out.
 func (f *CrawlFlags) excludes(link string) bool {
 	u, err := url.Parse(link)
-	return err == nil && f.exclude.match(u)
+	return err == nil && f.isExcluded(u)
+}
+
+func (f *CrawlFlags) isExcluded(u *url.URL) bool {
+	return f.exclude.match(u) || f.offline && !weburl.Twins(u.Host, weburl.Split(f.URL).Host)
 }
 
 // Scope describes -include and -exclude, which as functions in a Crawler cannot

@@ -41,8 +41,8 @@ func (f *CrawlFlags) setTargets(args []string) error {
 		return fmt.Errorf("give URLs or files, not both: %s is a file, and %s is not", paths[0], weburl.HidePassword(f.URLs[0]))
 	case paths != nil:
 		return f.mount(paths)
-	case f.base != "":
-		return errors.New("-base is for a folder or a file")
+	case f.base != "" || f.offline:
+		return errors.New("-base and -offline are for a folder or a file")
 	}
 	return nil
 }
@@ -91,14 +91,14 @@ func (f *CrawlFlags) mount(paths []string) error {
 	c.Client.Mount, f.Output.Folder = map[string]fs.FS{base: os.DirFS(top)}, top
 	if !slices.Contains(f.URLs, base) || folders == nil { // the other files are verified, and not read for their own links
 		follows := c.Follow
-		c.Verify = func(u *url.URL) bool { return !f.exclude.match(u) }
+		c.Verify = func(u *url.URL) bool { return !f.isExcluded(u) }
 		c.Follow = func(u *url.URL) bool {
 			isGiven := files[u.Path] || slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(u.Path, folder) })
 			return isGiven && (follows == nil || follows(u))
 		}
 	}
 	if site := siteOfBuild(top); site != "" && f.base == "" && c.Check {
-		log.Printf("the folder's sitemap.xml names %s; without -base, links to that site are checked against the live one", plaintext.Printable(site))
+		log.Printf("the folder's sitemap.xml names %s; without -base, links to that site are taken for links to another", plaintext.Printable(site))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func BenchmarkCheckSites(b *testing.B) {
 			if err := os.WriteFile(list, pages.Bytes(), 0o600); err != nil {
 				b.Fatal(err)
 			}
-			const ours = `"$1" -check -exclude "$2" "$3" || test $? = 3`
+			const ours = `"$1" -check -exclude "$2" "$3" || test $? -ge 3`
 			const lychee = `lychee -n --include-fragments --include "$1" --exclude . --max-retries 0 --host-request-interval 0s --files-from "$2" || test $? = 2`
 			costs := race(2,
 				func() cost { return shell(b, ours, crawler, notStartingWith(url+"/"), url+"/index.html") },
@@ -127,4 +127,36 @@ func BenchmarkCrawlFarAway(b *testing.B) {
 			b.ReportMetric(ours/theirs, "x-wget2")
 		})
 	}
+}
+
+// markdownTree copies the Markdown files of the modules that these benchmarks require, ten times over.
+func markdownTree(b *testing.B) string {
+	dir := b.TempDir()
+	const script = `go list -m -f '{{.Dir}}' all | grep /pkg/mod/ | while read -r module; do
+		mkdir -p "$1/0/${module##*/mod/}" && (cd "$module" && find . -name '*.md' | xargs -r cp --no-preserve=mode --parents -t "$1/0/${module##*/mod/}")
+	done; for copy in 1 2 3 4 5 6 7 8 9; do cp -r "$1/0" "$1/$copy"; done`
+	shell(b, script, dir)
+	return dir
+}
+
+// BenchmarkCheckFolders races "crawler -check -offline" against "lychee --offline" on folders.
+func BenchmarkCheckFolders(b *testing.B) {
+	need(b, "lychee")
+	crawler := example(b, "crawler")
+	check := func(b *testing.B, dir string) {
+		const ours = `"$1" -check -offline "$2" || test $? -ge 3`
+		const lychee = `lychee -n --offline --include-fragments --no-ignore --root-dir "$1" --extensions html,htm,md "$1" || test $? = 2`
+		costs := race(2, func() cost { return shell(b, ours, crawler, dir) }, func() cost { return shell(b, lychee, dir) })
+		b.ReportMetric(float64(bytes.Count(costs[0].stdout, []byte("\n"))), "broken")
+		b.ReportMetric(costs[0].cpu.Seconds(), "cpu-s")
+		b.ReportMetric(costs[0].residentMB, "MB")
+		b.ReportMetric(costs[1].cpu.Seconds()/costs[0].cpu.Seconds(), "x-lychee-cpu")
+	}
+	for _, site := range docSites {
+		b.Run(site.name, func(b *testing.B) {
+			need(b, site.dir)
+			check(b, site.dir)
+		})
+	}
+	b.Run("markdown", func(b *testing.B) { check(b, markdownTree(b)) })
 }

@@ -2,7 +2,6 @@ package crawl_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -10,39 +9,10 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer free.Close()
-	return free.Addr().String()
-}
-
-// startServer runs a program until the test ends, and returns once it listens.
-func startServer(t *testing.T, network, address string, argv ...string) {
-	t.Helper()
-	server := exec.CommandContext(t.Context(), testprog.Need(t, argv[0]), argv[1:]...)
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() }) // it has been killed
-	for range 6000 {
-		if conn, err := net.Dial(network, address); err == nil {
-			conn.Close()
-			return
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-	t.Fatalf("%s did not start", argv[0])
-}
 
 func runProgram(t *testing.T, argv ...string) string {
 	t.Helper()
@@ -83,7 +53,7 @@ func TestCrawlBehindNginxLimitReq(t *testing.T) {
 	for _, refusal := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		t.Run(fmt.Sprint(refusal), func(t *testing.T) {
 			t.Parallel()
-			dir, address := t.TempDir(), freeAddress(t)
+			dir, address := t.TempDir(), testprog.FreeAddress(t)
 			files := map[string]string{"nginx.conf": fmt.Sprintf(limitedNginx, address, refusal)}
 			for i := range pages {
 				for child := 1; child <= 5; child++ { // the one past the last page is the broken link
@@ -91,7 +61,7 @@ func TestCrawlBehindNginxLimitReq(t *testing.T) {
 				}
 			}
 			putFiles(t, dir, files)
-			startServer(t, "tcp", address, "nginx", "-p", dir, "-c", "nginx.conf", "-e", "error.log")
+			testprog.StartServer(t, "tcp", address, "nginx", "-p", dir, "-c", "nginx.conf", "-e", "error.log")
 
 			start := "http://" + address + "/0"
 			want := mustCrawl(t, urltrack.Crawler{Client: &urltrack.Client{UserAgent: "unlimited"}}, start)
@@ -149,14 +119,14 @@ func TestCrawlDoesNoHarmAsAWordPressAdmin(t *testing.T) {
 	if _, err := os.Stat(wordPress); err != nil {
 		testprog.Need(t, wordPress)
 	}
-	dir, address := t.TempDir(), freeAddress(t)
+	dir, address := t.TempDir(), testprog.FreeAddress(t)
 	site, socket := filepath.Join(dir, "site"), filepath.Join(dir, "s")
 	database := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "db"), "--innodb-log-file-size=4M"}
 	if os.Getuid() == 0 {
 		database = append(database, "--user=root")
 	}
 	putFiles(t, dir, map[string]string{"db/wp/db.opt": ""})
-	startServer(t, "unix", socket, append(append([]string{"mariadbd"}, database...), "--skip-networking", "--skip-grant-tables", "--socket="+socket)...)
+	testprog.StartServer(t, "unix", socket, append(append([]string{"mariadbd"}, database...), "--skip-networking", "--skip-grant-tables", "--socket="+socket)...)
 	runProgram(t, "cp", "-RL", wordPress, site)
 	putFiles(t, site, map[string]string{
 		"wp-config.php": fmt.Sprintf(wordPressConfig, socket, address), "wp-content/mu-plugins/offline.php": wordPressOffline,
@@ -164,7 +134,7 @@ func TestCrawlDoesNoHarmAsAWordPressAdmin(t *testing.T) {
 	})
 	runProgram(t, "php", filepath.Join(site, "install.php"))
 	cookies := runProgram(t, "php", filepath.Join(site, "login.php"))
-	startServer(t, "tcp", address, "php", "-d", "opcache.enable_cli=1", "-S", address, "-t", site)
+	testprog.StartServer(t, "tcp", address, "php", "-d", "opcache.enable_cli=1", "-S", address, "-t", site)
 
 	before := runProgram(t, "php", filepath.Join(site, "state.php"))
 	client := &urltrack.Client{Header: map[string]http.Header{address: {"Cookie": {cookies}}}, Timeout: urltrack.NoLimit}

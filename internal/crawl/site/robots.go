@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/robots"
@@ -24,7 +25,7 @@ type origin struct {
 	isSilent atomic.Bool                  // robots.txt timed out, and nothing has answered since
 	latest   atomic.Pointer[robots.Rules] // a copy of rules, to judge links by without a lock
 
-	mu      sync.Mutex
+	turn    *semaphore.Weighted // held while the rest is read or fetched
 	fetched time.Time
 	rules   robots.Rules
 	err     error
@@ -34,7 +35,7 @@ func (s *Site) origin(u string) *origin {
 	name := u[:len(u)-len(weburl.Split(u).Target)]
 	entry, ok := s.origins.Load(name)
 	if !ok {
-		entry, _ = s.origins.LoadOrStore(name, new(origin))
+		entry, _ = s.origins.LoadOrStore(name, &origin{turn: semaphore.NewWeighted(1)})
 	}
 	return entry.(*origin)
 }
@@ -59,8 +60,10 @@ func (s *Site) robots(ctx context.Context, u string) (robots.Rules, error) {
 // robotsFile returns the robots.txt of a URL's origin, fetching it on first use.
 func (s *Site) robotsFile(ctx context.Context, u string) (robots.Rules, error) {
 	o := s.origin(u)
-	o.mu.Lock()
-	defer o.mu.Unlock()
+	if err := o.turn.Acquire(ctx, 1); err != nil {
+		return robots.Rules{}, err
+	}
+	defer o.turn.Release(1)
 	if time.Since(o.fetched) > robotsLifetime {
 		rules, err := s.fetchRobots(ctx, weburl.Split(u).Origin()+"/robots.txt")
 		if ctx.Err() != nil {

@@ -29,7 +29,7 @@ type Plan struct {
 	OnProgress func(done, found int) // may be nil
 	Observe    Observer              // may be nil
 
-	mu          sync.Mutex // held while the caller is told something
+	mu          sync.Mutex // held while OnProgress runs
 	done, found int
 }
 
@@ -47,7 +47,7 @@ type PageError struct{ error }
 
 func (e PageError) Unwrap() error { return e.error }
 
-// Run crawls from each URL, and reports each outcome, never concurrently.
+// Run crawls from each URL, and reports each outcome on the calling goroutine.
 func (p *Plan) Run(ctx context.Context, urls []string, report func(Outcome)) {
 	var hosts []string
 	byHost := map[string][]int{}
@@ -59,36 +59,37 @@ func (p *Plan) Run(ctx context.Context, urls []string, report func(Outcome)) {
 		}
 		byHost[host] = append(byHost[host], i)
 	}
-	var reporting sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(hostsAtOnce)
-	for _, host := range hosts {
-		group.Go(func() error {
-			for left := byHost[host]; len(left) > 0; {
-				var outcomes []Outcome
-				outcomes, left = p.crawl(ctx, urls, left[0], left[1:])
-				reporting.Lock()
-				for _, o := range outcomes {
-					report(o)
+	outcomes := make(chan Outcome)
+	go func() {
+		defer close(outcomes)
+		var group errgroup.Group
+		group.SetLimit(hostsAtOnce)
+		for _, host := range hosts {
+			group.Go(func() error {
+				for left := byHost[host]; len(left) > 0; {
+					left = p.crawl(ctx, urls, left[0], left[1:], outcomes)
 				}
-				reporting.Unlock()
-			}
-			return nil
-		})
+				return nil
+			})
+		}
+		_ = group.Wait() // each error is in an Outcome
+	}()
+	for o := range outcomes {
+		report(o)
 	}
-	_ = group.Wait() // each error is in an Outcome
 }
 
 // crawl crawls from one URL, and from those of some others that are in its scope. It
 // returns the rest, which need crawls of their own.
-func (p *Plan) crawl(ctx context.Context, urls []string, first int, others []int) (outcomes []Outcome, left []int) {
+func (p *Plan) crawl(ctx context.Context, urls []string, first int, others []int, outcomes chan<- Outcome) (left []int) {
 	steps, err := site.New(urls[first], p.Options)
 	var records []crawlstep.Record
 	if err == nil {
 		records, err = steps.Start(ctx)
 	}
 	if records == nil {
-		return []Outcome{{Start: first, Err: err}}, others
+		outcomes <- Outcome{Start: first, Err: err}
+		return others
 	}
 	root := records[len(records)-1].Key
 	todo := frontier.New(records, p.Limits, p.progress())
@@ -102,7 +103,6 @@ func (p *Plan) crawl(ctx context.Context, urls []string, first int, others []int
 	if err == nil {
 		err = todo.Run(ctx, steps, p.Options.Client.PerHost, p.Observe)
 	}
-	outcomes = []Outcome{{Start: first, Graph: todo.Graph(), Root: root, Ended: cmp.Or(err, todo.RateLimited()), Err: err}}
 	for _, i := range others {
 		if err != nil {
 			break
@@ -113,10 +113,11 @@ func (p *Plan) crawl(ctx context.Context, urls []string, first int, others []int
 			left = append(left, i)
 		} else if page != nil && page.IsBroken() {
 			failed := &url.Error{Op: "Get", URL: key, Err: page.Failure().Err(p.Options.Client.StatusError)}
-			outcomes = append(outcomes, Outcome{Start: i, Err: PageError{failed}})
+			outcomes <- Outcome{Start: i, Err: PageError{failed}}
 		}
 	}
-	return outcomes, left
+	outcomes <- Outcome{Start: first, Graph: todo.Graph(), Root: root, Ended: cmp.Or(err, todo.RateLimited()), Err: err}
+	return left
 }
 
 // progress returns the hook for one crawl, which adds its figures to those of the others.

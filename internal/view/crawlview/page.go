@@ -109,6 +109,9 @@ func (p Page) view(root *urltrack.PageNode) *crawlView {
 		v.Warnings = append(v.Warnings, plaintext.Printable(warning))
 	}
 	for _, cause := range slices.Sorted(maps.Keys(root.Skipped)) {
+		if cause == urltrack.SkippedUnverified && v.Unverified != nil { // those have a list of their own
+			continue
+		}
 		v.Skipped = append(v.Skipped, omission{
 			What: plaintext.Printable(webpage.Sentence(cmp.Or(SkipCauses[cause].Reason, cause))), Remedy: p.remedy(cause),
 			Cause: plaintext.Printable(cause), Count: root.Skipped[cause], Example: plaintext.Printable(root.SkippedExample[cause]),

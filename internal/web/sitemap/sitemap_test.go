@@ -17,14 +17,30 @@ const list = `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:
 var wide, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + list)
 
 var samples = map[string]string{
-	"plain":       list,
-	"as saved":    "\uFEFF\r\n" + `<?xml version="1.0" encoding="UTF-8"?><?xml-stylesheet href="s.xsl"?>` + list + "<!-- cached -->junk",
-	"UTF-16":      wide,
-	"Latin-1":     `<?xml version="1.0" encoding="ISO-8859-1"?>` + strings.ReplaceAll(list, "ö", "\xf6"),
-	"unescaped &": strings.ReplaceAll(list, "&amp;", "&"),
-	"text":        "http://h/a?b&c\r\n\r\n http://h/ö",
-	"RSS":         `<rss><channel><link>http://h/no</link><item><link>http://h/a?b&amp;c</link></item><item><link>http://h/ö</link></item></channel></rss>`,
-	"Atom":        `<feed><entry><link href="http://h/a?b&amp;c"/><link rel="edit" href="http://h/no"/></entry><entry><link rel="alternate" href="http://h/ö"/></entry></feed>`,
+	"plain":                 list,
+	"as saved":              "\uFEFF\r\n" + `<?xml version="1.0" encoding="UTF-8"?><?xml-stylesheet href="s.xsl"?>` + list + "<!-- cached -->junk",
+	"XML 1.1":               `<?xml version="1.1"?>` + list,
+	"gzip, with a line end": packed(list) + "\r\n",
+	"UTF-16":                wide,
+	"Latin-1":               `<?xml version="1.0" encoding="ISO-8859-1"?>` + strings.ReplaceAll(list, "ö", "\xf6"),
+	"unescaped &":           strings.ReplaceAll(list, "&amp;", "&"),
+	"text":                  "http://h/a?b&c\r\n\r\n http://h/ö",
+	"RSS":                   `<rss><channel><link>http://h/no</link><item><link>http://h/a?b&amp;c</link></item><item><link>http://h/ö</link></item></channel></rss>`,
+	"Atom":                  `<feed><entry><link href="http://h/a?b&amp;c"/><link rel="edit" href="http://h/no"/></entry><entry><link rel="alternate" href="http://h/ö"/></entry></feed>`,
+}
+
+func packed(text string) string {
+	var file bytes.Buffer
+	w := gzip.NewWriter(&file)
+	fmt.Fprint(w, text)
+	w.Close()
+	return file.String()
+}
+
+func TestEntriesWithoutAURLAreCounted(t *testing.T) {
+	if file, err := Parse([]byte(`<sitemapindex><sitemap>http://h/a.xml</sitemap></sitemapindex>`)); err != nil || file.Entries != 1 || file.URLs != nil {
+		t.Errorf("got %+v, %v", file, err)
+	}
 }
 
 func TestParse(t *testing.T) {
@@ -36,13 +52,10 @@ func TestParse(t *testing.T) {
 }
 
 func TestParseRefuses(t *testing.T) {
-	var bomb bytes.Buffer
-	w := gzip.NewWriter(&bomb)
-	fmt.Fprint(w, "<urlset>", strings.Repeat(" ", MaxBytes))
-	w.Close()
+	bomb := packed("<urlset>" + strings.Repeat(" ", MaxBytes))
 	for body, want := range map[string]string{
 		"": "not a sitemap", "<!doctype html><html>": "not a sitemap", "Not found": "not a sitemap", "<urlset>" + strings.Repeat("<a>", 100): "not a sitemap",
-		list[:len(list)-20]: "damaged", "\x1f\x8bjunk": "damaged", bomb.String(): "50 MB",
+		list[:len(list)-20]: "damaged", "\x1f\x8bjunk": "damaged", bomb: "50 MB",
 	} {
 		if file, err := Parse([]byte(body)); !strings.Contains(fmt.Sprint(err), want) || file.URLs != nil {
 			t.Errorf("%.30q: %v, want %s", body, err, want)

@@ -142,14 +142,15 @@ func (f folder) missing(wanted string) notFound {
 // File returns the name of the file that answers a URL, or "" if none does.
 func (m *Mount) File(u string) string {
 	wanted, _ := m.pathOf(u)
-	name, isFolder, err := m.find(wanted)
+	_, isFolder, err := m.find(wanted)
 	if isFolder {
-		name, isFolder, err = m.find(path.Join(name, indexFile))
+		wanted = path.Join(wanted, indexFile)
+		_, isFolder, err = m.find(wanted)
 	}
 	if err != nil || isFolder {
 		return ""
 	}
-	return name
+	return path.Join(".", wanted)
 }
 
 // IsFolder reports whether a URL names a folder.
@@ -216,10 +217,10 @@ func (m *Mount) answer(req *http.Request, u string) (*http.Response, error) {
 	case !isFolder && path.Base(wanted) == indexFile:
 		return redirect("./")
 	case isFolder:
-		if name = m.File(u); name == "" {
+		wanted = path.Join(name, indexFile)
+		if name, isFolder, err = m.find(wanted); err != nil || isFolder {
 			return nil, notFound{"the folder has no " + indexFile}
 		}
-		wanted = indexFile
 	}
 	file, err := m.fsys.Open(name)
 	if err != nil {
