@@ -42,14 +42,15 @@ func TestWhatIsMainContent(t *testing.T) {
 
 func TestLinksAndPictures(t *testing.T) {
 	check(t, map[string]string{
-		`<base href=/b/>see<a href="x?p=a/b;c=d+e#f"> [1] </a>now`:  `see [\[1\]](https://example.com/b/x?p=a/b;c=d+e#f) now`,
-		`<a href="a (b)">c</a> <a href="javascript:x()">d</a>`:      "[c](https://example.com/dir/a%20%28b%29) d",
-		`<code><a href=/f>f()</a></code>`:                           "[`f()`](https://example.com/f)",
-		`<img src="data:," data-src=a.png alt="a [b]">`:             `![a \[b\]](https://example.com/dir/a.png)`,
-		`<h2>Part<a href=#part>¶</a></h2>`:                          "## Part",
-		`<a href=/post><h2>Title</h2></a>`:                          "## [Title](https://example.com/post)",
-		`<a href=/post><div><h2>Title</h2><p>Teaser</p></div></a>`:  "[**Title** Teaser](https://example.com/post)",
-		`<a href="mailto:a@example.com">a</a> <a href=/><svg/></a>`: "[a](mailto:a@example.com)",
+		`<base href=/b/>see<a href="x?p=a/b;c=d+e#f"> [1] </a>now`:                   `see [\[1\]](https://example.com/b/x?p=a/b;c=d+e#f) now`,
+		`<a href="a (b)">c</a> <a href="javascript:x()">d</a>`:                       "[c](https://example.com/dir/a%20%28b%29) d",
+		`<code><a href=/f>f()</a></code>`:                                            "[`f()`](https://example.com/f)",
+		`<img src="data:," data-src=a.png alt="a [b]">`:                              `![a \[b\]](https://example.com/dir/a.png)`,
+		`<h2>Part<a href=#part>¶</a></h2>`:                                           "## Part",
+		`<h2><a href="#/guide#part">Part</a></h2><h2><a href="#/post">Post</a></h2>`: "## Part\n\n## [Post](https://example.com/dir/page#/post)",
+		`<a href=/post><h2>Title</h2></a>`:                                           "## [Title](https://example.com/post)",
+		`<a href=/post><div><h2>Title</h2><p>Teaser</p></div></a>`:                   "[**Title** Teaser](https://example.com/post)",
+		`<a href="mailto:a@example.com">a</a> <a href=/><svg/></a>`:                  "[a](mailto:a@example.com)",
 	})
 }
 

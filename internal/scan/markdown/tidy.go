@@ -11,6 +11,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // A tidier copies content with only the elements and attributes that Markdown can
@@ -58,7 +59,7 @@ func (t tidier) copyElement(to, n *html.Node) {
 		t.addPicture(to, n)
 		return
 	case atom.A:
-		if url := t.url(n, "href"); url != "" {
+		if url := t.url(n, "href"); url != "" && !isHeadingsOwnLink(n) {
 			to = addElement(to, atom.A, html.Attribute{Key: "href", Val: url})
 		}
 	case atom.Table:
@@ -108,6 +109,13 @@ func (t tidier) copyElement(to, n *html.Node) {
 		}
 	}
 	t.copyChildren(to, n)
+}
+
+// isHeadingsOwnLink reports whether a link fills a heading, and leads to a place on the same page or route.
+func isHeadingsOwnLink(a *html.Node) bool {
+	href, parent := htmltree.Attr(a, "href"), a.Parent
+	isHeading := slices.Contains([]atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}, parent.DataAtom)
+	return isHeading && parent.FirstChild == parent.LastChild && strings.HasPrefix(href, "#") && weburl.Route(href) != href
 }
 
 func (t tidier) inTable(name atom.Atom) atom.Atom {
