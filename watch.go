@@ -262,26 +262,18 @@ type Saved struct {
 	source *catalog.Saved
 }
 
-// Matches yields the URLs that the save added, by reading the file again with the extractor that counted it.
-// After an edit, they are the last of each added host. It is valid until the hook returns. An error comes last.
-func (s Saved) Matches(ctx context.Context, e HostExtractor) iter.Seq2[Match, error] {
-	return func(yield func(Match, error) bool) {
-		part, lineOffset, old, err := cmp.Or(s.source, new(catalog.Saved)).AddedPart()
-		if err != nil {
-			yield(Match{}, err)
-			return
-		}
-		for m, err := range e.Matches(ctx, part) {
-			if m.Line > 0 {
-				m.Line += lineOffset
-			}
-			if old[m.Host] > 0 {
-				old[m.Host]--
-			} else if (err != nil || s.Added[m.Host] > 0) && !yield(m, err) {
-				return
-			}
+// FirstURLs returns the first n URLs that the save added for each of the hosts. It reads the file again with e,
+// which must be the extractor that counted it, and so works only until the hook returns. After an edit, the last
+// mentions of a host are taken for the added ones. With an error, it returns the URLs that could be read.
+func (s Saved) FirstURLs(ctx context.Context, e HostExtractor, hosts []string, n int) (map[string][]Match, error) {
+	found, err := cmp.Or(s.source, new(catalog.Saved)).FirstAdded(ctx, e.extractor(), hosts, n)
+	matches := make(map[string][]Match, len(found))
+	for host, some := range found {
+		for _, m := range some {
+			matches[host] = append(matches[host], Match{m.URL, m.Host, m.Member, m.Line, m.Defanged})
 		}
 	}
+	return matches, markUnreadable(err)
 }
 
 // A Store keeps the hosts of each file in one directory, and their history, in a folder for a [Query] to read.

@@ -89,37 +89,20 @@ func (a *alarm) raise(ctx context.Context, s urltrack.Saved, allowed *urltrack.H
 		return
 	}
 	slices.Sort(hosts)
+	urls, _ := s.FirstURLs(ctx, a.extractor, hosts, urlsInEvent) // an event goes without those that can no longer be read
 	events := make([]notify.Event, len(hosts))
 	for i, host := range hosts {
 		events[i] = notify.Event{Kind: kind, Time: s.Time, File: s.Name, Host: host, Count: s.Added[host]}
+		for _, m := range urls[host] {
+			events[i].URLs = append(events[i].URLs, notify.Sighting{URL: m.URL, Member: m.Member, Line: m.Line})
+		}
 	}
-	a.quoteURLs(ctx, s, events)
 	if a.outbox != nil {
 		a.outbox.Add(events...)
 		return
 	}
 	for _, e := range events {
 		a.console.Warn(e.String())
-	}
-}
-
-// quoteURLs gives each event its first few URLs. An event goes without those that can no longer be read.
-func (a *alarm) quoteURLs(ctx context.Context, s urltrack.Saved, events []notify.Event) {
-	wanting := make(map[string]*notify.Event, len(events))
-	for i := range events {
-		wanting[events[i].Host] = &events[i]
-	}
-	for m, err := range s.Matches(ctx, a.extractor) {
-		e := wanting[m.Host]
-		if err != nil || e == nil {
-			continue
-		}
-		if e.URLs = append(e.URLs, notify.Sighting{URL: m.URL, Member: m.Member, Line: m.Line}); len(e.URLs) == min(e.Count, urlsInEvent) {
-			delete(wanting, m.Host)
-		}
-		if len(wanting) == 0 {
-			return
-		}
 	}
 }
 

@@ -198,3 +198,30 @@ func TestRestartChecksALogThatWasCountedOnlyByItsEnd(t *testing.T) {
 		}
 	})
 }
+
+func TestSaveQuotesTheURLsThatItAdded(t *testing.T) {
+	r := newSniffRig(t)
+	const fillerLines = 12 * 30_000
+	large := strings.Repeat(logFiller, 12) // which is searched in several parts
+	for _, step := range []struct{ name, more, want string }{
+		{"log", "http://a.example/1\n" + large + "http://a.example/2\n" + large + "http://a.example/3 http://a.example/4\n",
+			fmt.Sprintf("/1 :1 /2 :%d /3 :%d ", fillerLines+2, 2*fillerLines+3)},
+		{"log", linkB + "http://a.example/5\n", fmt.Sprintf("/5 :%d ", 2*fillerLines+5)},
+		{"zip", zipOf("one", linkB, "two", linkB+"http://a.example/6\n"), "/6 two:2 "},
+	} {
+		r.appendTo(step.name, step.more)
+		got := ""
+		r.ok(r.scan(urltrack.StoreOptions{OnSave: func(s urltrack.Saved) {
+			urls, err := s.FirstURLs(t.Context(), r.extractor, []string{"a.example", "absent.example"}, 3)
+			for _, m := range urls["a.example"] {
+				got += fmt.Sprintf("%s %s:%d ", strings.TrimPrefix(m.URL, "http://a.example"), m.Member, m.Line)
+			}
+			if err != nil || len(urls) != 1 {
+				t.Errorf("got %v, %v", urls, err)
+			}
+		}}))
+		if got != step.want {
+			t.Errorf("got %q, want %q", got, step.want)
+		}
+	}
+}

@@ -15,6 +15,8 @@ import (
 type Extractor struct {
 	Scan   hostscan.Options
 	Unpack unpack.Walker
+	// Only, if set, says which hosts Matches is to yield.
+	Only func(host []byte) bool
 }
 
 // Count returns how many URLs in r name each host. If the only errors are those
@@ -101,7 +103,7 @@ func (e Extractor) Matches(ctx context.Context, r io.Reader, lines Lines, yield 
 	var forms alternatives
 	err = e.Unpack.Walk(ctx, r, func(s *unpack.Stream) error {
 		in, isAlternative := inputOf(s), forms.enter(s.Alternatives)
-		in.Numbered = s.Numbered && lines == WithLines
+		in.Numbered, in.Only = s.Numbered && lines == WithLines, e.Only
 		return scanner.Matches(in, func(found hostscan.Match) error {
 			m, counts := Match{found, s.Member}, true
 			if isAlternative {

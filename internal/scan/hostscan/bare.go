@@ -64,7 +64,7 @@ func (s *Scanner) reportBare(c *candidate, before []byte) error {
 	if hasPrefix(c.rest, "/") {
 		s.cover(c)
 	}
-	if s.stream.wholeURLs {
+	if s.stream.wantsURL(c) {
 		c.separator = fieldSeparator(before)
 		s.buildURL(c)
 	}

@@ -118,7 +118,7 @@ func (s *Scanner) cutRareSeparator(c *candidate, text []byte, bracketed bool) bo
 // report passes the candidate on if it has a host, and then any link that Proofpoint has wrapped in it.
 func (s *Scanner) report(c *candidate) error {
 	ok := s.parser.parse(c)
-	if ok && s.stream.wholeURLs {
+	if ok && s.stream.wantsURL(c) {
 		s.buildURL(c)
 	}
 	if c.needsMore {

@@ -34,6 +34,8 @@ type Input struct {
 	io.Reader
 	Kind     Kind
 	Numbered bool // its matches get line numbers
+	// Only, if set, says which hosts Matches is to pass on, which spares building the URLs of the others.
+	Only func(host []byte) bool
 }
 
 // A Scanner finds URLs, and counts their hosts over any number of inputs. It serves one goroutine.

@@ -20,6 +20,9 @@ type Match struct {
 // Matches calls found with each URL in the input that Count would count, until found fails.
 func (s *Scanner) Matches(in Input, found func(Match) error) error {
 	s.stream = stream{Input: in, wholeURLs: true, found: func(c *candidate) error {
+		if !s.stream.wantsURL(c) {
+			return nil
+		}
 		url := string(s.url)
 		m := Match{URL: url, Host: url[c.hostStart:c.hostEnd], Defanged: c.defanged}
 		if in.Numbered {
@@ -28,6 +31,10 @@ func (s *Scanner) Matches(in Input, found func(Match) error) error {
 		return found(m)
 	}}
 	return s.scan()
+}
+
+func (st *stream) wantsURL(c *candidate) bool {
+	return st.wholeURLs && (st.Only == nil || st.Only(c.host))
 }
 
 // buildURL writes the whole URL of a parsed candidate to s.url.

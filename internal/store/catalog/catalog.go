@@ -56,6 +56,7 @@ type Catalog struct {
 	ledger    *ledger.Writer
 	index     index
 	stale     map[string]time.Time // the slots whose views are out of date, and when to write each
+	foreign   map[string]bool      // the keys of the slots that held another program's .out files at the start
 	lastTime  int64
 	opened    time.Time
 	firstTick time.Time           // by when a watch had listed the directory

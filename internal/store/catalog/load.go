@@ -24,6 +24,7 @@ func (c *Catalog) load() error {
 	if err != nil {
 		return err
 	}
+	c.foreign = map[string]bool{}
 	migrating := c.dir.Version() < outdir.FormatVersion
 	damaged := !migrating && (writer.Damaged || writer.Missing && len(strays) > 0)
 	if migrating || damaged {
@@ -118,6 +119,8 @@ func (c *Catalog) removeLeftovers(strays []string) error {
 		}
 		if leftover {
 			c.stale[slot] = time.Time{}
+		} else {
+			c.foreign[c.index.slotKey(slot)] = true
 		}
 	}
 	return nil
@@ -203,17 +206,18 @@ func (c *Catalog) adoption(slot string, version1 bool) (ledger.Entry, error) {
 	return ledger.Entry{File: f, Steps: ledger.StepsOf(counts, at)}, nil
 }
 
-// adoptStray adopts the .out file in a slot that a file is about to take, if it is not ours. c is locked.
-func (c *Catalog) adoptStray(slot string) error {
-	if _, stale := c.stale[slot]; stale || c.index.at(slot) != nil {
+// adoptForeign adopts the .out file in a slot that a file is about to take, if that is another program's. c is locked.
+func (c *Catalog) adoptForeign(slot string) error {
+	if !c.foreign[c.index.slotKey(slot)] || c.index.at(slot) != nil {
 		return nil
 	}
-	if info, err := os.Lstat(c.dir.Join(outdir.ResultName(slot))); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // the slot is free, or the view's writing will say why not
-	}
 	e, err := c.adoption(slot, false)
-	if err != nil {
+	if err == nil {
+		err = c.apply(&ledger.Change{Put: []ledger.Entry{e}})
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return c.apply(&ledger.Change{Put: []ledger.Entry{e}})
+	delete(c.foreign, c.index.slotKey(slot))
+	return nil
 }

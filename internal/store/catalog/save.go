@@ -66,7 +66,7 @@ func (c *Catalog) commit(ctx context.Context, f *dirwatch.File, a *arrival) (*re
 		if err := c.ready(); err != nil {
 			return nil, err
 		}
-		if err := c.adoptStray(a.Slot); err != nil {
+		if err := c.adoptForeign(a.Slot); err != nil {
 			return nil, err
 		}
 		if c.savedUnderLaterName(f) || f.Growing() && c.isCopyInTheMaking(a) && f.Postpone() {

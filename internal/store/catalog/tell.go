@@ -1,14 +1,11 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"io"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -27,8 +24,9 @@ type Saved struct {
 	Err           error
 
 	// Content is the file, or nil if that is no longer at hand. If only its end was counted, that starts at Tail.
-	Content *io.SectionReader
-	Tail    int64
+	Content   *io.SectionReader
+	Tail      int64
+	PlainText bool
 }
 
 // news is a save that is still to be told.
@@ -43,7 +41,7 @@ type news struct {
 
 // newsOf marks f, which is about to be put, as having a save that is not told yet.
 func (c *Catalog) newsOf(f *ledger.File, now int64, counts, added map[string]int, cause error) news {
-	n := news{Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause}, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
+	n := news{Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause, PlainText: f.Is(ledger.PlainText)}, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
 	n.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
 	if added == nil {
 		n.Added = map[string]int{}
@@ -142,29 +140,4 @@ func (c *Catalog) learnHosts(counts map[string]int) (fresh []string) {
 	}
 	slices.Sort(fresh)
 	return fresh
-}
-
-// AddedPart returns the part of the file that has the additions, and what to add to its line numbers.
-// It also returns how many mentions of each added host come first in that part, and are old.
-func (s Saved) AddedPart() (part io.Reader, lineOffset int, old map[string]int, err error) {
-	if s.Content == nil {
-		return nil, 0, nil, fmt.Errorf("%s has left or changed since it was saved: %w", s.Name, fs.ErrNotExist)
-	}
-	if s.Tail == 0 {
-		old = map[string]int{}
-		for host, n := range s.Added {
-			if s.Counts[host] > n {
-				old[host] = s.Counts[host] - n
-			}
-		}
-		return io.NewSectionReader(s.Content, 0, s.Content.Size()), 0, old, nil
-	}
-	before, block := io.NewSectionReader(s.Content, 0, s.Tail), make([]byte, 128<<10)
-	for n := 0; err == nil; lineOffset += bytes.Count(block[:n], []byte("\n")) {
-		n, err = before.Read(block)
-	}
-	if err != io.EOF { //nolint:errorlint // a SectionReader returns it bare
-		return nil, 0, nil, err
-	}
-	return asPlainText(io.NewSectionReader(s.Content, s.Tail, s.Content.Size()-s.Tail)), lineOffset - len(blankLines), nil, nil
 }

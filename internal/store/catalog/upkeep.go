@@ -175,7 +175,7 @@ func (c *Catalog) Failed(name string, cause error) error {
 	return c.update(always, func() error {
 		var ch ledger.Change
 		slot := outdir.Slot(name)
-		if err := c.adoptStray(slot); err != nil {
+		if err := c.adoptForeign(slot); err != nil {
 			return err
 		}
 		f := c.index.at(slot)
