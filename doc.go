@@ -5,7 +5,7 @@
 //   - [HostExtractor] counts the hosts of the URLs in any stream, be it text,
 //     mail, an archive, an Office document or a PDF.
 //   - [Crawler] crawls a site depth first, to a depth limit, into a tree of [PageNode].
-//   - [PeriodicFetcher] fetches sites on a schedule and counts search terms.
+//   - [PeriodicFetcher] watches sites on a schedule: their terms, their text or their status.
 //
 // # How they fit together
 //
@@ -28,6 +28,7 @@
 //
 //   - [github.com/urltrack/urltrack/report] writes results as HTML, CSV, JSON, text and sitemap.xml.
 //   - [github.com/urltrack/urltrack/notify] tells a webhook or a command what a fetcher found.
+//   - [github.com/urltrack/urltrack/metrics] gives a fetcher's results to Prometheus.
 //   - [github.com/urltrack/urltrack/render] runs a page's scripts in Chromium.
 //   - [github.com/urltrack/urltrack/crawlapi] serves the crawler over HTTP.
 //   - [github.com/urltrack/urltrack/config] reads the commands' files and flags.

@@ -96,7 +96,9 @@ func (f *Fetcher) Run(ctx context.Context, handle func(context.Context, urltrack
 		return err
 	}
 	w := worker.New[batchdb.Outcome](schedule.DB)
-	run := &fetchRun{Fetcher: f, schedule: schedule, client: limitedBy(w.Gate, f.Client), period: cmp.Or(f.Period, 3*time.Minute), wake: w.Wake}
+	run := &fetchRun{
+		Fetcher: f, schedule: schedule, client: limitedBy(w.Gate, f.Client), period: cmp.Or(f.Period, 3*time.Minute), wake: w.Wake,
+	}
 	defer run.client.CloseIdleConnections()
 	first, err := schedule.State(ctx, batchdb.State{})
 	if err != nil {
@@ -133,5 +135,5 @@ func (f *Fetcher) schedule() (batchdb.Schedule, error) {
 	if f.Period < 0 || f.Keep < 0 {
 		return batchdb.Schedule{}, errors.New("the Fetcher has a negative Period or Keep")
 	}
-	return batchdb.Schedule{DB: f.DB.store.Logging(f.Logger), Name: f.Name}, nil
+	return batchdb.Schedule{DB: f.DB.store.Logging(f.Logger), Name: batchdb.StoredName(f.Name)}, nil
 }

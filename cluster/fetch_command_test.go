@@ -74,6 +74,7 @@ func (tr *fetchTrial) checkReports(folder string) {
 }
 
 func TestThreeWorkersAndAKill(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		tr := newFetchTrial(t, dsn)
 		workers := tr.startThree()
@@ -93,6 +94,7 @@ func TestThreeWorkersAndAKill(t *testing.T) {
 }
 
 func TestDatabaseRestartsDuringBatch(t *testing.T) {
+	t.Parallel()
 	server := testpg.Start(t)
 	tr := newFetchTrial(t, server.URL)
 	workers := tr.startThree()
@@ -103,6 +105,7 @@ func TestDatabaseRestartsDuringBatch(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for args, want := range map[string]string{"missing.conf": "missing.conf", "": "SEARCH_FILE"} {
 		if _, stderr := testdb.Start(t, dir, "fetch", strings.Fields(args)...).Ends(1); !strings.Contains(stderr, want) {

@@ -39,6 +39,7 @@ func runBatches(t *testing.T, f *cluster.Fetcher, n int) (batches []urltrack.Bat
 }
 
 func TestEachSiteOnceAPeriod(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		const period = 400 * time.Millisecond
 		site := web.Serve(t, web.Pages{"*": web.After(5*time.Millisecond, web.HTML("jazz"))})
@@ -90,6 +91,7 @@ func TestEachSiteOnceAPeriod(t *testing.T) {
 }
 
 func TestResultsAreThoseInMemory(t *testing.T) {
+	t.Parallel()
 	rounds := []struct{ sites, terms []string }{
 		{[]string{"/same", "/changing", "/flaky", "/same", "/leaves"}, []string{"jazz"}},
 		{[]string{"/same", "/changing", "/flaky"}, []string{"jazz"}},
@@ -173,6 +175,7 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 }
 
 func TestOddSitesStopNoWorker(t *testing.T) {
+	t.Parallel()
 	var host string
 	for range 200 { // at random, or PostgreSQL would compress it
 		host += rand.Text() + "."
@@ -190,6 +193,7 @@ func TestOddSitesStopNoWorker(t *testing.T) {
 }
 
 func TestBatchCutShortKeepsItsTerms(t *testing.T) {
+	t.Parallel()
 	ctx, stop := context.WithCancel(t.Context())
 	hang := web.Hang(stop)
 	site := web.Serve(t, web.Pages{"/a": web.HTML("jazz"), "/b": web.InTurn(hang, web.HTML("jazz blues"))})
@@ -211,6 +215,7 @@ func TestBatchCutShortKeepsItsTerms(t *testing.T) {
 }
 
 func TestCustomCounterKeepsConnectionsAndValidators(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"*": web.With("ETag", `"1"`, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("If-None-Match") == "" {
 			web.HTML("jazz")(w, r)
@@ -260,6 +265,7 @@ func (m *mailbox) all() string {
 }
 
 func TestNoticesAreSentOnceAndInOrder(t *testing.T) {
+	t.Parallel()
 	testdb.Each(t, func(t *testing.T, dsn string) {
 		gone := web.Status(http.StatusNotFound)
 		site := web.Serve(t, web.Pages{"/": web.InTurn(web.HTML("$499"), web.HTML("$299"), gone, gone, gone, web.HTML("$299"))})
@@ -296,6 +302,7 @@ func TestNoticesAreSentOnceAndInOrder(t *testing.T) {
 }
 
 func TestTwoSelectorsShareARequest(t *testing.T) {
+	t.Parallel()
 	site := web.Serve(t, web.Pages{"*": web.HTML("<h1>jazz</h1><p>jazz jazz</p>")})
 	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + " | h1", site.URL + "/other", site.URL + " | p"}, Terms: []string{"jazz"}, Period: time.Millisecond}
 	r := runBatches(t, f, 2)[1].Results

@@ -17,19 +17,23 @@ const maxURLShown = 200 // characters
 
 // sightings returns the detail of an event about a host.
 func (e Event) sightings() string {
-	detail := fmt.Sprintf(": %d in %q", e.Count, e.File)
+	parts := []string{fmt.Sprintf(": %d in %q", e.Count, e.File)}
 	for _, s := range e.URLs {
-		detail += fmt.Sprintf(", %.*s", maxURLShown, defang(s.URL))
-		switch {
-		case s.Member != "" && s.Line > 0:
-			detail += fmt.Sprintf(" (%q, line %d)", s.Member, s.Line)
-		case s.Member != "":
-			detail += fmt.Sprintf(" (%q)", s.Member)
-		case s.Line > 0:
-			detail += fmt.Sprintf(" (line %d)", s.Line)
-		}
+		parts = append(parts, fmt.Sprintf("%.*s%s", maxURLShown, defang(s.URL), s.place()))
 	}
-	return detail
+	return strings.Join(parts, ", ")
+}
+
+func (s Sighting) place() string {
+	switch {
+	case s.Member != "" && s.Line > 0:
+		return fmt.Sprintf(" (%q, line %d)", s.Member, s.Line)
+	case s.Member != "":
+		return fmt.Sprintf(" (%q)", s.Member)
+	case s.Line > 0:
+		return fmt.Sprintf(" (line %d)", s.Line)
+	}
+	return ""
 }
 
 var (

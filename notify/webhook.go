@@ -75,10 +75,13 @@ var (
 func (w Webhook) Send(ctx context.Context, events []Event) error {
 	lines, slackLines := make([]string, len(events)), make([]string, len(events))
 	for i, e := range events {
-		lines[i] = plaintext.Printable(e.verb() + " " + inertURL.Replace(e.subject()) + " " + strings.TrimLeft(inertDetail.Replace(e.detail()), ": "))
+		detail := strings.TrimLeft(inertDetail.Replace(e.detail()), ": ")
+		lines[i] = plaintext.Printable(e.verb() + " " + inertURL.Replace(e.subject()) + " " + detail)
 		slackLines[i] = slackEscapes.Replace(lines[i])
 	}
-	body, err := json.Marshal(payload{Text: fit(slackLines, maxText), Content: fit(lines, maxContent), Events: events, Flags: discordSuppressEmbeds})
+	body, err := json.Marshal(payload{
+		Text: fit(slackLines, maxText), Content: fit(lines, maxContent), Events: events, Flags: discordSuppressEmbeds,
+	})
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (j *journal) load(h *dashboard.History) error {
 	defer file.Close()
 	lines := bufio.NewReaderSize(file, 1<<20)
 	first, err := lines.ReadBytes('\n')
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	h.Version = 0
@@ -63,7 +63,7 @@ func (j *journal) load(h *dashboard.History) error {
 	}
 	for err == nil {
 		var line []byte
-		if line, err = lines.ReadBytes('\n'); err == io.EOF { // a line without its end is what a kill left
+		if line, err = lines.ReadBytes('\n'); errors.Is(err, io.EOF) { // a line without its end is what a kill left
 			return nil
 		}
 		var entry dashboard.Entry

@@ -21,7 +21,7 @@ type Site struct {
 	Place int    `json:"place"`
 }
 
-// StoredName returns a site's name as a Site has it. PostgreSQL takes neither NUL nor invalid UTF-8.
+// StoredName returns the name of a site or a schedule as it is stored. PostgreSQL takes neither NUL nor invalid UTF-8.
 func StoredName(name string) string { return strings.ReplaceAll(string([]rune(name)), "\x00", "%00") }
 
 // SitesOf returns those of a task: the sites that one request serves. The first

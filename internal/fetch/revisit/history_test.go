@@ -1,7 +1,10 @@
 package revisit_test
 
 import (
+	"encoding/json"
+	"errors"
 	"net/http"
+	"regexp"
 	"testing"
 	"time"
 
@@ -88,5 +91,17 @@ func TestConditionalRequestsGoOnAfterSetCounterAndARestart(t *testing.T) {
 	f.SetCounter(f.Counter)
 	if fetchBatch(t, restarted(t, f, fetchBatch(t, f), urltrack.TermOptions{})); !s.askedIfChanged() {
 		t.Error("the page was fetched whole")
+	}
+}
+
+func TestHostsCountedByOtherRulesAreNotCompared(t *testing.T) {
+	s := newShop(t, "https://a.example.com/")
+	data, err := json.Marshal(revisited(t, nil, s.URL, urltrack.HostExtractor{}, urltrack.Result{}))
+	var old urltrack.Result
+	if err := errors.Join(err, json.Unmarshal(regexp.MustCompile(`hosts/\d+`).ReplaceAll(data, []byte("hosts/1")), &old)); err != nil {
+		t.Fatal(err)
+	}
+	if r := revisited(t, nil, s.URL, urltrack.HostExtractor{}, old); r.Previous != nil || r.Counts["a.example.com"] != 1 {
+		t.Errorf("got %+v", r)
 	}
 }

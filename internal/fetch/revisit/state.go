@@ -3,6 +3,7 @@ package revisit
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -74,7 +75,7 @@ func (s State) Failed(at time.Time) State {
 // if its counts may be reused, and with counts only of what c counts.
 func (s State) adaptedTo(c *Counter, w Watch) State {
 	v := &s.Version
-	if v.Counter != "" && v.Rules != termscan.Rules { // counts by other rules cannot be compared
+	if v.hasOtherRules(c) { // such counts cannot be compared
 		s.Counts, s.Source = nil, Source{}
 	}
 	if s.Reuses >= maxReuses || v.Watch != w.id || w.Diff && s.Text == "" {
@@ -94,6 +95,18 @@ func (s State) adaptedTo(c *Counter, w Watch) State {
 		s.Counts, s.Uncounted, v.Texts = nil, nil, nil
 	}
 	return s
+}
+
+// rulesInID finds the version of the rules in the fingerprint of one of the library's counters.
+var rulesInID = regexp.MustCompile(` (hosts|terms)/\d+ `)
+
+// hasOtherRules reports whether v was counted by a release whose rules differ from c's.
+func (v Version) hasOtherRules(c *Counter) bool {
+	if v.Counter == "" || v.Counter == c.ID && v.Rules == termscan.Rules {
+		return false
+	}
+	then, now := rulesInID.FindString(v.Counter), rulesInID.FindString(c.ID)
+	return v.Rules != termscan.Rules || then != "" && now != "" && then != now
 }
 
 // keepOnly forgets the terms that c lacks, and notes those that it adds to before.

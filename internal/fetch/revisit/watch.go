@@ -32,7 +32,7 @@ func NewRequire(phrases []string) (*pagetext.Search, error) {
 	}
 	matcher, err := termscan.New(phrases, termscan.Options{})
 	if err != nil {
-		return nil, fmt.Errorf("Require: %w", err)
+		return nil, fmt.Errorf("a required phrase: %w", err)
 	}
 	return pagetext.NewSearch(matcher, false), nil
 }

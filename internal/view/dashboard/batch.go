@@ -42,7 +42,9 @@ var (
 	dashboardScript string
 )
 
-var batchTemplates = sync.OnceValue(func() *template.Template { return webpage.Parse(batchSource, batchStyle+chart.Style, dashboardScript) })
+var batchTemplates = sync.OnceValue(func() *template.Template {
+	return webpage.Parse(batchSource, batchStyle+chart.Style, dashboardScript)
+})
 
 // A batchView is what a batch's page and the dashboard both show.
 type batchView struct {

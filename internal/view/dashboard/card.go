@@ -257,5 +257,6 @@ func appendNotFound(dst []byte, terms []string) []byte {
 	case len(terms) <= fewNames:
 		return append(dst, "<p class=about>Not found: "+names+"</p>"...)
 	}
-	return append(dst, `<details class="aside about"><summary>Not found: `+webpage.Count(len(terms), "term")+"</summary>"+names+"</details>"...)
+	count := webpage.Count(len(terms), "term")
+	return append(dst, `<details class="aside about"><summary>Not found: `+count+"</summary>"+names+"</details>"...)
 }

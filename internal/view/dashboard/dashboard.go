@@ -181,14 +181,16 @@ func (d *dashboard) Unlisted() (notes []template.HTML) {
 		if link := d.pageLink(batch, fragment, "See all "+webpage.Number(all)); strings.HasPrefix(link, "<a") {
 			rest = link + "."
 		}
-		notes = append(notes, template.HTML(fmt.Sprintf("%d of %s %s in batch %d are listed here. %s", listed, webpage.Number(all), what, batch, rest)))
+		sentence := fmt.Sprintf("%d of %s %s in batch %d are listed here. %s", listed, webpage.Number(all), what, batch, rest)
+		notes = append(notes, template.HTML(sentence))
 	}
 	for _, b := range slices.Backward(d.history.Batches) {
 		note(b.Number, changes[b.Number], b.Changes, "changes", "#changes")
 		note(b.Number, outages[b.Number], b.Outages, "failures and recoveries", "")
 	}
 	if others > 0 {
-		notes = append(notes, template.HTML(fmt.Sprintf(`Not listed here: %s. See the <a href="#batches">batches</a>.`, webpage.Count(others, "earlier event"))))
+		count := webpage.Count(others, "earlier event")
+		notes = append(notes, template.HTML("Not listed here: "+count+`. See the <a href="#batches">batches</a>.`))
 	}
 	return notes
 }
