@@ -92,7 +92,8 @@ func FuzzXZ(f *testing.F) {
 func TestLaterVolumeOfAnOldRAR(t *testing.T) {
 	block := func(fields string) string { return u32(int(crc32.ChecksumIEEE([]byte(fields))))[:2] + fields }
 	const isVolume, continuesAnother = 0x0001, 0x8001
-	member := block("\x74" + u16(continuesAnother) + u16(33) + u32(len(a)) + u32(99) + "\x03" + u32(0) + u32(0) + "\x14\x30" + u16(1) + u32(0o100644) + "m")
+	member := block("\x74" + u16(continuesAnother) + u16(33) + u32(len(a)) + u32(99) +
+		"\x03" + u32(0) + u32(0) + "\x14\x30" + u16(1) + u32(0o100644) + "m")
 	file := rarMagic + "\x00" + block("\x73"+u16(isVolume)+u16(13)+u16(0)+u32(0)) + member + a
 	check(t, map[string]walkCase{"the second": {file, "", "a rar archive in several volumes"}})
 }

@@ -61,7 +61,8 @@ func TestContainerLogs(t *testing.T) {
 			for piece := range slices.Chunk([]byte(strings.Repeat(`"https://a.example.com",`, urls)), 16<<10) {
 				long.WriteString(record("stdout", string(piece), true))
 			}
-			if got, err := (urltrack.HostExtractor{}).Count(strings.NewReader(long.String())); err != nil || len(got) != 1 || got["a.example.com"] != urls {
+			got, err := urltrack.HostExtractor{}.Count(strings.NewReader(long.String()))
+			if err != nil || len(got) != 1 || got["a.example.com"] != urls {
 				t.Errorf("a long line gave %v, %v", got, err)
 			}
 

@@ -3,6 +3,7 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 
@@ -125,8 +126,17 @@ func detect(formats []format, r *bufio.Reader) *format {
 
 // isOneLine reports whether a whole file is a line of ASCII, which no format is but RTF and JSON.
 func isOneLine(file []byte) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	if len(file) > 0 && file[0] == '{' {
+		return false
+	}
+	for ; len(file) >= 8; file = file[8:] { // eight bytes at a time, while none is under a space or over a tilde
+		if word := binary.LittleEndian.Uint64(file); ((word-' '*ones)|(word+ones)|word)&tops != 0 {
+			break
+		}
+	}
 	for i, c := range file {
-		if c < ' ' || c > '~' || c == '{' && i == 0 {
+		if c < ' ' || c > '~' {
 			return string(file[i:]) == "\n" || string(file[i:]) == "\r\n"
 		}
 	}

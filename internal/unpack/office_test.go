@@ -127,7 +127,8 @@ func officeCases() map[string]walkCase {
 			`<Path FixedPage.NavigateUri="http://b/"/><Path FixedPage.NavigateUri="http://c"/>`), "ab b c", ""},
 		"parts by relationship": {zipped("_rels/.rels", related("officeDocument", "/My%20Book"), "my book", "<workbook"+namespace+"/>",
 			"_rels/MY BOOK.rels", related("worksheet", "x/../Styles.xml", "sharedStrings", "t", "styles", "u", "oleObject", "v"),
-			"styles.xml", `<s><c t="s"><v>0</v></c></s>`, "t", "<sst><si><t>"+a+"</t></si></sst>", "u", run("http://no"), "v", gzipped(b)), "a b", ""},
+			"styles.xml", `<s><c t="s"><v>0</v></c></s>`, "t", "<sst><si><t>"+a+"</t></si></sst>",
+			"u", run("http://no"), "v", gzipped(b)), "a b", ""},
 		"parts by content type": {zipped("[CONTENT_TYPES].XML", `<Types><Default Extension="A" ContentType="application/vnd.x.document.main+xml"/>
 			<Override PartName="/Word/Theme1.xml" ContentType="application/vnd.x.notesSlide+xml"/></Types>`,
 			"body.a", run(a), "word/theme1.xml", run(b), "other.xml", run("http://no")), "a b", ""},

@@ -328,9 +328,10 @@ func TestDamageThatNoChecksumShows(t *testing.T) {
 		"sectors in a loop": {patched(long, sector+4*4, u32(1)), "a", `member "Contents": damaged Office file`},
 		"one slide listed thrice": {compound("PowerPoint Document", slide+directory+edit,
 			"Current User", zeros[:16]+u32(len(slide+directory))), "a", "damaged presentation"},
-		"wiped text":           {compound(wordOf(a+" http://cut"+zeros+" "+b+"\r", "")...), "a b", "damaged Word document"},
-		"wiped text of Word 6": {compound("WordDocument", padded("\xdc\xa5"+u16(104), 8)+zeros[:16]+u32(32)+u32(600)+a+" "+zeros+zeros), "a", "damaged Word document"},
-		"a wiped header":       {patched(sample("letter.doc"), sector, strings.Repeat(zeros, 8)), "", "damaged Word document"},
+		"wiped text": {compound(wordOf(a+" http://cut"+zeros+" "+b+"\r", "")...), "a b", "damaged Word document"},
+		"wiped text of Word 6": {compound("WordDocument", padded("\xdc\xa5"+u16(104), 8)+zeros[:16]+u32(32)+u32(600)+
+			a+" "+zeros+zeros), "a", "damaged Word document"},
+		"a wiped header": {patched(sample("letter.doc"), sector, strings.Repeat(zeros, 8)), "", "damaged Word document"},
 		"a wiped slide": {compound("PowerPoint Document", wiped+u16(0)+u16(6002)+counted(u32(1<<20|1)+u32(0))+
 			u16(0)+u16(4085)+counted(u32(0)+u32(0)+u32(0)+u32(len(wiped))),
 			"Current User", zeros[:16]+u32(len(wiped)+16)), "a", "damaged presentation: some"},

@@ -16,7 +16,9 @@ const refusalsLast = 15 * time.Second
 // Retry calls try until it succeeds, fails in a way that cannot pass, or ctx ends.
 // It waits out an outage however long that takes.
 func (db *DB) Retry(ctx context.Context, try func(context.Context) error) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second,
+	}
 	allowed, ok := ctx.Value(allowanceKey{}).(time.Duration)
 	if !ok {
 		allowed = usualAllowance

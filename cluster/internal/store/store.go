@@ -42,7 +42,8 @@ func Connect(ctx context.Context, dsn string) (pool *sql.DB, name string, err er
 
 // New creates or migrates the tables in a pool, which may be from Connect or the user's.
 func New(ctx context.Context, pool *sql.DB) (*DB, error) {
-	db := &DB{Logger: slog.New(slog.DiscardHandler), pool: pool, down: new(atomic.Bool), written: new(atomic.Bool), retrying: new(atomic.Int64)}
+	db := &DB{Logger: slog.New(slog.DiscardHandler), pool: pool}
+	db.down, db.written, db.retrying = new(atomic.Bool), new(atomic.Bool), new(atomic.Int64)
 	use := db.usePostgres
 	if strings.Contains(strings.ToLower(fmt.Sprintf("%T", pool.Driver())), "sqlite") {
 		use = db.useSQLite

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -73,11 +74,13 @@ func roleOfPath(name string) role {
 	ext := path.Ext(name)
 	r := roleNamed(strings.TrimRight(strings.TrimSuffix(path.Base(name), ext), "0123456789"))
 	switch {
-	case r == embedded, strings.Contains(name, "/embeddings/"), strings.Contains(" .htm .html .xhtml .mht .rtf .txt .docx ", " "+ext+" "):
+	case r == embedded, strings.Contains(name, "/embeddings/"),
+		slices.Contains([]string{".htm", ".html", ".xhtml", ".mht", ".rtf", ".txt", ".docx"}, ext):
 		return embedded
 	case strings.Contains(name, "/activex/") && ext == ".bin":
 		return control
-	case !isInUsualFolder(name), ext != ".xml", hasPrefix(name, "word/glossary/", "xl/revisions/"), strings.Contains(name, "/diagrams/drawing"):
+	case !isInUsualFolder(name), ext != ".xml",
+		hasPrefix(name, "word/glossary/", "xl/revisions/"), strings.Contains(name, "/diagrams/drawing"):
 		return unseen
 	case hasPrefix(name, "xl/worksheets/", "xl/macrosheets/"):
 		return worksheet

@@ -52,6 +52,7 @@ type presentation struct {
 	text    []uint16       // the last text, held back for the links that follow it
 	written int            // how much of it has been added
 	target  string         // of the last link, until it is known what that lies on
+	zeros   int            // bytes of them in a row, which read as empty records
 	wiped   bool           // a stretch of its records is zeros
 }
 
@@ -187,7 +188,9 @@ func (p *presentation) walk(a atom, parent, depth int) (err error) {
 	if depth > maxDepth {
 		return fault.Damaged("presentation: its records are nested without end")
 	}
-	if depth == 0 && (a.kind == 0 || a.isContainer && hasWipedRecords(a)) {
+	if a.kind != 0 {
+		p.zeros = 0
+	} else if p.zeros += atomHeader; depth == 0 || p.zeros >= wipedSize {
 		p.wiped = true
 	}
 	if a.isContainer || a.kind == pptBinaryTagData {
@@ -227,21 +230,6 @@ func (p *presentation) walk(a atom, parent, depth int) (err error) {
 		err = addShapeLinks(a, p.Document)
 	}
 	return cmp.Or(err, p.Budget.Work(int64(atomHeader+len(a.data))), p.Account())
-}
-
-// hasWipedRecords reports whether zeros stand where a record of a container, or of one inside it, should start.
-func hasWipedRecords(container atom) bool {
-	for r := (record.Reader{Data: container.data}); len(r.Data) >= atomHeader; {
-		switch {
-		case isWiped(r.Data):
-			return true
-		case r.Data[0]&0xf == 0xf:
-			r.Bytes(atomHeader)
-		default:
-			nextAtom(&r)
-		}
-	}
-	return false
 }
 
 func (p *presentation) beginText(a atom) error {

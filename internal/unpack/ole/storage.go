@@ -136,8 +136,11 @@ func (s *sectors) ReadAt(p []byte, offset int64) (int, error) {
 	return copy(p, s.block[offset-s.start:]), nil
 }
 
-// isWiped reports whether data starts with more zeros than any text has, as where a disk or a download lost a block.
+// wipedSize is more zeros in a row than any text has, as where a disk or a download lost a block.
+const wipedSize = 256
+
+// isWiped reports whether data starts with that many.
 func isWiped(data []byte) bool {
-	var zeros [256]byte
+	var zeros [wipedSize]byte
 	return bytes.HasPrefix(data, zeros[:])
 }

@@ -75,7 +75,8 @@ func hexDigit(c byte) int {
 // codePageOf returns the code page of a font's character set, or 0 for the document's.
 func codePageOf(charset int) int {
 	const charsets = "\x00\x4d\x80\x81\x86\x88\xa1\xa2\xa3\xb1\xb2\xba\xcc\xde\xee"
-	return [...]int{0, 1252, 10000, 932, 949, 936, 950, 1253, 1254, 1258, 1255, 1256, 1257, 1251, 874, 1250}[strings.IndexByte(charsets, byte(charset))+1]
+	pages := [...]int{0, 1252, 10000, 932, 949, 936, 950, 1253, 1254, 1258, 1255, 1256, 1257, 1251, 874, 1250}
+	return pages[strings.IndexByte(charsets, byte(charset))+1]
 }
 
 // symbol returns the character that a word or a symbol stands for, or "".
