@@ -139,6 +139,16 @@ func markdownTree(b *testing.B) string {
 	return dir
 }
 
+// markdownCopy turns a manual into Markdown files that link each other.
+func markdownCopy(b *testing.B, crawler, site string) string {
+	need(b, site)
+	dir := b.TempDir()
+	const script = `"$1" -offline -format markdown -o "$3" "$2" &&
+		find "$3" -name '*.md' | xargs sed -i -E 's#https://folder.invalid(/[^ )]*)\.html#\1.md#g; s#https://folder.invalid##g'`
+	shell(b, script, crawler, site, dir)
+	return filepath.Join(dir, "folder.invalid")
+}
+
 // BenchmarkCheckFolders races "crawler -check -offline" against "lychee --offline" on folders.
 func BenchmarkCheckFolders(b *testing.B) {
 	need(b, "lychee")
@@ -158,5 +168,8 @@ func BenchmarkCheckFolders(b *testing.B) {
 			check(b, site.dir)
 		})
 	}
-	b.Run("markdown", func(b *testing.B) { check(b, markdownTree(b)) })
+	b.Run("readmes", func(b *testing.B) { check(b, markdownTree(b)) })
+	for _, site := range docSites[:2] {
+		b.Run(site.name+"-markdown", func(b *testing.B) { check(b, markdownCopy(b, crawler, site.dir)) })
+	}
 }

@@ -7,23 +7,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
-
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Footnote, extension.Linkify)).Parser()
-})
 
 var frontMatter = regexp.MustCompile(`(?s)^(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
 
@@ -48,7 +40,7 @@ func Scan(o *htmlscan.Outline, body []byte, contentType string) {
 	}
 	s := scan{Outline: o, source: source, lines: htmlscan.LineCounter{Text: source}, slugs: map[string]int{}}
 	s.html.Want = htmlscan.Extras{Resources: true, Lines: true}
-	_ = ast.Walk(markdownParser().Parse(text.NewReader(source)), s.visit) // visit never fails
+	_ = ast.Walk(parse(source), s.visit) // visit never fails
 }
 
 func (s *scan) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
@@ -162,26 +163,30 @@ func (m *Mount) IsFolder(u string) bool {
 
 // Pages returns the URLs of the HTML and Markdown files in the folder at a URL and
 // below it, but for those in dot folders and node_modules.
-func (m *Mount) Pages(u string) (urls []string, err error) {
+func (m *Mount) Pages(u string) ([]string, error) {
 	wanted, _ := m.pathOf(u)
 	top, _, err := m.find(wanted)
 	if err != nil {
 		return nil, err
 	}
-	err = fs.WalkDir(m.fsys, top, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && pageTypes[strings.ToLower(path.Ext(name))] != "":
-			if entry.Name() == indexFile {
-				name = strings.TrimSuffix(name, indexFile)
+	return m.appendPages(nil, top)
+}
+
+func (m *Mount) appendPages(urls []string, dir string) ([]string, error) {
+	entries, err := m.folder(dir)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		switch mode, file := entries[name], path.Join(dir, name); {
+		case mode.IsDir() && !strings.HasPrefix(name, ".") && name != "node_modules":
+			if urls, err = m.appendPages(urls, file); err != nil {
+				return nil, err
 			}
-			urls = append(urls, weburl.Resolve(m.Base, "./"+weburl.EscapeName(name)))
+		case mode.IsRegular() && pageTypes[strings.ToLower(path.Ext(name))] != "":
+			if name == indexFile {
+				file = strings.TrimSuffix(file, indexFile)
+			}
+			urls = append(urls, weburl.Resolve(m.Base, "./"+weburl.EscapeName(file)))
 		}
-		return nil
-	})
+	}
 	return urls, err
 }
 
