@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/urltrack/urltrack"
@@ -22,9 +23,6 @@ func main() {
 	o, err := parseFlags()
 	if err != nil {
 		exit(2, err)
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(65) // most of the heap is what is known of each file, which stays
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends it, even while a full pipe blocks its output
@@ -52,10 +50,26 @@ func sniff(ctx context.Context, o *options) error {
 	if !o.extractor.Bare && !o.console.Quiet {
 		handle = hintAtBare(handle, o.extractor, o.console.Warn)
 	}
+	if os.Getenv("GOGC") == "" {
+		collectSoonerWithManyFiles(&o.watcher)
+	}
 	if err = run(ctx, &o.watcher, store.Dir(), handle); ctx.Err() != nil {
 		err = nil
 	}
 	return cmp.Or(err, alarm.close(), store.Close())
+}
+
+// collectSoonerWithManyFiles leaves less room for garbage once most of the heap is what is known of each file, which stays.
+func collectSoonerWithManyFiles(w *urltrack.Watcher) {
+	const many, percent = 30_000, 20
+	var files atomic.Int64
+	skip := w.Skip
+	w.Skip = func(f *urltrack.File) bool {
+		if files.Add(1) == many {
+			debug.SetGCPercent(percent)
+		}
+		return skip(f)
+	}
 }
 
 func exit(status int, err error) {

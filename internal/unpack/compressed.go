@@ -9,7 +9,7 @@ import (
 )
 
 // A Tap is a file that wants a copy of its content if it proves to be
-// compressed, so that it need not be decompressed twice.
+// compressed, or a zip of one member, so that it need not be decompressed twice.
 type Tap interface {
 	// Decompressed returns where to copy the content of the outermost layer.
 	// That is closed only if all of it could be read.

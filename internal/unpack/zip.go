@@ -83,7 +83,23 @@ func (w *walker) zip(in *input) error {
 		}
 		in.inDocument = in.inDocument || len(archive.File) > 0 && office.ComesFirst(archive.File[0].Name)
 	}
-	return w.zipMembers(archive, in.place)
+	read := w.read
+	if tap, ok := w.source.r.(Tap); ok && in.guard.r == io.Reader(&w.source) && len(archive.File) == 1 {
+		read = w.readTapped(tap)
+	}
+	return w.zipMembers(archive, in.place, read)
+}
+
+// readTapped returns a read that copies the member to tap.
+func (w *walker) readTapped(tap Tap) func(io.Reader, place) error {
+	return func(content io.Reader, at place) error {
+		copied := tap.Decompressed("zip")
+		whole, err := w.readWhole(io.TeeReader(content, copied), at, true)
+		if whole {
+			_ = copied.Close() // it only tells the caller
+		}
+		return err
+	}
 }
 
 // A zipDirectory is a zip file that, while it has a budget, charges for what is read of it.
@@ -103,7 +119,7 @@ func (d *zipDirectory) ReadAt(p []byte, offset int64) (int, error) {
 	return d.file.ReadAt(p, offset)
 }
 
-func (w *walker) zipMembers(archive *zip.Reader, at place) error {
+func (w *walker) zipMembers(archive *zip.Reader, at place, read func(io.Reader, place) error) error {
 	for _, method := range [...]uint16{zipBzip2, zipZstd, zipXZ} {
 		archive.RegisterDecompressor(method, w.zipDecompressor)
 	}
@@ -112,7 +128,7 @@ func (w *walker) zipMembers(archive *zip.Reader, at place) error {
 	}
 	for _, f := range archive.File {
 		if f.Mode()&(fs.ModeDir|fs.ModeSymlink) == 0 { // what was zipped from a pipe has a pipe's mode
-			w.zipMember(f, at.member(f.Name), w.read)
+			w.zipMember(f, at.member(f.Name), read)
 		}
 	}
 	return nil

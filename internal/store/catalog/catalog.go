@@ -231,6 +231,7 @@ func (c *Catalog) apply(ch *ledger.Change) error {
 	}
 	for i, e := range ch.Put {
 		f := c.ledger.Files[e.File.ID]
+		f.Name, f.Slot = e.File.Name, e.File.Slot // the same, but in memory that the watch has anyway
 		c.index.add(f)
 		c.outdate(f, before[len(ch.Drop)+i])
 	}

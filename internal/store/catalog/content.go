@@ -45,7 +45,7 @@ func openInput(f *dirwatch.File, last *ledger.File) *input {
 	head := make([]byte, min(headSize, f.Info.Size()))
 	n, _ := in.ReadAt(head, 0) // the count meets the same error
 	in.format, in.print = unpack.Format(head[:n]), fingerprint.New(in.last)
-	if !slices.Contains(compressions, in.format) {
+	if !slices.Contains(compressions, in.format) && in.format != "zip" {
 		_, _ = in.print.Write(head[:n])
 		in.SectionReader = io.NewSectionReader(printingReader{in, in.SectionReader}, 0, f.Info.Size())
 	}
@@ -100,6 +100,9 @@ func (in *input) arrival(ctx context.Context, counts map[string]int) *arrival {
 		isDocument := slices.ContainsFunc(members, func(m *zip.File) bool { return slices.Contains(documentParts, m.Name) })
 		a.Set(ledger.Opaque, isDocument || err != nil)
 		a.Set(ledger.Packed, !isDocument && len(members) == 1)
+		if in.tapped = in.tapped && a.Is(ledger.Packed); !in.tapped {
+			a.print = fingerprint.New(in.last)
+		}
 	}
 	if !in.tapped {
 		if a.Is(ledger.Packed) {

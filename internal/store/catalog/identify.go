@@ -119,7 +119,11 @@ func (c *Catalog) alike(a *arrival, longerThan int64) (found []*ledger.File) {
 	}
 	for _, sum := range append([]uint64{a.Content.CRC}, a.print.Anchors()...) {
 		for kind := range 4 {
-			for f := range c.index.byContent.get(contentKey(sum, kind&1 != 0, kind&2 != 0)) {
+			packed, present, most := kind&1 != 0, kind&2 != 0, maxAlike
+			if present && packed == a.Is(ledger.Packed) {
+				most = 2 // many of these are a flood of like files, and each costs a look at the disk
+			}
+			for f := range c.index.byContent.get(contentKey(sum, packed, present), most) {
 				differs := f.Content.Length == a.Content.Length && f.Content != a.Content
 				if f.Content.Length > longerThan && !differs {
 					found = append(found, f)

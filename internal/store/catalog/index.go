@@ -39,7 +39,7 @@ func identityKey(id filestate.Identity) uint64 { return id.Inode ^ uint64(id.Bir
 // withIdentity yields the files that have id.
 func (x *index) withIdentity(id filestate.Identity) iter.Seq[*ledger.File] {
 	return func(yield func(*ledger.File) bool) {
-		for f := range x.byInode.get(identityKey(id)) {
+		for f := range x.byInode.get(identityKey(id), maxAlike) {
 			if f.Identity == id && !yield(f) {
 				return
 			}
@@ -82,8 +82,10 @@ func (x *index) list(f *ledger.File, add bool) {
 		x.byInode.set(identityKey(f.Identity), f, add)
 	}
 	if f.Content.Length > 0 && (f.Present() || f.Is(ledger.Recent)) {
-		x.byContent.set(contentKey(f.Content.CRC, f.Is(ledger.Packed), f.Present()), f, add)
-		x.byContent.set(contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present()), f, add)
+		anchor := contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present())
+		if x.byContent.set(anchor, f, add); x.byContent.one[anchor] != f { // others share its start, so that may not find it
+			x.byContent.set(contentKey(f.Content.CRC, f.Is(ledger.Packed), f.Present()), f, add)
+		}
 	}
 }
 
@@ -122,14 +124,17 @@ func (m *multimap) set(key uint64, f *ledger.File, add bool) {
 // maxAlike bounds the files looked at for one key, so that a flood of identical files takes no more than linear time.
 const maxAlike = 32
 
-func (m *multimap) get(key uint64) iter.Seq[*ledger.File] {
+func (m *multimap) get(key uint64, most int) iter.Seq[*ledger.File] {
 	return func(yield func(*ledger.File) bool) {
 		if f := m.one[key]; f != nil && !yield(f) {
 			return
 		}
+		if len(m.more) == 0 {
+			return
+		}
 		n := 0
 		for f := range m.more[key] {
-			if n++; n > maxAlike || !yield(f) {
+			if n++; n >= most || !yield(f) {
 				return
 			}
 		}
