@@ -146,7 +146,9 @@ func findChromium(path string) (string, error) {
 			candidates = append(candidates, "/Applications/"+app+".app/Contents/MacOS/"+app)
 		}
 	case "windows":
-		for _, program := range []string{`Chromium\Application\chrome.exe`, `Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`} {
+		for _, program := range []string{
+			`Chromium\Application\chrome.exe`, `Google\Chrome\Application\chrome.exe`, `Microsoft\Edge\Application\msedge.exe`,
+		} {
 			for _, folder := range []string{"LocalAppData", "ProgramFiles", "ProgramFiles(x86)"} {
 				candidates = append(candidates, filepath.Join(os.Getenv(folder), program))
 			}

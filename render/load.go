@@ -127,7 +127,7 @@ func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
 	if reloads {
 		reasons = append(reasons, errors.New("it keeps reloading itself"))
 	}
-	for _, r := range l.requests {
+	for _, r := range l.lastTries() {
 		if r.skipped {
 			reasons = append(reasons, fmt.Errorf("%s %s is excluded", r.kind, r.url))
 		}
@@ -196,7 +196,9 @@ type snapshot struct {
 
 // snapshot reads the page, from a world that its scripts cannot reach.
 func (l *load) snapshot() (*snapshot, error) {
-	world, err := cdp.Call(l.ctx, l.tab.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: l.tab.mainFrame(), WorldName: "urltrack"})
+	world, err := cdp.Call(l.ctx, l.tab.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{
+		FrameID: l.tab.mainFrame(), WorldName: "urltrack",
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -21,20 +21,25 @@ var errNoAnswer = fmt.Errorf("no answer: %w", context.DeadlineExceeded)
 // missing returns what failed on the page: each request whose last try failed
 // or got no answer, and then the other troubles. The load has ended.
 func (l *load) missing() (missing []error) {
-	last := map[string]*request{}
-	for _, r := range l.requests {
-		last[r.key] = r
-	}
-	for _, r := range l.requests {
+	for _, r := range l.lastTries() {
 		err := r.err
 		if r.open && err == nil {
 			err = errNoAnswer
 		}
-		if err != nil && last[r.key] == r {
+		if err != nil {
 			missing = append(missing, &urltrack.RequestError{Kind: r.kind, URL: r.url, Err: err})
 		}
 	}
 	return append(missing, l.troubles...)
+}
+
+// lastTries returns the page's requests, less those that it made again later.
+func (l *load) lastTries() []*request {
+	last := map[string]*request{}
+	for _, r := range l.requests {
+		last[r.key] = r
+	}
+	return slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return last[r.key] != r })
 }
 
 // blankError is the failure of a page that shows nothing, for one or more reasons.

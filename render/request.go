@@ -200,7 +200,7 @@ func (l *load) forward(ctx context.Context, r *request, paused *fetch.EventReque
 	}
 	l.noteFailure(ctx, r, problem)
 	if err != nil || l.fulfill(paused.RequestID, resp.Status, resp.Header, resp.Body) != nil {
-		_ = call(l.ctx, l.tab, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonFailed}) // the page may have dropped it
+		l.tab.fail(paused.RequestID, network.ErrorReasonFailed)
 	}
 }
 

@@ -86,7 +86,9 @@ func (t *tab) open() error {
 		call(t.ctx, t, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))}),
 		call(t.ctx, t, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
 		call(t.ctx, t, fetch.Enable, fetch.EnableParams{}),
-		call(t.ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewportWidth, Height: viewportHeight}),
+		call(t.ctx, t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+			Width: viewportWidth, Height: viewportHeight,
+		}),
 		// Frames would move animations by a time that is not the page's, so prelude.js alone ends them.
 		call(t.ctx, t, animation.Enable, cdp.Empty{}),
 		call(t.ctx, t, animation.SetPlaybackRate, animation.SetPlaybackRateParams{PlaybackRate: 0}),
@@ -115,8 +117,10 @@ func (t *tab) onEvent(event any) {
 }
 
 // refuse ends a request. It shows no error page in a frame.
-func (t *tab) refuse(id fetch.RequestID) {
-	_ = call(t.ctx, t, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted}) // the page may have dropped it
+func (t *tab) refuse(id fetch.RequestID) { t.fail(id, network.ErrorReasonAborted) }
+
+func (t *tab) fail(id fetch.RequestID, reason network.ErrorReason) {
+	_ = call(t.ctx, t, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: reason}) // the page may have dropped it
 }
 
 // dismissDialog presses Cancel in an alert, confirm or prompt.
@@ -134,10 +138,13 @@ func (t *tab) wipe() error {
 	origin := t.origin
 	t.origin = ""
 	return errors.Join(
-		call(ctx, t, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}), // it would store more as it leaves
+		// The page would store more as it leaves.
+		call(ctx, t, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}),
 		call(ctx, t, page.Navigate, page.NavigateParams{URL: "about:blank"}),
 		call(ctx, t, page.ResetNavigationHistory, cdp.Empty{}),
-		call(ctx, t, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,file_systems"}),
+		call(ctx, t, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{
+			Origin: origin, StorageTypes: "local_storage,indexeddb,cache_storage,file_systems",
+		}),
 		call(ctx, t, network.ClearBrowserCookies, cdp.Empty{}),
 		call(ctx, t, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{}),
 	)

@@ -200,8 +200,9 @@ func (b *builder) isEmpty(top *openElement) bool {
 func (b *builder) comment() {
 	raw := b.Tag.In(b.Source)
 	isDoctype := len(raw) > len("<!doctype") && strings.EqualFold(raw[:len("<!doctype")], "<!doctype")
+	isCDATA := b.top().traits&inSVG != 0 && strings.HasPrefix(b.Source[b.Tag.Start:], "<![CDATA[")
 	switch {
-	case b.IsCutShort(), isDoctype && b.phase != beforeDoctype, b.top().traits&inSVG != 0 && strings.HasPrefix(b.Source[b.Tag.Start:], "<![CDATA["):
+	case b.IsCutShort(), isCDATA, isDoctype && b.phase != beforeDoctype:
 		b.inexact = true
 	case isDoctype:
 		b.doctype, b.phase = b.Tag, beforeHTML

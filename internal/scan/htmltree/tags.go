@@ -199,7 +199,8 @@ func standsFor(name, parent a.Atom) bool {
 
 func (b *builder) endTag() {
 	top := b.top()
-	if b.phase == withinBody && top.name == b.Name && len(b.interrupted) == 0 && (top.atom != a.Body && top.atom != a.Form || top.traits&inSVG != 0) {
+	hasOwnRule := (top.atom == a.Body || top.atom == a.Form) && top.traits&inSVG == 0
+	if b.phase == withinBody && top.name == b.Name && len(b.interrupted) == 0 && !hasOwnRule {
 		b.open = b.open[:len(b.open)-1]
 		return
 	}
@@ -259,7 +260,11 @@ func (b *builder) endInBody(atom a.Atom, t traits) {
 			b.popTo(i)
 		}
 	case t&heading != 0:
-		b.popTo(max(b.find(a.H1, scope), b.find(a.H2, scope), b.find(a.H3, scope), b.find(a.H4, scope), b.find(a.H5, scope), b.find(a.H6, scope)))
+		innermost := 0
+		for _, level := range []a.Atom{a.H1, a.H2, a.H3, a.H4, a.H5, a.H6} {
+			innermost = max(innermost, b.find(level, scope))
+		}
+		b.popTo(innermost)
 	case t&formatting != 0:
 		b.endFormatting(atom)
 	case t&(endsParagraph|scope) != 0 && t&void == 0, atom == a.Button:

@@ -63,7 +63,8 @@ func writeTable(ctx converter.Context, table *html.Node) string {
 		switch {
 		case len(row) == 0:
 		case out.Len() == 0:
-			out.WriteString("| " + strings.Join(row, " | ") + " |" + strings.Repeat(" |", width-len(row)) + "\n|" + strings.Repeat("---|", width) + "\n")
+			out.WriteString("| " + strings.Join(row, " | ") + " |" + strings.Repeat(" |", width-len(row)) + "\n")
+			out.WriteString("|" + strings.Repeat("---|", width) + "\n")
 		default:
 			out.WriteString("| " + strings.Join(row, " | ") + " |\n")
 		}
