@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"strings"
 )
 
 // A logRecord is one line of a container's log. Docker, containerd and CRI-O cut a program's
@@ -52,14 +53,12 @@ func endsInEscapedLineEnd(json []byte) bool {
 
 // isContainerLog looks only at what is buffered, so that it holds up no pipe.
 func isContainerLog(r *bufio.Reader) bool {
-	head := bytes.TrimPrefix(peek(r, r.Buffered()), []byte(bom))
-	for len(head) > 0 && (head[0] == '\r' || head[0] == '\n') {
-		head = head[1:]
-	}
-	if len(head) == 0 || head[0] != '{' && head[0] != '2' { // of the year
+	const shortest, starts = len("2027-01-04T10:00:00Z stdout P "), "{2\r\n\xef" // a record, a blank line or a byte-order mark
+	head := peek(r, r.Buffered())
+	if len(head) < shortest || strings.IndexByte(starts, head[0]) < 0 {
 		return false
 	}
-	line, _, _ := bytes.Cut(head, []byte("\n"))
+	line, _, _ := bytes.Cut(bytes.TrimLeft(bytes.TrimPrefix(head, []byte(bom)), "\r\n"), []byte("\n"))
 	_, ok := parseLogRecord(line)
 	return ok
 }

@@ -74,7 +74,7 @@ func (s *Scanner) scan() error {
 			st.end, ready = moreToRead, max(searched, len(st.buf)-lookahead)
 			tail := max(filled, len(st.buf)-256)
 			if i := bytes.LastIndexByte(st.buf[tail:], '\n'); i >= 0 {
-				ready = tail + i
+				ready = tail + i + 1
 			}
 		case io.EOF: //nolint:errorlint // io.Reader requires io.EOF itself
 			st.end = inputEnds

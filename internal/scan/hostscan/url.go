@@ -92,6 +92,7 @@ const (
 
 var (
 	plainPathChars     = setOf(alphanumericChars + "-._~/?#=+,;:!$*@^")
+	plainFieldChars    = setOf(alphanumericChars + "-._~/?#=+:!$*@^") // without the separators
 	closingPunctuation = setOf(".,;:!?*" + openingBrackets)
 )
 
@@ -106,16 +107,15 @@ func (c *candidate) appendPath(url []byte) []byte {
 	}
 	start := len(url)
 	var open [len(openingBrackets)]int
+	plain := &plainPathChars
+	if c.separator != 0 {
+		plain = &plainFieldChars
+	}
 	for {
-		n := plainPathLength(firstBytes(text, MaxURL-len(url)))
-		if c.separator != 0 {
-			if i := bytes.IndexByte(text[:n], c.separator); i >= 0 {
-				n, text = i, text[:i]
-			}
-		}
+		n := plainPathLength(firstBytes(text, MaxURL-len(url)), plain)
 		url, text = append(url, text[:n]...), text[n:]
 
-		if pathEnds.starts(text) {
+		if pathEnds.starts(text) || c.separator != 0 && len(text) > 0 && text[0] == c.separator {
 			break
 		}
 		r, size := decodeText(text)
@@ -167,9 +167,9 @@ func fieldSeparator(before []byte) byte {
 var pathEnds = setOf(" \t\r\n\"'>")
 
 // plainPathLength returns the length of the start of text that stands for itself in a path.
-func plainPathLength(text []byte) (n int) {
+func plainPathLength(text []byte, plain *charSet) (n int) {
 	for {
-		n += plainPathChars.span(text[n:])
+		n += plain.span(text[n:])
 		r, size := utf8.DecodeRune(text[n:])
 		if !isCommonLetter(r) {
 			return n
