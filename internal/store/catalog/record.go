@@ -16,7 +16,7 @@ func (c *Catalog) record(a *arrival, v verdict) (*receipt, error) {
 		ch    ledger.Change
 		r     receipt
 		now   = c.now()
-		next  = a.File.Copy()
+		next  = a.Copy()
 		added = a.counts
 		err   error
 	)

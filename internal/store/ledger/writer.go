@@ -13,6 +13,8 @@ import (
 	"github.com/urltrack/urltrack/internal/store/outdir"
 )
 
+const gatherTime = 3 * time.Millisecond
+
 // A Writer appends to the ledger of an open results folder, and keeps its Book up to date.
 // Only Sync may be called concurrently with the other methods.
 type Writer struct {
@@ -27,7 +29,8 @@ type Writer struct {
 	file    *os.File
 	written atomic.Int64 // counts the changes
 	synced  atomic.Int64
-	broken  atomic.Bool // the file may not hold what Book says
+	waiting atomic.Int32 // for a sync
+	broken  atomic.Bool  // the file may not hold what Book says
 }
 
 // Open opens the ledger of dir. It makes one if there is none, out of the state of version 2 if there is that.
@@ -123,10 +126,15 @@ func (w *Writer) Sync(serial int64) error {
 	if w.synced.Load() >= serial {
 		return nil
 	}
+	w.waiting.Add(1)
+	defer w.waiting.Add(-1)
 	w.syncing.Lock()
 	defer w.syncing.Unlock()
 	if w.synced.Load() >= serial {
 		return nil
+	}
+	if w.waiting.Load() > 1 { // a burst, and a sync costs much the same for many changes as for few
+		time.Sleep(gatherTime)
 	}
 	if w.broken.Load() {
 		return errBroken
