@@ -69,9 +69,7 @@ func (e *TruncatedError) Error() string {
 // tracking parameters are dropped. Each page is requested once, with the session id,
 // if any, that the first link to it had.
 //
-// For each page it calls Links, Counter and OnPage, in that order and on one goroutine.
-// A page is HTML or, if the start is Markdown or in a Client.Mount, Markdown.
-// A crawl holds Client.PerHost bodies at a time, and about 1.5 KB for each page.
+// The hooks see each page that is HTML or, if the start is Markdown or in a Client.Mount, Markdown.
 //
 // The zero value is ready to use. A Crawler holds no state, so it may run any
 // number of crawls at once. Each has cookies of its own, unless Client.Jar is set.
@@ -111,11 +109,7 @@ type Crawler struct {
 	// such a crawl skips the links that might log out or change something: those with
 	// a verb such as "delete" for a path segment, a script's name or a query value,
 	// those with a one-time token, and those that read "Log out" or are marked
-	// rel=nofollow, data-method or data-confirm.
-	//
-	// Credentials are a password in the URL, a client certificate, cookies that the site
-	// did not set during this crawl, and any header or query that Client.Header or
-	// Client.Wrap adds, unless it is known to be harmless, as Accept-Language is.
+	// rel=nofollow, data-method or data-confirm. The package overview says what credentials are.
 	FollowActions bool
 
 	// Sitemaps also takes pages from the site's sitemaps. A start URL that is a

@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"slices"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -123,4 +127,111 @@ func ExampleBrokenLink() {
 	// Output:
 	// Bakery: cakes.html: HTTP 404 Not Found
 	// Rye: cakes.html: HTTP 404 Not Found
+}
+
+// Links lets each page choose where the crawl goes, and Pages yields what it finds.
+func ExampleCrawler_Pages() {
+	site := newBakery()
+	defer site.Close()
+
+	crawler := urltrack.Crawler{Links: func(page *urltrack.Page) (next []string) {
+		for _, link := range page.Select("a:first-of-type") {
+			next = append(next, link.URL("href"))
+		}
+		return next
+	}}
+	for page, err := range crawler.Pages(context.Background(), site.URL) {
+		if status, ok := errors.AsType[*urltrack.StatusError](err); ok {
+			fmt.Println("a page gave", status.Status)
+		} else if err != nil {
+			log.Fatal(err)
+		} else {
+			fmt.Println(page.Title())
+		}
+	}
+	// Output:
+	// Bakery
+	// Bread
+	// Rye
+	// a page gave 404
+}
+
+// The URLs of a page's links are those of the pages that they lead to, so they make a graph.
+func ExampleCrawler_Pages_linkGraph() {
+	site := newBakery()
+	defer site.Close()
+
+	titles, links := map[string]string{}, map[string][]urltrack.Link{}
+	for page, err := range new(urltrack.Crawler).Pages(context.Background(), site.URL) {
+		if err == nil {
+			titles[page.URL], links[page.URL] = page.Title(), page.Anchors()
+		}
+	}
+	for _, from := range slices.Sorted(maps.Keys(links)) {
+		for _, link := range links[from] {
+			if to, ok := titles[link.URL]; ok {
+				fmt.Printf("%q -> %q [label=%q]\n", titles[from], to, link.Text)
+			}
+		}
+	}
+	// Output:
+	// "Bakery" -> "Bread" [label="Bread"]
+	// "Bread" -> "Rye" [label="Rye"]
+	// "Bread" -> "Bakery" [label="Home"]
+}
+
+// With a CacheDir, a second crawl downloads only the pages that have changed.
+func ExampleCrawler_Pages_corpus() {
+	monday := time.Date(2026, 5, 4, 0, 0, 0, 0, time.UTC)
+	files := fstest.MapFS{
+		"index.html": {Data: []byte(`<h1>Bakery</h1><a href="rye.html">Rye</a>`), ModTime: monday},
+		"rye.html":   {Data: []byte(`<h1>Rye</h1><p>Sold out`), ModTime: monday},
+	}
+	site := httptest.NewServer(http.FileServerFS(files))
+	defer site.Close()
+	cache, err := os.MkdirTemp("", "cache")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache)
+
+	corpus := map[string]string{}
+	update := func() (changed int) {
+		crawler := urltrack.Crawler{Client: &urltrack.Client{CacheDir: cache}}
+		for page, err := range crawler.Pages(context.Background(), site.URL) {
+			if err == nil && !page.Unchanged {
+				corpus[page.URL] = page.Markdown()
+				changed++
+			}
+		}
+		return changed
+	}
+	fmt.Println(update(), "pages stored")
+	files["rye.html"] = &fstest.MapFile{Data: []byte(`<h1>Rye</h1><p>Back <b>today</b>`), ModTime: monday.AddDate(0, 0, 1)}
+	fmt.Println(update(), "page stored")
+	fmt.Println(corpus[site.URL+"/rye.html"])
+	// Output:
+	// 2 pages stored
+	// 1 page stored
+	// # Rye
+	//
+	// Back **today**
+}
+
+// A mounted folder is checked as the site that it will be, which is sent nothing.
+func ExampleCrawler_folder() {
+	build := fstest.MapFS{ // or os.DirFS("public")
+		"index.html": {Data: []byte("<h1>Bakery</h1>\n<a href=\"https://example.com/cakes/\">Cakes</a>")},
+	}
+	crawler := urltrack.Crawler{Check: true, Client: &urltrack.Client{Mount: map[string]fs.FS{"https://example.com/": build}}}
+	root, err := crawler.Crawl(context.Background(), "https://example.com/")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for page := range root.All() {
+		for _, link := range page.Broken {
+			fmt.Printf("%s:%d: %s: %s\n", page.File, link.Line, link.Href, link.Error)
+		}
+	}
+	// Output: index.html:2: https://example.com/cakes/: HTTP 404 Not Found
 }

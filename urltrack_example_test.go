@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -116,4 +118,42 @@ func ExampleCheckSelector() {
 	// Output:
 	// <nil>
 	// true
+}
+
+// To scrape behind a login, submit its form with a Jar, and crawl with the same Client.
+func ExampleClient_Submit() {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, err := r.Cookie("member"); {
+		case r.PostFormValue("password") == "rye" && r.PostFormValue("token") == "1234":
+			http.SetCookie(w, &http.Cookie{Name: "member", Value: "yes"})
+			http.Redirect(w, r, "/orders", http.StatusSeeOther)
+		case err != nil:
+			fmt.Fprint(w, `<html><form method=post><input type=hidden name=token value=1234><input type=password name=password></form>`)
+		default:
+			fmt.Fprint(w, `<html><li>Two loaves</li><a href=/logout>Log out</a>`)
+		}
+	}))
+	defer site.Close()
+
+	ctx := context.Background()
+	jar, _ := cookiejar.New(nil)
+	client := &urltrack.Client{Jar: jar}
+	login, err := client.Get(ctx, site.URL)
+	if err != nil {
+		log.Fatal(err)
+	}
+	orders, err := client.Submit(ctx, login, "form", url.Values{"password": {"rye"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	crawler := urltrack.Crawler{Client: client} // it is signed in, so it leaves /logout alone
+	for page, err := range crawler.Pages(ctx, orders.URL) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		for _, order := range page.Select("li") {
+			fmt.Println(order.Text())
+		}
+	}
+	// Output: Two loaves
 }

@@ -6,6 +6,7 @@
 //   - htmlscan walks a page's tags once, for its title, links and text.
 //   - htmltree parses a page into a tree, and selects from it.
 //   - markdown writes a page's main content as Markdown.
+//   - mdscan and cssscan find the links of Markdown and of style sheets.
 //   - pagetext finds the text that a reader sees in a page of any type.
 //   - ranking sorts counts.
 package scan
