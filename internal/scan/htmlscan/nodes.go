@@ -118,14 +118,16 @@ func Parts(root *html.Node, match func(*html.Node) bool) []byte {
 func writePart(out *bytes.Buffer, n *html.Node, outer look) {
 	start, end := "<div>", "</div>"
 	switch {
-	case n.Data == "script" && n.FirstChild != nil: // whoever selects a script wants its text
+	case n.Data == "script" && n.Namespace == "" && n.FirstChild != nil: // whoever selects a script wants its text
 		n = &html.Node{Type: html.ElementNode, Data: "xmp", Attr: n.Attr, FirstChild: n.FirstChild}
 	case outer&removed != 0:
 		start = "<div hidden>"
 	case outer&invisible != 0:
 		start = `<div style="visibility:hidden">`
 	}
-	if kindOfNode(n)&tablePart&^table != 0 {
+	if n.Namespace != "" { // its tags mean something else in HTML
+		start, end = start+"<"+n.Namespace+">", "</"+n.Namespace+">"+end
+	} else if kindOfNode(n)&tablePart&^table != 0 {
 		start, end = start+"<table>", "</table>"+end
 	}
 	out.WriteString(start)
