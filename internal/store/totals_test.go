@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -212,5 +213,26 @@ func TestShortLogIsNoEditWhicheverFileIsCountedFirst(t *testing.T) {
 				t.Errorf("added %v, in all %v", added, r.total())
 			}
 		})
+	}
+}
+
+func TestFileThatIsCompressedWhileItIsCountedAddsOnce(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file keeps its name")
+	}
+	r := newSniffRig(t)
+	r.write("log", logOfDay(1, 100))
+	r.before = func(f *urltrack.File) error {
+		if f.Name == "log" {
+			r.compress("log", "log.gz")
+			r.await(func() bool { return r.added.Load() > 0 })
+		}
+		return nil
+	}
+	stop := r.start()
+	r.await(func() bool { return r.handled.Load() == 2 })
+	(&watchCase{sniffRig: r, watching: true, stop: stop}).finally(linksToA(100))
+	if r.added.Load() != 100 {
+		t.Errorf("%d links were told as added", r.added.Load())
 	}
 }

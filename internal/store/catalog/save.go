@@ -81,6 +81,8 @@ func (c *Catalog) commit(ctx context.Context, f *dirwatch.File, a *arrival) (*re
 			c.mu.Unlock()
 			a.study(ctx, f)
 			c.mu.Lock()
+		case v.same == nil && v.original != nil && v.original.Is(ledger.Packed) != a.Is(ledger.Packed) && !f.InPlace():
+			return nil, nil // it has left since it was opened, and its other form was saved first
 		case f.Watched() && young && v.original != nil && a.mayBeMadeFrom(v.original, deleted):
 			c.mu.Unlock()
 			time.Sleep(copyWait / 10)
