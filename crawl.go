@@ -186,14 +186,15 @@ func (c *Crawler) Pages(ctx context.Context, urls ...string) iter.Seq2[*Page, er
 		if crawler.Client != nil {
 			s.logger = crawler.Client.Logger
 		}
+		ended := make(chan struct{})
 		go func() {
+			defer close(ended)
 			defer close(s.results)
 			crawler.crawlEach(ctx, urls, s.sendFailures, s.finish)
 		}()
 		defer func() {
 			stop()
-			for range s.results { //nolint:revive // it waits for the crawl to end
-			}
+			<-ended
 		}()
 		for r := range s.results {
 			if !yield(r.page, r.err) {

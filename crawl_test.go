@@ -123,14 +123,14 @@ func TestASlowLoopHoldsTheCrawlBackAndBreakEndsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, site := crawlerOf(t, endlessSite)
 		seen := 0
-		for range c.Pages(t.Context(), site.URL) {
+		for _, err := range c.Pages(t.Context(), site.URL) {
 			time.Sleep(time.Hour)
-			if seen++; seen == 20 {
+			if seen++; seen == 20 || err != nil {
 				break
 			}
 		}
 		time.Sleep(time.Hour)
-		if requests := len(site.Targets()); requests > seen+8 {
+		if requests := len(site.Targets()); seen != 20 || requests > seen+8 {
 			t.Errorf("%d requests for %d pages", requests, seen)
 		}
 	})

@@ -55,7 +55,8 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.BoolVar(&c.Subdomains, "subdomains", false, "crawl the hosts under the start's too")
 	set.BoolVar(&c.NoParent, "no-parent", false, "keep below the start's folder")
 	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
-	set.BoolVar(&c.Check, "check", false, "verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
+	set.BoolVar(&c.Check, "check", false,
+		"verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
 	set.StringVar(&f.base, "base", "", "the `URL` at which the folder will be served; that site is sent nothing")
 	set.BoolVar(&f.offline, "offline", false, "with a folder, request nothing from other sites")
 	set.StringVar(&f.ignore, "ignore", "", "with -check, let pass the links in `FILE`: regexps for URLs, or the lines of an earlier run")

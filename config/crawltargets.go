@@ -98,7 +98,8 @@ func (f *CrawlFlags) mount(paths []string) error {
 		}
 	}
 	if site := siteOfBuild(top); site != "" && f.base == "" && c.Check {
-		log.Printf("the folder's sitemap.xml names %s; without -base, links to that site are taken for links to another", plaintext.Printable(site))
+		log.Printf("the folder's sitemap.xml names %s; without -base, links to that site are taken for links to another",
+			plaintext.Printable(site))
 	}
 	return nil
 }

@@ -92,7 +92,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.serveForm(w, r)
 	case strings.Contains(r.Header.Get("Accept"), "text/html"):
 		page := formPage{Fields: h.fieldsOf(nil), CanRender: h.canRender(), Home: "./"}
-		page.fail(w, problem{Status: http.StatusNotFound, Title: "Not found", What: "There is no page at this address.", Next: "To crawl a site, use this form."})
+		page.fail(w, problem{
+			Status: http.StatusNotFound, Title: "Not found", What: "There is no page at this address.", Next: "To crawl a site, use this form.",
+		})
 	default:
 		problem{Status: http.StatusNotFound, What: "This address is not found.", Next: "Try GET /api/v1/crawler?url=URL."}.writeJSON(w)
 	}

@@ -150,7 +150,8 @@ func explainStatus(status int, ofRobots bool) (what, next string) {
 func refusedSitemap(err error) (problem, bool) {
 	switch {
 	case errors.Is(err, report.ErrSitemapTooLarge):
-		return badRequest(webpage.Sentence(err.Error()), "Crawl fewer pages, or use the crawler command, whose -o DIR writes several with an index."), true
+		return badRequest(webpage.Sentence(err.Error()),
+			"Crawl fewer pages, or use the crawler command, whose -o DIR writes several with an index."), true
 	case errors.Is(err, report.ErrEmptySitemap):
 		return problem{Status: http.StatusUnprocessableEntity, What: webpage.Sentence(err.Error()), Next: "The other formats show each page."}, true
 	}

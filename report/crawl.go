@@ -36,7 +36,8 @@ func CrawlJSON(w io.Writer, root *urltrack.PageNode) error {
 				end += ","
 			}
 		}
-		fmt.Fprint(out, strings.Repeat("  ", min(s.Depth, crawlview.MaxIndent)), escapeControls(strings.TrimSuffix(string(line), "]}")), end, "\n")
+		indent := strings.Repeat("  ", min(s.Depth, crawlview.MaxIndent))
+		fmt.Fprint(out, indent, escapeControls(strings.TrimSuffix(string(line), "]}")), end, "\n")
 	}
 	return out.Flush()
 }

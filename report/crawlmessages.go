@@ -34,7 +34,8 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 		if count > 1 {
 			example = "such as " + example
 		}
-		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, crawlview.SkipCauses[cause].Remedy))
+		remedy := crawlview.SkipCauses[cause].Remedy
+		skipped = append(skipped, fmt.Sprintf("%d %s (%s, %s): %s", count, cause, SkippedReason(cause), example, remedy))
 	}
 	if skipped != nil {
 		o.Log.Print("skipped ", plaintext.Printable(strings.Join(skipped, "; ")))
@@ -51,13 +52,15 @@ func (o CrawlOutput) describe(root *urltrack.PageNode) {
 		}
 	}
 	if 0 < listed && listed < pages {
-		o.Log.Printf("the sitemap leaves out %d of %d pages: gone, noindex, not canonical, not a document, too long or on another host; -format tree shows which", pages-listed, pages)
+		o.Log.Printf("the sitemap leaves out %d of %d pages: gone, noindex, not canonical, not a document, "+
+			"too long or on another host; -format tree shows which", pages-listed, pages)
 	}
 	if unread > 0 {
-		o.Log.Printf("%d of %d pages failed for now: the sitemap keeps them, but lacks any that only they link; -format tree shows which", unread, pages)
+		o.Log.Printf("%d of %d pages failed for now: the sitemap keeps them, but lacks any that only they link; "+
+			"-format tree shows which", unread, pages)
 	}
 	if crawlFormats[o.Format].write == nil && failed > 0 {
-		o.Log.Printf("%d of %d pages failed, and are left out; -format tree shows which", failed, pages)
+		o.Log.Printf("%d of %d pages could not be read; -format tree shows which", failed, pages)
 	}
 	if o.Format == "links" && !root.Checked {
 		o.Log.Print("only links between the site's pages were tried; -check verifies pictures, fragments and outside links too")

@@ -48,7 +48,8 @@ func (o CrawlOutput) verdict(root *urltrack.PageNode) error {
 			o.Log.Print(plaintext.Printable(fmt.Sprintf("%s breaks %s: %s", o.short(root, t.URL), webpage.Count(t.Pages, "page"), t.Failure.Error)))
 		}
 	}
-	return fmt.Errorf("%s %w %s on %s", webpage.Number(links), ErrBrokenLinks, webpage.Plural(links, "link"), webpage.Count(len(pages), "page"))
+	return fmt.Errorf("%s %w %s on %s",
+		webpage.Number(links), ErrBrokenLinks, webpage.Plural(links, "link"), webpage.Count(len(pages), "page"))
 }
 
 // short returns a URL as it is or, if it is in the Folder, its path alone.

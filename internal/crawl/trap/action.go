@@ -10,7 +10,8 @@ import (
 const verbs = `delete|del|destroy|remove|trash|untrash|purge|erase|discard|revoke|reset|cancel|unsubscribe|` +
 	`deactivate|disable|ban|spam|approve|unapprove|reject|revert|rollback|unpublish|unwatch|unfollow|upvote|downvote|flush|wipe`
 
-const logout = `(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d[eé]connexion|d[eé]connecter|cerrar[-_ ]?sesi[oó]n|uitloggen|wyloguj|end[-_]?session`
+const logout = `(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d[eé]connexion|d[eé]connecter|` +
+	`cerrar[-_ ]?sesi[oó]n|uitloggen|wyloguj|end[-_]?session`
 
 var (
 	verb = regexp.MustCompile(`(?i)^(?:` + verbs + `)$`)

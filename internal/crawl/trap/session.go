@@ -15,7 +15,8 @@ var (
 	coldFusionParam = regexp.MustCompile(`(?i)^cfid=`) // it names a session only beside a cftoken
 
 	// These names may as well give the id of a story or a talk.
-	possibleSession = regexp.MustCompile(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=(?:[[:alnum:]]{16,}|[[:xdigit:]-]{36}))(?:[&;#]|$)`)
+	possibleSession = regexp.MustCompile(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=` +
+		`(?:[[:alnum:]]{16,}|[[:xdigit:]-]{36}))(?:[&;#]|$)`)
 )
 
 // WithoutSession returns a path and query without what can only be the id of a session.

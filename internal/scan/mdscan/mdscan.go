@@ -79,6 +79,9 @@ func (s *scan) lineOf(link ast.Node, destination []byte) int {
 }
 
 func unescape(written []byte) []byte {
+	if bytes.IndexByte(written, '&') < 0 && bytes.IndexByte(written, '\\') < 0 {
+		return written
+	}
 	return util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(written)))
 }
 

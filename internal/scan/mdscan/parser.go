@@ -2,6 +2,7 @@ package mdscan
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 
 	"github.com/yuin/goldmark"
@@ -33,13 +34,14 @@ func parse(source []byte) ast.Node {
 
 // mayHaveBareURL errs on the side of yes.
 func mayHaveBareURL(source []byte) bool {
-	for _, start := range []string{"http://", "https://", "www."} {
+	for _, sign := range []string{"://", "www."} {
 		for rest := source; ; {
-			before, after, found := bytes.Cut(rest, []byte(start))
+			before, after, found := bytes.Cut(rest, []byte(sign))
 			if !found {
 				break
 			}
-			isMarked := bytes.HasSuffix(before, []byte("](")) || len(before) > 0 && bytes.IndexByte([]byte(`/<"[`), before[len(before)-1]) >= 0
+			before = bytes.TrimRight(before, "htps") // the scheme
+			isMarked := bytes.HasSuffix(before, []byte("](")) || len(before) > 0 && strings.IndexByte(`/<"[`, before[len(before)-1]) >= 0
 			if rest = after; !isMarked {
 				return true
 			}

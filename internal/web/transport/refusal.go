@@ -64,7 +64,8 @@ func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start
 	if err := c.Limiter.Pause(ctx, host, min(pause, maxPause)); err != nil || pause <= maxRetryAfter {
 		return err
 	}
-	return fmt.Errorf("%w: %w, and Retry-After asks for a wait of %v", failure.Unavailable, c.StatusError(resp.Status), pause.Round(time.Second))
+	return fmt.Errorf("%w: %w, and Retry-After asks for a wait of %v",
+		failure.Unavailable, c.StatusError(resp.Status), pause.Round(time.Second))
 }
 
 // isRefusedAlone reports whether the host has served others since it last refused this URL.
