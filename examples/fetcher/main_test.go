@@ -8,14 +8,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/urltrack/urltrack/internal/testkit/testguide"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fetcher": main}) }
@@ -113,13 +110,4 @@ func get(ts *testscript.TestScript, _ bool, args []string) {
 	fmt.Fprintln(ts.Stdout(), resp.StatusCode)
 	_, err = io.Copy(ts.Stdout(), resp.Body)
 	ts.Check(err)
-}
-
-func TestGuides(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("the commands are for GNU sed")
-	}
-	t.Parallel()
-	testguide.Run(t, "docs/fetching.md", "fetcher")
-	testguide.Run(t, "docs/counting.md", "fetcher")
 }

@@ -20,10 +20,14 @@ var consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
 
 // Run runs with bash each "$ " line of the guide's console blocks, and checks that it
 // prints the lines below it. The guide is named from the top of the repository.
-// The commands run in a new folder with a copy of testdata, and find the named examples on their PATH.
+// The commands run in a new folder with a copy of testdata, and find the named examples on their PATH,
+// where "go run ./examples/NAME" finds them too.
 // The copy's site is served in place of localhost:8000, and one RFC 3339 time stands for any other.
 func Run(t *testing.T, guide string, examples ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it builds the commands")
+	}
 	testprog.Need(t, "bash")
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
@@ -48,7 +52,8 @@ func Run(t *testing.T, guide string, examples ...string) {
 	for _, block := range blocks {
 		for _, step := range strings.Split("\n"+block[1], "\n$ ")[1:] {
 			command, want, _ := strings.Cut(step, "\n")
-			cmd := exec.CommandContext(t.Context(), "bash", "-c", strings.ReplaceAll(command, sampleSite, site.URL))
+			script := strings.NewReplacer(sampleSite, site.URL, "go run ./examples/", "").Replace(command)
+			cmd := exec.CommandContext(t.Context(), "bash", "-c", script)
 			cmd.Dir, cmd.Env = dir, append(os.Environ(), "LC_ALL=C", "PATH="+programs+string(filepath.ListSeparator)+os.Getenv("PATH"))
 			out, _ := cmd.CombinedOutput() // a guide shows failures too
 			if got := strings.ReplaceAll(string(out), site.URL, sampleSite); normal(got) != normal(want) {

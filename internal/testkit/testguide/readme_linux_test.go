@@ -1,0 +1,7 @@
+package testguide
+
+import "testing"
+
+func TestTheREADMEsCommands(t *testing.T) {
+	Run(t, "README.md", "sniffer", "finder", "urls", "crawler", "scrape", "fetcher")
+}
