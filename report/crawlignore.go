@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/view/crawlview"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
 )
@@ -24,10 +25,10 @@ type pattern struct {
 }
 
 var (
-	lineEnd = regexp.MustCompile(`\r\n?|\n`)
+	lineEnd = lazy.Regexp(`\r\n?|\n`)
 
 	// A line of CrawlLinks. Its href may hold ": " too, so it is not known where the cause begins.
-	findingLine = regexp.MustCompile(`^(?:(https?://\S+)|(.+?)(?::\d+)?): (.*: .*)$`)
+	findingLine = lazy.Regexp(`^(?:(https?://\S+)|(.+?)(?::\d+)?): (.*: .*)$`)
 )
 
 // ParseIgnoreList reads a list with an entry on each line, besides blank lines and # comments.
@@ -35,11 +36,11 @@ var (
 // of [CrawlLinks]. Such a line stands for that href on that page, whatever its line and cause.
 func ParseIgnoreList(text string) (*IgnoreList, error) {
 	list := &IgnoreList{known: map[string][]int{}}
-	for number, line := range lineEnd.Split(strings.TrimPrefix(text, "\ufeff"), -1) {
+	for number, line := range lineEnd().Split(strings.TrimPrefix(text, "\ufeff"), -1) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		if m := findingLine.FindStringSubmatch(line); m != nil {
+		if m := findingLine().FindStringSubmatch(line); m != nil {
 			list.addFinding(m[1]+m[2], m[3])
 		} else if re, err := regexp.Compile("^" + regexp.QuoteMeta(line) + "$|" + line); err == nil {
 			list.patterns = append(list.patterns, pattern{re, list.entries})

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -98,9 +98,9 @@ func withoutControls(r rune) rune {
 const maxNameBytes = 120
 
 var (
-	pageEnding = regexp.MustCompile(`(?i)\.(html?|xhtml|md|markdown)$`)
+	pageEnding = lazy.Regexp(`(?i)\.(html?|xhtml|md|markdown)$`)
 	// What some file system forbids, or gives a meaning to.
-	unsafeInName = regexp.MustCompile(`(?i)[<>:"/\\|?*\p{C}\x{FFFD}]|^\.|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.md$`)
+	unsafeInName = lazy.Regexp(`(?i)[<>:"/\\|?*\p{C}\x{FFFD}]|^\.|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|\.md$`)
 )
 
 // fileName returns the name of a page's file, with slashes.
@@ -108,17 +108,17 @@ func (m *MarkdownWriter) fileName(pageURL string) string {
 	parts := weburl.Split(pageURL)
 	target := parts.Target[1:]
 	end := strings.IndexAny(target+"?", "?#")
-	segments, isOwn := strings.Split(pageEnding.ReplaceAllString(target[:end], ""), "/"), end == len(target)
+	segments, isOwn := strings.Split(pageEnding().ReplaceAllString(target[:end], ""), "/"), end == len(target)
 	if last := len(segments) - 1; segments[last] == "" {
 		segments[last] = "index"
 	}
 	for i, escaped := range segments {
 		segment, _ := url.PathUnescape(weburl.Escape(escaped)) // Escape left no bad escape
 		segments[i] = strings.ToValidUTF8(segment[:min(len(segment), maxNameBytes)], "_")
-		segments[i] = unsafeInName.ReplaceAllString(segments[i], "_")
+		segments[i] = unsafeInName().ReplaceAllString(segments[i], "_")
 		isOwn = isOwn && segments[i] == segment
 	}
-	name := path.Join(unsafeInName.ReplaceAllString(parts.Host, "_"), path.Join(segments...))
+	name := path.Join(unsafeInName().ReplaceAllString(parts.Host, "_"), path.Join(segments...))
 	if m.owners == nil {
 		m.owners = map[string]string{}
 	}

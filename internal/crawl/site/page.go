@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/robots"
 	"github.com/urltrack/urltrack/internal/web/transport"
@@ -119,7 +119,7 @@ func (s *Site) directives(header http.Header, metas []htmlscan.Meta) (d robots.D
 	return d
 }
 
-var canonicalHeader = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel="?canonical\b`)
+var canonicalHeader = lazy.Regexp(`(?i)<([^>]*)>[^<]*;\s*rel="?canonical\b`)
 
 // canonical returns the URL that a page names as its own, by a tag or a header, or "".
 func (s *Site) canonical(resp *transport.Response, base string, tag []byte) string {
@@ -128,7 +128,7 @@ func (s *Site) canonical(resp *transport.Response, base string, tag []byte) stri
 		return ""
 	} else if tag != nil {
 		u = weburl.Resolve(base, string(tag))
-	} else if m := canonicalHeader.FindStringSubmatch(strings.Join(resp.Header["Link"], ",")); m != nil {
+	} else if m := canonicalHeader().FindStringSubmatch(strings.Join(resp.Header["Link"], ",")); m != nil {
 		u = weburl.Resolve(resp.URL, m[1])
 	}
 	if !weburl.IsWeb(u) || len(u) > maxURLBytes {
@@ -140,19 +140,19 @@ func (s *Site) canonical(resp *transport.Response, base string, tag []byte) stri
 // These are the types, and the endings of names, of the files besides HTML that
 // people read and search engines list.
 var (
-	documentType = regexp.MustCompile(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
+	documentType = lazy.Regexp(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
 		`vnd\.(ms-(word|excel|powerpoint)|openxmlformats-officedocument|oasis\.opendocument).*)$`)
-	documentName = regexp.MustCompile(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
-	assetName    = regexp.MustCompile(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
+	documentName = lazy.Regexp(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
+	assetName    = lazy.Regexp(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
 )
 
 // isDocument judges a file by its type or, if that says nothing, by its name.
 func isDocument(contentType, u string) bool {
 	if t := htmlscan.MediaType(contentType); t != "application/octet-stream" {
-		return documentType.MatchString(t)
+		return documentType().MatchString(t)
 	}
-	return documentName.MatchString(path.Ext(weburl.Std(u).Path))
+	return documentName().MatchString(path.Ext(weburl.Std(u).Path))
 }
 
 // namedLikeAsset judges a URL that gave no answer to judge it by.
-func namedLikeAsset(u string) bool { return assetName.MatchString(path.Ext(weburl.Std(u).Path)) }
+func namedLikeAsset(u string) bool { return assetName().MatchString(path.Ext(weburl.Std(u).Path)) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/scan/mdscan"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
@@ -185,10 +185,10 @@ func (sc *scanner) forwardsFragment(resp *transport.Response) bool {
 	if !sc.hasFewLinks() || !bytes.Contains(resp.Body, []byte("location.hash")) {
 		return false
 	}
-	return len(sc.outline.Links) > 0 && scriptRedirect.Match(resp.Body)
+	return len(sc.outline.Links) > 0 && scriptRedirect().Match(resp.Body)
 }
 
-var scriptRedirect = regexp.MustCompile(`location(\.replace\(|(\.href)?\s*=[^=])`)
+var scriptRedirect = lazy.Regexp(`location(\.replace\(|(\.href)?\s*=[^=])`)
 
 // addAnchors records what a fragment can name on the scanned page, if that is known.
 func (sc *scanner) addAnchors(record *crawlstep.Record, resp *transport.Response) {

@@ -86,7 +86,7 @@ func (s *Site) verify(ctx context.Context, u, spelled string) (crawlstep.Record,
 		return record, nil
 	}
 	defer resp.Release()
-	if isOutside {
+	if isOutside && c.outside {
 		s.Client.NoteSound(u)
 	}
 	if isOutside || c.outside {

@@ -3,8 +3,9 @@ package trap
 import (
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 const verbs = `delete|del|destroy|remove|trash|untrash|purge|erase|discard|revoke|reset|cancel|unsubscribe|` +
@@ -14,26 +15,26 @@ const logout = `(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d[eé]connexion
 	`cerrar[-_ ]?sesi[oó]n|uitloggen|wyloguj|end[-_]?session`
 
 var (
-	verb = regexp.MustCompile(`(?i)^(?:` + verbs + `)$`)
+	verb = lazy.Regexp(`(?i)^(?:` + verbs + `)$`)
 
 	// "logout", "sign_out", "doLogout" and "Special:UserLogout", but not "how-to-log-out".
-	logoutName = regexp.MustCompile(`^(?:(?i:(?:[a-z]+:)?(?:user|do)?[-_]?(?:` + logout + `))|[a-z]+(?:Log|Sign)(?:[Oo]ut|[Oo]ff))$`)
-	logoutText = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` + logout + `)(?:[^a-z]|$)`)
+	logoutName = lazy.Regexp(`^(?:(?i:(?:[a-z]+:)?(?:user|do)?[-_]?(?:` + logout + `))|[a-z]+(?:Log|Sign)(?:[Oo]ut|[Oo]ff))$`)
+	logoutText = lazy.Regexp(`(?i)(?:^|[^a-z])(?:` + logout + `)(?:[^a-z]|$)`)
 
 	// A script named for a verb and at most one other word, such as "delete_post.php" or "userDelete.do".
-	scriptEnding = regexp.MustCompile(`(?i)^\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$`)
-	scriptName   = regexp.MustCompile(`^(?:(?i:(?:[a-z]+[-_])?(?:` + verbs + `|` + logout + `)|(?:` + verbs + `)[-_][a-z]+)|` +
+	scriptEnding = lazy.Regexp(`(?i)^\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$`)
+	scriptName   = lazy.Regexp(`^(?:(?i:(?:[a-z]+[-_])?(?:` + verbs + `|` + logout + `)|(?:` + verbs + `)[-_][a-z]+)|` +
 		`(?i:` + verbs + `)[A-Z][a-z]+|[A-Za-z][a-z]+(?:Delete|Remove))$`)
 
-	staticFile = regexp.MustCompile(`(?i)\.(?:css|js|png|gif|jpe?g|svg|ico|webp|woff2?)$`)
+	staticFile = lazy.Regexp(`(?i)\.(?:css|js|png|gif|jpe?g|svg|ico|webp|woff2?)$`)
 
 	// Sites add one-time tokens to exactly those links that change something.
-	tokenName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sesskey|sectok|form_?key|^sesc$|token$`)
-	pageToken = regexp.MustCompile(`(?i)page|next|continuation|cursor`)
+	tokenName = lazy.Regexp(`(?i)nonce|csrf|xsrf|sesskey|sectok|form_?key|^sesc$|token$`)
+	pageToken = lazy.Regexp(`(?i)page|next|continuation|cursor`)
 
-	verbParam   = regexp.MustCompile(`(?i)^(?:_?(?:action|method)\d?|act|do|op|cmd|command|task|mode)$`)
-	verbFirst   = regexp.MustCompile(`(?i)^(?:` + verbs + `)`) // as in "action=deletecomment"
-	searchParam = regexp.MustCompile(`(?i)^(?:q|s|query|search|tag|filter|\w*status)$`)
+	verbParam   = lazy.Regexp(`(?i)^(?:_?(?:action|method)\d?|act|do|op|cmd|command|task|mode)$`)
+	verbFirst   = lazy.Regexp(`(?i)^(?:` + verbs + `)`) // as in "action=deletecomment"
+	searchParam = lazy.Regexp(`(?i)^(?:q|s|query|search|tag|filter|\w*status)$`)
 )
 
 // IsAction reports whether a request for a path and query might log the user out or
@@ -41,14 +42,14 @@ var (
 // query value, or it has a one-time token. A word in a page's name is no verb.
 func IsAction(target string) bool {
 	segments, query, _ := strings.Cut(target, "?")
-	if staticFile.MatchString(segments) {
+	if staticFile().MatchString(segments) {
 		segments = "" // as in "icons/delete/large.png"
 	}
 	for segment := range strings.SplitSeq(segments, "/") {
 		segment, _, _ = strings.Cut(unescape(segment), ";")
 		ending := path.Ext(segment)
 		name := strings.TrimSuffix(segment, ending)
-		if verb.MatchString(segment) || logoutName.MatchString(name) || scriptEnding.MatchString(ending) && scriptName.MatchString(name) {
+		if verb().MatchString(segment) || logoutName().MatchString(name) || scriptEnding().MatchString(ending) && scriptName().MatchString(name) {
 			return true
 		}
 	}
@@ -63,21 +64,21 @@ func IsAction(target string) bool {
 
 func isActionParam(name, value string) bool {
 	switch {
-	case tokenName.MatchString(name) && !pageToken.MatchString(name), name == "add-to-cart", isVerb(name):
+	case tokenName().MatchString(name) && !pageToken().MatchString(name), name == "add-to-cart", isVerb(name):
 		return true
-	case verbParam.MatchString(name) && (verbFirst.MatchString(value) || scriptName.MatchString(value)):
+	case verbParam().MatchString(name) && (verbFirst().MatchString(value) || scriptName().MatchString(value)):
 		return true
 	case strings.Contains(value, "/"): // as in "index.php?r=post/delete"
 		return IsAction(value)
 	}
-	return isVerb(value) && !searchParam.MatchString(name)
+	return isVerb(value) && !searchParam().MatchString(name)
 }
 
-func isVerb(word string) bool { return verb.MatchString(word) || logoutName.MatchString(word) }
+func isVerb(word string) bool { return verb().MatchString(word) || logoutName().MatchString(word) }
 
 // SaysLogout reports whether the text of a link is a short phrase such as "Log out".
 func SaysLogout(text string) bool {
-	return len(strings.Fields(text)) <= 3 && logoutText.MatchString(text)
+	return len(strings.Fields(text)) <= 3 && logoutText().MatchString(text)
 }
 
 func unescape(s string) string {

@@ -2,20 +2,21 @@ package trap
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 var (
 	// The parameters of Java, PHP and ATG, and the folder of ASP.NET without cookies.
-	sessionInPath = regexp.MustCompile(`(?i:(?:;|%3B)(?:(?:jsessionid|phpsessid|sessionid|session_id|sid)(?:=|%3D)|\$sessionid\$)[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)`)
+	sessionInPath = lazy.Regexp(`(?i:(?:;|%3B)(?:(?:jsessionid|phpsessid|sessionid|session_id|sid)(?:=|%3D)|\$sessionid\$)[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)`)
 
-	sessionParam    = regexp.MustCompile(`(?i)^(?:jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken)=`)
-	coldFusionParam = regexp.MustCompile(`(?i)^cfid=`) // it names a session only beside a cftoken
+	sessionParam    = lazy.Regexp(`(?i)^(?:jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken)=`)
+	coldFusionParam = lazy.Regexp(`(?i)^cfid=`) // it names a session only beside a cftoken
 
 	// These names may as well give the id of a story or a talk.
-	possibleSession = regexp.MustCompile(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=` +
+	possibleSession = lazy.Regexp(`(?i)[?&;]((?:s|sid|sess|sessid|session|session_?id)=` +
 		`(?:[[:alnum:]]{16,}|[[:xdigit:]-]{36}))(?:[&;#]|$)`)
 )
 
@@ -23,15 +24,15 @@ var (
 func WithoutSession(target string) string {
 	path, query, hasQuery := strings.Cut(target, "?")
 	if strings.ContainsAny(path, ";(") || strings.Contains(path, "%3") {
-		path = "/" + strings.TrimPrefix(sessionInPath.ReplaceAllString(path, ""), "/")
+		path = "/" + strings.TrimPrefix(sessionInPath().ReplaceAllString(path, ""), "/")
 	}
 	if !hasQuery {
 		return path
 	}
 	params := strings.Split(query, "&")
-	kept := slices.DeleteFunc(params, sessionParam.MatchString)
+	kept := slices.DeleteFunc(params, sessionParam().MatchString)
 	if len(kept) < len(params) {
-		kept = slices.DeleteFunc(kept, coldFusionParam.MatchString)
+		kept = slices.DeleteFunc(kept, coldFusionParam().MatchString)
 	}
 	if len(kept) == 0 {
 		return path
@@ -72,7 +73,7 @@ func SharedSession(page string, hrefs [][]byte) (param []byte) {
 	}
 	// If most links have it, so do some of these.
 	for i := 0; i < len(hrefs) && param == nil; i += len(hrefs)/8 + 1 {
-		if m := possibleSession.FindSubmatch(hrefs[i]); m != nil {
+		if m := possibleSession().FindSubmatch(hrefs[i]); m != nil {
 			param = m[1]
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 const (
@@ -61,15 +63,15 @@ func Read(body []byte, contentType string) Source {
 }
 
 var (
-	parameter    = regexp.MustCompile(`;[ \t]*([^;=]*)(?:=(?:"((?:\\.|[^"\\])*)[^;]*|([^;,]*)))?`)
-	contentLabel = regexp.MustCompile(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))`)
-	xmlLabel     = regexp.MustCompile(`^<\?xml[^>]*encoding\s*=\s*["']([^"'>]*)`)
+	parameter    = lazy.Regexp(`;[ \t]*([^;=]*)(?:=(?:"((?:\\.|[^"\\])*)[^;]*|([^;,]*)))?`)
+	contentLabel = lazy.Regexp(`(?i)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))`)
+	xmlLabel     = lazy.Regexp(`^<\?xml[^>]*encoding\s*=\s*["']([^"'>]*)`)
 )
 
 // charsetParameter returns the charset in a Content-Type, or "". Browsers pass
 // over a faulty parameter, while package charset then reads none.
 func charsetParameter(contentType string) string {
-	for _, m := range parameter.FindAllStringSubmatch(contentType, -1) {
+	for _, m := range parameter().FindAllStringSubmatch(contentType, -1) {
 		if value := m[2] + m[3]; strings.EqualFold(m[1], "charset") && value != "" {
 			return strings.ReplaceAll(value, `\`, "")
 		}
@@ -89,7 +91,7 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 		}
 		label := w.attr("charset")
 		if label == nil && equalFold(w.attr("http-equiv"), "content-type") {
-			label = labelIn(w.attr("content"), contentLabel)
+			label = labelIn(w.attr("content"), contentLabel())
 		}
 		if _, name := charset.Lookup(string(label)); name == "x-user-defined" {
 			return "windows-1252" // as the HTML standard has it
@@ -97,7 +99,7 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 			return name
 		}
 	}
-	if _, name := charset.Lookup(string(labelIn(body, xmlLabel))); name != "" {
+	if _, name := charset.Lookup(string(labelIn(body, xmlLabel()))); name != "" {
 		return name
 	}
 	if bytes.HasPrefix(body, []byte("<?xml")) || strings.HasSuffix(MediaType(contentType), "json") {

@@ -3,7 +3,6 @@ package htmlscan
 import (
 	"bytes"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/text/encoding"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // AppendJSON appends JSON to dst with the escapes in its strings decoded, and then
@@ -21,11 +22,11 @@ func (s Source) AppendJSON(dst []byte) []byte {
 	if dst = appendWithoutEscapes(dst, s.Text); bytes.IndexByte(dst[start:], '&') < 0 {
 		return dst
 	}
-	return append(dst[:start], reference.ReplaceAllFunc(dst[start:], func(ref []byte) []byte { return appendUnescaped(nil, ref) })...)
+	return append(dst[:start], reference().ReplaceAllFunc(dst[start:], func(ref []byte) []byte { return appendUnescaped(nil, ref) })...)
 }
 
 // reference needs its semicolon, so that a query such as "?a&copy=1" stays as it is.
-var reference = regexp.MustCompile(`&#?\w{1,32};`)
+var reference = lazy.Regexp(`&#?\w{1,32};`)
 
 func appendWithoutEscapes(dst, text []byte) []byte {
 	for {
@@ -117,7 +118,7 @@ func commonReference(ref []byte) rune {
 	return rune(n)
 }
 
-var nonASCII = regexp.MustCompile(`[^[:ascii:]]+`)
+var nonASCII = lazy.Regexp(`[^[:ascii:]]+`)
 
 // encodeQuery escapes a link's query in its page's charset, as browsers send it.
 func encodeQuery(ref []byte, own encoding.Encoding) []byte {
@@ -126,7 +127,7 @@ func encodeQuery(ref []byte, own encoding.Encoding) []byte {
 	if start == end {
 		return ref
 	}
-	return slices.Concat(ref[:start], nonASCII.ReplaceAllFunc(ref[start:end], func(text []byte) []byte {
+	return slices.Concat(ref[:start], nonASCII().ReplaceAllFunc(ref[start:end], func(text []byte) []byte {
 		text, _ = own.NewEncoder().Bytes(text) // what it lacks becomes "&#8364;"
 		return []byte(url.QueryEscape(string(text)))
 	}), ref[end:])

@@ -3,8 +3,9 @@
 package htmlscan
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // MediaType returns a Content-Type in lower case and without its parameters.
@@ -26,7 +27,7 @@ const xhtml = "application/xhtml+xml"
 // IsText reports whether a Content-Type is HTML, plain text, JSON, XML or the like.
 func IsText(contentType string) bool {
 	t := MediaType(contentType)
-	return t == "" || strings.HasPrefix(t, "text/") || textType.MatchString(t)
+	return t == "" || strings.HasPrefix(t, "text/") || textType().MatchString(t)
 }
 
-var textType = regexp.MustCompile(`^application/(.*\+|x-)?(json|ndjson|xml|yaml|toml|javascript)$`)
+var textType = lazy.Regexp(`^application/(.*\+|x-)?(json|ndjson|xml|yaml|toml|javascript)$`)

@@ -2,7 +2,6 @@ package htmlscan
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/crawl/trap"
 	"github.com/urltrack/urltrack/internal/scan/cssscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // An Outline is what a page says about itself and where it leads. Its byte
@@ -159,7 +159,7 @@ func (w *walker) isAction() bool {
 		bytes.Contains(w.attr("onclick"), []byte("confirm(")) || trap.SaysLogout(w.linkText())
 }
 
-var anyTag = regexp.MustCompile(`<[^>]*>`)
+var anyTag = lazy.Regexp(`<[^>]*>`)
 
 // linkText returns roughly the text of the current link, if that is short.
 func (w *walker) linkText() string {
@@ -168,7 +168,7 @@ func (w *walker) linkText() string {
 	if !ok || string(w.name) != "a" {
 		return ""
 	}
-	return string(anyTag.ReplaceAll(inner, []byte(" ")))
+	return string(anyTag().ReplaceAll(inner, []byte(" ")))
 }
 
 // hiddenEmail is what Cloudflare puts in place of a mailto: link, for a script to undo.
@@ -189,11 +189,11 @@ func (o *Outline) addMeta(w *walker) {
 	}
 }
 
-var refresh = regexp.MustCompile(`(?is)^\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))`)
+var refresh = lazy.Regexp(`(?is)^\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))`)
 
 // refreshTarget returns the URL in a refresh such as "5; url=next.html", or nil.
 func refreshTarget(content []byte) []byte {
-	if m := refresh.FindSubmatch(content); m != nil {
+	if m := refresh().FindSubmatch(content); m != nil {
 		return slices.Concat(m[1:]...)
 	}
 	return nil

@@ -3,12 +3,13 @@ package htmlscan
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // Title returns the title of an HTML page, or "". It reads no further than that,
@@ -97,11 +98,11 @@ type Refresh struct {
 	Base   []byte // the <base href> in force, or nil
 }
 
-var refreshDelay = regexp.MustCompile(`^\s*(\d+|\.)`)
+var refreshDelay = lazy.Regexp(`^\s*(\d+|\.)`)
 
 // ParseRefresh reads a Refresh header, or the content of a meta refresh.
 func ParseRefresh(content []byte) (r Refresh, ok bool) {
-	number := bytes.TrimSpace(refreshDelay.Find(content))
+	number := bytes.TrimSpace(refreshDelay().Find(content))
 	seconds, err := strconv.ParseFloat("0"+string(number), 64)
 	if len(number) == 0 || err != nil {
 		return r, false

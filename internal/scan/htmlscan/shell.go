@@ -2,7 +2,8 @@ package htmlscan
 
 import (
 	"bytes"
-	"regexp"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // IsShell reports whether a page is HTML that only scripts would fill.
@@ -54,7 +55,7 @@ func (s Source) contents() (hasText, hasScript bool) {
 
 const maxNotice = 200
 
-var waitingNotice = regexp.MustCompile(`(?i)^(((loading|redirecting|please wait|just a moment)[ ,.…!]*)+|loading [\pL ]+(\.\.\.|…)|skip to (main )?content|` +
+var waitingNotice = lazy.Regexp(`(?i)^(((loading|redirecting|please wait|just a moment)[ ,.…!]*)+|loading [\pL ]+(\.\.\.|…)|skip to (main )?content|` +
 	`.*\b(enable|requires?|needs?|without|turn on) javascript\b.*|.*\bjavascript (is|must be) (required|disabled|enabled)\b.*)$`)
 
 // IsFrameOnly reports whether an HTML page has a script, an empty mount point, and
@@ -88,14 +89,14 @@ func isMountPoint(w *walker) bool {
 	return string(w.name) == "app-root"
 }
 
-var frameName = regexp.MustCompile(`(?i)^((site|page|main|top)[-_]?)?(header|footer|nav|navbar|navigation|menu)(\s|$)`)
+var frameName = lazy.Regexp(`(?i)^((site|page|main|top)[-_]?)?(header|footer|nav|navbar|navigation|menu)(\s|$)`)
 
 func isFrame(w *walker) bool {
 	switch string(w.name) {
 	case "header", "footer", "nav":
 		return true
 	case "div", "ul":
-		isNamed := func(name []byte) bool { return len(name) > 0 && frameName.Match(name) }
+		isNamed := func(name []byte) bool { return len(name) > 0 && frameName().Match(name) }
 		return isNamed(w.attr("id")) || isNamed(w.attr("class"))
 	}
 	return false
@@ -124,5 +125,5 @@ func isRealText(text []byte) bool {
 	if text = bytes.TrimSpace(text); len(text) == 0 || len(text) > maxNotice {
 		return len(text) > 0
 	}
-	return !waitingNotice.Match(CollapseSpaces(bytes.Clone(text)))
+	return !waitingNotice().Match(CollapseSpaces(bytes.Clone(text)))
 }

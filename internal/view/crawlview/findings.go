@@ -107,7 +107,7 @@ func WasRead(page *urltrack.PageNode) bool {
 }
 
 // keptFromSite are the causes for which a link to the site itself leaves a part of it unchecked.
-var keptFromSite = []failure.Kind{failure.Unavailable, failure.Disallowed, failure.RobotsFile, failure.NotChecked}
+var keptFromSite = []failure.Kind{failure.Unavailable, failure.Disallowed, failure.RobotsFile, failure.NotChecked, failure.Unreadable}
 
 // Unchecked says why part of the site itself went unchecked, or returns "" if none did.
 func Unchecked(root *urltrack.PageNode) string {
@@ -124,8 +124,9 @@ func Unchecked(root *urltrack.PageNode) string {
 	hosts, unread := map[string]bool{}, 0
 	for page := range root.All() {
 		hosts[hostOf(page.URL)] = true
-		// An unavailable page that something links is counted below, unless that link is ignored.
-		if isListed := page.Cause == string(failure.Unavailable) && page.LinksIn > 0; !WasRead(page) && !page.Failed() && !isListed {
+		// One that is listed as unverified is counted below, unless the links to it are ignored.
+		isListed := page.LinksIn > 0 && slices.Contains(keptFromSite, failure.Kind(page.Cause))
+		if !WasRead(page) && !page.Failed() && !isListed {
 			unread++
 		}
 	}

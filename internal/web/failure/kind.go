@@ -90,7 +90,7 @@ func (k Kind) Error() string {
 // not, the page is there, or may be.
 func (k Kind) IsBroken() bool {
 	switch k {
-	case Unavailable, RobotsFile, PrivateAddress, Proxy, CertificateIncomplete, TooLarge, Counter,
+	case Unavailable, RobotsFile, PrivateAddress, Proxy, CertificateIncomplete, TooLarge, Unreadable, Counter,
 		Disallowed, Action, OutsideFolder, NotChecked:
 		return false
 	}

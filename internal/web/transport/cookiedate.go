@@ -6,14 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 var (
-	dateToken  = regexp.MustCompile(`[0-9A-Za-z:]+`)
-	timeToken  = regexp.MustCompile(`^(\d\d?):(\d\d?):(\d\d?)(?:\D|$)`)
-	dayToken   = regexp.MustCompile(`^(\d\d?)(?:\D|$)`)
-	monthToken = regexp.MustCompile(`(?i)^(` + strings.Join(months, "|") + `)`)
-	yearToken  = regexp.MustCompile(`^(\d{2,4})(?:\D|$)`)
+	dateToken  = lazy.Regexp(`[0-9A-Za-z:]+`)
+	timeToken  = lazy.Regexp(`^(\d\d?):(\d\d?):(\d\d?)(?:\D|$)`)
+	dayToken   = lazy.Regexp(`^(\d\d?)(?:\D|$)`)
+	monthToken = lazy.Regexp(`(?i)^(` + strings.Join(months, "|") + `)`)
+	yearToken  = lazy.Regexp(`^(\d{2,4})(?:\D|$)`)
 
 	months = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec")
 )
@@ -22,8 +24,8 @@ var (
 // the parts in any order and with any separators. It returns the zero time for no date.
 func parseCookieDate(text string) time.Time {
 	var found [4][]string
-	for _, token := range dateToken.FindAllString(text, -1) {
-		for i, part := range []*regexp.Regexp{timeToken, dayToken, monthToken, yearToken} {
+	for _, token := range dateToken().FindAllString(text, -1) {
+		for i, part := range []*regexp.Regexp{timeToken(), dayToken(), monthToken(), yearToken()} {
 			if found[i] != nil {
 				continue
 			}
