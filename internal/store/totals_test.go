@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/urltrack/urltrack"
 )
@@ -91,6 +92,9 @@ func TestRotationsKeepEveryLine(t *testing.T) {
 					r.expect(linksToA((day-1)*lines + seen))
 					r.appendTo("app.log", log[len(logOfDay(day, seen)):])
 					test.rotate(r, day)
+					if runtime.GOOS == "windows" && r.watching { // where a deleted file keeps its name until the watcher has closed it
+						time.Sleep(100 * time.Millisecond)
+					}
 				}
 				if r.finally(linksToA(days * lines)); r.added.Load() != days*lines {
 					r.Errorf("%d links were told as added", r.added.Load())
@@ -149,6 +153,7 @@ func TestFileThatIsMovedByCopying(t *testing.T) {
 				r.write("a", logOfDay(1, lines))
 				r.expect(linksToA(lines))
 				info, err := os.Stat(r.path("a"))
+				time.Sleep(20 * time.Millisecond) // for the clock that dates files to move on
 				r.ok(err)
 				r.write(".b", r.read("a"))
 				r.ok(os.Chtimes(r.path(".b"), info.ModTime(), info.ModTime()))

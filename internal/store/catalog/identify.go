@@ -233,7 +233,8 @@ func (a *arrival) mayBeMadeFrom(f *ledger.File, state fate) bool {
 	case f.Name == a.Name:
 		return state == overwritten && !short
 	}
-	return !short || state == overwritten || f.Version.Modified == a.Version.Modified && f.Identity.Birth < a.Identity.Birth
+	madeLater := a.Version.Changed > f.Version.Changed || a.Identity.Birth == 0 // files that are made together have one date too
+	return !short || state == overwritten || madeLater && f.Version.Modified == a.Version.Modified
 }
 
 // isMostOf reports whether a is f but for its last lines, as when a log was copied a moment before it was emptied.

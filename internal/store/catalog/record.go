@@ -32,7 +32,7 @@ func (c *Catalog) record(a *arrival, v verdict) (*receipt, error) {
 	for _, other := range slices.Compact([]*ledger.File{v.own, v.holder}) {
 		switch {
 		case other == nil || other == v.same || other.Is(ledger.Former):
-		case v.same != nil && other.Present() && a.isLaterStateOf(other, v):
+		case v.same != nil && a.isLaterStateOf(other, v):
 			ch.Drop = append(ch.Drop, other.ID)
 			if v.edited && other.Content == a.Content {
 				added = nil // they were told under its first name
@@ -68,7 +68,7 @@ func (c *Catalog) record(a *arrival, v verdict) (*receipt, error) {
 // So it is with a copy that was seen while it was being made.
 func (a *arrival) isLaterStateOf(f *ledger.File, v verdict) bool {
 	unread := f == v.own && f.Content.Length == 0
-	return unread || (f == v.own || f.Is(ledger.Adopted)) && a.continues(f)
+	return unread || (f == v.own || f.Is(ledger.Adopted) && f.Present()) && a.continues(f)
 }
 
 // carryOn adds to ch what makes next the new state of the file v.same, and returns what that adds.

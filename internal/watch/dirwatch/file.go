@@ -127,9 +127,6 @@ func (f *File) Changed() bool { return f.changed.Load() }
 // Growing reports whether the file is handed over while its writer is still at work.
 func (f *File) Growing() bool { return f.growing }
 
-// Linked reports whether the file has several names.
-func (f *File) Linked() bool { return f.file != nil && filestate.Links(f.file, f.Info) > 1 }
-
 // InPlace reports whether the file still has its name.
 func (f *File) InPlace() bool { return f.file == nil || f.Identity.IsAt(f.file.Name()) }
 

@@ -28,9 +28,6 @@ func statOf(info fs.FileInfo) stat {
 	return stat{s.Ino, uint64(s.Nlink), changeTime(s)} //nolint:unconvert // the types differ by system
 }
 
-// Links returns how many names the open file that info describes has.
-func Links(_ *os.File, info fs.FileInfo) int { return int(statOf(info).links) }
-
 // Rename is os.Rename for a file, and so spared a look at what it replaces.
 func Rename(from, to string) error {
 	for {

@@ -50,13 +50,6 @@ func IdentityOf(f *os.File, _ fs.FileInfo) Identity {
 	return Identity{uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), int64(info.FileIndexHigh >> 16)}
 }
 
-// Links returns how many names the open file f has.
-func Links(f *os.File, _ fs.FileInfo) int {
-	var info windows.ByHandleFileInformation
-	_ = windows.GetFileInformationByHandle(windows.Handle(f.Fd()), &info) // 0 will do for a closed file
-	return int(info.NumberOfLinks)
-}
-
 // Rename is os.Rename, but waits a moment for a reader or a virus scanner to close the file that it replaces.
 func Rename(from, to string) error {
 	for wait := time.Millisecond; ; wait *= 2 {
