@@ -13,8 +13,6 @@ import (
 	"github.com/urltrack/urltrack/internal/store/outdir"
 )
 
-const gatherTime = 3 * time.Millisecond
-
 // A Writer appends to the ledger of an open results folder, and keeps its Book up to date.
 // Only Sync may be called concurrently with the other methods.
 type Writer struct {
@@ -29,6 +27,7 @@ type Writer struct {
 	file    *os.File
 	written atomic.Int64 // counts the changes
 	synced  atomic.Int64
+	crowd   int32        // the most that have waited for one sync; syncing guards it
 	waiting atomic.Int32 // for a sync
 	broken  atomic.Bool  // the file may not hold what Book says
 }
@@ -133,9 +132,7 @@ func (w *Writer) Sync(serial int64) error {
 	if w.synced.Load() >= serial {
 		return nil
 	}
-	if w.waiting.Load() > 1 { // a burst, and a sync costs much the same for many changes as for few
-		time.Sleep(gatherTime)
-	}
+	w.gather()
 	if w.broken.Load() {
 		return errBroken
 	}
@@ -146,6 +143,19 @@ func (w *Writer) Sync(serial int64) error {
 	}
 	w.synced.Store(written)
 	return nil
+}
+
+// gather waits a moment, in a burst, for most of the other savers. A sync costs much the same for many changes as for few.
+func (w *Writer) gather() {
+	const smallCrowd, maxPauses = 8, 3
+	for pauses := 0; ; pauses++ {
+		waiting := w.waiting.Load()
+		w.crowd = max(w.crowd, waiting)
+		if waiting == 1 || w.crowd < smallCrowd || waiting >= w.crowd*3/4 || pauses == maxPauses {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 var errBroken = errors.New("the ledger could not be written")
