@@ -176,7 +176,7 @@ func (c *Crawler) CrawlAll(ctx context.Context, urls ...string) (*PageNode, erro
 //
 // A page that failed is yielded as a nil page and a [*url.Error], and the loop may go on.
 // If the crawl was cut short, the last error is that of ctx or OnPage, or else a
-// [*TruncatedError]. Client.Logger hears of links that were skipped, as by robots.txt.
+// [*TruncatedError]. Client.Logger hears of links that robots.txt, nofollow or a login kept it from.
 func (c *Crawler) Pages(ctx context.Context, urls ...string) iter.Seq2[*Page, error] {
 	return func(yield func(*Page, error) bool) {
 		ctx, stop := context.WithCancel(ctx)
@@ -196,10 +196,14 @@ func (c *Crawler) Pages(ctx context.Context, urls ...string) iter.Seq2[*Page, er
 			stop()
 			<-ended
 		}()
+		isEmpty := len(urls) > 0
 		for r := range s.results {
-			if !yield(r.page, r.err) {
+			if isEmpty = false; !yield(r.page, r.err) {
 				return
 			}
+		}
+		if isEmpty && s.last == nil {
+			s.last = failure.NotText.Mark(fmt.Errorf("%s is not an HTML page, and leads to none", weburl.HidePassword(urls[0])))
 		}
 		if err := cmp.Or(ctx.Err(), s.last); err != nil {
 			yield(nil, err)
@@ -348,7 +352,7 @@ func (c *Crawler) BuildTree(root string, records iter.Seq2[crawlstep.Record, err
 func (c *Crawler) options() site.Options {
 	options := site.Options{
 		Client: c.Client.transport(), OwnsClient: c.Client == nil, Subdomains: c.Subdomains, NoParent: c.NoParent,
-		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, FollowActions: c.FollowActions,
+		IgnoreRobots: c.IgnoreRobots, Sitemaps: c.Sitemaps, Check: c.Check, FollowActions: c.FollowActions, ChoosesLinks: c.Links != nil,
 		Follow: c.Follow, Verify: c.Verify,
 	}
 	options.Render = options.Client.Renders() && !c.NoRender

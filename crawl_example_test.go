@@ -199,7 +199,10 @@ func ExampleCrawler_Pages_corpus() {
 	update := func() (changed int) {
 		crawler := urltrack.Crawler{Client: &urltrack.Client{CacheDir: cache}}
 		for page, err := range crawler.Pages(context.Background(), site.URL) {
-			if err == nil && !page.Unchanged {
+			if err != nil {
+				log.Fatal(err)
+			}
+			if _, isStored := corpus[page.URL]; !isStored || !page.Unchanged {
 				corpus[page.URL] = page.Markdown()
 				changed++
 			}
@@ -216,6 +219,33 @@ func ExampleCrawler_Pages_corpus() {
 	// # Rye
 	//
 	// Back **today**
+}
+
+// To test a scraper, mount the pages that it is to find.
+func ExampleCrawler_Pages_test() {
+	files := fstest.MapFS{
+		"index.html": {Data: []byte(`<li>Rye</li><a class=next href="2.html">Next</a> <a href="old.html">Old</a>`)},
+		"2.html":     {Data: []byte(`<li>Spelt</li>`)},
+		"old.html":   {Data: []byte(`<li>Stale</li>`)},
+	}
+	crawler := urltrack.Crawler{
+		Client: &urltrack.Client{Mount: map[string]fs.FS{"https://example.com/": files}},
+		Links: func(page *urltrack.Page) (next []string) {
+			for _, link := range page.Select("a.next") {
+				next = append(next, link.URL("href"))
+			}
+			return next
+		},
+	}
+	for page, err := range crawler.Pages(context.Background(), "https://example.com/") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(page.Select("li")[0].Text())
+	}
+	// Output:
+	// Rye
+	// Spelt
 }
 
 // A mounted folder is checked as the site that it will be, which is sent nothing.

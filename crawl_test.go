@@ -86,6 +86,15 @@ func TestPagesFromSeveralStarts(t *testing.T) {
 	})
 }
 
+func TestPagesNeverFindsNothingInSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, site := crawlerOf(t, web.Pages{"/": web.File("application/pdf", "")})
+		if urls, errs := collect(t, c, site.URL); urls != "" || len(errs) != 1 || !errors.Is(errs[0], urltrack.ErrNotText) {
+			t.Errorf("got %s and %v", urls, errs)
+		}
+	})
+}
+
 func TestEachStartIsAtDepthZero(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, site := crawlerOf(t, endlessSite)

@@ -70,8 +70,8 @@ type Client struct {
 	// Mount answers the URLs under each key, such as "https://example.com/docs/", from
 	// files, as a static server would. Letter case must match, and no symbolic link
 	// leads outside. A crawl that starts at a mounted folder takes in every HTML and
-	// Markdown file below it, but for dot folders and node_modules, and sends the
-	// real host nothing. By default every URL is the network's.
+	// Markdown file below it, but for dot folders and node_modules, unless Crawler.Links
+	// chooses. It sends the real host nothing. By default every URL is the network's.
 	Mount map[string]fs.FS
 
 	// Timeout limits a request with its redirects, retries and body. Time spent
@@ -312,6 +312,7 @@ type Page struct {
 	Body   []byte // decompressed, and in the page's own charset
 
 	// Unchanged says that Body came from Client.CacheDir, as the server answered 304.
+	// An earlier crawl that was cut short may have cached the page and never handed it over.
 	Unchanged bool
 
 	// Rendered says that Body is the page as its scripts left it, by Client.Render.

@@ -59,7 +59,7 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 		"verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
 	set.StringVar(&f.base, "base", "", "the `URL` at which the folder will be served; that site is sent nothing")
 	set.BoolVar(&f.offline, "offline", false, "with a folder, request nothing from other sites")
-	set.StringVar(&f.ignore, "ignore", "", "with -check, let pass the links in `FILE`: regexps for URLs, or the lines of an earlier run")
+	set.StringVar(&f.ignore, "ignore", "", "with -check, do not fail for the links in `FILE`: URLs, regexps, or the lines of an earlier run")
 	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
 		f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
 		return nil
@@ -84,6 +84,9 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 // is the user's mistake. Without a URL, the Client trusts no host unless
 // -allow-private is given, as URLs will then come from strangers.
 func (f *CrawlFlags) Parse(args []string) error {
+	if name := repeatedFlag(f.set, args, "include", "exclude", "header"); name != "" {
+		return fmt.Errorf("-%s can be given only once", name)
+	}
 	var urls []string
 	for {
 		if err := f.set.Parse(args); err != nil {

@@ -66,6 +66,9 @@ func (f *CrawlFlags) isPath(arg string) (bool, error) {
 
 // mount has the Client answer from the folder that holds the paths, and starts the crawl at each.
 func (f *CrawlFlags) mount(paths []string) error {
+	if f.base == "" && f.Output.Format == "sitemap" {
+		return errors.New("the sitemap of a folder needs -base, with the URL at which it will be served")
+	}
 	base, err := weburl.Parse(cmp.Or(f.base, defaultBase))
 	if err != nil {
 		return fmt.Errorf("-base: %w", err)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -45,6 +46,9 @@ func (f tlsFiles) transport() (*http.Transport, error) {
 		key, keyErr := readPEM(cmp.Or(f.key, f.cert))
 		if err := cmp.Or(certErr, keyErr); err != nil {
 			return nil, err
+		}
+		if bytes.Contains(key, []byte("ENCRYPTED")) {
+			return nil, fmt.Errorf("the key in %s is encrypted; `openssl pkey` writes one that is not", cmp.Or(f.key, f.cert))
 		}
 		pair, err := tls.X509KeyPair(cert, key)
 		if err != nil {

@@ -10,84 +10,97 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/view/crawlview"
 	"github.com/urltrack/urltrack/internal/view/plaintext"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // An IgnoreList names the findings of a link check that are not to count.
+// Its entries are known by their lines.
 type IgnoreList struct {
-	patterns []pattern
-	known    map[string][]int // the entries that have a page and an href
-	entries  int
-}
-
-type pattern struct {
-	*regexp.Regexp
-	entry int
+	lines    []int
+	patterns map[int]*regexp.Regexp
+	findings map[string][]int // by page and href
 }
 
 var (
 	lineEnd = lazy.Regexp(`\r\n?|\n`)
+
+	plainURL = lazy.Regexp(`^https?://[^*\\^$|]*$`)
 
 	// A line of CrawlLinks. Its href may hold ": " too, so it is not known where the cause begins.
 	findingLine = lazy.Regexp(`^(?:(https?://\S+)|(.+?)(?::\d+)?): (.*: .*)$`)
 )
 
 // ParseIgnoreList reads a list with an entry on each line, besides blank lines and # comments.
-// An entry is a URL, a regular expression that is searched for in a link's URL and href, or a line
-// of [CrawlLinks]. Such a line stands for that href on that page, whatever its line and cause.
+// An entry is one of these:
+//
+//   - A line of [CrawlLinks]. It stands for that href on that page, whatever its line and cause.
+//   - A URL, which stands for itself and all below it, with any query or fragment.
+//   - A regular expression, which is searched for in a link's URL and in its href.
 func ParseIgnoreList(text string) (*IgnoreList, error) {
-	list := &IgnoreList{known: map[string][]int{}}
-	for number, line := range lineEnd().Split(strings.TrimPrefix(text, "\ufeff"), -1) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	list := &IgnoreList{patterns: map[int]*regexp.Regexp{}, findings: map[string][]int{}}
+	for i, entry := range lineEnd().Split(strings.TrimPrefix(text, "\ufeff"), -1) {
+		if entry = strings.TrimSpace(entry); entry == "" || entry[0] == '#' {
 			continue
 		}
-		if m := findingLine().FindStringSubmatch(line); m != nil {
-			list.addFinding(m[1]+m[2], m[3])
-		} else if re, err := regexp.Compile("^" + regexp.QuoteMeta(line) + "$|" + line); err == nil {
-			list.patterns = append(list.patterns, pattern{re, list.entries})
-		} else if strings.HasPrefix(line, "http") { // a URL with an open bracket, say
-			list.patterns = append(list.patterns, pattern{regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(line, ""))), list.entries})
-		} else {
-			return nil, fmt.Errorf(`line %d, %q, is no regular expression: write ".*" for any text, and "\." for a dot`, number+1, line)
+		line := i + 1
+		list.lines = append(list.lines, line)
+		if m := findingLine().FindStringSubmatch(entry); m != nil {
+			list.addFinding(line, m[1]+m[2], m[3])
+			continue
 		}
-		list.entries++
+		pattern := entry
+		if plainURL().MatchString(entry) {
+			pattern = "^" + regexp.QuoteMeta(strings.TrimSuffix(entry, "/")) + "([/?#]|$)"
+		}
+		var err error
+		if list.patterns[line], err = regexp.Compile(pattern); err != nil {
+			return nil, fmt.Errorf(`line %d, %q, is no regular expression: write ".*" for any text, and "\." for a dot`, line, entry)
+		}
 	}
 	return list, nil
 }
 
-func (l *IgnoreList) addFinding(page, hrefAndCause string) {
+func (l *IgnoreList) addFinding(line int, page, hrefAndCause string) {
 	for end := range len(hrefAndCause) {
 		if strings.HasPrefix(hrefAndCause[end:], ": ") {
 			key := page + "\n" + strings.TrimSpace(hrefAndCause[:end])
-			l.known[key] = append(l.known[key], l.entries)
+			l.findings[key] = append(l.findings[key], line)
 		}
 	}
 }
 
+// linesFor returns the lines of the entries that name a link.
+func (l *IgnoreList) linesFor(page *urltrack.PageNode, link urltrack.BrokenLink) []int {
+	key := plaintext.Printable(crawlview.Name(page)) + "\n" + strings.TrimSpace(plaintext.Printable(link.Href))
+	lines := slices.Clone(l.findings[key])
+	for line, pattern := range l.patterns {
+		if slices.ContainsFunc([]string{link.URL, link.Href, weburl.Resolve(page.URL, link.Href)}, pattern.MatchString) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
 // Apply takes the listed links out of a tree's Broken, Unverified and LinkedFrom. It
-// returns how many those were, and how many entries matched none.
-func (l *IgnoreList) Apply(root *urltrack.PageNode) (ignored, unused int) {
+// returns how many those were, and the lines of the entries that matched none.
+func (l *IgnoreList) Apply(root *urltrack.PageNode) (ignored int, unused []int) {
 	used := map[int]bool{}
-	isListed := func(page string, link urltrack.BrokenLink) bool {
-		entries := l.known[plaintext.Printable(page)+"\n"+strings.TrimSpace(plaintext.Printable(link.Href))]
-		for _, p := range l.patterns {
-			if p.MatchString(link.URL) || p.MatchString(link.Href) {
-				entries = append(slices.Clip(entries), p.entry)
-			}
+	isListed := func(page *urltrack.PageNode, link urltrack.BrokenLink) bool {
+		lines := l.linesFor(page, link)
+		for _, line := range lines {
+			used[line] = true
 		}
-		for _, entry := range entries {
-			used[entry] = true
-		}
-		return entries != nil
+		return len(lines) > 0
 	}
 	before := countFindings(root)
 	for page := range root.All() {
-		onPage := func(link urltrack.BrokenLink) bool { return isListed(crawlview.Name(page), link) }
+		onPage := func(link urltrack.BrokenLink) bool { return isListed(page, link) }
 		page.Broken, page.Unverified = slices.DeleteFunc(page.Broken, onPage), slices.DeleteFunc(page.Unverified, onPage)
 		page.LinkedFrom = slices.DeleteFunc(page.LinkedFrom, func(from string) bool {
-			return isListed(from, urltrack.BrokenLink{Href: page.URL, URL: page.URL})
+			return isListed(&urltrack.PageNode{URL: from}, urltrack.BrokenLink{Href: page.URL, URL: page.URL})
 		})
 	}
-	return before - countFindings(root), l.entries - len(used)
+	return before - countFindings(root), slices.DeleteFunc(slices.Clone(l.lines), func(line int) bool { return used[line] })
 }
 
 func countFindings(root *urltrack.PageNode) (n int) {

@@ -34,9 +34,10 @@ type MarkdownWriter struct {
 	// Content is a CSS selector for the main content. By default [urltrack.Page.Markdown] finds it.
 	Content string
 
-	mu        sync.Mutex
-	owners    map[string]string // the URL that each file is of, by its name in lower case
-	unmatched []string
+	mu         sync.Mutex
+	owners     map[string]string // the URL that each file is of, by its name in lower case
+	unmatched  []string
+	hasWritten bool
 }
 
 // Page writes one page, unless Content matches nothing in it. It is safe for concurrent use.
@@ -51,6 +52,7 @@ func (m *MarkdownWriter) Page(page *urltrack.Page) error {
 		m.unmatched = append(m.unmatched, page.URL)
 		return nil
 	}
+	m.hasWritten = true
 	document := fmt.Appendf(nil, "<!-- %s -->\n\n%s\n", page.URL, strings.Map(withoutControls, strings.TrimSpace(text)))
 	if m.Dir == "" {
 		_, err := m.Out.Write(append(document, '\n'))

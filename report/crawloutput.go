@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/store/atomicfile"
@@ -74,7 +75,7 @@ func (o CrawlOutput) Run(c *urltrack.Crawler, crawl func() (*urltrack.PageNode, 
 	switch o.Format {
 	case "markdown":
 		pages := &MarkdownWriter{Out: o.Stdout, Dir: o.Dir, Content: o.Content}
-		c.OnPage, write = pages.Page, func(*urltrack.PageNode) error { return o.sayUnmatched(pages.Unmatched()) }
+		c.OnPage, write = pages.Page, func(*urltrack.PageNode) error { return o.sayUnmatched(pages) }
 	case "pages":
 		stream, err := o.streamPages(c)
 		if err != nil {
@@ -123,18 +124,27 @@ func (o CrawlOutput) prepare(root *urltrack.PageNode) {
 		return
 	}
 	ignored, unused := o.Ignore.Apply(root)
-	switch unused {
+	var lines []string
+	for _, line := range unused {
+		lines = append(lines, strconv.Itoa(line))
+	}
+	switch message := "ignored " + webpage.Count(ignored, "link"); len(unused) {
 	case 0:
-		o.Log.Printf("ignored %s", webpage.Count(ignored, "link"))
+		o.Log.Print(message)
 	case 1:
-		o.Log.Printf("ignored %s; 1 entry of the list no longer applies", webpage.Count(ignored, "link"))
+		o.Log.Printf("%s; 1 entry of the list no longer applies: line %d", message, unused[0])
 	default:
-		o.Log.Printf("ignored %s; %s entries of the list no longer apply", webpage.Count(ignored, "link"), webpage.Number(unused))
+		o.Log.Printf("%s; %s entries of the list no longer apply: lines %s", message, webpage.Number(len(unused)), firstFew(lines))
 	}
 }
 
-func (o CrawlOutput) sayUnmatched(urls []string) error {
-	if len(urls) > 0 {
+// sayUnmatched names the pages that Content left out. If that is all of them, it is an error.
+func (o CrawlOutput) sayUnmatched(pages *MarkdownWriter) error {
+	urls := pages.Unmatched()
+	switch {
+	case len(urls) > 0 && !pages.hasWritten:
+		return fmt.Errorf("-content %q matches nothing in any page", o.Content)
+	case len(urls) > 0:
 		o.Log.Printf("left out %s in which -content matches nothing: %s", webpage.Count(len(urls), "page"), firstFew(urls))
 	}
 	return nil

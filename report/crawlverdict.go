@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http"
 	"strings"
 
 	"github.com/urltrack/urltrack"
@@ -94,6 +95,8 @@ func CrawlExit(logger *log.Logger, err error) int {
 		remedy = "; try again later"
 	case errors.Is(err, ErrSitemapTooLarge):
 		remedy = "; -o DIR writes several with an index"
+	case failure.Of(err).Status == http.StatusUnauthorized:
+		remedy = "; put a user and password in the URL, or send a token with -header"
 	case cause == failure.CertificateUntrusted, cause == failure.CertificateIncomplete:
 		remedy = "; -ca FILE trusts a private CA or an intermediate"
 	}

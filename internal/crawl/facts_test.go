@@ -100,11 +100,15 @@ func TestActionsAreSkippedWheneverCredentialsAreSent(t *testing.T) {
 
 func TestASitesCookieReplacesTheUsers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		crawler, site := crawlerInMemory(t, web.Pages{"/": web.With("Set-Cookie", "sid=new", web.Links("a")), "/a": web.Links()})
+		crawler, site := crawlerInMemory(t, web.Pages{"/": web.With("Set-Cookie", "sid=new", web.Links("a")),
+			"/a": web.With("Set-Cookie", "sid=; Expires=Thu, 01-Jan-70 00:00:01 GMT", web.Links("b"))})
 		crawler.Client.Header = map[string]http.Header{"site.test": {"Cookie": {"sid=old; theme=dark"}}}
 		mustCrawl(t, crawler, site.URL)
 		if got := site.Requests()[2].Header["Cookie"]; !slices.Equal(got, []string{"theme=dark; sid=new"}) {
 			t.Errorf("sent %q", got)
+		}
+		if got := site.Requests()[3].Header["Cookie"]; !slices.Equal(got, []string{"theme=dark"}) {
+			t.Errorf("after the deletion, sent %q", got)
 		}
 	})
 }

@@ -54,17 +54,17 @@ func TestCheckOfAFolder(t *testing.T) {
 		"links to production are answered from the folder": {
 			files: map[string]string{
 				"index.html": `<a href="https://example.test/docs/post/">.</a> <a href="http://www.example.test/docs/post">.</a>
-					<a href="https://example.test/docs/dropped/">.</a> <a href="/blog/">.</a> <a href="http://other.test/fine">.</a>`,
+					<a href="https://example.test/docs/dropped/">.</a> <a href="/blog/">.</a> <a href="/post/">.</a> <a href="http://other.test/fine">.</a>`,
 				"post/index.html": `<a href=../index.html?x=1></a><a href=/docs></a>`, "robots.txt": "User-agent: *\nDisallow: /",
 			},
-			broken: "index.html:2=https://example.test/docs/dropped/", unverified: "/blog/=outside_folder",
+			broken: "index.html:2=https://example.test/docs/dropped/", unverified: "/blog/=outside_folder /post/=not_checked",
 		},
 		"every page is read, linked or not": {
 			files: map[string]string{
-				"index.html": `<meta name=robots content=nofollow>Text`, "a/b c%#.HTM": `<a href=gone>`, "notes.md": "[a](gone)",
+				"index.html": `<meta name=robots content=nofollow>Text`, "a/b c%#.HTM": "\r<a href=gone>", "notes.md": "[a](gone)",
 				".git/x.html": `<a href=gone>`, "a/node_modules/x.md": "[a](gone)",
 			},
-			broken: "a/b c%#.HTM:1=gone notes.md:1=gone",
+			broken: "a/b c%#.HTM:2=gone notes.md:1=gone",
 		},
 		"each line is a finding": {
 			files: map[string]string{"index.html": "<!-- <a href=gone> -->\r\n<a\r\nclass=x\r\nhref=gone>\r\n<a href='gone'><a href='gone'>\n" +
@@ -86,11 +86,11 @@ func TestCheckOfAFolder(t *testing.T) {
 		"a repository": {
 			files: map[string]string{
 				"README.md": "# Read me\n[a](docs/guide.md#set-up--run) [b](docs) [c](docs/) [d](LICENSE#L1) [e](#Read-me) [f](../../issues)\n" +
-					"`[no](code)`\n\n    [no](code)\n\n[g](docs/guide.md#gone) ![h](gone.png) [i][ref] [j](index.html)\n\n[ref]: gone.md\n",
+					"`[no](code)`\n\n    [no](code)\n\n[g](docs/guide.md#gone) ![h](gone.png) [i][ref] [j](index.html) [k](docs\\guide.md) [l](README.md?plain=1#L2)\n\n[ref]: gone.md\n",
 				"docs/guide.md": "## Set-up & `run`\n[back](../README.md) [top](/docs/README.md)", "LICENSE": "<a href=no>",
 			},
-			broken:     "README.md:7=docs/guide.md#gone README.md:7=gone.png README.md:7=index.html README.md:9=gone.md",
-			unverified: "../../issues=outside_folder",
+			broken:     "README.md:7=docs%5Cguide.md README.md:7=docs/guide.md#gone README.md:7=gone.png README.md:7=index.html README.md:9=gone.md",
+			unverified: "../../issues=not_checked",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

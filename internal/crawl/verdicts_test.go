@@ -35,7 +35,7 @@ func TestEachUnverifiedLinkSaysWhy(t *testing.T) {
 			t.Errorf("got %s, and %q", got, crawlview.Unchecked(root))
 		}
 		root = mustCrawl(t, crawler, site.URL+"/own")
-		if got := unverifiedOn(root); got != "503=unavailable no=disallowed" || crawlview.Unchecked(root) != "2 URLs of the site could not be read" {
+		if got := unverifiedOn(root); got != "503=unavailable no=disallowed" || crawlview.Unchecked(root) != "the crawl did not read 2 URLs of its own" {
 			t.Errorf("got %s, and %q", got, crawlview.Unchecked(root))
 		}
 	})

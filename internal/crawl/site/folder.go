@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/urltrack/urltrack/crawlstep"
+	"github.com/urltrack/urltrack/internal/crawl/sitegraph"
 	"github.com/urltrack/urltrack/internal/web/sitemap"
+	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
 // listFolder returns the record, without its key, of a mounted folder. It lists the
@@ -30,6 +32,14 @@ func (s *Site) startAtListing(ctx context.Context, u string) ([]crawlstep.Record
 	}
 	record.Key = crawlstep.Sitemap.Key(u)
 	return []crawlstep.Record{record}, nil
+}
+
+// whyUnmounted returns the cause for a URL that is on the mount's host, and not under its base.
+func (s *Site) whyUnmounted(u string) string {
+	if path := weburl.Split(u).Target[1:]; path != "" && s.mount.File(s.mount.Base+path) != "" {
+		return sitegraph.LacksBase
+	}
+	return sitegraph.OutsideBase
 }
 
 // leavesFolder reports whether a link in a mounted Markdown file climbs above the

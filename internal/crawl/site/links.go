@@ -102,7 +102,7 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 	case hasOtherScheme(href) || !verifies && r.scope.plainlyOutside(href):
 		return nil
 	case r.isInRepository() && leavesFolder(r.record.File, href):
-		r.skip(href, string(href), sitegraph.OutsideFolder, verifies)
+		r.skip(href, string(href), sitegraph.AboveFolder, verifies)
 		return nil
 	}
 	to, spelling, err := r.identify(ctx, href)

@@ -176,7 +176,7 @@ func (s *Site) classify(ctx context.Context, link string) target {
 	case len(t.url) > maxURLBytes:
 		return target{url: t.url[:maxURLBytes], cause: sitegraph.TooLong}
 	case s.mount != nil && s.visit.Spares(t.url) && s.visit.MountOf(t.url) == nil:
-		return target{url: t.url, cause: sitegraph.OutsideFolder}
+		return target{url: t.url, cause: s.whyUnmounted(t.url)}
 	case s.isAction(t.url):
 		return target{url: t.url, cause: sitegraph.Action}
 	case s.rootForbids(ctx, t.url):

@@ -27,7 +27,7 @@ type Options struct {
 
 	Subdomains, NoParent, IgnoreRobots bool
 	Sitemaps, Check, Render            bool
-	FollowActions                      bool
+	ChoosesLinks, FollowActions        bool
 	Follow, Verify                     func(*url.URL) bool
 
 	// Open, if set, is called for each page that is read, and returns the hooks for it.
@@ -205,7 +205,7 @@ func (s *Site) Start(ctx context.Context) ([]crawlstep.Record, error) {
 	if s.Sitemaps && len(records) > 0 {
 		s.addSitemaps(ctx, &records[len(records)-1])
 	}
-	if len(records) > 0 && s.mount != nil && s.mount.IsFolder(root) {
+	if len(records) > 0 && s.mount != nil && !s.ChoosesLinks && s.mount.IsFolder(root) {
 		last := &records[len(records)-1]
 		last.Links = append(last.Links, crawlstep.Sitemap.Key(root))
 	}

@@ -21,18 +21,22 @@ const (
 	Unverified     = "unverified"
 
 	// These count as Unverified.
-	TooLong       = "too_long"
-	OutsideFolder = "outside_folder"
+	TooLong     = "too_long"
+	OutsideBase = "outside_base"
+	LacksBase   = "lacks_base"
+	AboveFolder = "above_folder"
 )
 
 // whyUnverified says, for each cause that leaves a link without a verdict, why.
 var whyUnverified = map[string]error{
-	Robots:        failure.Disallowed,
-	Action:        failure.Action,
-	OutsideFolder: failure.OutsideFolder,
-	Trap:          failure.NotChecked.Mark(errors.New("not requested, as it is in a series of URLs that seems endless")),
-	TooLong:       failure.NotChecked.Mark(errors.New("not requested, as it is too long")),
-	Unverified:    failure.NotChecked.Mark(errors.New("not requested, as its host has stopped answering")),
+	Robots:      failure.Disallowed,
+	Action:      failure.Action,
+	OutsideBase: failure.OutsideFolder,
+	LacksBase:   failure.NotChecked.Mark(errors.New("the folder has such a file, but the link lacks the base's path")),
+	AboveFolder: failure.NotChecked.Mark(errors.New("it leads above the folder; to follow it, also name a file up there")),
+	Trap:        failure.NotChecked.Mark(errors.New("not requested, as it is in a series of URLs that seems endless")),
+	TooLong:     failure.NotChecked.Mark(errors.New("not requested, as it is too long")),
+	Unverified:  failure.NotChecked.Mark(errors.New("not requested, as its host has stopped answering")),
 }
 
 // A URL that is skipped for several causes counts under the first of these.
@@ -54,7 +58,7 @@ type skipSet struct {
 
 // add ignores a cause of "".
 func (s *skipSet) add(url, cause string) {
-	if cause == TooLong || cause == OutsideFolder {
+	if cause == TooLong || cause == OutsideBase || cause == LacksBase || cause == AboveFolder {
 		cause = Unverified
 	}
 	index := slices.Index(causes[:], cause)

@@ -104,7 +104,7 @@ func (g *Graph) Tree(root string, options Options) *Tree {
 		return nil
 	}
 	b := &builder{Graph: g, Options: options, endedBy: limitOf(options.Ended), skips: g.skipped.clone()}
-	b.notReached = failure.Failure{Error: "not requested, as the crawl was cut short (" + b.endedBy + ")", Cause: failure.NotChecked}
+	b.notReached = failure.Failure{Error: "not checked, as the crawl was cut short (" + b.endedBy + ")", Cause: failure.NotChecked}
 	b.places, b.failed = make([]int32, g.Len()), make([]bool, g.Len())
 	fetched := 0
 	for id := range g.vertices {

@@ -12,7 +12,7 @@ import (
 	"github.com/tdewolff/parse/v2/css"
 )
 
-// URLs yields each url() and @import of a style sheet, unresolved, with its offset.
+// URLs yields each url(), image-set() and @import of a style sheet, unresolved, with its offset.
 func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 	return func(yield func([]byte, int) bool) {
 		if !mayLoad(sheet) {
@@ -20,6 +20,7 @@ func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 		}
 		lexer := css.NewLexer(parse.NewInputBytes(slices.Clip(sheet))) // or it would write past the end
 		var rule []byte                                                // the at-rule whose prelude this is
+		var functions [][]byte                                         // those that are open
 		for offset := 0; ; {
 			kind, text := lexer.Next()
 			var url []byte
@@ -35,9 +36,13 @@ func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 					url = bytes.TrimSuffix(text[bytes.IndexByte(text, '(')+1:], []byte(")"))
 				}
 			case css.StringToken:
-				if isImport(rule) {
+				if isImport(rule) || len(functions) > 0 && bytes.HasSuffix(functions[len(functions)-1], []byte("image-set(")) {
 					url = text
 				}
+			case css.FunctionToken, css.LeftParenthesisToken:
+				functions = append(functions, text)
+			case css.RightParenthesisToken:
+				functions = functions[:max(len(functions)-1, 0)]
 			}
 			// One that is only a fragment is a part of whichever page uses the sheet.
 			if url = unquote(url); len(url) > 0 && url[0] != '#' && !yield(url, offset) {
@@ -50,7 +55,8 @@ func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 
 // mayLoad spares the lexer most style attributes, and many sheets.
 func mayLoad(sheet []byte) bool {
-	return bytes.Contains(sheet, []byte("l(")) || bytes.Contains(sheet, []byte("L(")) || bytes.IndexByte(sheet, '@') >= 0
+	return bytes.Contains(sheet, []byte("l(")) || bytes.Contains(sheet, []byte("L(")) || bytes.Contains(sheet, []byte("set(")) ||
+		bytes.IndexByte(sheet, '@') >= 0
 }
 
 func isImport(rule []byte) bool { return bytes.EqualFold(rule, []byte("@import")) }

@@ -6,7 +6,7 @@ import (
 )
 
 const sample = `@namespace svg url(http://www.w3.org/2000/svg); @IMPORT "a.css" print; @import url('b.css');
-	/* url(no) */ p { content: "url(no)"; top: URL( c\ d.png ), url("e\29 .png"); fill: url(#no); left: url() }
+	/* url(no) */ p { content: "url(no)"; top: URL( c\ d.png ), url("e\29 .png"); fill: url(#no); left: url(); right: image-set("g.png" type("image/png")) }
 	@supports (top: url(no)) { @font-face { src: url(f.woff2?v=1#x) format("no") } }`
 
 func TestURLs(t *testing.T) {
@@ -14,7 +14,7 @@ func TestURLs(t *testing.T) {
 	for url := range URLs([]byte(sample)) {
 		got = append(got, string(url))
 	}
-	if want := []string{"a.css", "b.css", "c d.png", "e).png", "f.woff2?v=1#x"}; !slices.Equal(got, want) {
+	if want := []string{"a.css", "b.css", "c d.png", "e).png", "g.png", "f.woff2?v=1#x"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

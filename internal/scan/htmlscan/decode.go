@@ -44,7 +44,7 @@ func Read(body []byte, contentType string) Source {
 		name = declaredCharset(body, contentType, isUTF8)
 		s.Unnamed = name == "" && !isUTF8
 		// Old templates say Latin-1 or UTF-16 over text that is in UTF-8.
-		if isUTF8 && (name == "" || name == "windows-1252") || strings.HasPrefix(name, "utf-16") {
+		if isUTF8 && (name == "" || name == "windows-1252" && utf8.RuneCount(body) < len(body)) || strings.HasPrefix(name, "utf-16") {
 			name = "utf-8"
 		} else if s.Unnamed {
 			_, name, _ = charset.DetermineEncoding(bytes.TrimLeftFunc(body, func(r rune) bool { return r < utf8.RuneSelf }), "")
@@ -52,7 +52,7 @@ func Read(body []byte, contentType string) Source {
 	}
 	own, _ := charset.Lookup(name)
 	s.Charset = name
-	if !isUTF8 || name != "utf-8" {
+	if isASCII := name == "windows-1252" && isUTF8 && utf8.RuneCount(body) == len(body); !isASCII && (!isUTF8 || name != "utf-8") {
 		s.Text, _ = own.NewDecoder().Bytes(body) // decoders replace bad input, and do not fail
 	}
 	if !strings.HasPrefix(name, "utf-") {

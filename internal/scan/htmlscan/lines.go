@@ -9,15 +9,21 @@ type Lines struct{ Links, Actions, Resources, Related []int }
 type LineCounter struct {
 	Text []byte
 
+	lineEnd        []byte
 	offset, breaks int // as last asked for
 }
 
 // At returns the line, from 1, that holds an offset.
 func (c *LineCounter) At(offset int) int {
+	if c.lineEnd == nil {
+		if c.lineEnd = []byte("\n"); !bytes.Contains(c.Text, c.lineEnd) {
+			c.lineEnd = []byte("\r")
+		}
+	}
 	if offset >= c.offset {
-		c.breaks += bytes.Count(c.Text[c.offset:offset], []byte("\n"))
+		c.breaks += bytes.Count(c.Text[c.offset:offset], c.lineEnd)
 	} else {
-		c.breaks -= bytes.Count(c.Text[offset:c.offset], []byte("\n"))
+		c.breaks -= bytes.Count(c.Text[offset:c.offset], c.lineEnd)
 	}
 	c.offset = offset
 	return c.breaks + 1

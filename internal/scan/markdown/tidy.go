@@ -227,6 +227,8 @@ func copyCode(to, from *html.Node) {
 // lineNumberClasses are those that Pygments, Chroma, Rouge and Hexo give to line numbers.
 var lineNumberClasses = []string{"linenos", "lineno", "lnt", "ln", "rouge-gutter", "gutter"}
 
+var headings = []atom.Atom{atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6}
+
 var permalinkSigns = []string{"¶", "#", "§", "🔗", "\u200b"}
 
 // isDecoration reports whether an element is a control, an icon, a line number or a heading's link to itself.
@@ -238,7 +240,8 @@ func isDecoration(n *html.Node) bool {
 	case atom.Input, atom.Select, atom.Textarea, atom.Svg:
 		return true
 	case atom.Button: // in a heading it is the title of what it unfolds
-		return !htmltree.HasAttr(n, "aria-expanded") && htmltree.Attr(n, "role") != "tab"
+		isTitle := slices.Contains(headings, n.Parent.DataAtom) && htmlscan.NodeText(n.Parent) == htmlscan.NodeText(n)
+		return !isTitle && !htmltree.HasAttr(n, "aria-expanded") && htmltree.Attr(n, "role") != "tab"
 	case atom.A:
 		return strings.HasPrefix(htmltree.Attr(n, "href"), "#") && slices.Contains(permalinkSigns, htmlscan.NodeText(n))
 	case atom.Span, atom.Td:

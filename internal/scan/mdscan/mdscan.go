@@ -4,7 +4,7 @@ package mdscan
 
 import (
 	"bytes"
-	"regexp"
+	"html"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,10 +14,15 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-var frontMatter = regexp.MustCompile(`(?s)^(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
+var (
+	frontMatter = lazy.Regexp(`(?s)^(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
+	htmlHeading = lazy.Regexp(`(?is)<h[1-6][\s>].*?</h[1-6]>`)
+	anyTag      = lazy.Regexp(`<[^>]*>`)
+)
 
 // A scan is one file on its way into an Outline.
 type scan struct {
@@ -35,10 +40,11 @@ func Scan(o *htmlscan.Outline, body []byte, contentType string) {
 	if bytes.IndexByte(source, '\r') >= 0 {
 		source = bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if matter := frontMatter.Find(source); matter != nil { // the lines stay, so that later ones keep their numbers
+	if matter := frontMatter().Find(source); matter != nil { // the lines stay, so that later ones keep their numbers
 		source = append(bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n"))), source[len(matter):]...)
 	}
 	s := scan{Outline: o, source: source, lines: htmlscan.LineCounter{Text: source}, slugs: map[string]int{}}
+	s.Anchors = append(s.Anchors, []byte("readme")) // the box round a folder's README
 	s.html.Want = htmlscan.Extras{Resources: true, Lines: true}
 	_ = ast.Walk(parse(source), s.visit) // visit never fails
 }
@@ -49,11 +55,11 @@ func (s *scan) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
 	}
 	switch n := node.(type) {
 	case *ast.Heading:
-		s.addHeading(n)
+		s.addHeading(string(s.appendText(nil, n)))
 	case *ast.Link:
-		s.Links, s.Lines.Links = append(s.Links, unescape(n.Destination)), append(s.Lines.Links, s.lineOf(n, n.Destination))
+		s.Links, s.Lines.Links = append(s.Links, destination(n.Destination)), append(s.Lines.Links, s.lineOf(n, n.Destination))
 	case *ast.Image:
-		s.Resources = append(s.Resources, unescape(n.Destination))
+		s.Resources = append(s.Resources, destination(n.Destination))
 		s.Lines.Resources = append(s.Lines.Resources, s.lineOf(n, n.Destination))
 		return ast.WalkSkipChildren, nil // they are its alt text
 	case *ast.AutoLink:
@@ -76,6 +82,19 @@ func (s *scan) lineOf(link ast.Node, destination []byte) int {
 		offset = max(link.Pos(), 0)
 	}
 	return s.lines.At(offset)
+}
+
+// destination returns a link's URL. A backslash in it is no slash, as it is in HTML, and a
+// fragment that asks for a line of the source names no heading.
+func destination(written []byte) []byte {
+	url := unescape(written)
+	if bytes.IndexByte(url, '\\') >= 0 {
+		url = bytes.ReplaceAll(url, []byte(`\`), []byte("%5C"))
+	}
+	if i := bytes.Index(url, []byte("?plain=1#L")); i >= 0 {
+		return url[:i+len("?plain=1")]
+	}
+	return url
 }
 
 func unescape(written []byte) []byte {
@@ -102,10 +121,12 @@ func (s *scan) addHTML(lines *text.Segments, closing text.Segment) {
 		s.Resources, s.Lines.Resources = append(s.Resources, file), append(s.Lines.Resources, before+s.html.Lines.Resources[i])
 	}
 	s.Anchors = append(s.Anchors, s.html.Anchors...)
+	for _, heading := range htmlHeading().FindAll(markup, -1) {
+		s.addHeading(html.UnescapeString(string(bytes.TrimSpace(anyTag().ReplaceAll(heading, nil)))))
+	}
 }
 
-func (s *scan) addHeading(heading *ast.Heading) {
-	title := string(s.appendText(nil, heading))
+func (s *scan) addHeading(title string) {
 	if s.Title == "" {
 		s.Title = title
 	}

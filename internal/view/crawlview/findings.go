@@ -132,12 +132,12 @@ func Unchecked(root *urltrack.PageNode) string {
 	}
 	urls := map[string]bool{}
 	for f := range Unverified(root) {
-		if hosts[hostOf(f.URL)] && slices.Contains(keptFromSite, failure.Kind(f.Cause)) {
+		if isOwn := hosts[hostOf(f.URL)] || !weburl.IsWeb(f.URL); isOwn && slices.Contains(keptFromSite, failure.Kind(f.Cause)) {
 			urls[f.URL] = true
 		}
 	}
 	if unread += len(urls); unread > 0 {
-		return webpage.Count(unread, "URL") + " of the site could not be read"
+		return "the crawl did not read " + webpage.Count(unread, "URL") + " of its own"
 	}
 	return ""
 }

@@ -63,7 +63,7 @@ var messages = map[Kind]string{
 	TooLarge:       "body too large",
 	Disallowed:     "forbidden by robots.txt",
 	Action:         "not requested, as it might log out or change something",
-	OutsideFolder:  "it leads outside the folder",
+	OutsideFolder:  "it is not under the base, so the folder does not hold it",
 	NoFragment:     "the page has no such fragment",
 
 	Render:        "rendering",

@@ -92,17 +92,20 @@ var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n")
 
 // encode gives fields the line ends and the charset that they are sent in.
 func (f Form) encode(fields []field) []field {
-	own := encoding.Nop
+	own, ownName := encoding.Nop, "UTF-8"
 	for _, label := range append(strings.Fields(htmltree.Attr(f.Element.Node(), "accept-charset")), f.Charset) {
 		if named, name := charset.Lookup(label); named != nil {
 			if !strings.HasPrefix(name, "utf-") {
-				own = named
+				own, ownName = named, name
 			}
 			break
 		}
 	}
 	encoder := own.NewEncoder()
 	for i := range fields {
+		if fields[i].name == "_charset_" && fields[i].value == "" {
+			fields[i].value = ownName
+		}
 		fields[i].name, _ = encoder.String(lineEnds.Replace(fields[i].name)) // it escapes what it cannot encode
 		fields[i].value, _ = encoder.String(lineEnds.Replace(fields[i].value))
 	}

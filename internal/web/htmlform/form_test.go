@@ -25,6 +25,13 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	web.HTML(fmt.Sprintf("<p id=echo>%s %s %s %+q</p>", r.Method, r.RequestURI, contentType, body))(w, r)
 }
 
+func declared(page string) string {
+	if strings.HasPrefix(page, "<meta") {
+		return page
+	}
+	return "<meta charset=utf-8>" + page
+}
+
 func submit(t *testing.T, client *urltrack.Client, address string, values url.Values) (*urltrack.Page, error) {
 	t.Helper()
 	page, err := client.Get(t.Context(), address)
@@ -47,10 +54,11 @@ func TestFormsAreSentAsChromiumSendsThem(t *testing.T) {
 		`<form id=f method=post action=/echo enctype=multipart/form-data>` + fields,
 		`<form id=f method=post action=/echo enctype=text/plain>` + fields,
 		`<form id=f method=post action=/echo accept-charset=windows-1251><input name=q value="Мир é"><button>.</button>`,
+		`<meta charset=windows-1252><form id=f action=/echo><input name=q value="&eacute;"><input type=hidden name=_charset_><button>.</button>`,
 		`<base href=/echo/><form id=f action=no><button formaction=below formmethod=post>.</button>`,
 		`<table><form id=f action=/echo><tr><td><input name=a value=1><button>.</button></td></tr></form></table>`,
 	} {
-		site := web.Serve(t, web.Pages{"/": web.File("text/html; charset=utf-8", form), "*": echo})
+		site := web.Serve(t, web.Pages{"/": web.HTML(declared(form)), "*": echo})
 		browser.Open(site.URL)
 		browser.Eval(`document.querySelector("button:not([type])").click()`)
 		browser.Until(`document.querySelector("#echo") != null`)

@@ -29,7 +29,8 @@ type cookies struct {
 	jar    http.CookieJar     // the caller's, or one made for the first cookie
 	stored map[[3]string]bool // host, path and name
 
-	httpOnly map[string]bool // for each name that a site has set, whether it is kept from scripts
+	httpOnly map[string]bool    // for each name that a site has set, whether it is kept from scripts
+	deleted  map[[2]string]bool // the hosts and names for which a site has withdrawn the user's own cookie
 }
 
 // pairOf returns a cookie as it is sent. Cookie.String would alter some that
@@ -79,17 +80,20 @@ func (c *cookies) addTo(req *http.Request) (siteCookies string) {
 			fromSites = append(fromSites, pairOf(cookie))
 		}
 	}
-	if fromJar == nil {
+	if fromJar == nil && len(c.deleted) == 0 {
 		return ""
 	}
 	var pairs []string
 	for pair := range strings.SplitSeq(strings.Join(req.Header["Cookie"], ";"), ";") {
 		pair = strings.TrimSpace(pair)
-		if name, _, _ := strings.Cut(pair, "="); pair != "" && !names[name] {
+		if name, _, _ := strings.Cut(pair, "="); pair != "" && !names[name] && !c.deleted[[2]string{req.URL.Host, name}] {
 			pairs = append(pairs, pair)
 		}
 	}
-	req.Header.Set("Cookie", strings.Join(append(pairs, fromJar...), "; "))
+	req.Header.Del("Cookie")
+	if pairs = append(pairs, fromJar...); pairs != nil {
+		req.Header.Set("Cookie", strings.Join(pairs, "; "))
+	}
 	return strings.Join(fromSites, "; ")
 }
 
@@ -126,7 +130,7 @@ func (c *cookies) keep(u *url.URL, lines []string) {
 		c.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
 	}
 	if c.stored == nil {
-		c.stored, c.httpOnly = map[[3]string]bool{}, map[string]bool{}
+		c.stored, c.httpOnly, c.deleted = map[[3]string]bool{}, map[string]bool{}, map[[2]string]bool{}
 	}
 	for _, line := range lines {
 		cookie := parseCookie(line)
@@ -136,7 +140,9 @@ func (c *cookies) keep(u *url.URL, lines []string) {
 		key := [3]string{u.Host, cmp.Or(cookie.Path, path.Dir(u.Path)), cookie.Name}
 		switch {
 		case isDeletion(cookie):
-			delete(c.stored, key)
+			if delete(c.stored, key); key[1] == "/" && len(c.deleted) < maxCookies {
+				c.deleted[[2]string{u.Host, cookie.Name}] = true
+			}
 		case c.stored[key] || len(c.stored) < maxCookies:
 			c.stored[key] = true
 			c.httpOnly[cookie.Name] = c.httpOnly[cookie.Name] || cookie.HttpOnly

@@ -186,8 +186,8 @@ func classify(err error) error {
 	case failure.NotHTTPS:
 		return backoff.Permanent(fmt.Errorf("the server does not speak https; try http: %w", err))
 	case failure.CertificateIncomplete:
-		return backoff.Permanent(fmt.Errorf("the server sends no intermediate certificate, and urltrack does not fetch one; "+
-			"or else its issuer is a private CA: %w", err))
+		return backoff.Permanent(fmt.Errorf("the issuer is a private CA, or the server sends no intermediate certificate "+
+			"(urltrack does not fetch one): %w", err))
 	case failure.NoSuchHost, failure.TooLarge, failure.Proxy, failure.Status, failure.Unreadable, failure.OutsideFolder,
 		failure.CertificateExpired, failure.CertificateName, failure.CertificateUntrusted:
 		return backoff.Permanent(err)

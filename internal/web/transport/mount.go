@@ -103,7 +103,7 @@ func (m *Mount) find(wanted string) (name string, isFolder bool, err error) {
 		case !isFolder:
 			return "", false, notFound{}
 		case part == ".." && name == ".":
-			return "", false, notFound{"it leads outside the folder"}
+			return "", false, notFound{"it leads outside the folder, by a symbolic link or an escaped slash"}
 		case part == "" || part == "." || part == "..":
 			name = path.Join(name, part)
 			continue
