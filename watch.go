@@ -45,7 +45,7 @@ type Watcher struct {
 	Recursive bool
 	// NewOnly makes Run leave the files that are there when it starts, until they change.
 	NewOnly bool
-	// Workers is the most handlers that run at once. The default is 256, of which
+	// Workers is the most handlers that run at once. The default is 64, of which
 	// only a few, by the number of processors, have a file of over 1 MiB.
 	Workers int
 	// Settle is how long a file must be quiet. The default is 20 ms where the
@@ -115,7 +115,7 @@ func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Con
 	}
 	if w.Workers <= 0 {
 		// Many small files share their waits for the disk. Many large ones would only multiply memory.
-		cfg.Workers, cfg.LargeAtOnce = 256, max(runtime.GOMAXPROCS(0), 4)
+		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
 	}
 	if cfg.OnError == nil {
 		cfg.OnError = func(name string, err error) {

@@ -51,7 +51,7 @@ func parseFlags() (*options, error) {
 	flag.BoolVar(&w.Hidden, "hidden", false, "take in the files and folders whose names start with a dot")
 	flag.BoolVar(&w.NewOnly, "new-only", false, "leave the files that are already there")
 	flag.DurationVar(&w.Settle, "settle", 0, "how long a file must be quiet (default 20ms, or 1s where writers cannot be seen)")
-	flag.IntVar(&w.Workers, "workers", 0, "how many files to count at once (default 256, but only a few large ones)")
+	flag.IntVar(&w.Workers, "workers", 0, "how many files to count at once (default 64, but only a few large ones)")
 	flag.BoolVar(&o.extractor.Bare, "bare", false, "also count host names that have no scheme")
 	flag.BoolVar(&o.console.JSON, "json", false, "print a line of JSON for each file, with its hosts, those added, and those never seen before")
 	flag.BoolVar(&o.console.Events, "events", false, "print a line of JSON for each save that adds something, with only what it adds")

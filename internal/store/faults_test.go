@@ -307,3 +307,29 @@ func TestViewOfALargeGrowingLogCatchesUp(t *testing.T) {
 		return strings.HasPrefix(r.results()["log.out"], "host7.example 2\na.example 1\nhost0.example 1\n")
 	})
 }
+
+func TestLedgerThatHasLostMoreThanItsTailIsDamaged(t *testing.T) {
+	r := newSniffRig(t)
+	for day := 1; day <= 4; day++ {
+		r.write("export", logOfDay(day, 10*day))
+		r.once()
+	}
+	r.remove("export")
+	r.ok(os.Truncate(r.ledgerPath(), 50+int64(len(r.ledger()))/3))
+	var told error
+	if r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(err error) { told = err }})); told == nil {
+		t.Error("nothing was said")
+	}
+	r.expectExactly(linksToA(100), "after the cut")
+}
+
+func TestAdoptedResultIsKnownAfterARotation(t *testing.T) {
+	r := newSniffRig(t)
+	r.write("log", logOfDay(1, 100))
+	r.once()
+	r.ok(os.Remove(r.ledgerPath()))
+	r.rename("log", "log.1")
+	r.write("log", logOfDay(2, 30))
+	r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(error) {}}))
+	r.expectExactly(linksToA(130), "after the rotation")
+}

@@ -217,11 +217,11 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.finally(onlyA)
 		},
 		"rotated by a script that overwrites the oldest": func(r *watchCase) {
-			r.write("log.2", logOfDay(1, 10))
-			r.write("log.1", logOfDay(2, 10))
-			r.expect(urltrack.Counts{"a.example": 20})
+			r.write("log.2", logOfDay(1, 2))
+			r.write("log.1", logOfDay(2, 2))
+			r.expect(linksToA(4))
 			r.rename("log.1", "log.2")
-			r.finally(urltrack.Counts{"a.example": 20})
+			r.finally(linksToA(4))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -121,6 +121,6 @@ func TestScanAfterDecompressingRenamingAndCompressing(t *testing.T) {
 	r.expect(onlyA)
 
 	r.remove("b.gz")
-	r.write("c.gz", gzipOfText(linkA))
-	r.finally(urltrack.Counts{"a.example": 2})
+	r.write("c.gz", gzipOfText(linkA)) // packed anew, by another program
+	r.finally(onlyA)
 }

@@ -101,6 +101,11 @@ func (c *Catalog) continued(a *arrival, own, holder *ledger.File) (same, origina
 			return f, nil
 		}
 	}
+	if same == nil && a.view != nil && !a.Is(ledger.Opaque) { // an adopted result is known only by its counts
+		for f := range c.index.byContent.get(adoptedKey(viewSum(a.view)), 1) {
+			return f, nil
+		}
+	}
 	return same, original
 }
 
@@ -121,7 +126,7 @@ func (c *Catalog) alike(a *arrival, longerThan int64) (found []*ledger.File) {
 		for kind := range 4 {
 			packed, present, most := kind&1 != 0, kind&2 != 0, maxAlike
 			if present && packed == a.Is(ledger.Packed) {
-				most = 2 // many of these are a flood of like files, and each costs a look at the disk
+				most = 1 // many of these are a flood of like files, and each costs a look at the disk
 			}
 			for f := range c.index.byContent.get(contentKey(sum, packed, present), most) {
 				differs := f.Content.Length == a.Content.Length && f.Content != a.Content
@@ -191,7 +196,9 @@ func (c *Catalog) predecessors(a *arrival, v verdict) (found []*ledger.File) {
 		}
 	}
 	if v.same != nil && v.same.Version.Size > 0 {
-		if v.same == v.own && a.replaces { // it was written under another name, and renamed over the old one
+		// It was counted under another name, and renamed over the old one: as a draft is, but also a log in a rotation.
+		isShortLog := v.holder != nil && v.holder.Is(ledger.Opaque) && v.holder.Is(ledger.PlainText|ledger.Packed) && v.holder.Sample.Lines() > 1
+		if v.same == v.own && a.replaces && (!isShortLog || a.Content != v.holder.Content && a.keepsLinesOf(v.holder)) {
 			add(v.holder)
 		}
 		return found
@@ -228,7 +235,7 @@ func (a *arrival) continues(f *ledger.File) bool {
 func (a *arrival) mayBeMadeFrom(f *ledger.File, state fate) bool {
 	short := f.Sample.Lines() < fewLines && f.Content.Length < 4<<10
 	switch {
-	case f.Is(ledger.Packed) != a.Is(ledger.Packed):
+	case f.Is(ledger.Packed) != a.Is(ledger.Packed), a.Is(ledger.Packed) && f.Version.Size != a.Version.Size:
 		return true
 	case f.Name == a.Name:
 		return state == overwritten && !short

@@ -3,6 +3,8 @@ package catalog
 import (
 	"iter"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
@@ -59,6 +61,11 @@ func contentKey(sum uint64, packed, present bool) uint64 {
 	return sum
 }
 
+// viewSum stands for some counts. An adopted file has that of its result as its Content.CRC.
+func viewSum(view []byte) uint64 { return xxhash.Sum64(view) }
+
+func adoptedKey(sum uint64) uint64 { return contentKey(sum, false, false) }
+
 func (x *index) add(f *ledger.File)    { x.list(f, true) }
 func (x *index) remove(f *ledger.File) { x.list(f, false) }
 
@@ -80,6 +87,9 @@ func (x *index) list(f *ledger.File, add bool) {
 	}
 	if f.Identity != (filestate.Identity{}) {
 		x.byInode.set(identityKey(f.Identity), f, add)
+	}
+	if f.Is(ledger.Adopted) && f.HasSteps() && (f.Present() || f.Is(ledger.Recent)) {
+		x.byContent.set(adoptedKey(f.Content.CRC), f, add)
 	}
 	if f.Content.Length > 0 && (f.Present() || f.Is(ledger.Recent)) {
 		anchor := contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present())
@@ -134,7 +144,7 @@ func (m *multimap) get(key uint64, most int) iter.Seq[*ledger.File] {
 		}
 		n := 0
 		for f := range m.more[key] {
-			if n++; n >= most || !yield(f) {
+			if n++; n > most || !yield(f) {
 				return
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
@@ -26,7 +27,7 @@ func (c *Catalog) load() error {
 	}
 	c.foreign = map[string]bool{}
 	migrating := c.dir.Version() < outdir.FormatVersion
-	damaged := !migrating && (writer.Damaged || writer.Missing && len(strays) > 0)
+	damaged := !migrating && (writer.Damaged || writer.Missing && len(strays) > 0 || writer.Torn && c.isBehind(strays))
 	if migrating || damaged {
 		err = c.adoptAll(strays, damaged)
 	} else {
@@ -63,6 +64,19 @@ func (c *Catalog) checkViews() (strays []string, err error) {
 		}
 	}
 	return strays, err
+}
+
+// isBehind reports whether a stray is newer than all that the ledger knows. A view is written after its
+// change is on the disk, so then the ledger has lost more than a crash can take.
+func (c *Catalog) isBehind(strays []string) bool {
+	var latest int64
+	for _, f := range c.ledger.Files {
+		latest = max(latest, f.Counted)
+	}
+	return slices.ContainsFunc(strays, func(slot string) bool {
+		info, err := os.Lstat(c.dir.Join(outdir.ResultName(slot)))
+		return err == nil && info.Size() > 0 && info.ModTime().UnixNano() > latest
+	})
 }
 
 // A lostViews finds the files that lack their view by their counts.
@@ -197,6 +211,7 @@ func (c *Catalog) adoption(slot string, version1 bool) (ledger.Entry, error) {
 	}
 	at := info.ModTime().UnixNano()
 	f := &ledger.File{ID: c.ledger.NewID(), Name: outdir.NameOf(slot), Slot: slot, Counted: at, ViewSize: info.Size()}
+	f.Content.CRC = viewSum(ledger.Format(counts))
 	f.Set(ledger.Adopted, true)
 	f.Set(ledger.Opaque, version1)
 	// Version 1 dated a result to the second of its file's last change.

@@ -51,7 +51,7 @@ func FuzzAgreesWithWithin(f *testing.F) {
 }
 
 func TestListIsReadAsEditorsSaveIt(t *testing.T) {
-	const list = "# Hosts\n\n  Evil.Example.\t# one\n::1 ip6-localhost\n0.0.0.0\tads.example\n10.0.0.1 10.0.0.2\n10.0.0.0/8"
+	const list = "# Hosts\n\n  Evil.Example.\t# one\n::1 ip6-localhost\n0.0.0.0\tads.example\na b\n10.0.0.0/8 ; SBL1\n203.0.113.9\t5"
 	for _, text := range []string{
 		list, "\ufeff" + strings.ReplaceAll(list, "\n", "\r\n"), strings.ReplaceAll(list, "\n", "\r"),
 		"\xff\xfe" + strings.Join(strings.Split(list, ""), "\x00") + "\x00",
@@ -62,7 +62,7 @@ func TestListIsReadAsEditorsSaveIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		f, _ := NewFilter(nil, set, nil)
-		if !slices.Equal(f.Names, []string{"evil.example", "ads.example", "10.0.0.0/8"}) || !slices.Equal(bad, []int{6}) {
+		if !slices.Equal(f.Names, []string{"evil.example", "ads.example", "10.0.0.0/8", "203.0.113.9"}) || !slices.Equal(bad, []int{6}) {
 			t.Errorf("%q: got %q, and the bad lines %v", text, f.Names, bad)
 		}
 	}

@@ -3,6 +3,7 @@ package domains
 import (
 	"fmt"
 	"io"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -37,22 +38,31 @@ func ReadList(r io.Reader, onBad func(line int, err error)) (*Set, error) {
 
 func (s *Set) addLine(line string) error {
 	line, _, _ = strings.Cut(line, "#") // in a URL, it comes after the host
-	if line = strings.TrimSpace(line); line == "" {
+	if line = strings.TrimSpace(line); line == "" || line[0] == ';' {
 		return nil
 	}
 	gap := strings.IndexAny(line, " \t")
-	if gap < 0 || !isAddress(line[:gap]) {
+	if gap < 0 {
 		return s.add(line)
 	}
-	for name := range strings.FieldsSeq(line[gap:]) {
-		isOwnMachine := !strings.Contains(name, ".") || name == "localhost.localdomain" || name == "0.0.0.0" // as every hosts file starts
-		if isOwnMachine {
+	first, rest := line[:gap], strings.TrimSpace(line[gap:])
+	address, err := netip.ParseAddr(first)
+	switch {
+	case rest[0] == ';':
+		return s.add(first)
+	case err != nil:
+		return s.add(line)
+	case address.IsGlobalUnicast() && first != "fe00::0": // no hosts file sends names there to block them, so it is listed itself
+		if err := s.add(first); err != nil {
+			return err
+		}
+	}
+	for word := range strings.FieldsSeq(rest) {
+		// A word with no dot is a remark, or a name of the machine itself, as every hosts file starts.
+		if !strings.Contains(word, ".") || word == "localhost.localdomain" || word == "0.0.0.0" {
 			continue
 		}
-		if !isNormalName(name) && isAddress(name) {
-			return fmt.Errorf("%.100q has several addresses; put each on a line of its own", line)
-		}
-		if err := s.add(name); err != nil {
+		if err := s.add(word); err != nil {
 			return err
 		}
 	}

@@ -19,6 +19,8 @@ type Writer struct {
 	Book
 	// Missing says that the folder had no ledger, nor what an earlier version kept.
 	Missing bool
+	// Torn says that the ledger ended within a change.
+	Torn bool
 
 	dir  *outdir.Dir
 	info fs.FileInfo
@@ -66,7 +68,7 @@ func (w *Writer) load() error {
 	}
 	if w.Book = *b; w.Damaged {
 		w.size = w.info.Size()
-	} else if w.size < w.info.Size() {
+	} else if w.Torn = w.size < w.info.Size(); w.Torn {
 		return w.file.Truncate(w.size)
 	}
 	return nil
