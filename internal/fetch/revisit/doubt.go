@@ -3,6 +3,7 @@ package revisit
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ const (
 // HTML with no text at all.
 func (p *Page) doubt(then, now Version) error {
 	for _, missing := range p.resp.Missing {
-		if request := dataRequestOf(missing); request != "" && then.Signs.Rendered && !slices.Contains(then.Signs.Failed, request) {
+		if request, ok := p.dataRequestOf(missing); ok && slices.Contains(then.Signs.Worked, request) {
 			return fmt.Errorf("%w: %w", failure.Incomplete, missing)
 		}
 	}
@@ -69,27 +70,34 @@ func anyAbove(a, b map[string]int) bool {
 type Signs struct {
 	Detour   bool     `json:"detour,omitempty"`   // a refresh or a temporary redirect led to it
 	Password bool     `json:"password,omitempty"` // it shows a field for one
-	Rendered bool     `json:"rendered,omitempty"` // if not, Failed is unknown
-	Failed   []string `json:"failed,omitempty"`   // its data requests that did
+	Worked   []uint32 `json:"worked,omitempty"`   // the checksums of the endpoints at which no data request failed
 }
 
 func (p *Page) signs(password bool) Signs {
-	signs := Signs{Detour: p.isDetour(), Password: password, Rendered: p.resp.Rendered}
+	signs := Signs{Detour: p.isDetour(), Password: password}
+	if p.resp.Data == nil {
+		return signs
+	}
+	for _, endpoint := range p.resp.Data.Answered() {
+		signs.Worked = append(signs.Worked, checksum(endpoint))
+	}
 	for _, missing := range p.resp.Missing {
-		if request := dataRequestOf(missing); request != "" {
-			signs.Failed = append(signs.Failed, request)
+		if failed, ok := p.dataRequestOf(missing); ok {
+			signs.Worked = slices.DeleteFunc(signs.Worked, func(request uint32) bool { return request == failed })
 		}
 	}
 	return signs
 }
 
-// dataRequestOf returns the address of the data request that err tells of, or "".
-func dataRequestOf(err error) string {
-	if request, ok := errors.AsType[*transport.RequestError](err); ok && request.Kind == transport.DataRequest {
-		return withoutQuery(request.URL)
+// dataRequestOf returns the checksum of the endpoint that err tells of, if that is a data request.
+func (p *Page) dataRequestOf(err error) (_ uint32, ok bool) {
+	if request, ok := errors.AsType[*transport.RequestError](err); ok && request.Kind == transport.DataRequest && p.resp.Data != nil {
+		return checksum(p.resp.Data.Endpoint(request.URL)), true
 	}
-	return ""
+	return 0, false
 }
+
+func checksum(endpoint string) uint32 { return crc32.ChecksumIEEE([]byte(endpoint)) }
 
 // withoutQuery drops the part of a URL that may differ each time.
 func withoutQuery(url string) string {

@@ -1,6 +1,7 @@
 package revisit_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -113,4 +114,33 @@ func TestAPageIsReadThroughItsFrames(t *testing.T) {
 		defer browser.Close()
 		check(t, &urltrack.Client{Render: browser})
 	})
+}
+
+func TestOnlyADataRequestThatUsedToWorkRaisesADoubt(t *testing.T) {
+	t.Setenv("URLTRACK_CHROMIUM", testbrowser.Path(t))
+	browser := new(render.Browser)
+	defer browser.Close()
+	client := &urltrack.Client{Render: browser}
+	asking := func(paths string) http.HandlerFunc {
+		return saying(long("boots") + "<script>for (const path of " + paths + ") " +
+			"fetch(path + '?' + Math.random()).then(r => r.ok ? r.text() : '').then(text => document.body.append(text))</script>")
+	}
+	sale, soldOut := testweb.File("text/plain", " sale"), testweb.File("text/plain", " sold out")
+	for name, c := range map[string]struct {
+		then, now string // what the page asks for
+		stock     http.HandlerFunc
+		isDoubted bool
+	}{
+		"it fails":                  {"['/stock']", "['/stock']", http.NotFound, true},
+		"it redirects to a failure": {"['/stock']", "['/stock']", testweb.Redirect("/gone?from=stock"), true},
+		"a new one fails":           {"['/stock']", "['/stock', '/gone']", soldOut, false},
+		"another always fails":      {"['/stock', '/gone']", "['/stock', '/gone']", soldOut, false},
+	} {
+		site := testweb.Serve(t, testweb.Pages{"/": testweb.InTurn(asking(c.then), asking(c.now)), "/stock": testweb.InTurn(sale, c.stock)})
+		counter := termCounter(t, urltrack.TermOptions{}, "sale")
+		r := revisited(t, client, site.URL, counter, revisited(t, client, site.URL, counter, urltrack.Result{}))
+		if r.Previous["sale"] != 1 || r.Counts["sale"] != 0 || errors.Is(r.Err, urltrack.ErrIncomplete) != c.isDoubted {
+			t.Errorf("%s: got %v after %v, and error %v", name, r.Counts, r.Previous, r.Err)
+		}
+	}
 }

@@ -62,7 +62,8 @@ func (x *exchange) render(ctx context.Context, resp *Response) error {
 	u := weburl.Std(x.URL)
 	page := &Response{URL: x.URL, Status: resp.Status, Header: resp.Header.Clone(), Body: resp.Body}
 	page.Header["Set-Cookie"] = x.cookies.forScripts(u)
-	rendered, err := x.client.Render(ctx, page, &PageNetwork{visit: x.Visit, host: u.Host, gap: x.Gap})
+	network := &PageNetwork{visit: x.Visit, host: u.Host, gap: x.Gap}
+	rendered, err := x.client.Render(ctx, page, network)
 	if err != nil {
 		return fmt.Errorf("%w: %w", failure.Render, err)
 	}
@@ -78,7 +79,7 @@ func (x *exchange) render(ctx context.Context, resp *Response) error {
 
 	resp.buffer = nil // not reused, since the renderer may have returned it
 	resp.Body, resp.Rendered, resp.Header = rendered.Body, rendered.Body != nil, resp.Header.Clone()
-	resp.Missing = rendered.Missing
+	resp.Missing, resp.Data = rendered.Missing, &network.data
 	resp.Header.Set("Content-Type", "text/html; charset=utf-8")
 	resp.Header.Del("Content-Length")
 	if !resp.Rendered {
@@ -100,6 +101,7 @@ type PageNetwork struct {
 
 	open, onWire atomic.Int32
 	asked        sync.Map // the keys of its requests
+	data         DataLog
 }
 
 // Waiting reports whether a request is waiting for its turn or for a retry.
@@ -119,7 +121,8 @@ func (n *PageNetwork) RoundTrip(asked *http.Request) (*http.Response, error) {
 	}
 
 	var resp *Response
-	switch destination := req.Header.Get("Sec-Fetch-Dest"); {
+	destination := req.Header.Get("Sec-Fetch-Dest")
+	switch {
 	case req.Method != http.MethodGet:
 		resp, err = send()
 	case destination == "script" || destination == "style":
@@ -136,6 +139,9 @@ func (n *PageNetwork) RoundTrip(asked *http.Request) (*http.Response, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if destination == "empty" {
+		n.data.note(req.URL, resp)
 	}
 	return &http.Response{
 		StatusCode: resp.Status, Header: resp.Header.Clone(), Request: asked,

@@ -109,6 +109,7 @@ type Response struct {
 	Unchanged bool          // Body is from the cache, on a 304
 	Rendered  bool          // Body is the page after its scripts, in UTF-8
 	Missing   []error       // what it was rendered without
+	Data      *DataLog      // set if it is Rendered
 	Redirects []Hop         // that led to URL, in order, and its own if that was not followed
 	Elapsed   time.Duration // on the wire, without the waits for a turn
 
