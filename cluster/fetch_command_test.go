@@ -1,7 +1,10 @@
 package cluster_test
 
 import (
+	"errors"
 	"math"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/testdb"
 	"github.com/urltrack/urltrack/cluster/internal/testpg"
 	web "github.com/urltrack/urltrack/cluster/internal/testsite"
@@ -102,6 +106,41 @@ func TestDatabaseRestartsDuringBatch(t *testing.T) {
 	tr.valve.Allow(math.MaxInt)
 	server.Resume()
 	tr.finish(0, workers)
+}
+
+func TestListenServesReportsAndMetrics(t *testing.T) {
+	t.Parallel()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer free.Close()
+	tr, address := newFetchTrial(t, testdb.File(t)), free.Addr().String()
+	tr.valve.Allow(math.MaxInt)
+	if err := os.WriteFile(filepath.Join(tr.dir, "conf"), []byte("PERIOD_FETCH=1h\nLISTEN="+address), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, stderr := testdb.Start(t, tr.dir, "fetch", "-db", tr.dsn, "conf").Ends(1); !strings.Contains(stderr, "LISTEN") {
+		t.Errorf("with its port taken, fetch said %q", stderr)
+	}
+
+	free.Close()
+	defer testdb.Start(t, tr.dir, "fetch", "-db", tr.dsn, "conf").Kill()
+	client := new(urltrack.Client)
+	defer client.CloseIdleConnections()
+	for path, want := range map[string]string{"/healthz": "ok", "/metrics": `term="jazz"} 1`, "/1.csv": ",jazz,", "/": tr.URL + "/0"} {
+		testdb.Await(t, path, func() bool {
+			page, err := client.Get(t.Context(), "http://"+address+path)
+			return err == nil && strings.Contains(string(page.Body), want)
+		})
+	}
+	if err := os.WriteFile(filepath.Join(tr.dir, "reports", ".private"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err = client.Get(t.Context(), "http://"+address+"/.private")
+	if refusal, ok := errors.AsType[*urltrack.StatusError](err); !ok || refusal.Status != http.StatusNotFound {
+		t.Errorf("a dotfile gave %v", err)
+	}
 }
 
 func TestMistakesAreNamed(t *testing.T) {
