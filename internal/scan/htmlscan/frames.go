@@ -10,8 +10,8 @@ func Frames(body []byte, contentType string) (sources [][]byte, base []byte) {
 	}
 	w := Source{Text: bytes.TrimPrefix(body, []byte(byteOrderMark))}.walker() // text is text in any charset
 	for w.scripting = true; w.next(); {
-		switch {
-		case w.templates == 0 && len(CollapseSpaces(appendUnescaped(nil, bytes.TrimSpace(w.text)))) > 0:
+		switch text := bytes.TrimSpace(w.text); {
+		case len(text) > 0 && w.templates == 0 && len(CollapseSpaces(appendUnescaped(nil, text))) > 0:
 			return nil, nil
 		case w.isStartOf("base") && base == nil:
 			base = w.attr("href")

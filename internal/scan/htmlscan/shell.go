@@ -55,8 +55,12 @@ func (s Source) contents() (hasText, hasScript bool) {
 
 const maxNotice = 200
 
-var waitingNotice = lazy.Regexp(`(?i)^(((loading|redirecting|please wait|just a moment)[ ,.…!]*)+|loading [\pL ]+(\.\.\.|…)|skip to (main )?content|` +
-	`.*\b(enable|requires?|needs?|without|turn on) javascript\b.*|.*\bjavascript (is|must be) (required|disabled|enabled)\b.*)$`)
+var (
+	waitingNotice = lazy.Regexp(
+		`^(((loading|redirecting|please wait|just a moment)[ ,.…!]*)+|loading [\pL ]+(\.\.\.|…)|skip to (main )?content)$`)
+	scriptsNotice = lazy.Regexp(
+		`\b(enable|requires?|needs?|without|turn on) javascript\b|\bjavascript (is|must be) (required|disabled|enabled)\b`)
+)
 
 // IsFrameOnly reports whether an HTML page has a script, an empty mount point, and
 // no text but a notice outside its menus, header and footer.
@@ -125,5 +129,7 @@ func isRealText(text []byte) bool {
 	if text = bytes.TrimSpace(text); len(text) == 0 || len(text) > maxNotice {
 		return len(text) > 0
 	}
-	return !waitingNotice().Match(CollapseSpaces(bytes.Clone(text)))
+	text = CollapseSpaces(bytes.ToLower(text))
+	asksForScripts := bytes.Contains(text, []byte("javascript")) && scriptsNotice().Match(text) // the first test is far quicker
+	return !asksForScripts && !waitingNotice().Match(text)
 }

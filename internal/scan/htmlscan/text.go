@@ -183,7 +183,12 @@ func (t *textWalk) endBlockIn(next look) {
 	switch {
 	case len(t.out) == 0:
 	case t.onBlock == nil:
-		if t.out[len(t.out)-1] != Break {
+		// The indentation between blocks goes here, so that each later pass need not step over it.
+		end := len(t.out)
+		for end > 1 && (t.out[end-1] == ' ' || t.out[end-1] == '\n' || t.out[end-1] == '\t') {
+			end--
+		}
+		if t.out = t.out[:end]; t.out[end-1] != Break {
 			t.out = append(t.out, Break)
 		}
 	case t.look&next&keepsSpaces == 0:
