@@ -65,6 +65,7 @@ type PeriodicFetcher struct {
 	// Fetchers is how many pages are downloaded at a time, by default 256, and
 	// Parsers how many are counted, by default one for each processor. Client.PerHost
 	// still holds, and large pages wait for each other to keep memory bounded.
+	// Sites that timed out last time go last, and are waited for together.
 	Fetchers, Parsers int
 
 	// Before, if set, is called before each batch, for example to reload lists.
@@ -80,6 +81,10 @@ type PeriodicFetcher struct {
 	// change the Result's maps, which the Batch shares. If the batch is then cut
 	// short, the next has the same number and finds the same changes.
 	OnResult func(batch int, r Result)
+
+	// OnWait, if set, is called like OnResult when all the sites that a batch still waits
+	// for timed out last time, so that the news of the others need not wait too.
+	OnWait func()
 
 	// Logger hears of skipped starts (Warn). By default nothing is logged.
 	Logger *slog.Logger
@@ -104,9 +109,16 @@ func (f *PeriodicFetcher) init() {
 // Batches never overlap: starts that fall within a batch or its handling are
 // skipped. After a batch without sites, the schedule begins again as soon as
 // AddSites or SetSites gives it some.
+//
+// So that sites which hang cause no such skip, each batch but the first waits only half
+// a Period for one that timed out last time. If it answers later, the next waits in full.
 func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, Batch) error) error {
+	stragglers := new(revisit.Stragglers)
+	defer stragglers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	for due := time.Now(); ; {
-		b, err := f.Fetch(ctx)
+		b, err := f.fetch(ctx, stragglers)
 		if err != nil {
 			return err
 		}
@@ -114,6 +126,7 @@ func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, 
 			return err
 		}
 		period := cmp.Or(f.Period, 3*time.Minute)
+		stragglers.Patience = period / 2 // only now, as a run of one batch would never learn that a site is merely slow
 		skipped := int(max(0, time.Since(due)-1) / period)
 		due = due.Add(time.Duration(skipped+1) * period)
 		if skipped > 0 && f.Logger != nil && ctx.Err() == nil {
@@ -136,6 +149,10 @@ func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, 
 // Fetch fetches one batch, after any that is under way. A site's failure is in
 // its Result, and is no error here.
 func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
+	return f.fetch(ctx, new(revisit.Stragglers))
+}
+
+func (f *PeriodicFetcher) fetch(ctx context.Context, stragglers *revisit.Stragglers) (Batch, error) {
 	f.once.Do(f.init)
 	if err := f.turn.Acquire(ctx, 1); err != nil {
 		return Batch{}, err
@@ -151,6 +168,9 @@ func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
 		return Batch{}, err
 	}
 	defer pipeline.Client.CloseIdle()
+	if pipeline.OnWait = f.OnWait; stragglers.Patience > 0 {
+		pipeline.Stragglers = stragglers
+	}
 	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: pipeline.Counter.Terms, Results: make([]Result, len(pipeline.Sites))}
 	done := 0
 	f.progress(done, len(b.Results))
@@ -444,7 +464,7 @@ func newResult(site string, last, now revisit.State, err error) (Result, revisit
 	r := Result{URL: site, Time: time.Now(), DownSince: last.DownSince, Failures: last.Failures, Err: err}
 	r.CertExpires, r.Expiring = now.CertExpires, now.Urgency > last.Urgency && now.CertExpires.After(r.Time)
 	if err != nil {
-		now = now.Failed(r.Time)
+		now = now.Failed(r.Time, err)
 		r.Previous, r.Failures, r.source = maps.Clone(last.Counts), now.Failures, now.Source
 		return r, now
 	}
@@ -465,7 +485,7 @@ func (r Result) state() revisit.State {
 	if r.Err != nil {
 		return revisit.State{
 			Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1),
-			CertExpires: r.CertExpires, Source: r.source,
+			TimedOut: revisit.IsTimeout(r.Err), CertExpires: r.CertExpires, Source: r.source,
 		}
 	}
 	var matches []termscan.Match

@@ -1,6 +1,7 @@
 package urltrack_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -329,6 +330,31 @@ func TestEveryErrorOutlivesJSON(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestASiteThatWasGivenUpOnButIsOnlySlowRecovers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var requests atomic.Int64
+		f := saleFetcher(t, numberedSites(1)...)
+		f.Period, f.Client = 10*time.Second, fakeSites(func(r *http.Request) io.Reader {
+			if requests.Add(1) == 1 {
+				return drip{r}
+			}
+			time.Sleep(17 * time.Second)
+			return strings.NewReader("sale")
+		}).client()
+		var took []time.Duration
+		err := f.Run(t.Context(), func(_ context.Context, b urltrack.Batch) error {
+			took = append(took, time.Since(b.Start))
+			if err := b.Results[0].Err; !errors.Is(err, context.DeadlineExceeded) || b.Number == 9 {
+				return cmp.Or(err, io.EOF)
+			}
+			return nil
+		})
+		if got := fmt.Sprint(took); !errors.Is(err, io.EOF) || got != "[30s 5s 5s 17s]" {
+			t.Errorf("the batches took %s, and ended with %v", got, err)
+		}
+	})
 }
 
 func TestSitesThatFailedGoLast(t *testing.T) {

@@ -11,8 +11,9 @@ import (
 )
 
 // A Notifier sends the events of a fetcher's batches. Those of one batch go
-// together, but none waits over [MaxWait] for a slow site. Sending never delays a
-// batch, and what cannot be sent is kept and sent later, in order.
+// together, but none waits over [MaxWait] for a slow site, or at all for one that
+// timed out last time. Sending never delays a batch, and what cannot be sent is
+// kept and sent later, in order.
 type Notifier struct {
 	// Senders each get every event, and do not wait for each other. The keys name
 	// their queues in File. With none, nothing is sent or stored.
@@ -44,8 +45,13 @@ func (n *Notifier) Run(ctx context.Context, fetcher *urltrack.PeriodicFetcher, h
 	held := &holder{box: box}
 	defer held.release()
 
-	onResult := fetcher.OnResult
-	defer func() { fetcher.OnResult = onResult }()
+	onResult, onWait := fetcher.OnResult, fetcher.OnWait
+	defer func() { fetcher.OnResult, fetcher.OnWait = onResult, onWait }()
+	fetcher.OnWait = func() {
+		if held.release(); onWait != nil {
+			onWait()
+		}
+	}
 	fetcher.OnResult = func(batch int, r urltrack.Result) {
 		held.hold(Events(batch, r, n.DownAfter))
 		if onResult != nil {

@@ -114,6 +114,23 @@ func TestABatchGoesTogetherButDoesNotWaitForASlowSite(t *testing.T) {
 	})
 }
 
+func TestSitesThatHangHoldUpNoNoticeAndSkipNoStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var in inbox
+		hangs := web.After(time.Hour, sales(1))
+		f := fetcherOf(t, web.Pages{"/a": hangs, "/b": hangs, "/well": web.InTurn(sales(1), sales(2), sales(3), sales(4))})
+		slices.Sort(f.Sites)
+		f.Fetchers, f.Period = 1, 10*time.Second
+		fourth := runUntil(t, &notify.Notifier{Senders: map[string]notify.Sender{"": &in}, DownAfter: 9}, f, 4)
+		in.want(t, "found /well", "changed /well 2", "changed /well 3", "changed /well 4")
+		for i, at := range in.times[1:] {
+			if want := fourth.Add(time.Duration(i-2) * f.Period); !at.Equal(want) {
+				t.Errorf("the notice of batch %d came %v late", i+2, at.Sub(want))
+			}
+		}
+	})
+}
+
 func TestUnsentEventsOutliveTheProcessAndDelayNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		file := filepath.Join(t.TempDir(), "reports", "outbox.json")

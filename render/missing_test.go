@@ -180,6 +180,11 @@ func TestMatchesThatGoWithAMissingPartAreNoChange(t *testing.T) {
 	s.HandleFunc("/shop", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, app(`show("Shop");`+script.Load().(string)))
 	})
+	s.HandleFunc("/stock", func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "hang" {
+			<-r.Context().Done()
+		}
+	})
 	client := newClient(t, &render.Browser{LongPoll: 500 * time.Millisecond, Timeout: time.Minute})
 	client.Timeout = 2 * time.Second
 	fetcher := &urltrack.PeriodicFetcher{Client: client, Counter: counter(t, "jazz"), Sites: []string{s.URL + "/shop"}}
@@ -188,8 +193,8 @@ func TestMatchesThatGoWithAMissingPartAreNoChange(t *testing.T) {
 		count  int
 		fails  string
 	}{
-		{`show("jazz")`, 1, ""},
-		{`load("/never")`, 0, "/never: no answer"},
+		{`show("jazz"); fetch("/stock")`, 1, ""},
+		{`load("/stock?hang")`, 0, "/stock?hang: no answer"},
 		{`show("jazz"); fetch("/never")`, 1, ""},
 		{`fetch("/never")`, 0, ""}, // it had that long poll before
 	} {

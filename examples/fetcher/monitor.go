@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,10 @@ type monitor struct {
 
 	batches uint           // that it has fetched
 	last    urltrack.Batch // of those
+
+	progress *report.Progress
+	ready    []urltrack.Result // the results so far of the batch under way
+	printed  map[string]bool   // the sites of those, if their news has not waited for the rest
 }
 
 var (
@@ -49,11 +54,12 @@ func newMonitor(ctx context.Context, settings *config.Config, flags config.Fetch
 		return nil, err
 	}
 	fetcher.Fetchers = cmp.Or(flags.Fetchers, fetcher.Fetchers)
-	fetcher.OnProgress = (&report.Progress{Label: "fetching"}).Show
+	progress := &report.Progress{Label: "fetching"}
+	fetcher.OnProgress = progress.Show
 	fetcher.Logger = nil // the message of handle says more
 	return &monitor{
 		settings: settings, flags: flags, fetcher: fetcher, dir: flags.Out, log: log.Default(), logger: slog.Default(),
-		collector: &metrics.Collector{Name: settings.Name, Period: settings.Period},
+		collector: &metrics.Collector{Name: settings.Name, Period: settings.Period}, progress: progress,
 	}, settings.StartBrowser(ctx)
 }
 
@@ -78,6 +84,10 @@ func (m *monitor) open() (err error) {
 func (m *monitor) run(ctx context.Context) error {
 	notifier := notify.Notifier{
 		Senders: m.settings.Senders(), DownAfter: m.settings.DownAfter, File: filepath.Join(m.dir, ".outbox.json"), Logger: m.logger,
+	}
+	if !m.flags.JSON {
+		m.fetcher.OnResult = func(_ int, r urltrack.Result) { m.ready = append(m.ready, r) }
+		m.fetcher.OnWait = m.printReady
 	}
 	if err := notifier.Run(ctx, m.fetcher, m.handle); !errors.Is(err, errEnough) {
 		return err
@@ -121,5 +131,20 @@ func (m *monitor) print(b urltrack.Batch) error {
 	if m.flags.JSON {
 		return report.BatchJSON(os.Stdout, b)
 	}
+	b.Results = slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return m.printed[r.URL] })
+	m.ready, m.printed = nil, nil
 	return report.BatchText(os.Stdout, b)
+}
+
+// printReady prints the news so far, which is not to wait for sites that hang.
+func (m *monitor) printReady() {
+	m.progress.Clear()
+	ready := m.ready
+	if m.print(urltrack.Batch{Results: ready}) != nil {
+		return // handle tries again
+	}
+	m.printed = map[string]bool{}
+	for _, r := range ready {
+		m.printed[r.URL] = true
+	}
 }

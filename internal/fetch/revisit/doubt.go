@@ -82,8 +82,8 @@ func (p *Page) signs(password bool) Signs {
 		signs.Worked = append(signs.Worked, checksum(endpoint))
 	}
 	for _, missing := range p.resp.Missing {
-		if failed, ok := p.dataRequestOf(missing); ok {
-			signs.Worked = slices.DeleteFunc(signs.Worked, func(request uint32) bool { return request == failed })
+		if request, ok := p.dataRequestOf(missing); ok {
+			signs.Worked = slices.DeleteFunc(signs.Worked, func(other uint32) bool { return other == request })
 		}
 	}
 	return signs

@@ -31,14 +31,20 @@ type Page struct {
 	appearance *pagetext.Appearance
 }
 
+// discard gives back the page's memory.
+func (p *Page) discard() {
+	p.release()
+	p.lease.end()
+}
+
 // Answer returns where the download ended, with which status, and how long it took.
 func (p *Page) Answer() (finalURL string, status int, elapsed time.Duration) {
 	if p.resp != nil {
 		return p.resp.URL, p.resp.Status, p.elapsed
 	}
 	status = failure.Of(p.err).Status
-	if failed, ok := errors.AsType[*url.Error](p.err); ok && status != 0 {
-		finalURL = failed.URL
+	if last, ok := errors.AsType[*url.Error](p.err); ok && status != 0 {
+		finalURL = last.URL
 	}
 	return finalURL, status, p.elapsed
 }

@@ -22,8 +22,9 @@ type State struct {
 	Matches     termscan.Matches
 	Warnings    []string
 	DownSince   time.Time
-	Failures    int // in a row
-	Reuses      int // answers of 304 since the page was fetched whole
+	Failures    int  // in a row
+	TimedOut    bool // the last of those did
+	Reuses      int  // answers of 304 since the page was fetched whole
 	CertExpires time.Time
 	Source
 }
@@ -61,12 +62,12 @@ func (v Version) pageText() pagetext.Sketch {
 }
 
 // Failed returns the state after a fetch that failed at the given time.
-func (s State) Failed(at time.Time) State {
+func (s State) Failed(at time.Time, err error) State {
 	if s.DownSince.IsZero() {
 		s.DownSince = at
 	}
 	s.Failures++
-	s.Reuses = 0
+	s.Reuses, s.TimedOut = 0, IsTimeout(err)
 	s.Matches, s.Warnings, s.Version.Validators = termscan.Matches{}, nil, Validators{} // so the next fetch is whole
 	return s
 }
