@@ -131,7 +131,8 @@ func setText(field *string) func(string) error {
 
 // parseSince reads a length of time before now, or a date on the local clock.
 func parseSince(text string) (time.Time, error) {
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
+	layouts := []string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339}
+	for _, layout := range layouts {
 		if date, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			return date, nil
 		}

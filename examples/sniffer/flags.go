@@ -40,7 +40,7 @@ func parseFlags() (*options, error) {
 	o := &options{console: report.WatchConsole{Program: "sniffer"}}
 	w := &o.watcher
 	flag.StringVar(&w.Dir, "p", ".", "the directory to watch, `DIR`")
-	flag.StringVar(&o.out, "o", "", "the results folder, `OUT` (default one in your state folder, which snifferOut in the temp folder links to)")
+	flag.StringVar(&o.out, "o", "", "the results folder, `OUT` (default one in ~/.local/state/urltrack, linked as snifferOut in temp)")
 	flag.BoolVar(&o.once, "once", false, "count the files that are there, then exit")
 	flag.BoolVar(&o.store.Fresh, "fresh", false, "delete the earlier results first")
 	flag.Func("keep", "forget each file, with its counts, `D` after it left, such as 90d (default never)", func(text string) (err error) {
@@ -53,12 +53,13 @@ func parseFlags() (*options, error) {
 	flag.DurationVar(&w.Settle, "settle", 0, "how long a file must be quiet (default 20ms, or 1s where writers cannot be seen)")
 	flag.IntVar(&w.Workers, "workers", 0, "how many files to count at once (default 64, but only a few large ones)")
 	flag.BoolVar(&o.extractor.Bare, "bare", false, "also count host names that have no scheme")
-	flag.BoolVar(&o.console.JSON, "json", false, "print a line of JSON for each file, with its hosts, those added, and those never seen before")
+	flag.BoolVar(&o.console.JSON, "json", false, "print a line of JSON for each file, with its hosts, the added and the new")
 	flag.BoolVar(&o.console.Events, "events", false, "print a line of JSON for each save that adds something, with only what it adds")
 	flag.BoolVar(&o.console.Quiet, "q", false, "print failures only")
 	flag.StringVar(&o.watchlist, "watchlist", "", "raise an alert when a host listed in `FILE` is added; - is standard input")
 	flag.StringVar(&o.allow, "allow", "", "raise no alert for the hosts listed in `FILE`, and leave them out of -events")
-	flag.StringVar(&o.webhook, "notify-url", "", "post alerts, or with no -watchlist the new hosts, to this `URL`; ${NAME} comes from the environment")
+	flag.StringVar(&o.webhook, "notify-url", "",
+		"post alerts, or with no -watchlist the new hosts, to this `URL`; ${NAME} comes from the environment")
 	flag.StringVar(&o.command, "notify-command", "", "run `CMD` in a shell, with a line for each alert or new host on its standard input")
 	repeated := refuseRepeats()
 	flag.Func("include", "take only the files that match `GLOB`, such as '*.log*'; may be repeated", appendTo(&w.Include))

@@ -215,7 +215,8 @@ func (c *Catalog) adoption(slot string, version1 bool) (ledger.Entry, error) {
 	f.Set(ledger.Adopted, true)
 	f.Set(ledger.Opaque, version1)
 	// Version 1 dated a result to the second of its file's last change.
-	if input, err := os.Lstat(c.inputPath(f)); version1 && err == nil && filestate.VersionOf(input).ChangedAt().Unix() == info.ModTime().Unix() {
+	input, err := os.Lstat(c.inputPath(f))
+	if version1 && err == nil && filestate.VersionOf(input).ChangedAt().Unix() == info.ModTime().Unix() {
 		f.Identity, _ = filestate.IdentityAt(c.inputPath(f)) // it stays unknown
 	}
 	return ledger.Entry{File: f, Steps: ledger.StepsOf(counts, at)}, nil

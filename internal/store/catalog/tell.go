@@ -41,7 +41,8 @@ type news struct {
 
 // newsOf marks f, which is about to be put, as having a save that is not told yet.
 func (c *Catalog) newsOf(f *ledger.File, now int64, counts, added map[string]int, cause error) news {
-	n := news{Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause, PlainText: f.Is(ledger.PlainText)}, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
+	saved := Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause, PlainText: f.Is(ledger.PlainText)}
+	n := news{saved, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
 	n.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
 	if added == nil {
 		n.Added = map[string]int{}
@@ -103,7 +104,8 @@ func (c *Catalog) tellUntold() error {
 		if f.Untold == 0 {
 			continue
 		}
-		n := news{Saved{Time: time.Unix(0, max(f.Untold, f.Counted)), Name: f.Name, Counts: ledger.Sum(steps)}, f.ID, f.Identity, f.Version.Size, true}
+		saved := Saved{Time: time.Unix(0, max(f.Untold, f.Counted)), Name: f.Name, Counts: ledger.Sum(steps)}
+		n := news{saved, f.ID, f.Identity, f.Version.Size, true}
 		if n.Added, _ = ledger.Split(ledger.Sum(since)); f.Problem != "" {
 			n.Err = errors.New(f.Problem)
 		}

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math/bits"
+	"slices"
 )
 
 // These are part of the format of a results folder.
@@ -23,31 +24,65 @@ type Sample string
 // Lines returns how many lines are in the sample.
 func (s Sample) Lines() int { return len(s) / hashSize }
 
-// ShareIn returns the share of the sample's distinct lines that r has too, from 0 to 1.
+// ShareIn returns the share of the sampled lines that r has too, from 0 to 1.
+//
+// Files of one kind share their boilerplate, such as stack frames or the keys of JSON. So a line that
+// r repeats is no evidence, and unless nearly all the others are kept, those with a URL decide.
 func (s Sample) ShareIn(r io.Reader) (float64, error) {
-	missing := map[uint32]bool{}
+	times := map[uint32]int{}
 	for rest := []byte(s); len(rest) >= hashSize; rest = rest[hashSize:] {
-		missing[binary.LittleEndian.Uint32(rest)] = true
+		times[binary.LittleEndian.Uint32(rest)] = 0
 	}
-	all, in := len(missing), bufio.NewReaderSize(r, 64<<10)
-	for len(missing) > 0 {
-		line, err := in.ReadSlice('\n')
-		delete(missing, hashLine(line))
+	in := bufio.NewReaderSize(r, 64<<10)
+	for err := error(nil); err != io.EOF; { //nolint:errorlint // readers return it bare
+		var line []byte
+		line, err = in.ReadSlice('\n')
+		hash := hashLine(line)
+		if n, sampled := times[hash]; sampled {
+			times[hash] = n + 1
+		}
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = in.ReadSlice('\n')
 		}
-		if err == io.EOF {
-			break
-		} else if err != nil {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return 0, err
 		}
 	}
-	return float64(all-len(missing)) / float64(max(all, 1)), nil
+	var all, telling, withURL tally
+	for hash, n := range times {
+		if all.add(n); n <= 1 {
+			telling.add(n)
+		}
+		if n <= 1 && hash&hasURL != 0 {
+			withURL.add(n)
+		}
+	}
+	const nearlyAll, fewest = 0.8, 3
+	switch {
+	case withURL.lines >= fewest && telling.share() < nearlyAll:
+		return withURL.share(), nil
+	case telling.lines >= fewest:
+		return telling.share(), nil
+	}
+	return all.share(), nil
 }
+
+type tally struct{ lines, kept int }
+
+func (t *tally) add(times int)  { t.lines, t.kept = t.lines+1, t.kept+min(times, 1) }
+func (t *tally) share() float64 { return float64(t.kept) / float64(max(t.lines, 1)) }
+
+// hasURL is the bit of a line's hash that says it has a scheme, plain or escaped as in JSON.
+const hasURL = 1
 
 // hashLine leaves out indentation and the line end, which editors change. It is 0 for a blank line.
 func hashLine(line []byte) uint32 {
-	return crc32.ChecksumIEEE(bytes.TrimSpace(line[:min(len(line), lineStart)]))
+	line = bytes.TrimSpace(line[:min(len(line), lineStart)])
+	hash := crc32.ChecksumIEEE(line) &^ hasURL
+	if bytes.Contains(line, []byte("://")) || bytes.Contains(line, []byte(`:\/\/`)) {
+		hash |= hasURL
+	}
+	return hash
 }
 
 // A sampler picks the first line that starts after each of a series of offsets, and looks at no other.
@@ -55,6 +90,7 @@ type sampler struct {
 	hashes  []byte
 	seen    int64  // where the last part ended
 	next    int64  // the next line to pick starts here or later
+	skipped int    // how many lines were repeats
 	midLine bool   // seen is not the start of a line
 	picked  []byte // the start of the picked line, if its end is still to come
 }
@@ -93,6 +129,14 @@ func (s *sampler) endLine(end int64) {
 	if s.picked = s.picked[:0]; hash == 0 {
 		return
 	}
+	// Once there are enough to show that the content is not short, a repeat gives way to a line that follows it.
+	const enough, mostSkipped = 8, 32
+	if len(s.hashes) >= enough*hashSize && s.has(hash) {
+		if s.skipped++; s.skipped%mostSkipped == 0 {
+			s.next = nextPick(end)
+		}
+		return
+	}
 	if len(s.hashes) == maxSample*hashSize { // keep every other one
 		for i := range maxSample / 2 {
 			copy(s.hashes[i*hashSize:(i+1)*hashSize], s.hashes[(2*i+1)*hashSize:])
@@ -100,4 +144,13 @@ func (s *sampler) endLine(end int64) {
 		s.hashes = s.hashes[:len(s.hashes)/2]
 	}
 	s.hashes, s.next = binary.LittleEndian.AppendUint32(s.hashes, hash), nextPick(start)
+}
+
+func (s *sampler) has(hash uint32) bool {
+	for known := range slices.Chunk(s.hashes, hashSize) {
+		if binary.LittleEndian.Uint32(known) == hash {
+			return true
+		}
+	}
+	return false
 }

@@ -241,7 +241,11 @@ func (p *Page) chart(v *view) {
 	for _, n := range fresh {
 		newHosts += n
 	}
-	v.OverTime = []series{v.Periods.series("Hosts seen", v.Hosts, seen), v.Periods.series("New hosts", newHosts, fresh), v.Periods.series("URLs", v.URLs, urls)}
+	v.OverTime = []series{
+		v.Periods.series("Hosts seen", v.Hosts, seen),
+		v.Periods.series("New hosts", newHosts, fresh),
+		v.Periods.series("URLs", v.URLs, urls),
+	}
 	for _, site := range top {
 		v.Sites.Rows = append(v.Sites.Rows, v.Periods.series(site, totals[site], bySite[site]))
 	}
