@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -51,6 +52,24 @@ func (n *Notifier) start(ctx context.Context, gather time.Duration) (*Outbox, er
 		})
 	}
 	return o, nil
+}
+
+// HasUnsent reports whether File holds events that have not all been sent. Call it while no Outbox has the file open.
+func (n *Notifier) HasUnsent() bool {
+	if _, err := os.Stat(n.File); err != nil {
+		return false
+	}
+	j, err := openJournal(n.File)
+	if err != nil {
+		return false
+	}
+	defer j.close()
+	for sender := range j.Sent {
+		if events, _, _ := j.unsent(sender); len(events) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Add stores events, and returns without waiting for them to be sent. Those of a

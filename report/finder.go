@@ -77,7 +77,12 @@ func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 		for _, domain := range f.Query.Domains {
 			delete(totals, domain)
 		}
-		return writeAnswer(f, w, append(rows, topOf(totals, 0)...), f.noURLs(), plain)
+		if rows = append(rows, topOf(totals, 0)...); len(rows) == 0 {
+			if rows, err = f.removedHosts(ctx); err != nil {
+				return err
+			}
+		}
+		return writeAnswer(f, w, rows, f.noURLs(), plain)
 	}
 
 	group, totals := f.Group, urltrack.Counts{}
@@ -101,6 +106,21 @@ func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 		highest := rows[0].Total
 		fmt.Fprintf(w, "%-*s  %*d  %s\n", nameWidth, r.Domain, len(strconv.Itoa(highest)), r.Total, bar(r.Total, highest))
 	})
+}
+
+// removedHosts returns with the total 0 the hosts that were seen, though an edit has removed them, so that no all-clear hides them.
+func (f Finder) removedHosts(ctx context.Context) ([]domainRow, error) {
+	f.Query.OnIncomplete = nil // the totals have told of those
+	seen := urltrack.Counts{}
+	for s, err := range f.Query.Sightings(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if s.Last.After(f.Query.Since) {
+			seen[s.Host] = 0
+		}
+	}
+	return topOf(seen, 0), nil
 }
 
 func (f Finder) noURLs() string {

@@ -74,7 +74,11 @@ func (c *WatchConsole) Scan(ctx context.Context, w *urltrack.Watcher, out string
 		return fmt.Errorf("%s failed", numberOf(len(failures.Unwrap()), "file"))
 	}
 	if err == nil && !c.Quiet && c.saved == 0 {
-		c.printMessage("No new or changed files. Add -r to look in folders too, or -fresh to count again.")
+		advice := "Add -r to look in folders too, or -fresh to count again."
+		if w.Recursive {
+			advice = "Add -fresh to count again."
+		}
+		c.printMessage("No new or changed files. " + advice)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -84,6 +85,9 @@ func (o *options) check() error {
 	for _, domain := range domains[:min(len(domains), mostChecked)] {
 		if info, err := os.Stat(domain); err == nil && !info.IsDir() {
 			return fmt.Errorf("%[1]s is a file; write -f %[1]s for the domains in it, or .%[1]s for the domain", domain)
+		}
+		if ending := strings.ToLower(path.Ext(domain)); ending == ".txt" && !strings.Contains(domain, "/") {
+			complain(fmt.Errorf("%s is taken for a domain, as there is no such file; a list needs -f", domain))
 		}
 	}
 	answers := 0

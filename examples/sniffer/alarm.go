@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ const urlsInEvent = 3
 type alarm struct {
 	*options
 	listed, allowed *listFile
+	notifier        notify.Notifier
 	outbox          *notify.Outbox // nil if there is nobody to notify
 }
 
@@ -40,13 +42,15 @@ func newAlarm(ctx context.Context, o *options) (a *alarm, err error) {
 	if o.command != "" {
 		senders["command"] = notify.Command{Line: o.command, Output: os.Stderr}
 	}
-	if len(senders) > 0 {
-		o.store.FindNew = o.store.FindNew || o.watchlist == ""
-		o.store.OnOpen = func(dir string) (err error) {
-			notifier := notify.Notifier{Senders: senders, File: filepath.Join(dir, ".urltrack-state", "notices"), Logger: o.console.Logger()}
-			a.outbox, err = notifier.Start(ctx)
-			return err
+	o.store.FindNew = o.store.FindNew || len(senders) > 0 && o.watchlist == ""
+	o.store.OnOpen = func(dir string) (err error) {
+		a.notifier = notify.Notifier{Senders: senders, File: filepath.Join(dir, ".urltrack-state", "notices"), Logger: o.console.Logger()}
+		if len(senders) > 0 {
+			a.outbox, err = a.notifier.Start(ctx)
+		} else if a.notifier.HasUnsent() {
+			o.console.Warn("notices of an earlier run are unsent; they wait for a run with -notify-url or -notify-command")
 		}
+		return err
 	}
 	show := o.store.OnSave
 	o.store.OnSave = func(s urltrack.Saved) {
@@ -106,10 +110,14 @@ func (a *alarm) raise(ctx context.Context, s urltrack.Saved, allowed *urltrack.H
 	}
 }
 
-// close makes a last try at sending what is unsent.
-func (a *alarm) close() error {
+// close makes a last try at sending what is unsent. For a single scan, it is a failure if any is left.
+func (a *alarm) close(ctx context.Context) error {
 	if a.outbox == nil {
 		return nil
 	}
-	return a.outbox.Close()
+	err := a.outbox.Close()
+	if err == nil && a.once && ctx.Err() == nil && a.notifier.HasUnsent() {
+		return errors.New("some notices could not be sent; the next run tries again")
+	}
+	return err
 }

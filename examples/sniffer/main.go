@@ -41,7 +41,7 @@ func sniff(ctx context.Context, o *options) error {
 	}
 	store, err := urltrack.OpenStore(o.out, o.watcher.Dir, o.store)
 	if err != nil {
-		return cmp.Or(err, alarm.close())
+		return cmp.Or(err, alarm.close(ctx))
 	}
 	run, handle := o.console.Run, store.Track(&o.watcher, o.extractor)
 	if o.once {
@@ -56,7 +56,7 @@ func sniff(ctx context.Context, o *options) error {
 	if err = run(ctx, &o.watcher, store.Dir(), handle); ctx.Err() != nil {
 		err = nil
 	}
-	return cmp.Or(err, alarm.close(), store.Close())
+	return cmp.Or(err, alarm.close(ctx), store.Close())
 }
 
 // collectSoonerWithManyFiles leaves less room for garbage once most of the heap is what is known of each file, which stays.

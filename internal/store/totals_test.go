@@ -177,6 +177,27 @@ func TestFileThatIsMovedByCopying(t *testing.T) {
 	}
 }
 
+func TestShortFileThatIsCopiedAndDeletedBetweenRunsCountsOnce(t *testing.T) {
+	r := &watchCase{sniffRig: newSniffRig(t)}
+	r.write("a", linkA)
+	r.expect(onlyA)
+	r.write("b", linkA+linkB)
+	r.remove("a")
+	r.finally(bothAB)
+}
+
+func TestEqualMessagesInASpoolAllCount(t *testing.T) {
+	const messages = 200
+	r := newSniffRig(t)
+	r.before = func(f *urltrack.File) error { return os.Remove(r.path(f.Name)) }
+	stop := r.start()
+	for i := range messages {
+		r.write(fmt.Sprint(i), linkA)
+	}
+	r.await(func() bool { return len(r.filesWithLinks()) == 0 })
+	(&watchCase{sniffRig: r, watching: true, stop: stop}).finally(linksToA(messages))
+}
+
 func TestCopyStaysAFileOfItsOwnUnlessTheOriginalIsEmptied(t *testing.T) {
 	inEachMode(t, func(r *watchCase) {
 		r.write("a", logOfDay(1, 100))

@@ -99,14 +99,14 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{opts: opts, dir: dir, release: rulesOf(opts.Release), seed: maphash.MakeSeed()}
+	c := &Catalog{opts: opts, dir: dir, release: rulesOf(opts.Release), seed: maphash.MakeSeed(), opened: time.Now()}
 	if err = dir.RemoveStaged(); err == nil {
 		err = c.load()
 	}
 	if err == nil {
 		err = c.refreshViews(false)
 	}
-	if c.opened = time.Now(); err == nil && opts.FindNew && !c.ledger.Scanned {
+	if err == nil && opts.FindNew && !c.ledger.Scanned {
 		time.Sleep(dirwatch.FileClockTick) // so that a file written from now on cannot be dated before opened
 	}
 	if err == nil && opts.OnOpen != nil {

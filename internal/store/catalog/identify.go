@@ -97,7 +97,7 @@ func (c *Catalog) continued(a *arrival, own, holder *ledger.File) (same, origina
 			if original == nil && c.index.copyOf[f.ID] == nil && c.isCopyOf(a, f, state) {
 				original = f
 			}
-		case a.mayBeMadeFrom(f, state) && (a.continues(f) || state == overwritten && a.isMostOf(f)):
+		case c.mayBeMadeFrom(a, f, state) && (a.continues(f) || state == overwritten && a.isMostOf(f)):
 			return f, nil
 		}
 	}
@@ -230,9 +230,9 @@ func (a *arrival) continues(f *ledger.File) bool {
 }
 
 // mayBeMadeFrom reports whether equal content would show that a was made from f, which has left.
-// A name that was freed and taken again has another file. Short files are often equal
-// by chance, so there it takes another sign: of compression, of rotation, or of a move that kept the date.
-func (a *arrival) mayBeMadeFrom(f *ledger.File, state fate) bool {
+// A name that was freed and taken again has another file. A busy spool has many equal short files
+// that come and go, so while watching those take another sign: of compression, of rotation, or of a move that kept the date.
+func (c *Catalog) mayBeMadeFrom(a *arrival, f *ledger.File, state fate) bool {
 	short := f.Sample.Lines() < fewLines && f.Content.Length < 4<<10
 	switch {
 	case f.Is(ledger.Packed) != a.Is(ledger.Packed), a.Is(ledger.Packed) && f.Version.Size != a.Version.Size:
@@ -241,7 +241,9 @@ func (a *arrival) mayBeMadeFrom(f *ledger.File, state fate) bool {
 		return state == overwritten && !short
 	}
 	madeLater := a.Version.Changed > f.Version.Changed || a.Identity.Birth == 0 // files that are made together have one date too
-	return !short || state == overwritten || madeLater && f.Version.Modified == a.Version.Modified
+	opened := c.opened.UnixNano()
+	betweenRuns := f.Counted < opened && f.Gone >= opened && a.Version.Changed <= opened
+	return !short || state == overwritten || betweenRuns || madeLater && f.Version.Modified == a.Version.Modified
 }
 
 // isMostOf reports whether a is f but for its last lines, as when a log was copied a moment before it was emptied.

@@ -83,7 +83,7 @@ func (c *Catalog) commit(ctx context.Context, f *dirwatch.File, a *arrival) (*re
 			c.mu.Lock()
 		case v.same == nil && v.original != nil && v.original.Is(ledger.Packed) != a.Is(ledger.Packed) && !f.InPlace():
 			return nil, nil // it has left since it was opened, and its other form was saved first
-		case f.Watched() && young && v.original != nil && a.mayBeMadeFrom(v.original, deleted):
+		case f.Watched() && young && v.original != nil && c.mayBeMadeFrom(a, v.original, deleted):
 			c.mu.Unlock()
 			time.Sleep(copyWait / 10)
 			c.mu.Lock()

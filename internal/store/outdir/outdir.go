@@ -213,6 +213,9 @@ func (d *Dir) prepare(fresh bool) error {
 	return d.Mark()
 }
 
+// noticesName is where the sniffer keeps its unsent notices, which are no results.
+const noticesName = StateFolder + "/notices"
+
 // clear deletes the results, and then what was known of them.
 func (d *Dir) clear() error {
 	var names []string
@@ -222,7 +225,7 @@ func (d *Dir) clear() error {
 	})
 	state, stateErr := os.ReadDir(d.Join(StateFolder))
 	for _, entry := range state {
-		if name := StateFolder + "/" + entry.Name(); name != lockName {
+		if name := StateFolder + "/" + entry.Name(); name != lockName && name != noticesName {
 			names = append(names, name)
 		}
 	}
