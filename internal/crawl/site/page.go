@@ -143,7 +143,8 @@ var (
 	documentType = lazy.Regexp(`^text/(plain|markdown|csv|rtf|x-rst)$|^application/(pdf|postscript|rtf|msword|epub\+zip|` +
 		`vnd\.(ms-(word|excel|powerpoint)|openxmlformats-officedocument|oasis\.opendocument).*)$`)
 	documentName = lazy.Regexp(`(?i)^\.(pdf|ps|rtf|docx?|xlsx?|pptx?|od[tsp]|epub|txt|md|csv)$`)
-	assetName    = lazy.Regexp(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
+	assetName    = lazy.Regexp(`(?i)^\.(zip|gz|tgz|bz2|xz|zst|7z|rar|tar|iso|exe|dmg|deb|rpm|` +
+		`png|jpe?g|gif|svg|webp|avif|ico|mp[34]|webm|ogg|wav|mov|css|js)$`)
 )
 
 // isDocument judges a file by its type or, if that says nothing, by its name.
