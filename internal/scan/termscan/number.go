@@ -1,10 +1,15 @@
 package termscan
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A bound keeps the matches of an expression whose number is below a limit, or above it.
@@ -25,7 +30,26 @@ func cutBound(term string) (_ *bound, expr string, err error) {
 	if !ok {
 		return nil, "", errors.New(`want a number and an expression, as in below:300:\$[\d,.]+`)
 	}
+	if tree, err := syntax.Parse(parts[3], syntax.Perl); err == nil && !mayMatchDigit(tree) { // a bad one is reported when it is compiled
+		return nil, "", errors.New(`the expression must match the number too, as in below:300:price: \$([\d,.]+)`)
+	}
 	return &bound{limit, strings.EqualFold(parts[1], "below")}, parts[3], nil
+}
+
+func mayMatchDigit(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return true
+	case syntax.OpLiteral:
+		return strings.ContainsAny(string(re.Rune), "0123456789")
+	case syntax.OpCharClass:
+		for span := range slices.Chunk(re.Rune, 2) {
+			if span[0] <= '9' && span[1] >= '0' {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(re.Sub, mayMatchDigit)
 }
 
 func (b *bound) passes(text []byte, at span) bool {
@@ -61,6 +85,11 @@ func numberAt(text []byte, at span) (float64, bool) {
 	}
 	for end < min(len(text), at.end+longest) && isInNumber(end) {
 		end++
+	}
+	if before, ok := bytes.CutSuffix(text[:start], []byte(".")); ok {
+		if sign, _ := utf8.DecodeLastRune(before); unicode.Is(unicode.Sc, sign) { // as in $.99
+			start--
+		}
 	}
 	parts := number.FindSubmatch(text[start:end])
 	whole := strings.Map(func(r rune) rune {
