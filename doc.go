@@ -25,7 +25,7 @@
 //
 // For each page, a crawl calls Links, Counter and OnPage in that order, and then yields
 // it. Different pages are handled at once. A crawl holds Client.PerHost bodies for each
-// host, each of up to Client.MaxBodyBytes, and about 1.5 KB for each page that it has read.
+// host, each of up to Client.MaxBodyBytes, and about 2 KB for each page that it has read.
 //
 // A crawl with credentials skips links that might log out or change something.
 // Credentials are a password in the URL, a client certificate, cookies that the site did

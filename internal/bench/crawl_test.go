@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,9 +20,14 @@ import (
 	"github.com/urltrack/urltrack/report"
 )
 
-// crawlWith runs the crawler command without limits, and returns a race's contender.
+// crawlWith runs the crawler command without limits, unless flags set some, and returns a race's contender.
 func crawlWith(b *testing.B, crawler, url string, flags ...string) func() cost {
-	argv := append([]string{crawler, "-per-host", "16", "-depth", "-1", "-max-pages", "-1", "-ignore-robots"}, flags...)
+	argv := append([]string{crawler, "-ignore-robots"}, flags...)
+	for name, value := range map[string]string{"-per-host": "16", "-depth": "-1", "-max-pages": "-1"} {
+		if !slices.Contains(flags, name) {
+			argv = append(argv, name, value)
+		}
+	}
 	return func() cost { return run(b, append(argv, url)...) }
 }
 
