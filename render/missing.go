@@ -23,7 +23,7 @@ var errNoAnswer = fmt.Errorf("no answer: %w", context.DeadlineExceeded)
 func (l *load) missing() (missing []error) {
 	for _, r := range l.lastTries() {
 		err := r.err
-		if r.open && err == nil {
+		if r.open && !r.skipped && err == nil {
 			err = errNoAnswer
 		}
 		if err != nil {
@@ -92,7 +92,12 @@ func (l *load) noteRefusal(event *network.EventLoadingFailed) {
 			return
 		}
 	}
-	if r := l.announced[event.RequestID]; r != nil && err != nil && len(l.requests) < maxRequests {
+	r := l.announced[event.RequestID]
+	if r == nil {
+		return
+	}
+	r.dropped = true
+	if err != nil && len(l.requests) < maxRequests {
 		r.err, r.cancel = err, func() {}
 		l.requests = append(l.requests, r)
 	}

@@ -62,6 +62,7 @@ type request struct {
 	overdue  bool          // it has been open for longer than LongPoll
 	timedOut bool          // as a long poll, which the page still waits for
 	skipped  bool          // by Browser.Skip
+	dropped  bool          // by the page or the browser, before the browser asked to have it sent
 	givenUp  chan struct{} // closed, and replaced, when it is taken for a long poll
 	err      error
 }
@@ -75,8 +76,9 @@ func (r *request) endpoint() string {
 func (l *load) intercept(paused *fetch.EventRequestPaused) {
 	asked, kind := paused.Request, kindOf(paused)
 	isDocument := paused.ResourceType == network.ResourceTypeDocument && paused.FrameID == l.tab.mainFrame()
+	announced := l.announced[paused.NetworkID]
 	switch {
-	case l.ended:
+	case l.ended || announced != nil && announced.dropped:
 	case isDocument && !l.served:
 		l.served = true
 		l.handlers.Go(func() { l.servePage(paused.RequestID) })
