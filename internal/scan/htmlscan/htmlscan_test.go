@@ -147,6 +147,25 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestRaisedDigitsAreANumberOfTheirOwn(t *testing.T) {
+	for page, want := range map[string]string{
+		`$<b>1,299</b><sup>99</sup>`:                        "$1,299 99",
+		`$299<SUP class="cents"><span>99</span></SUP> each`: "$299 99 each",
+		`$299<sup>.99</sup>, 1<sup>st</sup>, m<sup>2</sup>`: "$299.99, 1st, m2",
+		`2<sup hidden>3</sup>4<sup></sup>5`:                 "245",
+	} {
+		page = "<p>" + page + "</p><!-- room for the text to be skimmed -->"
+		root, err := html.Parse(strings.NewReader(page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		walked := string(bytes.TrimSpace(Read([]byte(page), utf8HTML).AppendText(nil)))
+		if ofNodes := NodeText(root); walked != want || ofNodes != want {
+			t.Errorf("%s: text %q, and %q from the tree, want %q", page, walked, ofNodes, want)
+		}
+	}
+}
+
 func TestHiddenText(t *testing.T) {
 	for page, want := range map[string]string{
 		`a<DIV HIDDEN>no<div>no</div><div hidden>no</div><img hidden>no</Div>b`:          "ab",

@@ -64,6 +64,8 @@ func skipSpace(b []byte, i int) int {
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
+func isDigit(c byte) bool { return c-'0' < 10 }
+
 // equalFold compares b with a lower-case ASCII name.
 func equalFold(b []byte, name string) bool {
 	if len(b) != len(name) {

@@ -42,6 +42,11 @@ func appendNodeText(dst []byte, parent *html.Node, outer look) []byte {
 			dst = append(dst, '\n')
 		case l&ownBlock != 0:
 			dst = endLine(appendNodeText(endLine(dst), n, l))
+		case n.DataAtom == atom.Sup && endsInDigit(dst):
+			start := len(dst)
+			if dst = appendNodeText(dst, n, l); len(dst) > start && isDigit(dst[start]) {
+				dst = slices.Insert(dst, start, ' ')
+			}
 		default:
 			dst = appendNodeText(dst, n, l)
 		}

@@ -93,7 +93,7 @@ var tags = func() (tags [512]tag) {
 	define("audio canvas datalist meter progress video", tag{kind: undrawn})
 	define("area base basefont bgsound col embed frame img keygen link meta param source track wbr", tag{kind: void})
 	define("br input", tag{kind: void | ownText})
-	define("title script", tag{kind: ownText})
+	define("title script sup", tag{kind: ownText})
 	define("template", tag{kind: container | itemScope | scope})
 	define("html head body", tag{kind: unstacked})
 	for name := range strings.FieldsSeq("template svg math script style title textarea xmp iframe noembed noframes noscript plaintext") {

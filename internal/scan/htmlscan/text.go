@@ -11,7 +11,8 @@ const Break = '\f'
 
 // AppendText appends to dst the title of an HTML page and what a browser shows
 // of it without style sheets. Inline elements join, a Break stands between
-// blocks, and white space is left as written.
+// blocks, and white space is left as written. Raised digits are a number of
+// their own: 299<sup>99</sup> is "299 99".
 func (s Source) AppendText(dst []byte) []byte {
 	dst, _, _ = s.AppendPage(dst)
 	return dst
@@ -218,11 +219,27 @@ func (t *textWalk) addOwnText(l look) {
 		if t.showsValue() {
 			t.addBlock(t.attr("value"))
 		}
+	case name == "sup":
+		if endsInDigit(t.out) && startsWithDigit(t.src[t.pos:]) {
+			t.out = append(t.out, ' ')
+		}
 	case name == "textarea":
 		t.out = appendUnescaped(t.out, t.content)
 	default:
 		t.out = append(t.out, t.content...)
 	}
+}
+
+func endsInDigit(text []byte) bool { return len(text) > 0 && isDigit(text[len(text)-1]) }
+
+// startsWithDigit reports whether a digit follows the few start tags that src may begin with.
+func startsWithDigit(src []byte) bool {
+	const lookahead = 512
+	src = src[:min(len(src), lookahead)]
+	for len(src) > 1 && src[0] == '<' && isLetter(src[1]) {
+		_, src, _ = bytes.Cut(src, []byte(">"))
+	}
+	return len(src) > 0 && isDigit(src[0])
 }
 
 func (t *textWalk) addBlock(text []byte) {
