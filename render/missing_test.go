@@ -121,6 +121,7 @@ func TestNothingIsMissing(t *testing.T) {
 		"retry":             `fetch("/flaky").then(() => load("/flaky"))`,
 		"dropped request":   `const c = new AbortController(); fetch("/never", c).catch(() => show("jazz")); c.abort()`,
 		"reload on a timer": `show("jazz"); setTimeout(() => location.reload(), 3000)`,
+		"download":          `Object.assign(document.createElement("a"), {href: "/never.zip", download: ""}).click(); load("/data.txt")`,
 		"mail program":      `show("jazz"); location = "mailto:a@example.com"`,
 	} {
 		if page := wantText(t, client, serveTrouble(t, app(script)).URL, "jazz"); page.Missing != nil {

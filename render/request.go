@@ -75,7 +75,8 @@ func (r *request) endpoint() string {
 // intercept decides what becomes of a request. The caller holds l.mu.
 func (l *load) intercept(paused *fetch.EventRequestPaused) {
 	asked, kind := paused.Request, kindOf(paused)
-	isDocument := paused.ResourceType == network.ResourceTypeDocument && paused.FrameID == l.tab.mainFrame()
+	isDownload := paused.NetworkID == "" // of a link with the download attribute, which leaves the page where it is
+	isDocument := paused.ResourceType == network.ResourceTypeDocument && paused.FrameID == l.tab.mainFrame() && !isDownload
 	announced := l.announced[paused.NetworkID]
 	switch {
 	case l.ended || announced != nil && announced.dropped:
