@@ -106,7 +106,10 @@ func (l *load) runClock(d time.Duration) error {
 		for stalled := 0; stalled < stallTicks; stalled++ {
 			select {
 			case <-l.expired:
-				return l.await(l.awaited()) // a worker's requests do not hold the clock
+				if err := l.awaitArrivals(); err != nil {
+					return err
+				}
+				return l.await(l.awaited()) // not every request holds the clock
 			case <-l.ctx.Done():
 				return l.ctx.Err()
 			case <-ticker.C:
@@ -119,6 +122,9 @@ func (l *load) runClock(d time.Duration) error {
 	}
 	for busy := false; d > 0 || busy; d -= step {
 		if err := l.advance(step); err != nil {
+			return err
+		}
+		if err := l.awaitArrivals(); err != nil {
 			return err
 		}
 		awaited := l.awaited()

@@ -43,6 +43,7 @@ type load struct {
 	unanswered bool                           // a request that the page keeps repeating has been left open
 	requests   []*request                     // in the order they were made
 	announced  map[network.RequestID]*request // see noteRequest
+	arrived    map[network.RequestID]bool     // see awaitArrivals
 	repeats    map[string]int                 // by method, URL and body
 	polls      map[string]bool                // URLs, without their queries, that the page does not wait for
 	allPolls   bool                           // it waits for no data request at all
@@ -55,7 +56,8 @@ type load struct {
 func (b *Browser) load(ctx context.Context, t *tab, p *urltrack.Page, net urltrack.Network) (_ *urltrack.Page, intact bool, _ error) {
 	l := &load{
 		browser: b, tab: t, page: p, network: net, expired: make(chan struct{}, 1),
-		announced: map[network.RequestID]*request{}, repeats: map[string]int{}, polls: map[string]bool{}, cookies: map[string]bool{},
+		announced: map[network.RequestID]*request{}, arrived: map[network.RequestID]bool{},
+		repeats: map[string]int{}, polls: map[string]bool{}, cookies: map[string]bool{},
 	}
 	l.ctx, l.abort = context.WithCancelCause(ctx)
 	t.pages++
@@ -143,6 +145,7 @@ func (l *load) onEvent(event any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if paused, ok := event.(*fetch.EventRequestPaused); ok {
+		l.noteArrival(paused.NetworkID)
 		l.intercept(paused)
 		return
 	}
@@ -157,7 +160,10 @@ func (l *load) onEvent(event any) {
 		}
 	case *network.EventRequestWillBeSent:
 		l.noteRequest(event)
+	case *network.EventLoadingFinished: // perhaps from the browser's memory
+		l.noteArrival(event.RequestID)
 	case *network.EventLoadingFailed:
+		l.noteArrival(event.RequestID)
 		l.noteRefusal(event)
 	case *network.EventWebSocketCreated:
 		l.noteTrouble(fmt.Errorf("the page wants a WebSocket to %s, which rendering does not open", weburl.HidePassword(event.URL)))
