@@ -38,6 +38,7 @@ type pacer struct {
 	refusals   int           // in a row
 	refusedGap time.Duration // the gap at the first of those
 	fastest    time.Duration // the least average gap of a cycle
+	limitedGap time.Duration // what this cycle would have started at, had the host been known to limit
 }
 
 // A hostState is what a host's answers have shown.
@@ -65,7 +66,10 @@ func (p *pacer) noteServed(url string, start time.Time, wasRefused bool) (gap ti
 	defer p.mu.Unlock()
 	before, sinceLast := p.gap, start.Sub(p.lastServed)
 	if sinceLast > giveUpPause { // a new visit, after a rest
-		p.gap, p.floor, p.cycleStart, p.served, p.refusals = 0, 0, start, 0, 0
+		p.gap, p.floor, p.limitedGap, p.cycleStart, p.served, p.refusals = 0, 0, 0, start, 0, 0
+	}
+	if wasRefused && !p.limits {
+		p.gap = max(p.gap, p.limitedGap)
 	}
 	p.limits = p.limits || wasRefused
 	p.lastServed, p.lastURL = later(p.lastServed, start), url
@@ -98,7 +102,7 @@ func (p *pacer) startCycle(start time.Time) {
 	// The cap keeps a host that refuses at random from being slowed without end.
 	p.gap = min(max(average+average/10, firstGap), cmp.Or(4*p.fastest, maxGap), maxGap)
 	if !p.limits {
-		p.gap = min(p.gap, maxUnsureGap/2)
+		p.gap, p.limitedGap = min(p.gap, maxUnsureGap/2), p.gap
 	}
 	p.floor = min(p.gap, scale(p.refusedGap, 1/speedUpFactor))
 	p.holdUntil, p.probes = start.Add(10*start.Sub(p.refusingSince)), 0
