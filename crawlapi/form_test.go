@@ -146,6 +146,7 @@ func TestFormInABrowser(t *testing.T) {
 		crawl(t, form, deep, "depth=20").Shows(".lowered", "You asked for 20 in “Depth”, but this server allows at most 10")
 		tab.Click(".figures a", "156 broken links")
 		tab.InView("#broken h2")
+		tab.Until(`document.querySelector("#broken > .more").open`) // at the hashchange event, which follows the scroll
 		if n := tab.Count(".broken > li"); n != 156 || tab.Count("#incomplete") != 0 {
 			t.Errorf("the link leads to %d broken links, or the crawl is called incomplete", n)
 		}
