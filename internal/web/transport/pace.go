@@ -134,7 +134,7 @@ func (p *pacer) noteRefused(url string, start time.Time, tooMany bool) (gap time
 		p.refusingSince, p.refusedGap = now, p.gap
 	}
 	p.refusals, p.slowedAt = p.refusals+1, now
-	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince)/2, maxBackoff))
+	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince), maxBackoff))
 	if !p.limits {
 		p.gap = min(p.gap, maxUnsureGap)
 	}
