@@ -57,7 +57,8 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.BoolVar(&c.Sitemaps, "sitemaps", false, "also take pages from the site's sitemaps, and mark those that nothing links")
 	set.BoolVar(&c.Check, "check", false,
 		"verify every link, picture, script, style sheet and fragment; exit 3 if one is broken, 4 if part of the site went unchecked")
-	set.StringVar(&f.base, "base", "", "the `URL` at which the folder will be served; that site is sent nothing")
+	set.StringVar(&f.base, "base", "",
+		"the `URL` at which the folder will be served; that site is sent nothing (default what its sitemap or index page says)")
 	set.BoolVar(&f.offline, "offline", false, "with a folder, request nothing from other sites")
 	set.StringVar(&f.ignore, "ignore", "", "with -check, do not fail for the links in `FILE`: URLs, regexps, or the lines of an earlier run")
 	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
@@ -194,7 +195,7 @@ func (f *CrawlFlags) excludes(link string) bool {
 }
 
 func (f *CrawlFlags) isExcluded(u *url.URL) bool {
-	return f.exclude.match(u) || f.offline && !weburl.Twins(u.Host, weburl.Split(f.URL).Host)
+	return f.exclude.match(u) || f.offline && u.Host != "" && !weburl.Twins(u.Host, weburl.Split(f.URL).Host)
 }
 
 // Scope describes -include and -exclude, which as functions in a Crawler cannot

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,15 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urltrack/urltrack/internal/view/plaintext"
-	"github.com/urltrack/urltrack/internal/web/sitemap"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-// defaultBase is where a folder stands without -base. No real site can have this name.
-const defaultBase = "https://folder.invalid/"
-
-var pageFile = regexp.MustCompile(`(?i)\.(html?|xhtml|md|markdown)$`)
+var pageFile = regexp.MustCompile(`(?i)\.(html?|xhtml|mdx?|markdown)$`)
 
 // setTargets takes the arguments that are no flags: URLs, or else files and folders.
 func (f *CrawlFlags) setTargets(args []string) error {
@@ -66,17 +60,16 @@ func (f *CrawlFlags) isPath(arg string) (bool, error) {
 
 // mount has the Client answer from the folder that holds the paths, and starts the crawl at each.
 func (f *CrawlFlags) mount(paths []string) error {
-	if f.base == "" && f.Output.Format == "sitemap" {
-		return errors.New("the sitemap of a folder needs -base, with the URL at which it will be served")
-	}
-	base, err := weburl.Parse(cmp.Or(f.base, defaultBase))
-	if err != nil {
-		return fmt.Errorf("-base: %w", err)
-	}
-	base = strings.TrimSuffix(weburl.Redact(base), "/") + "/"
 	top, err := topFolder(paths)
 	if err != nil {
 		return err
+	}
+	base, err := f.baseOf(os.DirFS(top))
+	if err != nil {
+		return err
+	}
+	if base == defaultBase && f.Output.Format == "sitemap" {
+		return errors.New("the sitemap of a folder needs -base, with the URL at which it will be served")
 	}
 	files, folders := map[string]bool{}, []string(nil)
 	for _, path := range paths {
@@ -99,10 +92,6 @@ func (f *CrawlFlags) mount(paths []string) error {
 			isGiven := files[u.Path] || slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(u.Path, folder) })
 			return isGiven && (follows == nil || follows(u))
 		}
-	}
-	if site := siteOfBuild(top); site != "" && f.base == "" && c.Check {
-		log.Printf("the folder's sitemap.xml names %s; without -base, links to that site are taken for links to another",
-			plaintext.Printable(site))
 	}
 	return nil
 }
@@ -134,13 +123,4 @@ func nameWithin(folder, path string) (name string, isWithin bool) {
 	path, pathErr := filepath.Abs(path)
 	name, err := filepath.Rel(folder, path)
 	return filepath.ToSlash(name), cmp.Or(folderErr, pathErr, err) == nil && filepath.IsLocal(name)
-}
-
-// siteOfBuild returns the origin that a folder's sitemap names, or "".
-func siteOfBuild(folder string) string {
-	text, _ := os.ReadFile(filepath.Join(folder, "sitemap.xml")) // most have none
-	if file, _ := sitemap.Parse(text); len(file.URLs) > 0 && weburl.IsWeb(file.URLs[0]) {
-		return weburl.Split(weburl.Resolve("", file.URLs[0])).Origin()
-	}
-	return ""
 }

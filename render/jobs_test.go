@@ -5,12 +5,14 @@ import (
 	"maps"
 	"net/http"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/render"
 )
 
 func counter(t *testing.T, terms ...string) urltrack.Counter {
@@ -70,6 +72,29 @@ func TestCrawlSeesTheRenderedSite(t *testing.T) {
 		if n := s.count(shared); n > most {
 			t.Errorf("%s was fetched %d times", shared, n)
 		}
+	}
+}
+
+func TestAPageThatIsBlankOnlyToUsIsNotBroken(t *testing.T) {
+	t.Parallel()
+	s := serve(t, files{
+		"/":         `<a href=/excluded>1</a> <a href=/throws>2</a> <a href=/private>3</a> <a href=/broken>4</a>`,
+		"/excluded": `<script src=/skipped.js></script>`,
+		"/throws":   `<script src=/skipped.js></script><script>library.draw()</script>`,
+		"/private":  `<script src=http://` + newTripwire(t, "127.0.0.2").addr + `/app.js></script>`,
+		"/broken":   `<script src=/missing.js></script>`,
+	})
+	client := newClient(t, &render.Browser{Skip: func(url string) bool { return strings.HasSuffix(url, "/skipped.js") }})
+	root, err := (&urltrack.Crawler{Client: client, Check: true}).Crawl(t.Context(), s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, link := range slices.Concat(root.Broken, root.Unverified) {
+		got = append(got, link.Href+"="+link.Cause)
+	}
+	if want := "/broken=render /excluded=not_checked /throws=not_checked /private=not_checked"; strings.Join(got, " ") != want || len(root.Broken) != 1 {
+		t.Errorf("broken: %v\nunverified: %v", root.Broken, root.Unverified)
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -131,7 +132,7 @@ func (l *load) result(shot *snapshot) (*urltrack.Page, error) {
 	}
 	for _, r := range l.lastTries() {
 		if r.skipped {
-			reasons = append(reasons, fmt.Errorf("%s %s is excluded", r.kind, r.url))
+			reasons = append(reasons, failure.NotChecked.Mark(fmt.Errorf("%s %s is excluded", r.kind, r.url)))
 		}
 	}
 	if len(reasons) > 0 {

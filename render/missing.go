@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -42,14 +43,18 @@ func (l *load) lastTries() []*request {
 	return slices.DeleteFunc(slices.Clone(l.requests), func(r *request) bool { return last[r.key] != r })
 }
 
-// blankError is the failure of a page that shows nothing, for one or more reasons.
+// blankError is the failure of a page that shows nothing, for one or more reasons. If one of them is
+// a request that was excluded, or that got no verdict, a reader may well see the page, so it gets none either.
 func blankError(reasons []error) error {
 	err := fmt.Errorf("the page is blank or still loading: %w", reasons[0])
-	for i, reason := range reasons[1:] {
-		if i+1 == maxReasons {
-			return fmt.Errorf("%w; and %d more", err, len(reasons)-maxReasons)
-		}
+	for _, reason := range reasons[1:min(len(reasons), maxReasons)] {
 		err = fmt.Errorf("%w; %w", err, reason)
+	}
+	if len(reasons) > maxReasons {
+		err = fmt.Errorf("%w; and %d more", err, len(reasons)-maxReasons)
+	}
+	if slices.ContainsFunc(reasons, func(reason error) bool { return !failure.Of(reason).Cause.IsBroken() }) {
+		return failure.NotChecked.Mark(err)
 	}
 	return err
 }

@@ -91,6 +91,10 @@ func TestScripts(t *testing.T) {
 				}
 				ts.Fatalf("%s never appeared", args[0])
 			},
+			// "expand FILE" replaces the variables in a file.
+			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+			},
 			// "exits N program args..." is exec for an exact status.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {

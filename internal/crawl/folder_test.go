@@ -71,6 +71,11 @@ func TestCheckOfAFolder(t *testing.T) {
 				"<img srcset='ok.png 1x,\nb.png 2x'>\n<a title=x\nhref='q?a=1&amp;b=2'>\n<style>\np { top: url(c.png) }</style>", "ok.png": ""},
 			broken: "index.html:11=c.png index.html:4=gone index.html:5=gone index.html:7=b.png index.html:9=q?a=1&b=2",
 		},
+		"a place that is not on the web gets no verdict": {
+			files: map[string]string{"index.html": `<a href=file:///etc/a></a><a href=git+ssh://other.test/a></a><img src="C:\a.png">
+				<a href=mailto:a@other.test></a><a href="javascript://"></a><img src="data:,">`},
+			unverified: `C:\a.png=not_checked file:///etc/a=not_checked git+ssh://other.test/a=not_checked`,
+		},
 		"a folder needs an index, and a name its case": {
 			files:  map[string]string{"index.html": `<a href=img/></a><img src=img/Logo.png><a href=img/logo.png/></a><a href=%2e%2e%2fx></a>`, "img/logo.png": ""},
 			broken: "index.html:1=%2e%2e%2fx index.html:1=img/ index.html:1=img/Logo.png index.html:1=img/logo.png/",

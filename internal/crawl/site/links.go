@@ -99,7 +99,12 @@ func (r *linkReader) read(ctx context.Context, href []byte, role role) error {
 			r.addRef(href, r.record.Key, crawlstep.Page)
 		}
 		return nil
-	case hasOtherScheme(href) || !verifies && r.scope.plainlyOutside(href):
+	case hasOtherScheme(href):
+		if verifies && r.wantsOtherScheme(href) {
+			r.skip(href, weburl.HidePassword(string(href[:min(len(href), maxURLBytes)])), sitegraph.OtherScheme, true)
+		}
+		return nil
+	case !verifies && r.scope.plainlyOutside(href):
 		return nil
 	case r.isInRepository() && leavesFolder(r.record.File, href):
 		r.skip(href, string(href), sitegraph.AboveFolder, verifies)
@@ -183,19 +188,6 @@ func (r *linkReader) hasOwnAnchor(href []byte) bool {
 		}
 	}
 	return len(href) == 0 || r.anchors[string(href[1:])]
-}
-
-// hasOtherScheme reports whether a link starts with a scheme that is not the web's, such as "mailto:".
-func hasOtherScheme(href []byte) bool {
-	href = bytes.TrimSpace(href)
-	end := 0
-	for end < len(href) && (href[end]|0x20)-'a' < 26 {
-		end++
-	}
-	if end == 0 || end == len(href) || href[end] != ':' {
-		return false
-	}
-	return !bytes.EqualFold(href[:end], []byte("http")) && !bytes.EqualFold(href[:end], []byte("https"))
 }
 
 // addRef adds a reference to verify. One that is repeated is added once, unless its lines are known.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -194,11 +195,16 @@ func (s *Site) follows(page string) bool {
 	return inFolder && (s.Follow == nil || s.Follow(weburl.StdWithFragment(page)))
 }
 
-func (s *Site) verifies(u string) bool {
-	accepts := s.Verify
-	if accepts == nil {
-		accepts = s.Follow
+// verifier returns the caller's choice of the URLs to verify, or nil for all.
+func (s *Site) verifier() func(*url.URL) bool {
+	if s.Verify != nil {
+		return s.Verify
 	}
+	return s.Follow
+}
+
+func (s *Site) verifies(u string) bool {
+	accepts := s.verifier()
 	return accepts == nil || u == s.scope.rootURL || accepts(weburl.StdWithFragment(u))
 }
 

@@ -6,6 +6,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -246,5 +247,8 @@ func failed(key string, err error) crawlstep.Record {
 
 func setFailure(record *crawlstep.Record, err error) {
 	f := failure.Of(err)
+	if errors.Is(err, failure.NotChecked) { // as is a rendered page that may be blank only to us
+		f.Cause = failure.NotChecked
+	}
 	record.Error, record.ErrorCause, record.Status = f.Error, string(f.Cause), f.Status
 }

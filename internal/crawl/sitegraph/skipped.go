@@ -25,6 +25,7 @@ const (
 	OutsideBase = "outside_base"
 	LacksBase   = "lacks_base"
 	AboveFolder = "above_folder"
+	OtherScheme = "other_scheme"
 )
 
 // whyUnverified says, for each cause that leaves a link without a verdict, why.
@@ -34,6 +35,7 @@ var whyUnverified = map[string]error{
 	OutsideBase: failure.OutsideFolder,
 	LacksBase:   failure.NotChecked.Mark(errors.New("the folder has such a file, but the link lacks the base's path")),
 	AboveFolder: failure.NotChecked.Mark(errors.New("it leads above the folder; to follow it, also name a file up there")),
+	OtherScheme: failure.NotChecked.Mark(errors.New("only http and https links are checked")),
 	Trap:        failure.NotChecked.Mark(errors.New("not requested, as it is in a series of URLs that seems endless")),
 	TooLong:     failure.NotChecked.Mark(errors.New("not requested, as it is too long")),
 	Unverified:  failure.NotChecked.Mark(errors.New("not requested, as its host has stopped answering")),
@@ -58,7 +60,7 @@ type skipSet struct {
 
 // add ignores a cause of "".
 func (s *skipSet) add(url, cause string) {
-	if cause == TooLong || cause == OutsideBase || cause == LacksBase || cause == AboveFolder {
+	if cause == TooLong || cause == OutsideBase || cause == LacksBase || cause == AboveFolder || cause == OtherScheme {
 		cause = Unverified
 	}
 	index := slices.Index(causes[:], cause)

@@ -132,7 +132,8 @@ func Unchecked(root *urltrack.PageNode) string {
 	}
 	urls := map[string]bool{}
 	for f := range Unverified(root) {
-		if isOwn := hosts[hostOf(f.URL)] || !weburl.IsWeb(f.URL); isOwn && slices.Contains(keptFromSite, failure.Kind(f.Cause)) {
+		isOwn := weburl.IsWeb(f.URL) && hosts[hostOf(f.URL)] || strings.HasPrefix(f.URL, ".") // or it climbs out of a folder
+		if isOwn && slices.Contains(keptFromSite, failure.Kind(f.Cause)) {
 			urls[f.URL] = true
 		}
 	}
