@@ -62,9 +62,10 @@ func TestCheckOfAFolder(t *testing.T) {
 		"every page is read, linked or not": {
 			files: map[string]string{
 				"index.html": `<meta name=robots content=nofollow>Text`, "a/b c%#.HTM": "\r<a href=gone>", "notes.md": "[a](gone)",
+				"tabs.mdx":    "<Tabs>\n    [a](gone)\n</Tabs>",
 				".git/x.html": `<a href=gone>`, "a/node_modules/x.md": "[a](gone)",
 			},
-			broken: "a/b c%#.HTM:2=gone notes.md:1=gone",
+			broken: "a/b c%#.HTM:2=gone notes.md:1=gone tabs.mdx:2=gone",
 		},
 		"each line is a finding": {
 			files: map[string]string{"index.html": "<!-- <a href=gone> -->\r\n<a\r\nclass=x\r\nhref=gone>\r\n<a href='gone'><a href='gone'>\n" +

@@ -243,14 +243,14 @@ func (r *linkReader) resolve(ctx context.Context, href []byte) (*cached, error) 
 
 // partOfBaseFor returns as much of the base as the meaning of a link depends on.
 func (r *linkReader) partOfBaseFor(href []byte) string {
-	colon := bytes.IndexByte(href, ':')
-	hasHost := colon > 0 && bytes.HasPrefix(href[colon:], []byte("://"))
 	switch {
+	case bytes.HasPrefix(href, []byte("https://")) || bytes.HasPrefix(href, []byte("http://")):
+		return ""
 	case len(href) == 0 || href[0] <= '#' || href[0] == '?' || !weburl.IsWeb(r.base):
 		return r.base
 	case href[0] == '/':
 		return r.origin
-	case colon < 0 || hasHost:
+	case bytes.IndexByte(href, ':') < 0:
 		return r.dir
 	}
 	return r.base

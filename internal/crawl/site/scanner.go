@@ -48,9 +48,17 @@ func (s *Site) formatOf(u, contentType string) format {
 }
 
 func namedLikeMarkdown(u string) bool {
+	_, ok := dialectOf(u)
+	return ok
+}
+
+func dialectOf(u string) (dialect mdscan.Dialect, isMarkdown bool) {
 	u, _, _ = strings.Cut(weburl.WithoutFragment(weburl.Split(u).Target), "?")
 	ending := strings.ToLower(path.Ext(u))
-	return ending == ".md" || ending == ".markdown"
+	if ending == ".mdx" {
+		return mdscan.MDX, true
+	}
+	return mdscan.GitHub, ending == ".md" || ending == ".markdown"
 }
 
 // A scanner is the memory that reading one page leaves to the next.
@@ -162,7 +170,8 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 	case htmlPage:
 		sc.outline.Scan(resp.Body, contentType)
 	case markdownPage:
-		mdscan.Scan(&sc.outline, resp.Body, contentType)
+		dialect, _ := dialectOf(resp.URL)
+		mdscan.Scan(&sc.outline, resp.Body, contentType, dialect)
 	case styleSheet:
 		sc.outline.ScanCSS(resp.Body, contentType)
 	default:

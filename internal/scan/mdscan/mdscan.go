@@ -1,171 +1,198 @@
-// Package mdscan reads a Markdown file as GitHub shows it: CommonMark with tables,
-// footnotes, bare URLs and an id for each heading.
+// Package mdscan finds the links and anchors of a Markdown file as GitHub shows it: CommonMark
+// with tables, footnotes, bare URLs and an id for each heading.
+//
+// It builds no tree. One pass over the lines finds the stretches of text and the link
+// definitions, and a second reads those stretches. Tests hold its findings to goldmark's.
 package mdscan
 
 import (
 	"bytes"
 	"html"
 	"strconv"
-	"strings"
+	"sync"
 	"unicode"
-
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"unicode/utf8"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
+// A Dialect is a kind of Markdown.
+type Dialect int
+
+const (
+	GitHub Dialect = iota
+	// MDX has no indented code, and reads Markdown between tags. Its imports, exports and
+	// {expressions} hold no links. A heading may end in its own id, as {#id}.
+	MDX
+)
+
 var (
 	frontMatter = lazy.Regexp(`(?s)^(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
 	htmlHeading = lazy.Regexp(`(?is)<h[1-6][\s>].*?</h[1-6]>`)
 	anyTag      = lazy.Regexp(`<[^>]*>`)
+	ownID       = lazy.Regexp(`\{(?:/\*\s*)?#([^\s{}*]+)\s*(?:\*/)?\}\s*$`)
 )
 
 // A scan is one file on its way into an Outline.
 type scan struct {
 	*htmlscan.Outline
+	isMDX  bool
 	source []byte
+	isCopy bool // source may be changed
 	lines  htmlscan.LineCounter
-	slugs  map[string]int // how often each has been repeated
-	html   htmlscan.Outline
+	ids    []byte // holds the anchors of the headings
+
+	// These are kept for the next file.
+	blocks      []block
+	definitions map[string]target // by normal label
+	slugs       map[string]int    // how often each has been repeated
+	html        htmlscan.Outline
+	brackets    []bracket
+	label, show []byte
 }
+
+// A target is where a link leads, and the line on which that is written.
+type target struct {
+	url  []byte
+	line int
+}
+
+var scans = sync.Pool{New: func() any { return &scan{definitions: map[string]target{}, slugs: map[string]int{}} }}
 
 // Scan fills o with a file's first heading, links, pictures and anchors, and their lines.
-func Scan(o *htmlscan.Outline, body []byte, contentType string) {
+// The line of a reference is that of its definition.
+func Scan(o *htmlscan.Outline, body []byte, contentType string, dialect Dialect) {
 	o.Reset()
-	source := htmlscan.Decode(body, contentType)
-	if bytes.IndexByte(source, '\r') >= 0 {
-		source = bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	s := scans.Get().(*scan)
+	s.Outline, s.isMDX, s.source, s.isCopy = o, dialect == MDX, htmlscan.Decode(body, contentType), false
+	if bytes.IndexByte(s.source, '\r') >= 0 {
+		s.source = bytes.ReplaceAll(bytes.ReplaceAll(s.source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if matter := frontMatter().Find(source); matter != nil { // the lines stay, so that later ones keep their numbers
-		source = append(bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n"))), source[len(matter):]...)
+	start := 0
+	if len(s.source) > 0 && (s.source[0] == '-' || s.source[0] == '+') {
+		start = len(frontMatter().Find(s.source))
 	}
-	s := scan{Outline: o, source: source, lines: htmlscan.LineCounter{Text: source}, slugs: map[string]int{}}
+	s.lines, s.html.Want = htmlscan.LineCounter{Text: s.source}, htmlscan.Extras{Resources: true, Lines: true}
 	s.Anchors = append(s.Anchors, []byte("readme")) // the box round a folder's README
-	s.html.Want = htmlscan.Extras{Resources: true, Lines: true}
-	_ = ast.Walk(parse(source), s.visit) // visit never fails
-}
 
-func (s *scan) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
-	if !entering {
-		return ast.WalkContinue, nil
-	}
-	switch n := node.(type) {
-	case *ast.Heading:
-		s.addHeading(string(s.appendText(nil, n)))
-	case *ast.Link:
-		s.Links, s.Lines.Links = append(s.Links, destination(n.Destination)), append(s.Lines.Links, s.lineOf(n, n.Destination))
-	case *ast.Image:
-		s.Resources = append(s.Resources, destination(n.Destination))
-		s.Lines.Resources = append(s.Lines.Resources, s.lineOf(n, n.Destination))
-		return ast.WalkSkipChildren, nil // they are its alt text
-	case *ast.AutoLink:
-		if n.AutoLinkType == ast.AutoLinkURL {
-			s.Links, s.Lines.Links = append(s.Links, n.URL(s.source)), append(s.Lines.Links, s.lineOf(n, n.Label(s.source)))
+	s.findBlocks(start)
+	for _, b := range s.blocks {
+		switch b.kind {
+		case heading:
+			s.readHeading(b.start, b.end)
+		case htmlBlock:
+			s.readHTMLBlock(b.start, b.end)
+		case tableRow:
+			s.readRow(b)
+		default:
+			s.readInline(b.start, b.end, nil)
 		}
-	case *ast.RawHTML:
-		s.addHTML(n.Segments, text.Segment{})
-	case *ast.HTMLBlock:
-		s.addHTML(n.Lines(), n.ClosureLine)
 	}
-	return ast.WalkContinue, nil
+	clear(s.definitions)
+	clear(s.slugs)
+	s.Outline, s.source, s.lines, s.ids, s.blocks = nil, nil, htmlscan.LineCounter{}, nil, s.blocks[:0]
+	scans.Put(s)
 }
 
-// lineOf returns the line on which a link's destination is written, which for a
-// reference is that of its definition.
-func (s *scan) lineOf(link ast.Node, destination []byte) int {
-	offset := cap(s.source) - cap(destination)
-	if len(destination) == 0 || offset < 0 || offset >= len(s.source) || &s.source[offset] != &destination[0] { // so it is a copy
-		offset = max(link.Pos(), 0)
+// blank turns a part of the source into spaces, and keeps its line ends.
+func (s *scan) blank(start, end int) {
+	if !s.isCopy {
+		s.source, s.isCopy = bytes.Clone(s.source), true
 	}
-	return s.lines.At(offset)
+	for i := start; i < end; i++ {
+		if s.source[i] != '\n' {
+			s.source[i] = ' '
+		}
+	}
 }
 
-// destination returns a link's URL. A backslash in it is no slash, as it is in HTML, and a
-// fragment that asks for a line of the source names no heading.
-func destination(written []byte) []byte {
-	url := unescape(written)
-	if bytes.IndexByte(url, '\\') >= 0 {
-		url = bytes.ReplaceAll(url, []byte(`\`), []byte("%5C"))
-	}
-	if i := bytes.Index(url, []byte("?plain=1#L")); i >= 0 {
-		return url[:i+len("?plain=1")]
-	}
-	return url
+func (s *scan) addLink(to target) {
+	s.Links, s.Lines.Links = append(s.Links, to.url), append(s.Lines.Links, to.line)
 }
 
-func unescape(written []byte) []byte {
-	if bytes.IndexByte(written, '&') < 0 && bytes.IndexByte(written, '\\') < 0 {
-		return written
-	}
-	return util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(written)))
+func (s *scan) addResource(to target) {
+	s.Resources, s.Lines.Resources = append(s.Resources, to.url), append(s.Lines.Resources, to.line)
 }
 
-func (s *scan) addHTML(lines *text.Segments, closing text.Segment) {
-	if lines.Len() == 0 {
+// readTags takes the links and anchors from some HTML.
+func (s *scan) readTags(start, end int) {
+	if bytes.IndexByte(s.source[start:end], '=') < 0 { // so it has no attribute
 		return
 	}
-	markup := lines.Value(s.source)
-	if closing.Len() > 0 {
-		markup = append(markup, closing.Value(s.source)...)
-	}
-	s.html.Scan(markup, "text/html; charset=utf-8")
-	before := s.lines.At(lines.At(0).Start) - 1
+	s.html.Scan(s.source[start:end], "text/html")
+	before := s.lines.At(start) - 1
 	for i, link := range s.html.Links {
-		s.Links, s.Lines.Links = append(s.Links, link), append(s.Lines.Links, before+s.html.Lines.Links[i])
+		s.addLink(target{link, before + s.html.Lines.Links[i]})
 	}
 	for i, file := range s.html.Resources {
-		s.Resources, s.Lines.Resources = append(s.Resources, file), append(s.Lines.Resources, before+s.html.Lines.Resources[i])
+		s.addResource(target{file, before + s.html.Lines.Resources[i]})
 	}
 	s.Anchors = append(s.Anchors, s.html.Anchors...)
-	for _, heading := range htmlHeading().FindAll(markup, -1) {
-		s.addHeading(html.UnescapeString(string(bytes.TrimSpace(anyTag().ReplaceAll(heading, nil)))))
+}
+
+func (s *scan) readHTMLBlock(start, end int) {
+	s.readTags(start, end)
+	if markup := s.source[start:end]; bytes.Contains(markup, []byte("</h")) || bytes.Contains(markup, []byte("</H")) {
+		for _, heading := range htmlHeading().FindAll(markup, -1) {
+			s.addHeading([]byte(html.UnescapeString(string(bytes.TrimSpace(anyTag().ReplaceAll(heading, nil))))))
+		}
 	}
 }
 
-func (s *scan) addHeading(title string) {
-	if s.Title == "" {
-		s.Title = title
+// readRow reads each cell of a table's row by itself. Those past the header's are not shown.
+func (s *scan) readRow(row block) {
+	for start, end := range cells(s.source, row.start, row.end) {
+		if row.columns--; row.columns >= 0 {
+			s.readInline(start, end, nil)
+		}
 	}
-	slug := strings.Map(slugRune, title)
+}
+
+func (s *scan) readHeading(start, end int) {
+	if s.isMDX {
+		if at := ownID().FindSubmatchIndex(s.source[start:end]); at != nil {
+			s.Anchors = append(s.Anchors, s.source[start+at[2]:start+at[3]])
+			end = start + len(bytes.TrimRight(s.source[start:start+at[0]], ` \`))
+		}
+	}
+	s.show = append(s.show[:0], s.source[start:end]...)
+	s.readInline(start, end, s.show)
+	title := s.show[:0]
+	for _, c := range s.show {
+		if c != hidden {
+			title = append(title, c)
+		}
+	}
+	s.addHeading(title)
+}
+
+// addHeading adds the id that GitHub gives a heading: its letters, digits and hyphens, numbered if that is taken.
+func (s *scan) addHeading(title []byte) {
+	if s.Title == "" {
+		s.Title = string(title)
+	}
+	if room := len(weburl.UserContent) + 2*len(title) + len("-9999"); cap(s.ids)-len(s.ids) < room {
+		s.ids = make([]byte, 0, max(room, 512))
+	}
+	anchor := append(s.ids[len(s.ids):], weburl.UserContent...)
+	for _, r := range string(title) {
+		switch {
+		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_':
+			anchor = append(anchor, byte(r))
+		case r == ' ' || r == '-':
+			anchor = append(anchor, '-')
+		case 'A' <= r && r <= 'Z', r >= utf8.RuneSelf && unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
+			anchor = utf8.AppendRune(anchor, unicode.ToLower(r))
+		}
+	}
+	slug := string(anchor[len(weburl.UserContent):])
 	id := slug
 	for _, taken := s.slugs[id]; taken; _, taken = s.slugs[id] {
 		s.slugs[slug]++
 		id = slug + "-" + strconv.Itoa(s.slugs[slug])
 	}
-	s.slugs[id], s.Anchors = 0, append(s.Anchors, []byte(weburl.UserContent+id))
-}
-
-// slugRune gives what a character of a heading is in its id, or -1 for nothing.
-func slugRune(r rune) rune {
-	switch {
-	case r == ' ' || r == '-':
-		return '-'
-	case unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
-		return unicode.ToLower(r)
-	}
-	return -1
-}
-
-// appendText appends the text that a node shows.
-func (s *scan) appendText(shown []byte, parent ast.Node) []byte {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		switch n := node.(type) {
-		case *ast.Text:
-			if n.IsRaw() {
-				shown = append(shown, n.Value(s.source)...)
-			} else {
-				shown = append(shown, unescape(n.Value(s.source))...)
-			}
-		case *ast.AutoLink:
-			shown = append(shown, n.Label(s.source)...)
-		case *ast.Image:
-		default:
-			shown = s.appendText(shown, n)
-		}
-	}
-	return shown
+	anchor = append(anchor, id[len(slug):]...)
+	s.slugs[id], s.ids, s.Anchors = 0, anchor, append(s.Anchors, anchor)
 }

@@ -97,6 +97,13 @@ func (e notFound) Error() string { return cmp.Or(e.hint, "no such file") }
 
 // find returns the name of the file or folder at a path, with its symbolic links resolved.
 func (m *Mount) find(wanted string) (name string, isFolder bool, err error) {
+	if dir, file := path.Split(wanted); dir != "" { // most are plain files, in a folder that has been read by that name
+		if known, ok := m.folders.Load(dir[:len(dir)-len("/")]); ok && dir != "./" {
+			if mode, exists := known.(folder)[file]; exists && mode.IsRegular() {
+				return wanted, false, nil
+			}
+		}
+	}
 	name, isFolder = ".", true
 	for parts, links := strings.Split(wanted, "/"), 0; len(parts) > 0; parts = parts[1:] {
 		switch part := parts[0]; {
@@ -193,7 +200,7 @@ func (m *Mount) appendPages(urls []string, dir string) ([]string, error) {
 // pageTypes name no charset, so that a page's own declaration holds.
 var pageTypes = map[string]string{
 	".html": "text/html", ".htm": "text/html", ".xhtml": "application/xhtml+xml",
-	".md": "text/markdown", ".markdown": "text/markdown",
+	".md": "text/markdown", ".markdown": "text/markdown", ".mdx": "text/markdown",
 }
 
 func typeOf(name string) string {
