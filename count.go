@@ -301,16 +301,12 @@ type TermCounter struct {
 // "below:300:EXPR" and "above:300:EXPR" count the matches of an expression whose first
 // number, or that of its first group, is strictly so. 1,299.00, 1.299,00, 1 299 and 1.299 are all 1299.
 func NewTermCounter(terms []string, opts TermOptions) (*TermCounter, error) {
-	matcher, err := termscan.New(terms, termscan.Options{
-		CaseSensitive: opts.CaseSensitive,
-		WholeWord:     opts.WholeWord,
-		Verbatim:      opts.CaseSensitive && opts.RawHTML,
-	})
+	search, err := pagetext.NewSearch(terms, pagetext.Options(opts))
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%v%q", opts, slices.Sorted(slices.Values(matcher.Terms()))))
-	return &TermCounter{pagetext.NewSearch(matcher, opts.RawHTML), fmt.Sprintf("terms/%d %x", termscan.Rules, digest[:8])}, nil
+	digest := sha256.Sum256(fmt.Appendf(nil, "%v%q", opts, slices.Sorted(slices.Values(search.Terms()))))
+	return &TermCounter{search, fmt.Sprintf("terms/%d %x", termscan.Rules, digest[:8])}, nil
 }
 
 // Terms returns the distinct terms, in the order given.

@@ -3,7 +3,6 @@ package urltrack
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/urltrack/urltrack/internal/fetch/revisit"
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
@@ -89,19 +86,15 @@ type PeriodicFetcher struct {
 	// Logger hears of skipped starts (Warn). By default nothing is logged.
 	Logger *slog.Logger
 
-	once sync.Once
-	turn *semaphore.Weighted // held while a batch is under way
-	id   string              // tells its counters without a fingerprint from those of another run
-
-	mu      sync.Mutex
-	pending revisit.Pending
-	ledger  *revisit.Ledger
+	once     sync.Once
+	schedule *revisit.Schedule
+	ledger   *ledger
 }
 
-func (f *PeriodicFetcher) init() {
-	f.turn, f.pending.Wake, f.ledger = semaphore.NewWeighted(1), make(chan struct{}, 1), revisit.NewLedger()
-	f.id = rand.Text()
-}
+// A ledger holds the fetcher's own Result of each site. Callers get copies.
+type ledger = revisit.Ledger[Result]
+
+func (f *PeriodicFetcher) init() { f.schedule, f.ledger = revisit.NewSchedule(), new(ledger) }
 
 // Run fetches a batch at once and then every Period, and hands each to handle,
 // until ctx ends or handle fails. A batch that is cut short is not handed over.
@@ -113,125 +106,82 @@ func (f *PeriodicFetcher) init() {
 // So that sites which hang cause no such skip, each batch but the first waits only half
 // a Period for one that timed out last time. If it answers later, the next waits in full.
 func (f *PeriodicFetcher) Run(ctx context.Context, handle func(context.Context, Batch) error) error {
-	stragglers := new(revisit.Stragglers)
-	defer stragglers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for due := time.Now(); ; {
+	f.once.Do(f.init)
+	period := func() time.Duration { return cmp.Or(f.Period, 3*time.Minute) }
+	return f.schedule.Run(ctx, period, f.Logger, func(ctx context.Context, stragglers *revisit.Stragglers) (int, int, error) {
 		b, err := f.fetch(ctx, stragglers)
-		if err != nil {
-			return err
+		if err == nil {
+			err = handle(ctx, b)
 		}
-		if err := handle(ctx, b); err != nil {
-			return err
-		}
-		period := cmp.Or(f.Period, 3*time.Minute)
-		stragglers.Patience = period / 2 // only now, as a run of one batch would never learn that a site is merely slow
-		skipped := int(max(0, time.Since(due)-1) / period)
-		due = due.Add(time.Duration(skipped+1) * period)
-		if skipped > 0 && f.Logger != nil && ctx.Err() == nil {
-			f.Logger.WarnContext(ctx, "a batch outlasted the period", "batch", b.Number, "period", period, "skipped", skipped)
-		}
-		var newSites <-chan struct{}
-		if len(b.Results) == 0 {
-			newSites = f.pending.Wake
-		}
-		select {
-		case <-time.After(time.Until(due)):
-		case <-newSites:
-			due = time.Now()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return b.Number, len(b.Results), err
+	})
 }
 
 // Fetch fetches one batch, after any that is under way. A site's failure is in
 // its Result, and is no error here.
 func (f *PeriodicFetcher) Fetch(ctx context.Context) (Batch, error) {
-	return f.fetch(ctx, new(revisit.Stragglers))
+	f.once.Do(f.init)
+	return f.fetch(ctx, nil)
 }
 
 func (f *PeriodicFetcher) fetch(ctx context.Context, stragglers *revisit.Stragglers) (Batch, error) {
-	f.once.Do(f.init)
-	if err := f.turn.Acquire(ctx, 1); err != nil {
+	if err := f.schedule.Turn.Acquire(ctx, 1); err != nil {
 		return Batch{}, err
 	}
-	defer f.turn.Release(1)
+	defer f.schedule.Turn.Release(1)
 	if f.Before != nil {
 		if err := f.Before(ctx); err != nil {
 			return Batch{}, err
 		}
 	}
-	pipeline, ledger, err := f.prepare()
-	if err != nil {
-		return Batch{}, err
+	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
+		return Batch{}, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
 	}
-	defer pipeline.Client.CloseIdle()
-	if pipeline.OnWait = f.OnWait; stragglers.Patience > 0 {
-		pipeline.Stragglers = stragglers
+	f.schedule.Lock()
+	sites, refetch := f.schedule.Take(&f.Sites)
+	p, last := f.newPipeline(sites, f.ledger), f.ledger
+	p.Refetch, p.Counter.RunID, p.Stragglers, p.OnProgress, p.OnWait = refetch, f.schedule.RunID, stragglers, f.OnProgress, f.OnWait
+	f.schedule.Unlock()
+	defer p.Client.CloseIdle()
+
+	b := Batch{Number: last.Number + 1, Start: time.Now(), Terms: p.Counter.Terms, Results: make([]Result, len(sites))}
+	own, terms := make([]*Result, len(sites)), revisit.NewTermSet(b.Terms)
+	if f.OnResult != nil {
+		p.OnRead = func(i int) { f.OnResult(b.Number, b.Results[i]) }
 	}
-	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: pipeline.Counter.Terms, Results: make([]Result, len(pipeline.Sites))}
-	done := 0
-	f.progress(done, len(b.Results))
-	states := make([]revisit.State, len(b.Results))
-	err = pipeline.Run(ctx, func(i int, page *revisit.Page, last revisit.State) {
-		b.Results[i], states[i] = readPage(page, pipeline.Sites[i], last)
-		b.Results[i].source.Version.Terms = nil // the batch has them
-	}, func(i int) {
-		if f.OnResult != nil {
-			f.OnResult(b.Number, b.Results[i])
-		}
-		done++
-		f.progress(done, len(b.Results))
+	err := p.Run(ctx, func(i int, page *revisit.Page) {
+		own[i] = last.Last(sites[i].Name).next(sites[i], page)
+		b.Results[i] = own[i].forCaller(terms)
 	})
 	if err != nil {
 		return Batch{}, err
 	}
-	ledger.Enter(pipeline.Sites, states)
+	last.Enter(b.Number, own, urlOf)
 	return b, nil
 }
 
-func (f *PeriodicFetcher) progress(done, total int) {
-	if f.OnProgress != nil {
-		f.OnProgress(done, total)
-	}
-}
+func urlOf(r *Result) string { return r.URL }
 
-// prepare reads the settings for a batch, which later changes do not touch.
-func (f *PeriodicFetcher) prepare() (*revisit.Pipeline, *revisit.Ledger, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.Period < 0 || f.Fetchers < 0 || f.Parsers < 0 {
-		return nil, nil, errors.New("the PeriodicFetcher has a negative Period, Fetchers or Parsers")
+// newPipeline reads the settings for one visit to each site. Later changes do not touch it.
+func (f *PeriodicFetcher) newPipeline(sites []revisit.Site, last *ledger) *revisit.Pipeline {
+	for i, site := range sites {
+		r := last.Last(site.Name)
+		sites[i].Memory, sites[i].LastErr, sites[i].Reuses = &r.memory, r.Err, r.Reuses
 	}
-	pipeline, err := f.newPipeline(f.pending.Apply(&f.Sites, f.ledger), f.ledger)
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, ok := f.Counter.(Fingerprinter); !ok && f.Counter != nil {
-		pipeline.Counter.ID += " " + f.id
-	}
-	return pipeline, f.ledger, nil
-}
-
-// newPipeline returns the machinery for one visit to each site.
-func (f *PeriodicFetcher) newPipeline(sites []revisit.Site, ledger *revisit.Ledger) (*revisit.Pipeline, error) {
-	require, err := revisit.NewRequire(f.Require)
 	return &revisit.Pipeline{
-		Client: f.Client.transport(), Sites: sites, Last: ledger.Sites, Counter: adaptCounter(f.Counter),
-		Watch:    revisit.Watch{Diff: f.Diff, Ignore: slices.Clone(f.Ignore), Require: require, CertDays: f.CertDays},
+		Client: f.Client.transport(), Sites: sites, Counter: adaptCounter(f.Counter),
+		Diff: f.Diff, Ignore: slices.Clone(f.Ignore), Require: slices.Clone(f.Require), CertDays: f.CertDays,
 		Fetchers: cmp.Or(f.Fetchers, 256), Parsers: cmp.Or(f.Parsers, min(runtime.GOMAXPROCS(0), len(sites))),
-	}, err
+	}
 }
 
 func adaptCounter(counter Counter) revisit.Counter {
 	if counter == nil {
-		return revisit.Counter{ID: "none", Accepts: pagetext.MayHoldText}
+		return revisit.Counter{Type: "none", Fingerprint: "none", Accepts: pagetext.MayHoldText}
 	}
-	c := revisit.Counter{ID: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText} // a wrapper may count otherwise
+	c := revisit.Counter{Type: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText}
 	if counter, ok := counter.(Fingerprinter); ok {
-		c.ID += " " + counter.Fingerprint()
+		c.Fingerprint = counter.Fingerprint()
 	}
 	if counter, ok := counter.(TermLister); ok {
 		c.Terms = slices.Clone(counter.Terms())
@@ -253,18 +203,18 @@ func adaptCounter(counter Counter) revisit.Counter {
 
 // AddSites adds to the sites, from the next batch on.
 func (f *PeriodicFetcher) AddSites(urls ...string) {
-	f.update(func() { f.pending.Added = append(f.pending.Added, urls...) })
+	f.update(func() { f.schedule.Added = append(f.schedule.Added, urls...) })
 }
 
 // SetSites replaces the sites, from the next batch on. One that comes back
 // within 100 batches still has its Previous counts.
 func (f *PeriodicFetcher) SetSites(urls []string) {
-	f.update(func() { f.Sites, f.pending.Added = slices.Clone(urls), nil })
+	f.update(func() { f.Sites, f.schedule.Added = slices.Clone(urls), nil })
 }
 
 // SetCounter replaces the counter. The next batch fetches every page whole.
 func (f *PeriodicFetcher) SetCounter(c Counter) {
-	f.update(func() { f.Counter, f.pending.Refetch = c, true })
+	f.update(func() { f.Counter, f.schedule.Refetch = c, true })
 }
 
 // Resume makes the next batch follow last, as after a restart: numbers, Previous
@@ -275,13 +225,9 @@ func (f *PeriodicFetcher) Resume(last Batch) {
 	f.update(func() { f.ledger = ledger })
 }
 
-// update makes a change under the lock, and wakes a Run that waits for sites.
 func (f *PeriodicFetcher) update(change func()) {
 	f.once.Do(f.init)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change()
-	f.pending.Notify(f.Sites)
+	f.schedule.Update(&f.Sites, change)
 }
 
 // Revisit fetches and counts one site as a [PeriodicFetcher] would, for those who
@@ -312,20 +258,19 @@ func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter
 
 // Revisit is [Client.RevisitAll] with all of f's settings. It neither uses nor changes f's sites and batches.
 func (f *PeriodicFetcher) Revisit(ctx context.Context, sites []string, last Batch) ([]Result, error) {
-	f.mu.Lock()
-	pipeline, err := f.newPipeline(revisit.Sites(sites), last.ledger())
-	f.mu.Unlock()
-	if err != nil {
-		return nil, err
-	}
+	f.once.Do(f.init)
+	ledger := last.ledger()
+	f.schedule.Lock()
+	p := f.newPipeline(revisit.Sites(sites), ledger)
+	f.schedule.Unlock()
 	if f.Client == nil {
-		defer pipeline.Client.CloseIdle()
+		defer p.Client.CloseIdle()
 	}
-	results := make([]Result, len(pipeline.Sites))
-	read := func(i int, page *revisit.Page, last revisit.State) {
-		results[i], _ = readPage(page, pipeline.Sites[i], last)
-	}
-	if err := pipeline.Run(ctx, read, func(int) {}); err != nil {
+	results := make([]Result, len(p.Sites))
+	err := p.Run(ctx, func(i int, page *revisit.Page) {
+		results[i] = ledger.Last(p.Sites[i].Name).next(p.Sites[i], page).forCaller(nil)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return results, nil
@@ -376,15 +321,19 @@ type Batch struct {
 	Results []Result  `json:"results"`         // in the order of the sites
 }
 
-// ledger returns what later batches need of b.
-func (b Batch) ledger() *revisit.Ledger {
-	ledger := revisit.NewLedger()
-	ledger.Number = b.Number
-	for _, r := range b.Results {
-		ledger.Sites[r.URL] = r.state()
+// ledger returns what later batches need of b. It shares none of b's maps.
+func (b Batch) ledger() *ledger {
+	var terms revisit.TermSet // unknown for results on their own, in a batch with neither a number nor terms
+	if b.Number > 0 || b.Terms != nil {
+		terms = revisit.NewTermSet(b.Terms)
 	}
-	ledger.AssumeTerms(b.Terms)
-	return ledger
+	l, own := new(ledger), make([]*Result, len(b.Results))
+	for i, r := range b.Results {
+		r.Matches, r.memory = nil, r.memory.Restored(termscan.Pack(r.Matches), terms)
+		own[i] = new(r.unshared())
+	}
+	l.Enter(b.Number, own, urlOf)
+	return l
 }
 
 // A Result is what one batch found at one site.
@@ -425,7 +374,7 @@ type Result struct {
 	Elapsed  time.Duration `json:"elapsed,omitempty"`  // what the download took
 	Reuses   int           `json:"reuses,omitempty"`   // answers of 304 in a row; after 19, the page is fetched whole
 
-	source revisit.Source // of the last good counts
+	memory revisit.Memory
 }
 
 // An Excerpt is one match of a term.
@@ -448,69 +397,71 @@ type TextChange struct {
 	After  []string `json:"after,omitempty"`  // matched now, and not then
 }
 
-// readPage returns a site's result, and the state that it leaves for the next fetch.
-func readPage(page *revisit.Page, site revisit.Site, last revisit.State) (Result, revisit.State) {
-	now, edits, err := page.Read(site, last)
-	r, now := newResult(site.Name, last, now, err)
-	r.FinalURL, r.Status, r.Elapsed = page.Answer()
-	for _, e := range edits {
-		r.Diff = append(r.Diff, Edit(e))
-	}
-	return r, now
-}
-
-// newResult sets what a fetch has just read, or its error, beside the site's last state.
-func newResult(site string, last, now revisit.State, err error) (Result, revisit.State) {
-	r := Result{URL: site, Time: time.Now(), DownSince: last.DownSince, Failures: last.Failures, Err: err}
-	r.CertExpires, r.Expiring = now.CertExpires, now.Urgency > last.Urgency && now.CertExpires.After(r.Time)
-	if err != nil {
-		now = now.Failed(r.Time, err)
-		r.Previous, r.Failures, r.source = maps.Clone(last.Counts), now.Failures, now.Source
-		return r, now
-	}
-	r.Counts, r.Previous, r.Warnings, r.source = maps.Clone(now.Counts), last.Baseline(now.Counts), slices.Clone(now.Warnings), now.Source
-	r.Matches = termscan.ByTerm(now.Matches, func(text, context string) Excerpt { return Excerpt{text, context} })
-	r.Reuses = now.Reuses
-	for term, change := range last.TextChanges(now) {
-		if r.TextChanges == nil {
-			r.TextChanges = map[string]TextChange{}
-		}
-		r.TextChanges[term] = TextChange(change)
-	}
-	return r, now
-}
-
-// state is the reverse of newResult. It shares none of r's maps.
-func (r Result) state() revisit.State {
-	if r.Err != nil {
-		return revisit.State{
-			Counts: maps.Clone(r.Previous), DownSince: cmp.Or(r.DownSince, r.Time), Failures: max(r.Failures, 1),
-			TimedOut: revisit.IsTimeout(r.Err), CertExpires: r.CertExpires, Source: r.source,
-		}
-	}
-	var matches []termscan.Match
-	for term, excerpts := range r.Matches {
-		for _, e := range excerpts {
-			matches = append(matches, termscan.Match{Term: term, Text: e.Text, Context: e.Context})
-		}
-	}
-	return revisit.State{
-		Counts: maps.Clone(r.Counts), Matches: termscan.Collect(matches), Warnings: slices.Clone(r.Warnings),
-		Reuses: r.Reuses, CertExpires: r.CertExpires, Source: r.source,
-	}
-}
-
 // NextFailure returns the Result that follows r if its site now fails with err.
 // It is for a scheduler that gives up on a site without a fetch.
 func (r Result) NextFailure(err error) Result {
-	next, _ := newResult(r.URL, r.state(), r.state(), err)
+	next := r.successor()
+	next.Err, next.Failures = err, next.Failures+1
+	return next.unshared()
+}
+
+// successor returns what the site's next Result takes over from r.
+func (r *Result) successor() Result {
+	next := Result{URL: r.URL, Time: time.Now(), Previous: r.Counts, CertExpires: r.CertExpires, memory: r.memory}
+	if r.Err != nil {
+		next.Previous, next.DownSince, next.Failures = r.Previous, cmp.Or(r.DownSince, r.Time), max(r.Failures, 1)
+	}
 	return next
+}
+
+// next returns the Result that follows r, now that its site has answered with page. The two may share maps.
+func (r *Result) next(site revisit.Site, page *revisit.Page) *Result {
+	next := r.successor()
+	next.URL = site.Name
+	next.FinalURL, next.Status, next.Elapsed = page.Answer()
+	next.CertExpires, next.Expiring = page.Certificate(r.CertExpires, &next.memory)
+	if page.IsNotModified() {
+		next.Counts, next.Warnings, next.Reuses = r.Counts, r.Warnings, r.Reuses+1
+		return &next
+	}
+	comparison, err := page.Compare(site, next.Previous, &next.memory)
+	if err != nil {
+		next.Err, next.Failures = err, next.Failures+1
+		return &next
+	}
+	next.Counts, next.Previous = comparison.Counts()
+	next.Warnings = page.Warnings(&next.memory)
+	for _, edit := range comparison.Edits() {
+		next.Diff = append(next.Diff, Edit(edit))
+	}
+	for term, change := range comparison.TextChanges() {
+		if next.TextChanges == nil {
+			next.TextChanges = map[string]TextChange{}
+		}
+		next.TextChanges[term] = TextChange(change)
+	}
+	return &next
+}
+
+// forCaller returns a copy of the fetcher's own Result, with its matches unpacked.
+func (r Result) forCaller(batchTerms revisit.TermSet) Result {
+	if r.Err == nil {
+		r.Matches = termscan.Unpack[Excerpt](r.memory.Matches)
+	}
+	r.memory = r.memory.Stored(batchTerms)
+	return r.unshared()
+}
+
+// unshared copies the maps and slices that one Result hands on to the next.
+func (r Result) unshared() Result {
+	r.Counts, r.Previous, r.Warnings = maps.Clone(r.Counts), maps.Clone(r.Previous), slices.Clone(r.Warnings)
+	return r
 }
 
 // WithoutText returns r without the page's last text, which it holds for the next
 // Diff. A store of results needs that only in each site's latest.
 func (r Result) WithoutText() Result {
-	r.source.Text = ""
+	r.memory.Text = ""
 	return r
 }
 
@@ -528,15 +479,16 @@ type (
 	resultFields Result // without the methods
 	resultJSON   struct {
 		resultFields
-		Error string       `json:"error,omitempty"`
-		Cause failure.Kind `json:"cause,omitempty"`
-		revisit.Source
+		Error     string         `json:"error,omitempty"`
+		Cause     failure.Kind   `json:"cause,omitempty"`
+		Memory    revisit.Memory `json:"version,omitzero"`
+		Uncounted []string       `json:"uncounted,omitempty"` // where format 2 had that part of the memory
 	}
 )
 
 // MarshalJSON implements [json.Marshaler].
 func (r Result) MarshalJSON() ([]byte, error) {
-	j := resultJSON{resultFields: resultFields(r), Source: r.source}
+	j := resultJSON{resultFields: resultFields(r), Memory: r.memory}
 	if r.Err != nil {
 		j.Error, j.Cause = r.Err.Error(), failure.Of(r.Err).Cause
 	}
@@ -549,7 +501,8 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 	var j resultJSON
 	err := json.Unmarshal(data, &j)
 	*r = Result(j.resultFields)
-	r.source = j.Source
+	r.memory = j.Memory
+	r.memory.Uncounted = append(r.memory.Uncounted, j.Uncounted...)
 	r.Err = failure.Failure{Error: j.Error, Cause: j.Cause, Status: j.Status}.Err(newStatusError)
 	return err
 }

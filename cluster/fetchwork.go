@@ -253,7 +253,7 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 				if result = b.Results[0]; batch.Settings.Diff {
 					o.Superseded = append(o.Superseded, b)
 				}
-				before = urltrack.Batch{Number: b.Number, Terms: b.Terms, Results: append(before.Results, result)}
+				before.Results = append(before.Results, result)
 			}
 			if failure != nil {
 				o.Results = append(o.Results, result.NextFailure(failure))

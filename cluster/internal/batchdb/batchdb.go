@@ -142,16 +142,6 @@ func (s Schedule) Last(ctx context.Context, tasks []worker.Task) (last map[strin
 			ON site = key AND batch = (SELECT max(batch) FROM urltrack_results WHERE site = key)`, store.JSON(&names)).Rows(&key, &number, store.JSON(&result)) {
 			last[names[key]] = urltrack.Batch{Number: number, Results: []urltrack.Result{result}}
 		}
-		terms := map[int][]string{} // a result of version 1 does not hold its own
-		for name, b := range last {
-			if _, read := terms[b.Number]; !read {
-				var settings Settings
-				tx.Query(`SELECT terms FROM urltrack_batches WHERE schedule = $1 AND number = $2`, s.Name, b.Number).Row(store.JSON(&settings))
-				terms[b.Number] = settings.Terms
-			}
-			b.Terms = terms[b.Number]
-			last[name] = b
-		}
 	})
 	return last, err
 }

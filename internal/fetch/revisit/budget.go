@@ -16,63 +16,42 @@ const (
 
 // A budget bounds the memory of the pages in a Pipeline by their bytes.
 type budget struct {
-	mu         sync.Mutex
+	freed      *sync.Cond // when a lease ends; its lock guards the rest
 	used       int64
 	overdrafts int
-	freed      chan struct{} // closed when a lease ends; nil if nobody waits
 }
 
 // A lease is one page's share of a budget.
 type lease struct {
-	budget    *budget
+	*budget
 	held      int64
 	overdrawn bool
 }
 
-// hold waits until the page may take size bytes in all.
+// hold waits until the page may take size bytes in all. It need not wait for ctx,
+// as the other leases end with that.
 func (l *lease) hold(ctx context.Context, size int64) error {
-	for {
-		freed := l.tryHold(size - freeBytes)
-		if freed == nil {
-			return nil
-		}
-		select {
-		case <-freed:
-		case <-ctx.Done():
-			return ctx.Err()
+	l.freed.L.Lock()
+	defer l.freed.L.Unlock()
+	for need := size - freeBytes; need > l.held && !l.overdrawn; {
+		switch {
+		case l.used-l.held+need <= sharedBytes:
+			l.used, l.held = l.used-l.held+need, need
+		case l.overdrafts < maxOverdrafts:
+			l.overdrafts, l.overdrawn = l.overdrafts+1, true
+		default:
+			l.freed.Wait()
 		}
 	}
-}
-
-// tryHold returns nil, or else a channel that is closed when it is worth trying again.
-func (l *lease) tryHold(size int64) <-chan struct{} {
-	b := l.budget
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	switch more := size - l.held; {
-	case more <= 0 || l.overdrawn:
-	case b.used+more <= sharedBytes:
-		b.used, l.held = b.used+more, size
-	case b.overdrafts < maxOverdrafts:
-		b.overdrafts, l.overdrawn = b.overdrafts+1, true
-	default:
-		if b.freed == nil {
-			b.freed = make(chan struct{})
-		}
-		return b.freed
-	}
-	return nil
+	return ctx.Err()
 }
 
 func (l *lease) end() {
-	b := l.budget
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.used -= l.held; l.overdrawn {
-		b.overdrafts--
+	l.freed.L.Lock()
+	defer l.freed.L.Unlock()
+	l.used -= l.held
+	if l.overdrawn {
+		l.overdrafts--
 	}
-	if b.freed != nil && (l.held > 0 || l.overdrawn) {
-		close(b.freed)
-		b.freed = nil
-	}
+	l.freed.Broadcast()
 }

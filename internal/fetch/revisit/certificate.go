@@ -51,21 +51,29 @@ func (e *expiry) after(err error) time.Time {
 	return e.earliest
 }
 
-// An Urgency says how near a certificate is to its end. Each rise is news once.
-type Urgency int
+// An urgency says how near a certificate is to its end. Each rise is news once.
+type urgency int
 
 const (
-	distant Urgency = iota
+	distant urgency = iota
 	withinCertDays
 	withinADay
 )
 
-func (w Watch) urgency(expires time.Time) Urgency {
-	switch left, days := time.Until(expires), cmp.Or(w.CertDays, defaultCertDays); {
-	case expires.IsZero(), days < 0, left > time.Duration(min(days, 100_000))*day:
-		return distant
-	case left > day:
-		return withinCertDays
+// Certificate returns when the page's certificate expires, and whether that has just become
+// more urgent than m remembers. If no connection could be made, the last one known still counts.
+func (p *Page) Certificate(last time.Time, m *Memory) (expires time.Time, isNews bool) {
+	if expires = p.certExpires; expires.IsZero() && p.err != nil {
+		expires = last
 	}
-	return withinADay
+	before, left, days := m.Urgency, time.Until(expires), cmp.Or(p.pipeline.CertDays, defaultCertDays)
+	switch {
+	case expires.IsZero(), days < 0, left > time.Duration(min(days, 100_000))*day:
+		m.Urgency = distant
+	case left > day:
+		m.Urgency = withinCertDays
+	default:
+		m.Urgency = withinADay
+	}
+	return expires, m.Urgency > before && left > 0
 }

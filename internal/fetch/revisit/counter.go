@@ -1,11 +1,11 @@
 package revisit
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -15,13 +15,21 @@ import (
 
 // A Counter is what a Pipeline needs of a urltrack.Counter.
 type Counter struct {
-	ID      string   // the same for counters that count alike
-	Terms   []string // nil if it has no list of them
-	Accepts func(contentType string) bool
+	Type        string   // in Go, as a wrapper may count otherwise than what it wraps
+	Fingerprint string   // the same for counters of that type that count alike
+	RunID       string   // stands in for an empty Fingerprint, so that no other run reuses the counts
+	Terms       []string // nil if it has no list of them
+	Accepts     func(contentType string) bool
 	// Count is nil if nothing is counted.
 	Count func(*transport.Response, *pagetext.Findings) (map[string]int, error)
 
+	id      string
 	termSet TermSet
+}
+
+// countsLike reports whether c counts as the other counter that left m did, but for its list of terms.
+func (c *Counter) countsLike(m *Memory) bool {
+	return strings.HasPrefix(m.Counter+" ", c.Type+" ") && (c.Fingerprint == "" || len(c.Terms) > 0)
 }
 
 // A TermSet tells which terms were counted, in little room: it holds a hash of
@@ -53,5 +61,3 @@ func (s TermSet) has(term string) bool {
 	})
 	return found
 }
-
-func (s TermSet) equal(other TermSet) bool { return bytes.Equal(s, other) }

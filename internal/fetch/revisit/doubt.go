@@ -28,7 +28,7 @@ const (
 // But an ordinary edit can replace a short page, or one that is not HTML. That takes
 // a sign that the last good fetch lacked: a temporary redirect, a password field, or
 // HTML with no text at all.
-func (p *Page) doubt(then, now Version) error {
+func (p *Page) doubt(then, now *Memory) error {
 	for _, missing := range p.resp.Missing {
 		if request, ok := p.dataRequestOf(missing); ok && slices.Contains(then.Signs.Worked, request) {
 			return fmt.Errorf("%w: %w", failure.Incomplete, missing)
@@ -111,12 +111,16 @@ func (d *download) isDetour() bool {
 	})
 }
 
-// warnings says what may have kept text from a page that was counted all the same.
-func (p *Page) warnings(v Version) (warnings []string) {
-	if v.Signs.Password && v.Signs.Detour {
+// Warnings says what may have kept text from a page that was read all the same, and left the memory m.
+func (p *Page) Warnings(m *Memory) (warnings []string) {
+	if p.isStatusOnly {
+		return nil
+	}
+	if m.Signs.Password && m.Signs.Detour {
 		warnings = append(warnings, "it redirects to a page that asks for a password, "+withoutQuery(p.resp.URL))
 	}
-	if text := v.pageText(); !p.resp.Rendered && text.Blocks() < fewBlocks && text.Size() < littleText && p.hasScripts() {
+	if text := m.pageText(); !p.resp.Rendered && text.Blocks() < fewBlocks && text.Size() < littleText &&
+		htmlscan.HasScripts(p.resp.Body, p.contentType()) {
 		warnings = append(warnings, "it has scripts and very little text; if they add more, set RENDER=true (in a program, Client.Render)")
 	}
 	for _, missing := range p.resp.Missing[:min(len(p.resp.Missing), maxWarnings)] {
@@ -127,5 +131,3 @@ func (p *Page) warnings(v Version) (warnings []string) {
 	}
 	return warnings
 }
-
-func (p *Page) hasScripts() bool { return htmlscan.HasScripts(p.resp.Body, p.contentType()) }

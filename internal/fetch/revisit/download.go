@@ -32,7 +32,7 @@ type download struct {
 func fetch(ctx context.Context, client *transport.Client, req transport.Request, have Validators) (d download) {
 	visit := client.Visit(weburl.WithoutFragment(req.URL))
 	req.Header = have.conditions()
-	if d.get(ctx, visit, req); d.isNotModified() && !have.confirmedBy(d.resp) {
+	if d.get(ctx, visit, req); d.IsNotModified() && !have.confirmedBy(d.resp) {
 		req.Header, d.hops = nil, nil
 		d.get(ctx, visit, req)
 	}
@@ -84,7 +84,8 @@ func (d *download) release() {
 	}
 }
 
-func (d *download) isNotModified() bool {
+// IsNotModified reports whether the page is still the one that was last read.
+func (d *download) IsNotModified() bool {
 	return d.err == nil && d.resp.Status == http.StatusNotModified
 }
 

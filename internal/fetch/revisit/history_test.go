@@ -1,6 +1,7 @@
 package revisit_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -97,11 +98,12 @@ func TestConditionalRequestsGoOnAfterSetCounterAndARestart(t *testing.T) {
 func TestHostsCountedByOtherRulesAreNotCompared(t *testing.T) {
 	s := newShop(t, "https://a.example.com/")
 	data, err := json.Marshal(revisited(t, nil, s.URL, urltrack.HostExtractor{}, urltrack.Result{}))
+	data = bytes.Replace(data, []byte("a.example.com"), []byte("b.example.com"), 1) // as those rules read it
 	var old urltrack.Result
 	if err := errors.Join(err, json.Unmarshal(regexp.MustCompile(`hosts/\d+`).ReplaceAll(data, []byte("hosts/1")), &old)); err != nil {
 		t.Fatal(err)
 	}
-	if r := revisited(t, nil, s.URL, urltrack.HostExtractor{}, old); r.Previous != nil || r.Counts["a.example.com"] != 1 {
+	if r := revisited(t, nil, s.URL, urltrack.HostExtractor{}, old); r.Changed() != nil || r.Counts["a.example.com"] != 1 {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -1,50 +1,37 @@
 package revisit
 
-import (
-	"maps"
-)
+import "maps"
 
 // maxAbsence is for how many batches a site that is off the list is remembered.
 const maxAbsence = 100
 
-// A Ledger is what batches leave for the next.
-type Ledger struct {
-	Number int              // of the last batch
-	Sites  map[string]State // by Site.Name
+// A Ledger is what batches leave for the next: each site's last result. The zero value is empty.
+type Ledger[Result any] struct {
+	Number int // of the last batch
+	sites  map[string]entry[Result]
 }
 
-// NewLedger returns an empty ledger.
-func NewLedger() *Ledger { return &Ledger{Sites: map[string]State{}} }
-
-// AssumeTerms completes the states of a stored batch, which had the given terms.
-func (l *Ledger) AssumeTerms(terms []string) {
-	var set TermSet
-	for name, r := range l.Sites {
-		// A batch with neither a number nor terms stands for results on their own.
-		if r.Batch = l.Number; r.Version.Terms == nil && (l.Number > 0 || terms != nil) {
-			if set == nil {
-				set = NewTermSet(terms)
-			}
-			r.Version.Terms = set
-		}
-		l.Sites[name] = r
-	}
+type entry[Result any] struct {
+	last  *Result
+	batch int
 }
 
-// Enter notes the states that the next batch left for its sites.
-func (l *Ledger) Enter(sites []Site, states []State) {
-	l.Number++
-	for i, r := range states {
-		r.Batch = l.Number
-		l.Sites[sites[i].Name] = r
+// Last returns the result of the site with a name, or a zero one.
+func (l *Ledger[Result]) Last(name string) *Result {
+	if e, ok := l.sites[name]; ok {
+		return e.last
 	}
-	maps.DeleteFunc(l.Sites, func(_ string, r State) bool { return l.Number-r.Batch >= maxAbsence })
+	return new(Result)
 }
 
-// forgetValidators makes the next fetch of each site a whole one.
-func (l *Ledger) forgetValidators() {
-	for name, r := range l.Sites {
-		r.Version.Validators = Validators{}
-		l.Sites[name] = r
+// Enter notes the results of a batch, by the names of their sites.
+func (l *Ledger[Result]) Enter(batch int, results []*Result, name func(*Result) string) {
+	if l.sites == nil {
+		l.sites = make(map[string]entry[Result], len(results))
 	}
+	l.Number = batch
+	for _, r := range results {
+		l.sites[name(r)] = entry[Result]{r, batch}
+	}
+	maps.DeleteFunc(l.sites, func(_ string, e entry[Result]) bool { return batch-e.batch >= maxAbsence })
 }

@@ -3,12 +3,14 @@ package revisit
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/urltrack/urltrack/internal/scan/pagetext"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -22,34 +24,44 @@ const maxHanging = 256
 // Sites that timed out last time go last and together, beside the fetchers.
 type Pipeline struct {
 	Client            *transport.Client
-	Counter           Counter
-	Watch             Watch
 	Sites             []Site
-	Last              map[string]State // by Site.Name
+	Counter           Counter
+	Ignore            []*regexp.Regexp
+	Require           []string
+	Diff              bool
+	CertDays          int
 	Fetchers, Parsers int
+	Refetch           bool        // every page is fetched whole
 	Stragglers        *Stragglers // nil to wait for every site in full
-	OnWait            func()      // if set, is called after gather when only sites that timed out last time are left
 
-	states []State // by site, adapted from Last
-	budget budget
+	// These may be nil, and are called on the goroutine that called Run.
+	OnRead     func(site int)
+	OnProgress func(done, total int)
+	OnWait     func() // only sites that timed out last time are left
+
+	settings *Settings
+	required *pagetext.Search // nil for no phrases
+	budget   budget
 }
 
-// Run fetches the sites. For each, a parser calls read with its index, its page and
-// its last state, and then the caller's goroutine calls gather. The only error is that of ctx.
-func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page, last State), gather func(site int)) error {
-	groups := p.prepare()
-	pages, finished := make(chan *Page, p.Parsers), make(chan int, p.Parsers)
+// Run fetches the sites. For each, a parser calls read with its index and its page.
+// The error is that of ctx, or of a bad required phrase.
+func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page)) error {
+	if err := p.prepare(); err != nil {
+		return err
+	}
+	groups := p.groups()
+	pages, finished := make(chan *Page, p.Parsers), make(chan []int, p.Parsers)
 	hanging := make(chan struct{}, maxHanging)
 	var taken atomic.Int64
 	next := func() int { return int(taken.Add(1) - 1) }
 
 	// Each stage drains its input even when cancelled, so no send blocks for good.
-	var stages errgroup.Group
-	stages.Go(stage(min(p.Fetchers, len(groups)), pages, func() error {
+	startStage(min(p.Fetchers, len(groups)), pages, func() {
 		var waits sync.WaitGroup
 		defer waits.Wait()
 		for i := next(); i < len(groups) && ctx.Err() == nil; i = next() {
-			if p.lastTime(groups[i]) != timedOut {
+			if !p.hung(groups[i]) {
 				pages <- p.download(ctx, groups[i])
 				continue
 			}
@@ -59,48 +71,74 @@ func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page, last
 				<-hanging
 			})
 		}
-		return ctx.Err()
-	}))
-	stages.Go(stage(p.Parsers, finished, func() error {
+	})
+	startStage(p.Parsers, finished, func() {
 		for page := range pages {
-			for _, i := range page.sites {
-				if ctx.Err() == nil {
-					read(i, page, p.states[i])
-					finished <- i
+			if ctx.Err() == nil {
+				for _, i := range page.sites {
+					read(i, page)
 				}
+				finished <- page.sites
 			}
 			page.discard()
 		}
-		return ctx.Err()
-	}))
-	awaited := p.awaited(groups)
-	for i := range finished {
-		if gather(i); awaited[i] {
-			if delete(awaited, i); len(awaited) == 0 {
+	})
+	p.gather(finished, slices.IndexFunc(groups, p.hung))
+	return ctx.Err()
+}
+
+// gather calls the hooks. beforeHung is how many groups come before the first that hung, or -1.
+func (p *Pipeline) gather(finished <-chan []int, beforeHung int) {
+	done := 0
+	p.OnProgress(done, len(p.Sites))
+	for sites := range finished {
+		for _, i := range sites {
+			if p.OnRead != nil {
+				p.OnRead(i)
+			}
+			done++
+			p.OnProgress(done, len(p.Sites))
+		}
+		if !p.hung(sites) {
+			if beforeHung--; beforeHung == 0 && p.OnWait != nil {
 				p.OnWait()
 			}
 		}
 	}
-	return stages.Wait()
 }
 
-// prepare returns the groups of sites that share a request, in the order to fetch them.
-func (p *Pipeline) prepare() [][]int {
+// prepare works out what all the sites share.
+func (p *Pipeline) prepare() (err error) {
+	if p.OnProgress == nil {
+		p.OnProgress = func(int, int) {}
+	}
+	p.budget.freed = sync.NewCond(new(sync.Mutex))
+	p.Counter.id = p.Counter.Type + " " + cmp.Or(p.Counter.Fingerprint, p.Counter.RunID)
 	p.Counter.termSet = NewTermSet(p.Counter.Terms)
-	p.Watch.id = p.Watch.newID()
-	p.states = make([]State, len(p.Sites))
-	for i := range p.Sites {
-		site := &p.Sites[i]
-		p.states[i] = p.Last[site.Name].adaptedTo(&p.Counter, p.Watch)
-		if !p.Client.Renders() {
-			site.url = weburl.WithoutFragment(site.url)
+	p.settings = &Settings{Diff: p.Diff, Require: p.Require}
+	for _, ignored := range p.Ignore {
+		p.settings.Ignore = append(p.settings.Ignore, ignored.String())
+	}
+	if len(p.Require) > 0 {
+		if p.required, err = pagetext.NewSearch(p.Require, pagetext.Options{}); err != nil {
+			return fmt.Errorf("a required phrase: %w", err)
+		}
+	}
+	return nil
+}
+
+// groups returns the groups of sites that share a request, in the order to fetch them.
+func (p *Pipeline) groups() [][]int {
+	if !p.Client.Renders() {
+		for i, site := range p.Sites {
+			p.Sites[i].url = weburl.WithoutFragment(site.url)
 		}
 	}
 	groups := byPage(p.Sites)
 	if p.Fetchers > p.Client.PerHost {
 		alternateHosts(groups, p.Sites)
 	}
-	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(p.lastTime(a), p.lastTime(b)) })
+	slices.SortStableFunc(groups, func(a, b []int) int { return cmp.Compare(p.lastOutcome(a), p.lastOutcome(b)) })
 	return groups
 }
 
@@ -113,35 +151,30 @@ const (
 	timedOut
 )
 
-// lastTime returns the best last outcome among a group's sites.
-func (p *Pipeline) lastTime(sites []int) outcome {
+func outcomeOf(err error) outcome {
+	switch {
+	case err == nil:
+		return worked
+	case failure.Of(err).Cause == failure.Timeout:
+		return timedOut
+	}
+	return failed
+}
+
+// lastOutcome returns the best among a group's sites.
+func (p *Pipeline) lastOutcome(sites []int) outcome {
 	best := timedOut
 	for _, i := range sites {
-		if p.states[i].Failures == 0 {
-			return worked
-		} else if !p.states[i].TimedOut {
-			best = failed
-		}
+		best = min(best, outcomeOf(p.Sites[i].LastErr))
 	}
 	return best
 }
 
-// awaited returns the sites after which OnWait is due, or nil if it never is.
-func (p *Pipeline) awaited(groups [][]int) map[int]bool {
-	firstHanging := slices.IndexFunc(groups, func(sites []int) bool { return p.lastTime(sites) == timedOut })
-	if p.OnWait == nil || firstHanging < 0 {
-		return nil
-	}
-	awaited := map[int]bool{}
-	for _, i := range slices.Concat(groups[:firstHanging]...) {
-		awaited[i] = true
-	}
-	return awaited
-}
+func (p *Pipeline) hung(sites []int) bool { return p.lastOutcome(sites) == timedOut }
 
 // downloadHanging is download for sites that timed out last time.
 func (p *Pipeline) downloadHanging(ctx context.Context, sites []int) *Page {
-	if p.Stragglers == nil {
+	if p.Stragglers == nil || p.Stragglers.patience == 0 {
 		return p.download(ctx, sites)
 	}
 	page, err := p.Stragglers.await(p.Sites[sites[0]].Page, func() *Page { return p.download(ctx, sites) })
@@ -153,7 +186,7 @@ func (p *Pipeline) downloadHanging(ctx context.Context, sites []int) *Page {
 }
 
 func (p *Pipeline) newPage(sites []int) *Page {
-	return &Page{sites: sites, counter: &p.Counter, watch: &p.Watch, lease: &lease{budget: &p.budget}}
+	return &Page{pipeline: p, sites: sites, lease: lease{budget: &p.budget}}
 }
 
 // download fetches the page that some sites share, unless all their counts still hold.
@@ -162,14 +195,14 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 	if page.err = site.Err; page.err != nil {
 		return page
 	}
-	have := p.states[sites[0]].Version.Validators
+	have := site.Memory.Validators
+	page.isStatusOnly = p.Counter.Count == nil && !p.Diff && p.required == nil
 	for _, i := range sites {
-		if p.states[i].Version.Validators != have {
+		if p.Sites[i].Memory.Validators != have || !p.mayReuse(p.Sites[i]) {
 			have = Validators{}
 		}
+		page.isStatusOnly = page.isStatusOnly && p.Sites[i].css == ""
 	}
-	page.isStatusOnly = p.Counter.Count == nil && !p.Watch.Diff && p.Watch.Require == nil &&
-		!slices.ContainsFunc(sites, func(i int) bool { return p.Sites[i].css != "" })
 	expiry := &expiry{firstOnly: p.Client.Renders() && !page.isStatusOnly}
 	if ctx := expiry.traced(ctx); page.isStatusOnly {
 		page.download = fetchStatus(ctx, p.Client, site.url)
@@ -181,14 +214,14 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 	return page
 }
 
-// stage returns a task that runs n workers, and then closes their output.
-func stage[T any](n int, output chan<- T, work func() error) func() error {
-	return func() error {
-		defer close(output)
-		var workers errgroup.Group
-		for range n {
-			workers.Go(work)
-		}
-		return workers.Wait()
+// startStage starts n workers, and closes their output when all have returned.
+func startStage[T any](n int, output chan<- T, work func()) {
+	var workers sync.WaitGroup
+	for range n {
+		workers.Go(work)
 	}
+	go func() {
+		workers.Wait()
+		close(output)
+	}()
 }

@@ -81,7 +81,7 @@ func TestAWrapperOfATermCounter(t *testing.T) {
 	f := &urltrack.PeriodicFetcher{Sites: []string{s.URL}, Counter: inner}
 	fetchBatch(t, f)
 	f.Counter = withoutAdverts{inner}
-	expectResult(t, f, `map[re:\$\d:1], was map[re:\$\d:2], changed [re:\$\d]`)
+	expectResult(t, f, `map[re:\$\d:1], was map[re:\$\d:1]`)
 	s.set(http.StatusOK, "$1 Advert $3")
 	b := expectResult(t, f, `map[re:\$\d:1], was map[re:\$\d:1]`)
 	if !slices.Equal(b.Terms, inner.Terms()) || fmt.Sprint(b.Results[0].Matches) != `map[re:\$\d:[{$1 $1}]]` {

@@ -22,6 +22,11 @@ type Site struct {
 	Page  string // the URL in normal form, without a password
 	Err   error  // why it cannot be fetched
 
+	// A Pipeline needs these of the site's last result.
+	Memory  *Memory
+	LastErr error
+	Reuses  int
+
 	url      string             // with any password and route
 	css      string             // or a JSONPath
 	selector *htmltree.Selector // at most one of these two is set

@@ -12,10 +12,9 @@ import (
 // which hang make a schedule skip no start. Each runs on to its timeout. If it is
 // answered after all, the site is only slow, and the next batch waits for it in full.
 type Stragglers struct {
-	Patience time.Duration // how long a batch waits for a site that timed out last time
+	patience time.Duration // how long a batch waits for a site that timed out last time; 0 is in full
 
-	mu      sync.Mutex
-	byPage  map[string]*straggler
+	byPage  sync.Map // of *straggler, by Site.Page
 	running sync.WaitGroup
 }
 
@@ -24,19 +23,17 @@ type straggler struct {
 	timedOut bool // set before done is closed
 }
 
-// Wait returns when all have ended, which they do with the context of their batches.
-func (s *Stragglers) Wait() { s.running.Wait() }
-
-// await returns the page that download gives, or an error if the site is still silent after s.Patience.
+// await returns the page that download gives, or an error if the site is still silent after s.patience.
 func (s *Stragglers) await(key string, download func() *Page) (*Page, error) {
-	patience := time.NewTimer(s.Patience)
-	defer patience.Stop()
-	silence := failure.Failure{Cause: failure.Timeout, Error: fmt.Sprintf("still no answer after another %v", s.Patience)}.Err(nil)
-	if earlier := s.swap(key, nil); earlier != nil {
+	timer := time.NewTimer(s.patience)
+	defer timer.Stop()
+	silence := failure.Failure{Cause: failure.Timeout, Error: fmt.Sprintf("still no answer after another %v", s.patience)}.Err(nil)
+	if stored, ok := s.byPage.Load(key); ok {
+		earlier := stored.(*straggler)
 		select {
 		case <-earlier.done:
-		case <-patience.C:
-			s.swap(key, earlier)
+			s.byPage.Delete(key)
+		case <-timer.C:
 			return nil, silence
 		}
 		if !earlier.timedOut {
@@ -51,33 +48,16 @@ func (s *Stragglers) await(key string, download func() *Page) (*Page, error) {
 		select {
 		case wanted <- page:
 		case <-unwanted:
-			attempt.timedOut = IsTimeout(page.err)
+			attempt.timedOut = outcomeOf(page.err) == timedOut
 			page.discard()
 		}
 	})
 	select {
 	case page := <-wanted:
 		return page, nil
-	case <-patience.C:
+	case <-timer.C:
 		close(unwanted)
-		s.swap(key, attempt)
+		s.byPage.Store(key, attempt)
 		return nil, silence
 	}
 }
-
-// swap replaces the straggler of a page, and returns the one it had. Either may be nil.
-func (s *Stragglers) swap(key string, next *straggler) *straggler {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byPage == nil {
-		s.byPage = map[string]*straggler{}
-	}
-	earlier := s.byPage[key]
-	if s.byPage[key] = next; next == nil {
-		delete(s.byPage, key)
-	}
-	return earlier
-}
-
-// IsTimeout reports whether err tells of a site that did not answer in time.
-func IsTimeout(err error) bool { return err != nil && failure.Of(err).Cause == failure.Timeout }

@@ -3,7 +3,6 @@ package pagetext
 import (
 	"bytes"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/urltrack/urltrack/internal/scan/termscan"
@@ -23,34 +22,38 @@ type Findings struct {
 	Searched  Appearance       // of the text
 	IsVisible bool             // that text is what a reader sees, and not the source
 
-	mu         sync.Mutex // a wrapper may run several counters at once
-	searches   int
-	termsFound int
+	mu       sync.Mutex // a wrapper may run several counters at once
+	searches int
 }
 
-func (f *Findings) add(s *Search, termsFound int, found termscan.Found, r *reading) {
+func (f *Findings) add(s *Search, found termscan.Found, r *reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.termsFound += termsFound
 	if f.searches++; f.searches == 1 {
-		f.Found, f.Searched, f.IsVisible = found, Appearance{r.sketch(), r.showsPassword}, !r.raw
+		f.Found, f.Searched, f.IsVisible = found, r.appearance(), !r.raw
 		if f.Earlier != nil && !bytes.Equal(f.Earlier, f.Searched.Text) {
 			f.Fresh = s.FindEnds(r.blocksNotIn(f.Earlier))
 		}
 		return
 	}
-	f.Matches = termscan.Collect(slices.AppendSeq(slices.Collect(f.Matches.All()), found.Matches.All()))
-	if f.Texts == nil {
-		f.Texts = found.Texts
-	} else {
-		maps.Copy(f.Texts, found.Texts)
+	f.Matches = termscan.Pack(union(termscan.Unpack[termscan.Match](f.Matches), termscan.Unpack[termscan.Match](found.Matches)))
+	f.Texts = union(f.Texts, found.Texts)
+}
+
+func union[V any](a, b map[string]V) map[string]V {
+	if a == nil {
+		return b
 	}
+	maps.Copy(a, b)
+	return a
 }
 
 // KeepOnly drops the terms that a wrapper left out of the counts.
 func (f *Findings) KeepOnly(counts map[string]int) {
-	if len(counts) != f.termsFound {
-		f.Matches.KeepOnly(counts)
+	if len(counts) != f.Matches.TermsFound() {
+		byTerm := termscan.Unpack[termscan.Match](f.Matches)
+		maps.DeleteFunc(byTerm, func(term string, _ []termscan.Match) bool { return counts[term] == 0 })
+		f.Matches = termscan.Pack(byTerm)
 	}
 	maps.DeleteFunc(f.Texts, func(term string, _ termscan.TextSet) bool { return counts[term] == 0 })
 }

@@ -56,7 +56,7 @@ func Lines(p Page) (lines []string, _ Appearance, err error) {
 	if err != nil {
 		return nil, Appearance{}, err
 	}
-	appearance := Appearance{r.sketch(), r.showsPassword}
+	appearance := r.appearance()
 	add := func(line []byte) { // valid and without NUL, so that it is the same after a trip through JSON
 		lines = append(lines, strings.ReplaceAll(strings.ToValidUTF8(string(htmlscan.CollapseSpaces(line)), "\uFFFD"), "\x00", "\uFFFD"))
 	}

@@ -37,20 +37,33 @@ type Page struct {
 	Findings    *Findings // may be nil
 }
 
+// Options are those of a urltrack.TermCounter.
+type Options struct {
+	CaseSensitive bool `json:"caseSensitive,omitempty"`
+	WholeWord     bool `json:"wholeWord,omitempty"`
+	RawHTML       bool `json:"rawHTML,omitempty"`
+}
+
 // A Search counts terms in pages. It is safe for concurrent use.
 type Search struct {
 	*termscan.Matcher
-	raw        bool   // markup and escapes are searched as they are
+	Options    Options
 	nonWestern string // a term that Windows-1252 cannot spell, or ""
 }
 
-// NewSearch returns a search for the terms of m.
-func NewSearch(m *termscan.Matcher, raw bool) *Search {
-	s, terms := &Search{Matcher: m, raw: raw}, m.Terms()
+// NewSearch compiles terms.
+func NewSearch(terms []string, opts Options) (*Search, error) {
+	matcher, err := termscan.New(terms, termscan.Options{
+		CaseSensitive: opts.CaseSensitive, WholeWord: opts.WholeWord, Verbatim: opts.CaseSensitive && opts.RawHTML,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Search{Matcher: matcher, Options: opts}
 	if i := slices.IndexFunc(terms, isNonWestern); i >= 0 {
 		s.nonWestern = terms[i]
 	}
-	return s
+	return s, nil
 }
 
 var scriptClass = regexp.MustCompile(`\\p\{(\w+)\}`)
@@ -74,7 +87,7 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 	if !MayHoldText(p.ContentType) {
 		return nil, NotText(p.ContentType)
 	}
-	r, err := read(p, s.raw)
+	r, err := read(p, s.Options.RawHTML)
 	defer r.release()
 	if err != nil {
 		return nil, err
@@ -86,6 +99,6 @@ func (s *Search) CountPage(p Page) (map[string]int, error) {
 		return s.Count(r.text), nil
 	}
 	counts, found := s.Find(r.text)
-	p.Findings.add(s, len(counts), found, r)
+	p.Findings.add(s, found, r)
 	return counts, nil
 }

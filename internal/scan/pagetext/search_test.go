@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
-	"github.com/urltrack/urltrack/internal/scan/termscan"
 )
 
 // FuzzPage checks that no body of any type panics a reader, or gives broken text.
@@ -19,8 +18,7 @@ func FuzzPage(f *testing.F) {
 	} {
 		f.Add([]byte(body))
 	}
-	matcher, _ := termscan.New([]string{"a", `re:\S+`}, termscan.Options{})
-	search := NewSearch(matcher, false)
+	search, _ := NewSearch([]string{"a", `re:\S+`, `below:9:\d+`}, Options{})
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, contentType := range []string{"text/html", "application/xhtml+xml", "text/xml", "application/json", "application/octet-stream"} {
 			counts, err := search.CountPage(Page{Body: body, ContentType: contentType, Findings: &Findings{}})

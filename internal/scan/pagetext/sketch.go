@@ -47,7 +47,7 @@ func (r *reading) blocks() iter.Seq[[]byte] {
 	}
 }
 
-func (r *reading) sketch() Sketch {
+func (r *reading) appearance() Appearance {
 	var room [512 * sketchEntry]byte
 	s := Sketch(room[:0])
 	for block := range r.blocks() {
@@ -56,7 +56,7 @@ func (r *reading) sketch() Sketch {
 			break
 		}
 	}
-	return append(Sketch(nil), s...)
+	return Appearance{append(Sketch(nil), s...), r.showsPassword}
 }
 
 // blocksNotIn returns the text of the blocks that an earlier text lacked, with an ellipsis for each gap.
@@ -110,5 +110,5 @@ type Appearance struct {
 func Glance(p Page) Appearance {
 	r, _ := read(p, false)
 	defer r.release()
-	return Appearance{r.sketch(), r.showsPassword}
+	return r.appearance()
 }

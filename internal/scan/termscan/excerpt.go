@@ -2,7 +2,6 @@ package termscan
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -15,9 +14,10 @@ const (
 
 // matches returns the first few matches of each term.
 func (s *scan) matches() Matches {
-	total := 0
+	total, termsFound := 0, 0
 	for _, term := range s.found {
 		total += min(s.tallies[term].count, maxMatches)
+		termsFound += min(s.tallies[term].count, 1)
 	}
 	if total == 0 {
 		return Matches{}
@@ -27,7 +27,7 @@ func (s *scan) matches() Matches {
 	if s.shown = s.shown[:0]; isDense {
 		s.shown = append(s.shown, s.spelled...)
 	}
-	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: len(s.found)}
+	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: termsFound}
 	for _, term := range s.found {
 		// Where every occurrence of a term is a match, the last one tells whether a context has another.
 		isEveryOne, last := !s.opts.WholeWord && !s.wantsLast && (!s.hasRegexp || s.expressions[term] == nil), span{}
@@ -54,11 +54,13 @@ func (s *scan) matches() Matches {
 	if m.shown = string(s.shown); s.form != nil && !s.converter.sawInvalid && bytes.IndexByte(s.shown, 0) < 0 {
 		return m
 	}
-	list := slices.Collect(m.All())
-	for i, match := range list {
-		list[i].Text, list[i].Context = tidy(match.Text), tidy(match.Context)
+	byTerm := Unpack[Match](m)
+	for _, matches := range byTerm {
+		for i, match := range matches {
+			matches[i] = Match{tidy(match.Text), tidy(match.Context)}
+		}
 	}
-	return Collect(list)
+	return Pack(byTerm)
 }
 
 func (s span) movedBy(n int) [2]int32 { return [2]int32{int32(s.start + n), int32(s.end + n)} }

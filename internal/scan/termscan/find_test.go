@@ -65,7 +65,7 @@ func TestAMatchHoldsItsTerm(t *testing.T) {
 		text := rapid.StringOfN(rapid.SampledFrom(slices.Concat(awkward, []rune("xxyy\f…Ａ㎏\x00"))), 0, 300, -1).Draw(t, "text")
 		m, _ := New([]string{"x", "xy", "é", "ss", "한", "が", "a", "...", "e s"}, Options{})
 		counts, found := m.Find([]byte(text))
-		for term, matches := range ByTerm(found.Matches, func(text, context string) Match { return Match{Text: text, Context: context} }) {
+		for term, matches := range Unpack[Match](found.Matches) {
 			if len(matches) != min(counts[term], maxMatches) {
 				t.Fatalf("%q: %d matches of %d", term, len(matches), counts[term])
 			}
@@ -108,7 +108,7 @@ func FuzzFind(f *testing.F) {
 		if len(found.Matches.places) != min(counts[term], maxMatches) {
 			t.Errorf("%d matches of %d", len(found.Matches.places), counts[term])
 		}
-		for match := range found.Matches.All() {
+		for _, match := range Unpack[Match](found.Matches)[term] {
 			if !utf8.ValidString(match.Text) || !utf8.ValidString(match.Context) {
 				t.Errorf("got %+q", match)
 			}

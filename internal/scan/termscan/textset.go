@@ -21,13 +21,12 @@ type TextSet struct {
 	Texts []string `json:"texts"`          // the first ones, as they were spelled
 	Keys  []byte   `json:"keys"`           // a short hash for each of Texts
 	More  bool     `json:"more,omitempty"` // there were more than those
-	Form  int      `json:"form,omitempty"` // sets in different normal forms cannot be compared
 }
 
 // addText adds the match at to set.
 func (s *scan) addText(set *TextSet, at span) {
 	if set.Texts == nil {
-		if set.Form = s.formNumber(); s.seen == nil || len(s.seen) > 64 {
+		if s.seen == nil || len(s.seen) > 64 {
 			s.seen = map[uint64]struct{}{}
 		}
 		clear(s.seen)
@@ -49,14 +48,12 @@ func (s *scan) addText(set *TextSet, at span) {
 	}
 }
 
-func (m *Matcher) formNumber() int { return slices.Index([]*form{foldedForm, casedForm, nil}, m.form) }
-
 // A TextChange holds the first few texts that have gone, and those that are new.
 type TextChange struct{ Before, After []string }
 
-// Since compares s with an earlier set. Either may be empty.
+// Since compares s with an earlier set in the same normal form. Either may be empty.
 func (s TextSet) Since(earlier TextSet) (_ TextChange, differs bool) {
-	if s.Sum == earlier.Sum || s.Form != earlier.Form && s.Texts != nil && earlier.Texts != nil {
+	if s.Sum == earlier.Sum {
 		return TextChange{}, false
 	}
 	return TextChange{earlier.without(s), s.without(earlier)}, true

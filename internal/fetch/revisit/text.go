@@ -1,0 +1,53 @@
+package revisit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urltrack/urltrack/internal/fetch/diff"
+)
+
+// A Text is the blocks of a page, each followed by a line end. That of a page without
+// any is one line end, and "" is an unknown text.
+type Text string
+
+func newText(blocks []string) Text { return Text(strings.Join(blocks, "\n") + "\n") }
+
+func (t Text) blocks() []string {
+	return slices.DeleteFunc(strings.Split(string(t), "\n"), func(block string) bool { return block == "" })
+}
+
+// without takes what is ignored out of blocks, in place.
+func without(ignore []*regexp.Regexp, blocks []string) []string {
+	for _, ignored := range ignore {
+		for i, block := range blocks {
+			if ignored.MatchString(block) {
+				blocks[i] = strings.Join(strings.Fields(ignored.ReplaceAllString(block, " ")), " ")
+			}
+		}
+	}
+	return slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
+}
+
+// edits compares a page's text with its last, if both are known.
+func (p *Pipeline) edits(then, now *Memory) []diff.Edit {
+	if then.Text == "" || now.Text == "" || then.Text == now.Text {
+		return nil
+	}
+	before := then.Text.blocks()
+	if then.Settings == nil || !slices.Equal(then.Settings.Ignore, p.settings.Ignore) { // more may be ignored now
+		before = without(p.Ignore, before)
+	}
+	return diff.Blocks(before, now.Text.blocks())
+}
+
+// textMoved tells the rule of doubt whether blocks went, and whether any came. A wall has a
+// few words of its own, so they have come only if they are many, and half as many as went.
+func textMoved(edits []diff.Edit) (went, came bool) {
+	gone, come := 0, 0
+	for _, e := range edits {
+		gone, come = gone+min(len(e.Before), 1), come+min(len(e.After), 1)
+	}
+	return gone > 0, come >= max(fewBlocks, gone/2)
+}
