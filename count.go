@@ -325,6 +325,8 @@ func (t *TermCounter) CountPage(p *Page) (Counts, error) {
 	return counts, markUnreadable(err)
 }
 
+func (t *TermCounter) options() pagetext.Options { return t.search.Options }
+
 // Accepts makes t an [Accepter] of all but pictures, sound, video and fonts.
 func (t *TermCounter) Accepts(contentType string) bool { return pagetext.MayHoldText(contentType) }
 

@@ -26,6 +26,11 @@ import (
 // counts, their text, or only whether they are up. It asks only for pages that
 // have changed, and does not consult robots.txt, because the caller named them.
 //
+// Only a page can make a change, never a setting. After Ignore or a [TermCounter]'s options
+// have changed, or rendering has begun, each page is compared once as the earlier settings see it.
+// After any other change of the Counter or of Client.Render, which may be a [Fingerprinter]
+// too, that cannot be done, and the first batch finds no change.
+//
 // Its fields are read when a batch starts. While it runs, change them only
 // through its methods, which are safe for concurrent use. Do not copy it.
 type PeriodicFetcher struct {
@@ -168,20 +173,31 @@ func (f *PeriodicFetcher) newPipeline(sites []revisit.Site, last *ledger) *revis
 		r := last.Last(site.Name)
 		sites[i].Memory, sites[i].LastErr, sites[i].Reuses = &r.memory, r.Err, r.Reuses
 	}
+	var renderer string
+	if f.Client != nil && f.Client.Render != nil {
+		renderer = "on " + fingerprintOf(f.Client.Render)
+	}
 	return &revisit.Pipeline{
-		Client: f.Client.transport(), Sites: sites, Counter: adaptCounter(f.Counter),
+		Client: f.Client.transport(), Renderer: renderer, Sites: sites, Counter: adaptCounter(f.Counter),
 		Diff: f.Diff, Ignore: slices.Clone(f.Ignore), Require: slices.Clone(f.Require), CertDays: f.CertDays,
 		Fetchers: cmp.Or(f.Fetchers, 256), Parsers: cmp.Or(f.Parsers, min(runtime.GOMAXPROCS(0), len(sites))),
 	}
+}
+
+func fingerprintOf(counterOrRenderer any) string {
+	if f, ok := counterOrRenderer.(Fingerprinter); ok {
+		return f.Fingerprint()
+	}
+	return ""
 }
 
 func adaptCounter(counter Counter) revisit.Counter {
 	if counter == nil {
 		return revisit.Counter{Type: "none", Fingerprint: "none", Accepts: pagetext.MayHoldText}
 	}
-	c := revisit.Counter{Type: fmt.Sprintf("%T", counter), Accepts: htmlscan.IsText}
-	if counter, ok := counter.(Fingerprinter); ok {
-		c.Fingerprint = counter.Fingerprint()
+	c := revisit.Counter{Type: fmt.Sprintf("%T", counter), Fingerprint: fingerprintOf(counter), Accepts: htmlscan.IsText}
+	if counter, ok := counter.(interface{ options() pagetext.Options }); ok {
+		c.Options = counter.options()
 	}
 	if counter, ok := counter.(TermLister); ok {
 		c.Terms = slices.Clone(counter.Terms())
@@ -342,7 +358,7 @@ type Result struct {
 	Time   time.Time `json:"time"`            // when the fetch ended
 	Counts Counts    `json:"counts,omitzero"` // nil if Err is set
 	// Previous holds the site's last good counts, and is nil if there are none.
-	// A term added since then has its present count, so it is not seen to change.
+	// What new terms or settings add or take away is in it too, so that is not seen to change.
 	Previous Counts `json:"previous,omitzero"`
 	// DownSince is when the site began to fail, if its fetch before this one failed.
 	DownSince time.Time `json:"downSince,omitzero"`

@@ -5,6 +5,7 @@ package config
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -74,9 +75,20 @@ func (c *Config) Client() *urltrack.Client {
 			return slices.ContainsFunc(c.RenderSkip, func(skipped *regexp.Regexp) bool { return skipped.MatchString(url) })
 		}}
 		c.client.Render = c.browser
+		if len(c.RenderSkip) > 0 {
+			c.client.Render = skippingBrowser{c.browser, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", c.RenderSkip)))[:16]}
+		}
 	}
 	return c.client
 }
+
+// A skippingBrowser tells a fetcher when RENDER_SKIP has changed, so that it takes no page for changed.
+type skippingBrowser struct {
+	*render.Browser
+	fingerprint string
+}
+
+func (b skippingBrowser) Fingerprint() string { return b.fingerprint }
 
 // StartBrowser starts Chromium if RENDER is set, so that a missing one is an error
 // now and not a failure of each site. Call Close when done.

@@ -9,23 +9,27 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/termscan"
 )
 
-// A Comparison sets a good fetch of a site beside the last one.
+// A Comparison sets a good fetch of a site beside the last one. Only the page can make a
+// change, never a setting: after the settings have changed, the page is read a second
+// time with the earlier ones, and that is what is compared.
 type Comparison struct {
-	now reading
-	// These two were made alike, so that only the page can make them differ. They have
-	// only the terms that both fetches counted. then has nil counts if it is no baseline.
-	then, again reading
-	edits       []diff.Edit
+	now   reading
+	then  reading // with nil counts if it is no baseline
+	again reading // now, as the settings of then see it; the two have only the terms that both counted
+	edits []diff.Edit
 }
 
 // Compare reads the page for one site, whose last good counts and memory are given, and
 // brings the memory up to date. The error is the site's failure.
 func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison, error) {
-	now, err := p.read(site)
+	now, err := p.read(site, nil)
 	if err != nil {
 		return nil, err
 	}
 	c := &Comparison{now: now, then: reading{Memory: *m, counts: counts}, again: now}
+	if m.Settings != nil && !m.Settings.readsLike(now.Settings) {
+		c.again = p.readAsBefore(site, c.then)
+	}
 	if !p.pipeline.hasSameCounter(m) {
 		c.keepSharedTerms(&p.pipeline.Counter)
 	}
@@ -44,20 +48,36 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 	return c, nil
 }
 
+// readAsBefore reads the page with the settings of then. Where that cannot be done, as
+// without the browser that there was, it returns then, so that nothing has changed.
+func (p *Page) readAsBefore(site Site, then reading) reading {
+	page := p
+	if then.Settings.Renderer != p.pipeline.Renderer {
+		if page = p.unrendered; page == nil || then.Settings.Renderer != "" {
+			return then
+		}
+	}
+	again, err := page.read(site, then.Settings)
+	if err != nil || page != p && page.doubt(&then.Memory, &again.Memory) != nil { // perhaps the very reason to render
+		return then
+	}
+	return again
+}
+
 // keepSharedTerms makes the counts of two counters fit to compare.
 func (c *Comparison) keepSharedTerms(counter *Counter) {
 	then, again := &c.then, &c.again
 	isMadeUp, hasTerms := then.Counter == "", len(counter.Terms) > 0
 	switch {
 	case isMadeUp && len(then.Terms) == 0: // taken on trust
-	case !isMadeUp && then.Rules != again.Rules, then.Terms != nil && hasTerms != (len(then.Terms) > 0):
+	case !isMadeUp && then.Rules != termscan.Rules, then.Terms != nil && hasTerms != (len(then.Terms) > 0):
 		then.counts, then.Doubted = nil, nil // hosts are not terms, and nor are the counts of other rules
-	case !isMadeUp && !counter.countsLike(&then.Memory):
+	case !isMadeUp && !counter.countsLike(&then.Memory, &c.now.Memory):
 		again.counts, again.Texts = then.counts, then.Texts
 	case hasTerms:
 		all := then.counts
 		isUnshared := func(term string, _ int) bool {
-			return !again.Terms.has(term) || all[term] == 0 && (!then.Terms.has(term) || slices.Contains(then.Uncounted, term))
+			return !counter.termSet.has(term) || all[term] == 0 && (!then.Terms.has(term) || slices.Contains(then.Uncounted, term))
 		}
 		then.counts, again.counts = maps.Clone(then.counts), maps.Clone(again.counts)
 		maps.DeleteFunc(then.counts, isUnshared)

@@ -1,6 +1,7 @@
 package revisit
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
@@ -15,10 +16,11 @@ import (
 
 // A Counter is what a Pipeline needs of a urltrack.Counter.
 type Counter struct {
-	Type        string   // in Go, as a wrapper may count otherwise than what it wraps
-	Fingerprint string   // the same for counters of that type that count alike
-	RunID       string   // stands in for an empty Fingerprint, so that no other run reuses the counts
-	Terms       []string // nil if it has no list of them
+	Type        string           // in Go, as a wrapper may count otherwise than what it wraps
+	Fingerprint string           // the same for counters of that type that count alike
+	RunID       string           // stands in for an empty Fingerprint, so that no other run reuses the counts
+	Terms       []string         // nil if it has no list of them
+	Options     pagetext.Options // if it counts terms as the library does
 	Accepts     func(contentType string) bool
 	// Count is nil if nothing is counted.
 	Count func(*transport.Response, *pagetext.Findings) (map[string]int, error)
@@ -27,9 +29,16 @@ type Counter struct {
 	termSet TermSet
 }
 
-// countsLike reports whether c counts as the other counter that left m did, but for its list of terms.
-func (c *Counter) countsLike(m *Memory) bool {
-	return strings.HasPrefix(m.Counter+" ", c.Type+" ") && (c.Fingerprint == "" || len(c.Terms) > 0)
+// countsLike reports whether c counts as the other counter that left then did, apart from terms and
+// options. One without a fingerprint is taken to, unless that would find a change in the very same body.
+func (c *Counter) countsLike(then, now *Memory) bool {
+	switch {
+	case !strings.HasPrefix(then.Counter+" ", c.Type+" "):
+		return false
+	case c.Fingerprint == "":
+		return then.Body != now.Body
+	}
+	return len(c.Terms) > 0 && (then.Settings == nil || then.Settings.Options != c.Options || !bytes.Equal(then.Terms, c.termSet))
 }
 
 // A TermSet tells which terms were counted, in little room: it holds a hash of

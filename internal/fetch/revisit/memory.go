@@ -3,6 +3,7 @@ package revisit
 import (
 	"bytes"
 	"reflect"
+	"slices"
 
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
@@ -18,7 +19,8 @@ type Memory struct {
 	Whole    pagetext.Sketch             `json:"whole,omitempty"` // of the page's visible text, unless that is what was searched
 	Text     Text                        `json:"text,omitempty"`  // if that is watched
 	Texts    map[string]termscan.TextSet `json:"texts,omitempty"`
-	Matches  termscan.Matches            `json:"-"` // set only while the result is the fetcher's own
+	Body     uint64                      `json:"body,omitempty,string"` // a hash, if the counter has no fingerprint
+	Matches  termscan.Matches            `json:"-"`                     // set only while the result is the fetcher's own
 
 	Counter   string    `json:"counter"` // its type and fingerprint; empty in a result that the caller made up
 	Rules     int       `json:"rules,omitempty"`
@@ -30,11 +32,18 @@ type Memory struct {
 	Urgency urgency        `json:"urgency,omitempty"` // of the certificate, at the last fetch
 }
 
-// Settings are what decides, besides the counter's terms, what is seen in a page.
+// Settings are all that decides what is seen in a page, besides the counter and its terms.
 type Settings struct {
-	Diff    bool     `json:"diff,omitempty"`
-	Ignore  []string `json:"ignore,omitempty"`
-	Require []string `json:"require,omitempty"`
+	Options  pagetext.Options `json:"options,omitzero"`
+	Renderer string           `json:"renderer,omitempty"` // its fingerprint; "" if no script is run
+	Diff     bool             `json:"diff,omitempty"`
+	Ignore   []string         `json:"ignore,omitempty"`
+	Require  []string         `json:"require,omitempty"`
+}
+
+// readsLike reports whether both find the same counts and the same text in a page.
+func (s *Settings) readsLike(other *Settings) bool {
+	return s.Options == other.Options && s.Renderer == other.Renderer && slices.Equal(s.Ignore, other.Ignore)
 }
 
 // Stored returns m without what its Result and its batch, which may be nil, hold for it.

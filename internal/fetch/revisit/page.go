@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
 	"github.com/urltrack/urltrack/internal/scan/pagetext"
@@ -21,6 +23,7 @@ type Page struct {
 	lease        lease
 	isStatusOnly bool // the body was not read
 	certExpires  time.Time
+	unrendered   *Page // the same as it is served, if a site was last read without rendering
 
 	source     htmlscan.Source // these are read for the first site that needs them
 	tree       htmltree.Element
@@ -32,6 +35,9 @@ type Page struct {
 func (p *Page) discard() {
 	p.release()
 	p.lease.end()
+	if p.unrendered != nil {
+		p.unrendered.discard()
+	}
 }
 
 // Answer returns where the download ended, with which status, and how long it took.
@@ -53,9 +59,9 @@ type reading struct {
 	fresh  termscan.Matches // from the blocks that are new
 }
 
-// read looks at the site's part of the page.
-func (p *Page) read(site Site) (reading, error) {
-	counter := &p.pipeline.Counter
+// read looks at the site's part of the page, with the earlier settings unless those are nil.
+func (p *Page) read(site Site, earlier *Settings) (reading, error) {
+	counter, ignore := &p.pipeline.Counter, p.pipeline.Ignore
 	r := reading{counts: map[string]int{}}
 	r.Counter, r.Rules, r.Terms, r.Settings = counter.id, termscan.Rules, counter.termSet, p.pipeline.settings
 	switch {
@@ -74,8 +80,16 @@ func (p *Page) read(site Site) (reading, error) {
 		Body: part.Body, ContentType: part.Header.Get("Content-Type"), Rendered: part.Rendered,
 		Findings: &pagetext.Findings{IsPart: isPart, UnnamedCharset: found.UnnamedCharset},
 	}
-	if err := p.pipeline.checkRequired(text); err != nil {
+	if earlier != nil {
+		ignore = compile(earlier.Ignore)
+		if earlier.Options != counter.Options {
+			found.Options = &earlier.Options
+		}
+	} else if err := p.pipeline.checkRequired(text); err != nil {
 		return r, err
+	}
+	if counter.Fingerprint == "" {
+		r.Body = xxhash.Sum64(part.Body)
 	}
 	if counter.Count != nil {
 		counts, err := counter.Count(part, found)
@@ -91,7 +105,7 @@ func (p *Page) read(site Site) (reading, error) {
 		if err != nil {
 			return r, err
 		}
-		if r.Text = newText(without(p.pipeline.Ignore, lines)); !isPart {
+		if r.Text = newText(without(ignore, lines)); !isPart {
 			p.appearance = &appearance
 		}
 	}

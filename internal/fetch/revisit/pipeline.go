@@ -26,6 +26,7 @@ type Pipeline struct {
 	Client            *transport.Client
 	Sites             []Site
 	Counter           Counter
+	Renderer          string // as in Settings
 	Ignore            []*regexp.Regexp
 	Require           []string
 	Diff              bool
@@ -115,7 +116,7 @@ func (p *Pipeline) prepare() (err error) {
 	p.budget.freed = sync.NewCond(new(sync.Mutex))
 	p.Counter.id = p.Counter.Type + " " + cmp.Or(p.Counter.Fingerprint, p.Counter.RunID)
 	p.Counter.termSet = NewTermSet(p.Counter.Terms)
-	p.settings = &Settings{Diff: p.Diff, Require: p.Require}
+	p.settings = &Settings{Options: p.Counter.Options, Renderer: p.Renderer, Diff: p.Diff, Require: p.Require}
 	for _, ignored := range p.Ignore {
 		p.settings.Ignore = append(p.settings.Ignore, ignored.String())
 	}
@@ -209,9 +210,19 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 	} else {
 		req := transport.Request{URL: site.url, Accept: p.Counter.Accepts, Hold: page.lease.hold, Render: true}
 		page.download = fetch(ctx, p.Client, req, have)
+		if page.err == nil && slices.ContainsFunc(sites, p.hasBegunToRender) {
+			req = transport.Request{URL: weburl.WithoutFragment(site.url), Accept: req.Accept}
+			page.unrendered = p.newPage(sites)
+			page.unrendered.download = fetch(ctx, p.Client, req, Validators{})
+		}
 	}
 	page.certExpires = expiry.after(page.err)
 	return page
+}
+
+func (p *Pipeline) hasBegunToRender(site int) bool {
+	then := p.Sites[site].Memory.Settings
+	return then != nil && then.Renderer == "" && p.Renderer != ""
 }
 
 // startStage starts n workers, and closes their output when all have returned.

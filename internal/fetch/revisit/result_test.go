@@ -236,7 +236,7 @@ func TestResumeGoesOn(t *testing.T) {
 
 	cased := urltrack.TermOptions{CaseSensitive: true}
 	f = restarted(t, f, b, cased)
-	expectResult(t, f, "map[sale:1], was map[sale:2], changed [sale]")
+	expectResult(t, f, "map[sale:1], was map[sale:1]")
 
 	// A term that is added while the site is down is still new after a restart.
 	s.set(http.StatusNotFound, "")

@@ -18,7 +18,7 @@ type Schedule struct {
 	sync.Mutex          // guards the rest, and the fetcher's settings
 	Added      []string // sites that are to join the list
 	Refetch    bool     // the counter was replaced
-	RunID      string   // for a Counter
+	RunID      string   // for a Counter; it is new for each that was set
 	wake       chan struct{}
 }
 
@@ -75,6 +75,9 @@ func (s *Schedule) Update(listed *[]string, change func()) {
 // Take applies the changes to the list, and returns the sites of the next batch. The caller holds the lock.
 func (s *Schedule) Take(listed *[]string) (sites []Site, refetch bool) {
 	sites, refetch = Sites(slices.Concat(*listed, s.Added)), s.Refetch
+	if refetch {
+		s.RunID = rand.Text()
+	}
 	if len(s.Added) > 0 {
 		*listed = make([]string, len(sites))
 		for i, site := range sites {

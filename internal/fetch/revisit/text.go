@@ -18,6 +18,16 @@ func (t Text) blocks() []string {
 	return slices.DeleteFunc(strings.Split(string(t), "\n"), func(block string) bool { return block == "" })
 }
 
+// compile returns those of some stored expressions that are sound.
+func compile(sources []string) (expressions []*regexp.Regexp) {
+	for _, source := range sources {
+		if expression, err := regexp.Compile(source); err == nil {
+			expressions = append(expressions, expression)
+		}
+	}
+	return expressions
+}
+
 // without takes what is ignored out of blocks, in place.
 func without(ignore []*regexp.Regexp, blocks []string) []string {
 	for _, ignored := range ignore {
@@ -30,16 +40,15 @@ func without(ignore []*regexp.Regexp, blocks []string) []string {
 	return slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
 }
 
-// edits compares a page's text with its last, if both are known.
-func (p *Pipeline) edits(then, now *Memory) []diff.Edit {
-	if then.Text == "" || now.Text == "" || then.Text == now.Text {
+// edits compares two texts that were read with the same settings, if both are known.
+func (p *Pipeline) edits(then, again *Memory) []diff.Edit {
+	if !p.Diff || then.Text == "" || again.Text == "" || then.Text == again.Text {
 		return nil
 	}
-	before := then.Text.blocks()
-	if then.Settings == nil || !slices.Equal(then.Settings.Ignore, p.settings.Ignore) { // more may be ignored now
-		before = without(p.Ignore, before)
+	if then.Settings != nil && !slices.Equal(then.Settings.Ignore, p.settings.Ignore) { // more may be ignored now
+		return diff.Blocks(without(p.Ignore, then.Text.blocks()), without(p.Ignore, again.Text.blocks()))
 	}
-	return diff.Blocks(before, now.Text.blocks())
+	return diff.Blocks(then.Text.blocks(), again.Text.blocks())
 }
 
 // textMoved tells the rule of doubt whether blocks went, and whether any came. A wall has a

@@ -13,9 +13,10 @@ import (
 // tell of the very text that was counted.
 type Findings struct {
 	// The fetcher sets these.
-	IsPart         bool   // a selector chose the page's elements
-	UnnamedCharset bool   // the page that they are from is not UTF-8, and names no charset
-	Earlier        Sketch // of the text that was searched the last time
+	IsPart         bool     // a selector chose the page's elements
+	UnnamedCharset bool     // the page that they are from is not UTF-8, and names no charset
+	Earlier        Sketch   // of the text that was searched the last time
+	Options        *Options // if set, they stand in for those of the search
 
 	termscan.Found
 	Fresh     termscan.Matches // from the blocks that Earlier lacks

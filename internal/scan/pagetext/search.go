@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"golang.org/x/text/encoding/charmap"
@@ -48,7 +49,8 @@ type Options struct {
 type Search struct {
 	*termscan.Matcher
 	Options    Options
-	nonWestern string // a term that Windows-1252 cannot spell, or ""
+	nonWestern string                 // a term that Windows-1252 cannot spell, or ""
+	other      atomic.Pointer[Search] // the last that with returned
 }
 
 // NewSearch compiles terms.
@@ -64,6 +66,16 @@ func NewSearch(terms []string, opts Options) (*Search, error) {
 		s.nonWestern = terms[i]
 	}
 	return s, nil
+}
+
+// with returns a search for the same terms under other options.
+func (s *Search) with(opts Options) (*Search, error) {
+	if other := s.other.Load(); other != nil && other.Options == opts {
+		return other, nil
+	}
+	other, err := NewSearch(s.Terms(), opts)
+	s.other.Store(other)
+	return other, err
 }
 
 var scriptClass = regexp.MustCompile(`\\p\{(\w+)\}`)
@@ -83,9 +95,14 @@ func isNonWestern(term string) bool {
 }
 
 // CountPage counts in p, and adds what matched to its Findings.
-func (s *Search) CountPage(p Page) (map[string]int, error) {
+func (s *Search) CountPage(p Page) (_ map[string]int, err error) {
 	if !MayHoldText(p.ContentType) {
 		return nil, NotText(p.ContentType)
+	}
+	if p.Findings != nil && p.Findings.Options != nil {
+		if s, err = s.with(*p.Findings.Options); err != nil {
+			return nil, err
+		}
 	}
 	r, err := read(p, s.Options.RawHTML)
 	defer r.release()

@@ -192,7 +192,7 @@ func (site *siteHistory) count(r urltrack.Result, batch, oldest int) {
 	counts := make(map[string]series, len(r.Counts))
 	for term, s := range site.Counts {
 		if n := r.Counts[term]; n != s.current() {
-			s = append(s, point{batch, n})
+			s, site.News = append(s, point{batch, n}), batch
 		}
 		if s = s.since(oldest); len(s) > 0 {
 			counts[term] = s
@@ -200,7 +200,7 @@ func (site *siteHistory) count(r urltrack.Result, batch, oldest int) {
 	}
 	for term, n := range r.Counts {
 		if counts[term] == nil && n != 0 {
-			counts[term] = series{{batch, n}}
+			counts[term], site.News = series{{batch, n}}, batch
 		}
 	}
 	site.Counts = counts

@@ -43,6 +43,9 @@ func (h *History) NewEntry(b urltrack.Batch, full int, timed bool) Entry {
 		after := r.Time.Round(0).Sub(b.Start.Round(0))
 		if !wasListed || !b.Start.Round(0).Add(after).Equal(r.Time) || !isSame(repeat(h.Last.Results[place]), r) {
 			e.Others[i] = r
+			if wasListed && !maps.Equal(r.Previous, repeat(h.Last.Results[place]).Previous) {
+				e.Full = 0 // new settings have moved its counts, and brief reports would not show that
+			}
 			continue
 		}
 		for _, n := range []int64{int64(place - i), int64(after), int64(r.Elapsed), int64(r.Status), int64(r.Reuses)} {

@@ -1,0 +1,110 @@
+package revisit_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/notify"
+)
+
+// A script is a Renderer that adds its text to a page.
+type script string
+
+func (s script) Fingerprint() string { return string(s) }
+
+func (s script) Render(_ context.Context, p *urltrack.Page, _ urltrack.Network) (*urltrack.Page, error) {
+	return &urltrack.Page{URL: p.URL, Header: p.Header, Body: []byte(string(p.Body) + "<p>" + string(s))}, nil
+}
+
+// settingsOf reads words such as "terms" and "ignore=x".
+func settingsOf(t *testing.T, site, words string) *urltrack.PeriodicFetcher {
+	f, terms := &urltrack.PeriodicFetcher{Sites: []string{site}, Client: new(urltrack.Client)}, []string{"sale", `re:\$\d+`}
+	t.Cleanup(f.Client.CloseIdleConnections)
+	for word := range strings.FieldsSeq(words) {
+		switch key, value, _ := strings.Cut(word, "="); key {
+		case "terms":
+			f.Counter = termCounter(t, urltrack.TermOptions{
+				WholeWord: value == "whole", CaseSensitive: value == "cased", RawHTML: value == "raw",
+			}, terms...)
+		case "term":
+			terms = append(terms, value)
+		case "text":
+			f.Diff = true
+		case "ignore":
+			f.Ignore = append(f.Ignore, regexp.MustCompile(value))
+		case "require":
+			f.Require = append(f.Require, value)
+		case "render":
+			f.Client.Render = script(value)
+		}
+	}
+	return f
+}
+
+func TestOnlyThePageMakesAChange(t *testing.T) {
+	page := long("boots") + `<p class=sale title=$1>Sale, wholesale<p>At 10:00 aabb<p>For $499`
+	edited := strings.Replace(page, "$499", "$299<p>a sale", 1)
+	all := []string{
+		"terms text", "terms=whole text", "terms=cased text", "terms=raw text", "term=boots terms text", "term=boots terms=whole text",
+		`terms text ignore=\d\d:\d\d`, `terms text ignore=10 ignore=At`, "terms text ignore=ab", "terms text ignore=ab require=boots",
+		"terms text render=sale", "terms=whole text render=$5", "terms", "text",
+	}
+	s := newShop(t, "")
+	for _, before := range all {
+		for _, after := range all {
+			s.set(http.StatusOK, page)
+			first, f := again(t, settingsOf(t, s.URL, before), urltrack.Result{}), settingsOf(t, s.URL, after)
+			same := again(t, f, first)
+			for _, e := range append(notify.Events(2, same, 1), notify.Events(3, again(t, f, same), 1)...) {
+				if e.Kind != notify.Found || first.Counts["sale"] > 0 {
+					t.Errorf("%s, then %s: %v", before, after, e)
+				}
+			}
+
+			if strings.Contains(before, "render") && !strings.HasSuffix(after, before[strings.Index(before, "render"):]) {
+				continue // without that renderer, nothing can be compared
+			}
+			s.set(http.StatusOK, edited)
+			r, both := again(t, f, first), func(word string) bool { return strings.Contains(before, word) && strings.Contains(after, word) }
+			if both("terms") && (r.Counts["sale"]-r.Previous["sale"] != 1 || fmt.Sprint(r.TextChanges) != `map[re:\$\d+:{[$499] [$299]}]`) ||
+				both("text") && fmt.Sprint(r.Diff) != "[{For $499 For $299} { a sale}]" {
+				t.Errorf("%s, then %s with an edit: got %v after %v, %v and %v", before, after, r.Counts, r.Previous, r.TextChanges, r.Diff)
+			}
+		}
+	}
+}
+
+func TestNewSettingsDuringADoubt(t *testing.T) {
+	s := newShop(t, long("boots")+"sale")
+	r := again(t, settingsOf(t, s.URL, "terms"), urltrack.Result{})
+	s.set(http.StatusOK, "<p>Loading")
+	for _, words := range []string{"terms", "term=loading terms", "terms=whole"} {
+		if r = again(t, settingsOf(t, s.URL, words), r); r.Err == nil {
+			t.Fatalf("%s: the wall is taken for the page, with %v", words, r.Counts)
+		}
+	}
+	if r = again(t, settingsOf(t, s.URL, "terms render=sale"), r); r.Err != nil || r.Changed() != nil {
+		t.Errorf("once it is rendered, got %v after %v, and error %v", r.Counts, r.Previous, r.Err)
+	}
+}
+
+func TestACounterWithoutAFingerprintFindsNoChangeInTheSamePage(t *testing.T) {
+	counting := func(word string) urltrack.Counter {
+		return pageCounter(func(p *urltrack.Page) (urltrack.Counts, error) {
+			return urltrack.Counts{"n": strings.Count(p.Text(), word)}, nil
+		})
+	}
+	s := newShop(t, "a b b")
+	f := &urltrack.PeriodicFetcher{Sites: []string{s.URL}, Counter: counting("a")}
+	fetchBatch(t, f)
+	f.SetCounter(counting("b"))
+	expectResult(t, f, "map[n:2], was map[n:2]")
+	s.set(http.StatusOK, "b b b")
+	f.SetCounter(counting("b"))
+	expectResult(t, f, "map[n:3], was map[n:2], changed [n]")
+}
