@@ -27,18 +27,24 @@ type Findings struct {
 	searches int
 }
 
-func (f *Findings) add(s *Search, found termscan.Found, r *reading) {
+// add notes what one matcher found in a text. The first also gives the text's appearance.
+func (f *Findings) add(m *termscan.Matcher, found termscan.Found, r *reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.searches++; f.searches == 1 {
-		f.Found, f.Searched, f.IsVisible = found, r.appearance(), !r.raw
-		if f.Earlier != nil && !bytes.Equal(f.Earlier, f.Searched.Text) {
-			f.Fresh = s.FindEnds(r.blocksNotIn(f.Earlier))
-		}
-		return
+		f.Searched, f.IsVisible = r.appearance(), !r.raw
 	}
-	f.Matches = termscan.Pack(union(termscan.Unpack[termscan.Match](f.Matches), termscan.Unpack[termscan.Match](found.Matches)))
-	f.Texts = union(f.Texts, found.Texts)
+	f.Matches, f.Texts = merged(f.Matches, found.Matches), union(f.Texts, found.Texts)
+	if f.Earlier != nil && !bytes.Equal(f.Earlier, f.Searched.Text) {
+		f.Fresh = merged(f.Fresh, m.FindEnds(r.blocksNotIn(f.Earlier)))
+	}
+}
+
+func merged(a, b termscan.Matches) termscan.Matches {
+	if a.TermsFound() == 0 {
+		return b
+	}
+	return termscan.Pack(union(termscan.Unpack[termscan.Match](a), termscan.Unpack[termscan.Match](b)))
 }
 
 func union[V any](a, b map[string]V) map[string]V {

@@ -48,20 +48,27 @@ type Options struct {
 // A Search counts terms in pages. It is safe for concurrent use.
 type Search struct {
 	*termscan.Matcher
-	Options    Options
+	Options Options
+
+	// In HTML, the terms that compare numbers read a text of their own: see spellPrices.
+	words, numbers *termscan.Matcher // either may be nil
+
 	nonWestern string                 // a term that Windows-1252 cannot spell, or ""
 	other      atomic.Pointer[Search] // the last that with returned
 }
 
 // NewSearch compiles terms.
 func NewSearch(terms []string, opts Options) (*Search, error) {
-	matcher, err := termscan.New(terms, termscan.Options{
-		CaseSensitive: opts.CaseSensitive, WholeWord: opts.WholeWord, Verbatim: opts.CaseSensitive && opts.RawHTML,
-	})
+	form := termscan.Options{CaseSensitive: opts.CaseSensitive, WholeWord: opts.WholeWord, Verbatim: opts.CaseSensitive && opts.RawHTML}
+	all, err := termscan.New(terms, form)
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{Matcher: matcher, Options: opts}
+	s := &Search{Matcher: all, Options: opts, words: all}
+	if words, numbers := all.SplitTerms(); len(numbers) > 0 && !opts.RawHTML {
+		s.words, _ = termscan.New(words, form) // it can fail only for lack of terms
+		s.numbers, _ = termscan.New(numbers, form)
+	}
 	if i := slices.IndexFunc(terms, isNonWestern); i >= 0 {
 		s.nonWestern = terms[i]
 	}
@@ -104,6 +111,24 @@ func (s *Search) CountPage(p Page) (_ map[string]int, err error) {
 			return nil, err
 		}
 	}
+	counts, err := s.count(s.words, p)
+	if err != nil || s.numbers == nil {
+		return counts, err
+	}
+	if htmlscan.IsHTML(p.ContentType) && !isDocument(p.Body, p.ContentType) {
+		p.Body = spellPrices(p.Body)
+	}
+	numbers, err := s.count(s.numbers, p)
+	if err != nil {
+		return nil, err
+	}
+	return union(counts, numbers), nil
+}
+
+func (s *Search) count(m *termscan.Matcher, p Page) (map[string]int, error) {
+	if m == nil {
+		return nil, nil
+	}
 	r, err := read(p, s.Options.RawHTML)
 	defer r.release()
 	if err != nil {
@@ -113,9 +138,9 @@ func (s *Search) CountPage(p Page) (_ map[string]int, err error) {
 		return nil, fmt.Errorf("%w, so %q cannot be looked for", failure.NoCharset, s.nonWestern)
 	}
 	if p.Findings == nil {
-		return s.Count(r.text), nil
+		return m.Count(r.text), nil
 	}
-	counts, found := s.Find(r.text)
-	p.Findings.add(s, found, r)
+	counts, found := m.Find(r.text)
+	p.Findings.add(m, found, r)
 	return counts, nil
 }

@@ -62,6 +62,28 @@ var number = regexp.MustCompile(`^([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
+// spelledCents matches 299€99, as the French write it, and 299⁹⁹. In €10€20 and 10€20€ there are two prices.
+var spelledCents = regexp.MustCompile(`(€ ?)?([1-9]\d{0,2}(?:[ .,]\d{3})+|\d+)(?: ?€(\d\d)\b( ?€|[.,]\d)?|([⁰¹²³⁴-⁹]{2}))`)
+
+var plainDigits = strings.NewReplacer(
+	"⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9", " ", "", ".", "", ",", "")
+
+// priceAround returns the price with spelledCents that the digit at i is a part of, if any.
+func priceAround(text []byte, i int) (float64, bool) {
+	from := max(0, i-longestNumber)
+	near := text[from:min(len(text), i+longestNumber)]
+	for _, at := range spelledCents.FindAllIndex(near, -1) {
+		parts := spelledCents.FindSubmatch(near[at[0]:at[1]])
+		if at[0] <= i-from && i-from < at[1] && (parts[5] != nil || parts[1] == nil && parts[4] == nil) {
+			cents, err := strconv.ParseFloat(plainDigits.Replace(string(slices.Concat(parts[2], parts[3], parts[5]))), 64)
+			return cents / 100, err == nil
+		}
+	}
+	return 0, false
+}
+
+const longestNumber = 40 // bytes
+
 // numberAt reads the first number of a match. A match that has only a part of one, as
 // \$\d+ has of "$1,299.00", is widened to the whole, but never across a space.
 //
@@ -75,15 +97,17 @@ func numberAt(text []byte, at span) (float64, bool) {
 	if start == end {
 		return 0, false
 	}
+	if n, ok := priceAround(text, start); ok {
+		return n, true
+	}
 	isInNumber := func(i int) bool {
 		isSeparator := text[i] == '.' || text[i] == ',' || text[i] == '\''
 		return isDigit(text[i]) || isSeparator && i > 0 && isDigit(text[i-1]) && i+1 < len(text) && isDigit(text[i+1])
 	}
-	const longest = 40
-	for start > max(0, at.start-longest) && isInNumber(start-1) {
+	for start > max(0, at.start-longestNumber) && isInNumber(start-1) {
 		start--
 	}
-	for end < min(len(text), at.end+longest) && isInNumber(end) {
+	for end < min(len(text), at.end+longestNumber) && isInNumber(end) {
 		end++
 	}
 	if before, ok := bytes.CutSuffix(text[:start], []byte(".")); ok {

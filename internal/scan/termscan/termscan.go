@@ -123,6 +123,18 @@ func (m *Matcher) add(term string) (needles []string, err error) {
 // Terms returns the distinct terms, in the order given.
 func (m *Matcher) Terms() []string { return slices.Clone(m.terms) }
 
+// SplitTerms returns the terms that compare no number with a limit, and those that do.
+func (m *Matcher) SplitTerms() (words, numbers []string) {
+	for i, term := range m.terms {
+		if expr := m.expressions[i]; expr != nil && expr.bound != nil {
+			numbers = append(numbers, term)
+		} else {
+			words = append(words, term)
+		}
+	}
+	return words, numbers
+}
+
 // Count returns how often each term that occurs in text does so.
 func (m *Matcher) Count(text []byte) map[string]int {
 	s := m.scans.Get().(*scan)
