@@ -29,7 +29,7 @@ func (w *walker) calendar(in *input) error {
 	if head := peek(lines, headSize); bytes.IndexByte(head, '\n') < 0 {
 		lines = bufio.NewReaderSize(withLF(lines), inputSize)
 	}
-	u := &unfolder{w: w, in: lines, atStart: true}
+	u := &unfolder{w: w, in: lines, padding: paddingOf(peek(lines, headSize)), atStart: true}
 	if err := w.text(u, in.as(Raw)); err != nil {
 		return err
 	}
@@ -49,6 +49,8 @@ type unfolder struct {
 	in  *bufio.Reader
 	out bytes.Buffer
 	err error
+
+	padding int // see paddingOf
 
 	atStart  bool // of a property
 	quoted   bool // it is in quoted-printable, as vCard 2.1 allows
@@ -70,7 +72,7 @@ func (u *unfolder) Read(p []byte) (int, error) {
 
 func (u *unfolder) nextLine() error {
 	line, err := u.in.ReadSlice('\n')
-	text := bytes.TrimRight(line, "\r\n")
+	text := withoutPadding(line, u.padding)
 	if u.atStart {
 		text = u.beginProperty(text)
 	}

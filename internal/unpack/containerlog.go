@@ -4,157 +4,123 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"strings"
+	"slices"
 )
 
-// A logRecord is one line of a container's log. Docker, containerd and CRI-O cut a program's
-// long lines into several records, each with a time and the name of its stream.
-type logRecord struct {
-	before, text, after []byte
-	stream              int  // 0 for standard output, 1 for standard error
-	partial             bool // the text goes on in the stream's next record
-}
+const (
+	longestRecord = 128 << 10 // 16 KiB, all of it escaped
 
-const dockerStart, dockerStream = `{"log":"`, `","stream":"`
+	// maxCarried is the longest word that a containerLog holds back. Minified JSON can be one word.
+	maxCarried = 1 << 20
 
-// parseLogRecord reads a line of either form:
-//
-//	2027-01-04T10:00:00.1Z stdout P text
-//	{"log":"text","stream":"stdout","time":"2027-01-04T10:00:00.1Z"}
-func parseLogRecord(line []byte) (r logRecord, ok bool) {
-	const shortestTime = len("2027-01-04T10:00:00Z")
-	var start, end int
-	var stream []byte
-	if bytes.HasPrefix(line, []byte(dockerStart)) {
-		start, end = len(dockerStart), bytes.Index(line, []byte(dockerStream))
-		if end < start {
-			return r, false
-		}
-		stream, r.partial = line[end+len(dockerStream):], !endsInEscapedLineEnd(line[start:end])
-	} else {
-		space := bytes.IndexByte(line, ' ')
-		start, end = space+len(" stdout P "), len(bytes.TrimRight(line, "\r\n"))
-		if space < shortestTime || line[len("2027-01-04")] != 'T' || start > end || line[start-1] != ' ' {
-			return r, false
-		}
-		stream, r.partial = line[space+1:], line[start-2] == 'P'
-	}
-	if bytes.HasPrefix(stream, []byte("stderr")) {
-		r.stream = 1
-	}
-	r.before, r.text, r.after = line[:start], line[start:end], line[end:]
-	return r, r.stream == 1 || bytes.HasPrefix(stream, []byte("stdout"))
-}
-
-func endsInEscapedLineEnd(json []byte) bool {
-	text, ok := bytes.CutSuffix(json, []byte("n"))
-	return ok && (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1
-}
-
-// isContainerLog looks only at what is buffered, so that it holds up no pipe.
-func isContainerLog(r *bufio.Reader) bool {
-	const shortest, starts = len("2027-01-04T10:00:00Z stdout P "), "{2\r\n\xef" // a record, a blank line or a byte-order mark
-	head := peek(r, r.Buffered())
-	if len(head) < shortest || strings.IndexByte(starts, head[0]) < 0 {
-		return false
-	}
-	line, _, _ := bytes.Cut(bytes.TrimLeft(bytes.TrimPrefix(head, []byte(bom)), "\r\n"), []byte("\n"))
-	_, ok := parseLogRecord(line)
-	return ok
-}
-
-// maxCarried is the longest word that a containerLog holds back. Minified JSON can be one word.
-const maxCarried = 1 << 20
+	// cutMark after a word tells the scanner that it may not be whole.
+	cutMark = "…"
+)
 
 // A containerLog is a container's log in which the last word of each partial record
 // has moved to the start of the next. So no URL is cut, and the lines keep their numbers.
 type containerLog struct {
-	in      *bufio.Reader
-	carried [2][]byte // for each stream
-	ready   []byte    // to be read
-	buffer  []byte    // under ready, if that is a line that was changed
-	unsure  int       // how many of the bytes ahead must be taken a line at a time
+	in      io.Reader
+	padding int // see paddingOf
 	err     error
+
+	held    []byte    // read from in, and not yet looked at
+	ready   []byte    // to be read
+	carried [2][]byte // for each stream
+	begun   bool      // the first line has been looked at
+
+	beforeText, afterText int    // the lengths of those parts of the last record that was parsed
+	forHeld, forReady     []byte // memory to reuse
 }
 
-func newContainerLog(r io.Reader) *containerLog {
-	const longestRecord = 128 << 10 // 16 KiB, all of it escaped
-	return &containerLog{in: bufio.NewReaderSize(r, longestRecord)}
+// newContainerLog reads from r the log whose start is buffered in head.
+func newContainerLog(r io.Reader, head *bufio.Reader) *containerLog {
+	return &containerLog{in: r, padding: paddingOf(peek(head, head.Buffered()))}
 }
 
 func (l *containerLog) Read(p []byte) (n int, err error) {
 	for n < len(p) {
-		if len(l.ready) == 0 {
-			if l.err != nil {
-				return n, l.err
-			}
-			if n > 0 && bytes.IndexByte(peek(l.in, l.in.Buffered()), '\n') < 0 { // a pipe may have no more for now
-				break
-			}
-			if !l.nextWholeRecords() {
-				l.nextLine()
-			}
+		switch {
+		case len(l.ready) > 0:
+			copied := copy(p[n:], l.ready)
+			n, l.ready = n+copied, l.ready[copied:]
+		case len(l.held) >= longestRecord || bytes.IndexByte(l.held, '\n') >= 0 || l.err != nil && len(l.held) > 0:
+			l.takeHeld()
+		case l.err != nil && l.isCarrying():
+			l.ready = slices.Concat([]byte(" "), l.carried[0], []byte(cutMark+" "), l.carried[1], []byte(cutMark))
+			l.carried = [2][]byte{}
+		case l.err != nil:
+			return n, l.err
+		case n > 0: // a pipe may have no more for now
+			return n, nil
+		default:
+			n = l.fill(p)
 		}
-		copied := copy(p[n:], l.ready)
-		n, l.ready = n+copied, l.ready[copied:]
 	}
 	return n, nil
 }
 
-// nextWholeRecords makes ready the buffered lines, if it is plain at a glance that none need be changed.
-func (l *containerLog) nextWholeRecords() bool {
-	if l.unsure > 0 || len(l.carried[0])+len(l.carried[1]) > 0 {
-		return false
+func (l *containerLog) isCarrying() bool { return len(l.carried[0])+len(l.carried[1]) > 0 }
+
+// fill reads into p, leaves there the lines that need no change, as nearly all do, and holds the rest.
+func (l *containerLog) fill(p []byte) (unchanged int) {
+	var n int
+	if len(l.held) >= len(p) {
+		n, l.err = l.in.Read(p)
+		l.held = append(l.held, p[:n]...)
+		return 0
 	}
-	lines := peek(l.in, l.in.Buffered())
-	if lines = lines[:bytes.LastIndexByte(lines, '\n')+1]; len(lines) == 0 || mayHavePartial(lines) {
-		l.unsure = len(lines)
-		return false
-	}
-	l.ready = lines
-	_, _ = l.in.Discard(len(lines)) // buffered, so it cannot fail
-	return true
+	start := copy(p, l.held)
+	n, l.err = l.in.Read(p[start:])
+	unchanged = l.unchangedLength(p[:start+n])
+	l.forHeld = append(l.forHeld[:0], p[unchanged:start+n]...)
+	l.held = l.forHeld
+	return unchanged
 }
 
-// mayHavePartial searches many records at once, which is several times as fast as parsing each.
-func mayHavePartial(lines []byte) bool {
-	if bytes.HasPrefix(lines, []byte(dockerStart)) {
-		whole := countAfter(lines, `\n`+dockerStream, func(before byte) bool { return before != '\\' })
-		return whole < bytes.Count(lines, []byte("\n"))
+// unchangedLength returns the length of the whole lines that start text and can be passed on as they are.
+func (l *containerLog) unchangedLength(text []byte) (n int) {
+	if !l.begun || l.isCarrying() {
+		return 0
 	}
-	return lines[0] != '2' || countAfter(lines, "P ", func(before byte) bool { return before == ' ' }) > 0
-}
-
-// countAfter counts the places where a word follows a byte that is accepted.
-func countAfter(text []byte, word string, accept func(byte) bool) (n int) {
 	for {
-		i := bytes.IndexByte(text, word[0])
-		if i < 0 {
+		line := text[n : n+bytes.IndexByte(text[n:], '\n')+1]
+		if len(line) == 0 {
 			return n
 		}
-		if i > 0 && bytes.HasPrefix(text[i:], []byte(word)) && accept(text[i-1]) {
-			n++
+		// Most records have their marks where the last one had.
+		textEnd, textStart := len(line)-l.afterText, l.beforeText
+		isWhole := hasAt(line, textEnd-len(`\n`), `\n","stream":"`) && !hasAt(line, textEnd-len(`\\n`), `\`) ||
+			hasAt(line, textStart-len(" stdout F "), " stdout F ")
+		if !isWhole {
+			r, _ := parseLogRecord(line, l.padding)
+			if l.beforeText, l.afterText = len(r.before), len(r.after); r.partial {
+				return n
+			}
 		}
-		text = text[i+1:]
+		n += len(line)
 	}
 }
 
-func (l *containerLog) nextLine() {
-	line, err := l.in.ReadSlice('\n')
-	l.unsure -= len(line)
-	if l.ready = line; err == bufio.ErrBufferFull { //nolint:errorlint // never wrapped
+// takeHeld makes ready the next held lines, or the next one if it must be changed.
+func (l *containerLog) takeHeld() {
+	if n := l.unchangedLength(l.held); n > 0 {
+		l.ready, l.held = l.held[:n], l.held[n:]
 		return
 	}
-	if r, ok := parseLogRecord(bytes.TrimPrefix(line, []byte(bom))); ok && (r.partial || len(l.carried[r.stream]) > 0) {
+	line, isFirst := l.held, !l.begun
+	if end := bytes.IndexByte(line, '\n'); end >= 0 {
+		line = line[:end+1]
+	}
+	l.ready, l.held, l.begun = line, l.held[len(line):], true
+	r, isRecord := parseLogRecord(line, l.padding)
+	if isRecord {
 		l.ready = l.rejoin(r)
 	}
-	if l.err = err; err == nil {
-		return
-	}
-	for _, word := range l.carried {
-		if len(word) > 0 { // its end never came, which the ellipsis tells the scanner
-			l.ready = bytes.Join([][]byte{l.ready, []byte(" "), word, []byte("…")}, nil)
-		}
+	// A first line that has lost its tag may have been partial, and a last one without its end may have lost more.
+	if isCut := l.err != nil && line[len(line)-1] != '\n'; isCut || isFirst && !isRecord && len(line) < longestRecord {
+		text := withoutCutField(withoutPadding(l.ready, l.padding))
+		l.ready = slices.Concat(text, []byte(cutMark), l.ready[len(text):])
 	}
 }
 
@@ -171,10 +137,10 @@ func (l *containerLog) rejoin(r logRecord) []byte {
 			end = max(bytes.LastIndexByte(text, '"')+1, len(text)-maxCarried/2)
 		}
 	}
-	l.buffer = append(append(append(l.buffer[:0], r.before...), text[:end]...), r.after...)
+	l.forReady = append(append(append(l.forReady[:0], r.before...), text[:end]...), r.after...)
 	if end > 0 {
 		text = append(text[:0], text[end:]...)
 	}
 	l.carried[r.stream] = text
-	return l.buffer
+	return l.forReady
 }

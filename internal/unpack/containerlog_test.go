@@ -3,6 +3,7 @@ package unpack_test
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,38 @@ func TestContainerLogIsJoinedWhereverItWasCut(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestContainerLogThatWasCutOrEdited(t *testing.T) {
+	for name, record := range logFormats {
+		t.Run(name, func(t *testing.T) {
+			first := record("stdout", "starting up", false)
+			cut := record("stdout", "see https://a.exam", true) + record("stdout", "ple.com/ now", false)
+			for i := range len(first) {
+				checkFormat(t, first[i:]+cut, "a", "")
+			}
+			long := record("stdout", strings.Repeat("x", 16<<10), false)[100:] + cut
+			pipe := io.MultiReader(strings.NewReader(long[:8<<10]), strings.NewReader(long[8<<10:]))
+			if got, err := (urltrack.HostExtractor{}).Count(pipe); err != nil || len(got) != 1 || got["a.example.com"] != 1 {
+				t.Errorf("after a long piece of a record: %v, %v", got, err)
+			}
+			checkFormat(t, "==> app.log <==\n# What http://b.example.com/ logged\n"+cut, "a b", "")
+			checkFormat(t, strings.ReplaceAll(cut, "\n", "  \n"), "a", "")
+			checkFormat(t, strings.NewReplacer(`":"`, `": "`, `","`, `", "`).Replace(cut), "a", "")
+
+			// Wherever the log starts or ends, no piece counts unless it could be a whole host.
+			whole := []string{"a.example", "a.example.co", "a.example.com"}
+			for i := range len(cut) {
+				for _, log := range []string{cut[i:] + first, first + cut[:i]} {
+					got, err := urltrack.HostExtractor{}.Count(strings.NewReader(log))
+					maps.DeleteFunc(got, func(host string, _ int) bool { return slices.Contains(whole, host) })
+					if err != nil || len(got) > 0 {
+						t.Errorf("%q gave %v, %v", log, got, err)
+					}
+				}
+			}
+		})
 	}
 }
 

@@ -29,6 +29,7 @@ func textCases() map[string]walkCase {
 	const quoted = "From: x\nContent-Transfer-Encoding: quoted-printable\n\nhttp://=\na"
 	return map[string]walkCase{
 		"folded":               {calendarOf("DESCRIPTION:ht\r\n tp://a\r\n\tb\\nhttp://c\\, x"), "ab c", ""},
+		"padded lines":         {strings.ReplaceAll(calendarOf("URL:http://a\r\n b \r\n c"), "\r", " \r"), "ab", ""},
 		"CR line ends":         {strings.ReplaceAll(calendarOf("URL:http://\r\n a"), "\n", ""), "a", ""},
 		"a vCard":              {bom + "begin:vcard\nURL:http\\://a\nNOTE;ENCODING=QUOTED-PRINTABLE:http://=\n=62=0D=0Ax\nEND:VCARD", "a b", ""},
 		"an attached file":     {calendarOf("ATTACH;ENCODING=BASE64:H4\r\n " + base64.StdEncoding.EncodeToString([]byte(gzipped(a)))[2:] + "\r\nURL:" + b), "b a", ""},

@@ -165,7 +165,7 @@ func (w *walker) unpack(in *input) error {
 		live := &liveText{w: w, in: in}
 		var text io.Reader = live
 		if isContainerLog(in.Reader) {
-			text = newContainerLog(live)
+			text = newContainerLog(live, in.Reader)
 		}
 		if err := w.text(text, in.place); err != nil || live.format == nil {
 			return err
@@ -195,7 +195,7 @@ func (w *walker) raw(in *input) error {
 	case in.mayHoldFiles:
 		return w.uuencoded(in)
 	case isContainerLog(in.Reader):
-		return w.text(in.asText(newContainerLog(in)), in.place)
+		return w.text(in.asText(newContainerLog(in, in.Reader)), in.place)
 	case in.inDocument:
 		return w.text(in.asText(in.Reader), in.place) // whose buffer the filter can share
 	}

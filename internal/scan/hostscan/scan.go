@@ -33,6 +33,8 @@ type stream struct {
 	claimed, covered, inValue int64
 	coverDefanged             bool // the URL that reaches to covered is defanged
 
+	layout layout // found when a URL needs it, or the head is about to go
+
 	lineEnds, counted int // there are lineEnds before buf[counted]
 }
 
@@ -97,6 +99,9 @@ func (s *Scanner) scan() error {
 // discard drops up to n bytes from the front of the buffer, and returns how many it did.
 func (st *stream) discard(n int) int {
 	n = max(n, 0)
+	if st.wholeURLs && !st.layout.isKnown {
+		st.layout = layoutOf(st.buf, true)
+	}
 	if st.Numbered {
 		st.lineAt(max(n, st.counted))
 		st.counted -= n
@@ -138,6 +143,9 @@ func (s *Scanner) search(from, to int) (int, error) {
 	buf := s.stream.buf[:to]
 	cursors := s.placeCursors(buf, from)
 	for {
+		if s.tally.streak >= streakForBatches && len(cursors) == 1 && len(s.options.Schemes) == 0 {
+			s.countRepeats(&cursors[0], buf)
+		}
 		first := &cursors[0]
 		for i := 1; i < len(cursors); i++ {
 			if cursors[i].at < first.at {

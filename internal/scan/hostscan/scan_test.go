@@ -188,6 +188,34 @@ func TestURLs(t *testing.T) {
 	})
 }
 
+func TestAURLInATablesFirstColumn(t *testing.T) {
+	const rows = "https://a.example/p,ann,1\nhttps://a.example/q;r,\"b,c\",2\n"
+	cases := map[string]string{
+		rows: "https://a.example/p https://a.example/q;r",
+		"\ufeffVisits\r\n\r\nurl,name,n\r\n" + rows:                        "https://a.example/p https://a.example/q;r",
+		"url;price\nhttps://a.example/p,q;1,50\n":                          "https://a.example/p,q",
+		"https://a.example/@1,2,3z\n":                                      "https://a.example/@1,2,3z",
+		"https://a.example/\nhttps://a.example/1,2\nhttps://a.example/3,4": "https://a.example/ https://a.example/1,2 https://a.example/3,4",
+		"Hello, Ann\nHere, look:\nhttps://a.example/1,2\n":                 "https://a.example/1,2",
+		strings.Repeat("a,b,c\n", 100_000) + rows:                          "https://a.example/p https://a.example/q;r",
+	}
+	plain.checkURLs(t, cases)
+}
+
+func TestRepeatsAreCountedUpToAnyOtherURL(t *testing.T) {
+	var text strings.Builder
+	want := map[string]int{}
+	for run := range 3 * streakForBatches {
+		text.WriteString(strings.Repeat("12:00:00 https://a.example/ http://B.example:81/x\n", run))
+		other := []string{"https://new%d.example/", "https://new%d.example ", "HTTP://new%d.example/", "https://a.example@new%d.example/"}[run%4]
+		fmt.Fprintf(&text, other+" hxxp://a.example/\n", run)
+		want["a.example"], want["b.example"], want[fmt.Sprintf("new%d.example", run)] = want["a.example"]+run+1, want["b.example"]+run, 1
+	}
+	if got := plain.count(t, strings.NewReader(text.String())); !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestLongURLsAreCutBetweenCharacters(t *testing.T) {
 	for _, unit := range []string{"a", "é", "%41", `\/`} {
 		text := "http://example.com/" + strings.Repeat(unit, 100_000)

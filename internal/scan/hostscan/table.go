@@ -20,6 +20,7 @@ type record uint64
 const (
 	chunkBits  = 20
 	recordBits = 36 // room for MaxHosts of the longest names
+	recordMask = 1<<recordBits - 1
 	countSize  = 8
 	firstSlots = 16
 )
@@ -35,7 +36,8 @@ func (t *table) find(name []byte) record {
 	if t.isFull() {
 		t.grow()
 	}
-	i, tag, r := t.probe(name)
+	tag := tagOf(name)
+	i, r := t.probe(name, tag)
 	if r == 0 {
 		r = t.store(name)
 		t.slots[i] = tag | uint64(r)
@@ -43,16 +45,17 @@ func (t *table) find(name []byte) record {
 	return r
 }
 
-// probe returns the record of a name, or 0 with the slot and the bits of hash that it would have.
-func (t *table) probe(name []byte) (i int, tag uint64, r record) {
-	const recordMask = 1<<recordBits - 1
-	tag = maphash.Bytes(hashSeed, name) &^ recordMask
+// tagOf returns the bits of a name's hash that its slot keeps.
+func tagOf(name []byte) uint64 { return maphash.Bytes(hashSeed, name) &^ recordMask }
+
+// probe returns the record of a name, or 0 with the slot that it would have.
+func (t *table) probe(name []byte, tag uint64) (i int, r record) {
 	for i = t.home(tag); t.slots[i] != 0; i = (i + 1) & (len(t.slots) - 1) {
 		if r = record(t.slots[i] ^ tag); r <= recordMask && string(nameIn(t.bytesAt(r))) == string(name) {
-			return i, tag, r
+			return i, r
 		}
 	}
-	return i, tag, 0
+	return i, 0
 }
 
 // isFull keeps a small table sparse, where each collision would cost a mispredicted branch, and a large one compact.

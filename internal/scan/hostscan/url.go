@@ -52,9 +52,12 @@ func (s *Scanner) buildURL(c *candidate) {
 	}
 	if path, ok := c.valuePath(); ok {
 		s.url = c.appendValuePath(url, path)
-	} else {
-		s.url = c.appendPath(url)
+		return
 	}
+	if c.separator == 0 {
+		c.separator = s.stream.firstColumnSeparator(c)
+	}
+	s.url = c.appendPath(url)
 }
 
 func (c *candidate) appendAuthority(url []byte) []byte {
@@ -150,18 +153,6 @@ func (c *candidate) appendPath(url []byte) []byte {
 		url, text = longer, text[size:]
 	}
 	return url[:start+len(closingPunctuation.trimEnd(url[start:]))]
-}
-
-// fieldSeparator returns the comma or semicolon that ends the text before a URL, or 0.
-// Such a URL is a field of a table or a list, and ends at the next of them.
-func fieldSeparator(before []byte) byte {
-	switch {
-	case hasSuffix(before, ","):
-		return ','
-	case hasSuffix(before, ";") && !hasSuffix(referenceChars.trimEnd(before[:len(before)-1]), "&"):
-		return ';'
-	}
-	return 0
 }
 
 var pathEnds = setOf(" \t\r\n\"'>")
