@@ -35,7 +35,11 @@ type containerLog struct {
 
 // newContainerLog reads from r the log whose start is buffered in head.
 func newContainerLog(r io.Reader, head *bufio.Reader) *containerLog {
-	return &containerLog{in: r, padding: paddingOf(peek(head, head.Buffered()))}
+	start := peek(head, head.Buffered())
+	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
+		r = withLF(r)
+	}
+	return &containerLog{in: r, padding: paddingOf(start)}
 }
 
 func (l *containerLog) Read(p []byte) (n int, err error) {
@@ -119,7 +123,7 @@ func (l *containerLog) takeHeld() {
 	}
 	// A first line that has lost its tag may have been partial, and a last one without its end may have lost more.
 	if isCut := l.err != nil && line[len(line)-1] != '\n'; isCut || isFirst && !isRecord && len(line) < longestRecord {
-		text := withoutCutField(withoutPadding(l.ready, l.padding))
+		text := withoutPadding(l.ready, l.padding)
 		l.ready = slices.Concat(text, []byte(cutMark), l.ready[len(text):])
 	}
 }

@@ -64,6 +64,7 @@ func TestContainerLogThatWasCutOrEdited(t *testing.T) {
 			}
 			checkFormat(t, "==> app.log <==\n# What http://b.example.com/ logged\n"+cut, "a b", "")
 			checkFormat(t, strings.ReplaceAll(cut, "\n", "  \n"), "a", "")
+			checkFormat(t, strings.ReplaceAll(cut, "\n", "\r"), "a", "")
 			checkFormat(t, strings.NewReplacer(`":"`, `": "`, `","`, `", "`).Replace(cut), "a", "")
 
 			// Wherever the log starts or ends, no piece counts unless it could be a whole host.
@@ -79,6 +80,17 @@ func TestContainerLogThatWasCutOrEdited(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDockersLogAfterOtherTools(t *testing.T) {
+	const reordered = `{"stream":"stdout","log":"https://a.exam"}
+{"stream":"stderr","log":"https://b.example.com\n"}
+{"stream":"stdout","log":"ple.com\n"}`
+	checkFormat(t, reordered, "a b", "")
+	checkFormat(t, "{\n  \"log\": \"https://a.exam\",\n  \"stream\": \"stdout\"\n}\n{\n  \"log\": \"ple.com\\n\"\n}\n", "a", "")
+
+	const withoutLineEnds = `{"log":"https://a.example.com","stream":"stdout"}` + "\n"
+	checkFormat(t, withoutLineEnds+withoutLineEnds, "a a", "")
 }
 
 func TestContainerLogs(t *testing.T) {

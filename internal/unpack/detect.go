@@ -165,10 +165,10 @@ func isDuckDB(r *bufio.Reader) bool {
 	return len(head) > checksum && string(head[checksum:]) == magic && startsBinary(r)
 }
 
-// isCapture knows pcap, with times in micro- or nanoseconds, and pcapng, each in both byte orders.
+// isCapture knows pcap, with times in micro- or nanoseconds, and pcapng, each in both byte orders, and Linux's modified pcap.
 func isCapture(r *bufio.Reader) bool {
 	switch string(peek(r, 4)) {
-	case "\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\xa1\xb2\x3c\x4d", "\n\r\r\n":
+	case "\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\xa1\xb2\x3c\x4d", "\x34\xcd\xb2\xa1", "\n\r\r\n":
 		return startsBinary(r)
 	}
 	return false

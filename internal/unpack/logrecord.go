@@ -3,6 +3,7 @@ package unpack
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 )
 
 // A logRecord is one line of a container's log. Docker, containerd and CRI-O cut a program's
@@ -16,34 +17,57 @@ type logRecord struct {
 	partial             bool // the text goes on in the stream's next record
 }
 
-// parseLogRecord reads a line of either form. It may have lost its start, as to tail -c, up to the stream's name.
+// parseLogRecord reads a line of either form, even if it has been cut, indented or written out again by a JSON tool.
 func parseLogRecord(line []byte, padding int) (r logRecord, ok bool) {
-	const longestStart = 64
-	head := line[:min(len(line), longestStart)]
-	var start, end int
-	var stream []byte
-	if name := bytes.Index(head, []byte(" std")); name >= 0 && !bytes.Contains(head[:name], []byte(`"`)) && hasStreamAndTag(line[name+1:]) {
-		start, stream = name+len(" stdout P "), line[name+1:]
-		end, r.partial = max(start, len(withoutPadding(line, padding))), line[start-2] == 'P'
-	} else if before, after, found := bytes.Cut(line, []byte(`"stream":`)); found {
-		if end = len(bytes.TrimRight(before, ", ")) - len(`"`); end < 0 || line[end] != '"' {
-			return r, false
-		}
-		if key := bytes.Index(head[:min(len(head), end)], []byte(`"log":`)); key >= 0 {
-			start = key + len(`"log":`)
-			start = min(start+bytes.IndexByte(line[start:], '"')+1, end)
-		}
-		stream, r.partial = bytes.TrimLeft(after, `" `), !endsInEscapedLineEnd(line[start:end])
+	if r, ok = parseTaggedRecord(line, padding); !ok {
+		r, ok = parseJSONRecord(line)
 	}
-	if hasAt(stream, 0, "stderr") {
-		r.stream = 1
-	}
-	r.before, r.text, r.after = line[:start], line[start:end], line[end:]
-	return r, r.stream == 1 || hasAt(stream, 0, "stdout")
+	return r, ok
 }
 
-func hasStreamAndTag(text []byte) bool {
-	return hasAt(text, len("stdout"), " P ") || hasAt(text, len("stdout"), " F ")
+func parseTaggedRecord(line []byte, padding int) (r logRecord, ok bool) {
+	const longestTime = 60
+	name := bytes.Index(line[:min(len(line), longestTime)], []byte(" std"))
+	start := name + len(" stdout P ")
+	if hasAt(line, name, " stderr") {
+		r.stream = 1
+	}
+	r.partial = hasAt(line, start-len(" P "), " P ")
+	if r.stream == 0 && !hasAt(line, name, " stdout") || !r.partial && !hasAt(line, start-len(" F "), " F ") {
+		return logRecord{}, false
+	}
+	end := max(start, len(withoutPadding(line, padding)))
+	r.before, r.text, r.after = line[:start], line[start:end], line[end:]
+	return r, bytes.IndexByte(line[:name], '"') < 0
+}
+
+func parseJSONRecord(line []byte) (r logRecord, ok bool) {
+	const logKey, streamKey, longestStart = `"log":`, `"stream":`, 256
+	start := bytes.Index(line[:min(len(line), longestStart)], []byte(logKey))
+	if start >= 0 {
+		start = len(line) - len(bytes.TrimLeft(line[start+len(logKey):], " ")) + len(`"`)
+		if !hasAt(line, start-1, `"`) {
+			return r, false
+		}
+	} else if !bytes.Contains(line, []byte(`",`+streamKey)) { // which the end of a record has
+		return r, false
+	}
+	start = max(start, 0)
+	end := start
+	for ; end < len(line) && line[end] != '"' && line[end] != '\n'; end++ {
+		if line[end] == '\\' && end+1 < len(line) {
+			end++
+		}
+	}
+	if start == 0 {
+		end = bytes.Index(line, []byte(`",`+streamKey))
+	}
+	r.before, r.text, r.after = line[:start], line[start:end], line[end:]
+	if bytes.Contains(r.after, []byte(`"stderr"`)) || bytes.Contains(r.before, []byte(`"stderr"`)) {
+		r.stream = 1
+	}
+	r.partial = !endsInEscapedLineEnd(r.text)
+	return r, true
 }
 
 func hasAt(text []byte, i int, word string) bool {
@@ -60,32 +84,52 @@ func endsInEscapedLineEnd(json []byte) bool {
 func isContainerLog(r *bufio.Reader) bool {
 	const linesToTry = 32
 	head := peek(r, r.Buffered())
-	for tried, start := 0, 0; tried < linesToTry && start < len(head); {
-		length := bytes.IndexByte(head[start:], '\n') + 1
-		if length == 0 && tried < 2 && len(head) >= headSize && len(peek(r, len(head)+1)) > len(head) {
-			head = peek(r, r.Buffered())
-			continue
-		} else if length == 0 {
-			head, length = peek(r, len(head)), len(head)-start // peeking may have moved it
+	for len(head) >= headSize && head[len(head)-1] != '\n' && !hasTwoLines(head) {
+		known := len(head)
+		peek(r, known+1)
+		if head = peek(r, r.Buffered()); len(head) == known {
+			break
 		}
-		if line := head[start : start+length]; startsLikeRecord(line) {
-			if _, ok := parseLogRecord(line, 0); ok {
-				return true
-			}
+	}
+	for rest, tried := head, 0; tried < linesToTry && len(rest) > 0; tried++ {
+		end := bytes.IndexByte(rest, '\n') + 1
+		if end == 0 {
+			end = cmp.Or(bytes.IndexByte(rest, '\r')+1, len(rest))
 		}
-		tried, start = tried+1, start+length
+		if mayStartRecord[rest[0]] && provesLog(rest[:end], head) {
+			return true
+		}
+		rest = rest[end:]
 	}
 	return false
 }
 
-func startsLikeRecord(line []byte) bool {
+var mayStartRecord = [256]bool{'2': true, '{': true, '"': true, ' ': true, '\t': true, 0xef: true} // the last starts a byte-order mark
+
+func hasTwoLines(text []byte) bool {
+	_, rest, _ := bytes.Cut(text, []byte("\n"))
+	return bytes.IndexByte(rest, '\n') >= 0
+}
+
+// provesLog reports whether a line of a file's head is beyond doubt a record. Log shippers write
+// JSON like Docker's without the line ends, so one that seems partial must also be long.
+func provesLog(line, head []byte) bool {
+	const shortestCut = 8 << 10
 	if hasAt(line, 0, bom) {
 		line = line[len(bom):]
 	}
 	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
 		line = line[1:]
 	}
-	return hasAt(line, 0, `{"log":`) || hasAt(line, 0, "2") && hasAt(line, len("2027-01-04"), "T")
+	switch {
+	case hasAt(line, 0, "2") && hasAt(line, len("2027-01-04"), "T"):
+		_, ok := parseTaggedRecord(line, 0)
+		return ok
+	case hasAt(line, 0, `{"`) || hasAt(line, 0, `"log":`):
+		r, ok := parseJSONRecord(line)
+		return ok && (!r.partial || len(r.text) >= shortestCut) && bytes.Contains(head, []byte(`"stream":`))
+	}
+	return false
 }
 
 // paddingOf returns how many blanks end every line of a file's head. An editor or a terminal has
@@ -111,15 +155,4 @@ func withoutPadding(line []byte, n int) []byte {
 		return line
 	}
 	return line[:max(len(bytes.TrimRight(line, " \t")), len(line)-n)]
-}
-
-// withoutCutField returns a record of Docker's that breaks off before its stream is named, up to the end of its text.
-func withoutCutField(line []byte) []byte {
-	const field = `","stream":"stdout`
-	for n := len(field); n > 0; n-- {
-		if hasAt(line, len(line)-n, field[:n]) || hasAt(line, len(line)-n, `","stream":"stderr`[:n]) {
-			return line[:len(line)-n]
-		}
-	}
-	return line
 }

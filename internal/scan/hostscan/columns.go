@@ -34,29 +34,35 @@ type layout struct {
 	separator byte // 0 unless they are the rows of a table
 }
 
-// layoutOf takes text for a table if its first two rows have the same number of semicolons, or else
-// of commas. Blank lines, and titles above the rows, are passed over.
+// layoutOf takes text for a table if one of its first rows has as many semicolons, or else commas, as a
+// header above it. A header is a line with no URL, or else the first row. Titles above the rows are passed over.
 func layoutOf(text []byte, isWhole bool) layout {
+	const rowsToTry = 4
 	isWhole = isWhole || len(text) >= headSize
-	var first separators
-	for text = firstBytes(text, headSize); len(text) > 0; {
-		end := bytes.IndexAny(text, "\r\n")
-		if end < 0 && !isWhole {
-			break
-		} else if end < 0 {
-			end = len(text)
+	if text = firstBytes(text, headSize); !isWhole {
+		text = text[:bytes.LastIndexAny(text, "\r\n")+1]
+	}
+	var headers []separators
+	rows, limit := 0, rowsToTry
+	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		row, hasURL := countSeparators(line), bytes.Contains(line, []byte("://"))
+		if rows == 0 && row == (separators{}) && !hasURL {
+			continue
 		}
-		line := text[:end]
-		text = text[min(end+1, len(text)):]
-		switch row := countSeparators(line); {
-		case len(bytes.TrimSpace(line)) == 0:
-		case first == separators{} && (row != first || !bytes.Contains(line, []byte("://"))):
-			first = row
-		case row.semicolons > 0 && row.semicolons == first.semicolons:
-			return layout{true, ';'}
-		case row.commas > 0 && row.commas == first.commas:
-			return layout{true, ','}
-		default:
+		for _, header := range headers {
+			if row.semicolons > 0 && row.semicolons == header.semicolons {
+				return layout{true, ';'}
+			} else if row.commas > 0 && row.commas == header.commas {
+				return layout{true, ','}
+			}
+		}
+		if rows == 0 && hasURL { // it may start a list of URLs, so only the next row can confirm it
+			limit = 2
+		}
+		if rows == 0 || !hasURL {
+			headers = append(headers, row)
+		}
+		if rows++; rows == limit {
 			return layout{isKnown: true}
 		}
 	}

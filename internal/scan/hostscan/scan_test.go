@@ -193,6 +193,7 @@ func TestAURLInATablesFirstColumn(t *testing.T) {
 	cases := map[string]string{
 		rows: "https://a.example/p https://a.example/q;r",
 		"\ufeffVisits\r\n\r\nurl,name,n\r\n" + rows:                        "https://a.example/p https://a.example/q;r",
+		"sep=,\nurl,name,n\nx, y ,1\n" + rows:                              "https://a.example/p https://a.example/q;r",
 		"url;price\nhttps://a.example/p,q;1,50\n":                          "https://a.example/p,q",
 		"https://a.example/@1,2,3z\n":                                      "https://a.example/@1,2,3z",
 		"https://a.example/\nhttps://a.example/1,2\nhttps://a.example/3,4": "https://a.example/ https://a.example/1,2 https://a.example/3,4",
