@@ -43,12 +43,16 @@ type Crawler struct {
 	// Client.PerHost limits the requests of all workers together. The default is 24.
 	Fetchers int
 
+	// Patience is how long this worker may be inside OnPage, Links or the Counter while no such
+	// call returns. Other workers then take over its pages. The default is one minute.
+	Patience time.Duration
+
 	// OnProgress, if set, is called before any request and then as the crawl moves
 	// on, never concurrently. So is the embedded Crawler's.
 	OnProgress func(Status)
 
-	// Logger hears of the database going away (Warn), and of workers that have died
-	// or started over (Info). By default nothing is logged.
+	// Logger hears of the database going away and of stuck hooks (Warn), and of workers
+	// that have died or started over (Info). By default nothing is logged.
 	Logger *slog.Logger
 }
 

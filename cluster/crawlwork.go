@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/cluster/internal/crawldb"
 	"github.com/urltrack/urltrack/cluster/internal/store"
 	"github.com/urltrack/urltrack/cluster/internal/worker"
@@ -39,6 +40,8 @@ type crawlRun struct {
 func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) (err error) {
 	w, rules, run := worker.New[crawldb.Outcome](crawl.DB), c.Crawler, &crawlRun{Crawler: c, crawl: crawl}
 	rules.Client = limitedBy(w.Gate, c.Client)
+	w.Hooks.Patience = cmp.Or(c.Patience, time.Minute)
+	watchHooks(&rules, &w.Hooks)
 	defer rules.Client.CloseIdleConnections()
 	if run.site, err = rules.Steps(url); err != nil {
 		return err
@@ -60,6 +63,35 @@ func (c *Crawler) workOn(ctx context.Context, crawl *crawldb.Crawl, url string) 
 		return nil
 	}
 	return err
+}
+
+// watchHooks has the calls of a crawler's hooks noted.
+func watchHooks(c *urltrack.Crawler, hooks *worker.Hooks) {
+	if onPage := c.OnPage; onPage != nil {
+		c.OnPage = func(p *urltrack.Page) error {
+			defer hooks.Enter()()
+			return onPage(p)
+		}
+	}
+	if links := c.Links; links != nil {
+		c.Links = func(p *urltrack.Page) []string {
+			defer hooks.Enter()()
+			return links(p)
+		}
+	}
+	if c.Counter != nil {
+		c.Counter = watchedCounter{c.Counter, hooks}
+	}
+}
+
+type watchedCounter struct {
+	counter urltrack.Counter
+	hooks   *worker.Hooks
+}
+
+func (c watchedCounter) CountPage(p *urltrack.Page) (urltrack.Counts, error) {
+	defer c.hooks.Enter()()
+	return c.counter.CountPage(p)
 }
 
 // watch runs until the crawl is finished.

@@ -3,7 +3,9 @@ package cluster_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -64,6 +66,52 @@ func TestStalledWorkerLosesItsWork(t *testing.T) {
 		t.Errorf("got %s, %v", asJSON(root), err)
 	}
 }
+
+func TestWorkerThatIsStuckInAHookLosesItsWork(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, dsn string) {
+		t.Parallel()
+		site := web.Serve(t, web.Pages{"/": web.Links("a", "b", "c", "d"), "/a": web.Links(), "/b": web.Links(), "/c": web.Links(), "/d": web.Links()})
+		entered, released := make(chan struct{}, 4), make(chan struct{})
+		stuck := cluster.Crawler{DB: open(t, dsn), Fetchers: 2, Patience: time.Millisecond}
+		stuck.OnPage = func(p *urltrack.Page) error {
+			if p.Depth > 0 {
+				entered <- struct{}{}
+				<-released
+			}
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		ended := make(chan error)
+		go func() { ended <- stuck.Work(ctx, site.URL) }()
+		<-entered
+		root, err := (&cluster.Crawler{DB: open(t, dsn)}).Crawl(ctx, site.URL)
+		if err != nil || len(root.Nodes) != 4 || strings.Contains(asJSON(root), "error") {
+			t.Errorf("got %s, %v", asJSON(root), err)
+		}
+		close(released)
+		if err := <-ended; err != nil {
+			t.Errorf("once its hook returned, the first worker ended with %v", err)
+		}
+	})
+}
+
+func TestLoneWorkerGoesOnAfterASlowHook(t *testing.T) {
+	t.Parallel()
+	warned := make(chan struct{})
+	crawler := cluster.Crawler{DB: open(t, testdb.File(t)), Patience: time.Millisecond}
+	crawler.Logger = slog.New(slog.NewTextHandler(onWrite(sync.OnceFunc(func() { close(warned) })), nil))
+	crawler.OnPage = func(*urltrack.Page) error { <-warned; return nil }
+	site := web.Serve(t, chain(3))
+	if root, err := crawler.Crawl(t.Context(), site.URL); err != nil || len(slices.Collect(root.All())) != len(site.Targets()) {
+		t.Errorf("got %s, %v after %q", asJSON(root), err, site.Targets())
+	}
+}
+
+type onWrite func()
+
+func (f onWrite) Write(p []byte) (int, error) { f(); return len(p), nil }
 
 // Each time it is tried, the statement takes longer than the first deadline.
 func TestSlowStatementPasses(t *testing.T) {

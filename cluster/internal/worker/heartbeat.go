@@ -45,10 +45,14 @@ func wasKilled(id string) bool {
 }
 
 // keepBeating beats until ctx ends. A heartbeat vouches for the whole worker, so there is none
-// while any of its calls on the database is stalled. If that lasts, the others take over its work.
+// while any of its calls on the database is stalled, or its hooks are stuck. The others then take over its work.
 func (w *Worker[O]) keepBeating(ctx context.Context) (err error) {
 	for err == nil {
-		if err = store.Sleep(ctx, beatEvery, nil); err == nil && !w.DB.Stalled() {
+		switch err = store.Sleep(ctx, beatEvery, nil); {
+		case err != nil || w.DB.Stalled():
+		case w.Hooks.areStuck():
+			err = w.standDown(ctx)
+		default:
 			err = w.beat(ctx)
 		}
 	}

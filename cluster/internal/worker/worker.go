@@ -73,6 +73,8 @@ type Worker[O any] struct {
 	Gate *gate.Gate // the limits on hosts that all workers share
 	DB   *store.DB
 
+	Hooks Hooks
+
 	Queue  Queue
 	Source Source[O]
 	Slots  int           // how many tasks run at a time
@@ -140,7 +142,7 @@ func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) erro
 	err = group.Wait()
 
 	w.Gate.Flush(leaving)
-	_ = w.DB.Do(leaving, func(tx *store.Tx) { tx.Exec(`DELETE FROM urltrack_workers WHERE id = $1`, w.ID) })
+	_ = w.DB.Do(leaving, w.unlist)
 	_ = lock.Close()
 	_ = os.Remove(lock.Path())
 	return err
@@ -150,8 +152,9 @@ func (w *Worker[O]) Run(ctx context.Context, loops ...func(context.Context) erro
 func (w *Worker[O]) takeJobs(ctx, leaving context.Context, group *errgroup.Group) error {
 	workers := river.NewWorkers()
 	fail := func(err error) { group.Go(func() error { return err }) }
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[jobArgs]) error {
-		if err := w.work(ctx, leaving, job.ID, fail); err != nil {
+	river.AddWorker(workers, river.WorkFunc(func(jobCtx context.Context, job *river.Job[jobArgs]) error {
+		_ = w.Hooks.awaitProgress(ctx) // even if the job is taken back, or River would hand out one after another
+		if err := w.work(jobCtx, leaving, job.ID, fail); err != nil {
 			// The job is never to run again: what is left goes into a new one. River stores the text, which may quote a site.
 			return river.JobCancel(fmt.Errorf("%+q", err.Error()))
 		}
