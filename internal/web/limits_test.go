@@ -78,28 +78,12 @@ func TestClientAdaptsToARateLimit(t *testing.T) {
 			t.Run(fmt.Sprint(status, c), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					bucket, start := rate.NewLimiter(rate.Limit(c.perSecond), c.burst), time.Now()
-					// A 503 may be that of a page which is down, until the host serves a page that it refused.
-					var wasRefused sync.Map
-					var isKnown atomic.Bool
-					var refused atomic.Int64
-					client, url, _ := limitedSite(t, pages, status, c.latency, func(path string) bool {
-						allowed := bucket.Allow()
-						if _, again := wasRefused.Load(path); allowed && again || status == http.StatusTooManyRequests {
-							isKnown.Store(true)
-						}
-						if !allowed {
-							wasRefused.Store(path, true)
-						}
-						if !allowed && isKnown.Load() {
-							refused.Add(1)
-						}
-						return allowed
-					})
+					client, url, refused := limitedSite(t, pages, status, c.latency, func(string) bool { return bucket.Allow() })
 					sound, _ := crawlFailures(t, client, url)
 					slowdown := time.Since(start).Seconds() / (float64(pages+1-c.burst) / c.perSecond)
 					share := float64(refused.Load()) / float64(pages+refused.Load())
 					t.Logf("%.2f times the least time, %.0f%% refused", slowdown, 100*share)
-					if sound != pages || slowdown > 1.5 || share > 0.12 {
+					if sound != pages || slowdown > 1.5 || share > 0.15 {
 						t.Errorf("%d sound pages", sound)
 					}
 				})

@@ -13,6 +13,7 @@ const (
 	maxGap        = 15 * time.Second
 	maxBackoff    = 5 * time.Second        // between requests while the host refuses them all
 	maxUnsureGap  = 250 * time.Millisecond // while the refusals may be those of pages that are down
+	shortRun      = 10                     // of refusals
 	paceLasts     = time.Minute            // with no answer from the host
 	speedUpFactor = 0.75                   // of the gap, each second
 )
@@ -38,7 +39,6 @@ type pacer struct {
 	refusals   int           // in a row
 	refusedGap time.Duration // the gap at the first of those
 	fastest    time.Duration // the least average gap of a cycle
-	limitedGap time.Duration // what this cycle would have started at, had the host been known to limit
 }
 
 // A hostState is what a host's answers have shown.
@@ -66,10 +66,7 @@ func (p *pacer) noteServed(url string, start time.Time, wasRefused bool) (gap ti
 	defer p.mu.Unlock()
 	before, sinceLast := p.gap, start.Sub(p.lastServed)
 	if sinceLast > giveUpPause { // a new visit, after a rest
-		p.gap, p.floor, p.limitedGap, p.cycleStart, p.served, p.refusals = 0, 0, 0, start, 0, 0
-	}
-	if wasRefused && !p.limits {
-		p.gap = max(p.gap, p.limitedGap)
+		p.gap, p.floor, p.cycleStart, p.served, p.refusals = 0, 0, start, 0, 0
 	}
 	p.limits = p.limits || wasRefused
 	p.lastServed, p.lastURL = later(p.lastServed, start), url
@@ -101,8 +98,8 @@ func (p *pacer) startCycle(start time.Time) {
 	}
 	// The cap keeps a host that refuses at random from being slowed without end.
 	p.gap = min(max(average+average/10, firstGap), cmp.Or(4*p.fastest, maxGap), maxGap)
-	if !p.limits {
-		p.gap, p.limitedGap = min(p.gap, maxUnsureGap/2), p.gap
+	if !p.limits && (p.refusedGap == 0 || p.refusals <= shortRun) { // pages that are down would explain it
+		p.gap = min(p.gap, maxUnsureGap/2)
 	}
 	p.floor = min(p.gap, scale(p.refusedGap, 1/speedUpFactor))
 	p.holdUntil, p.probes = start.Add(10*start.Sub(p.refusingSince)), 0
@@ -117,7 +114,7 @@ func (p *pacer) speedUp(elapsed time.Duration) {
 		p.gap = max(p.floor, scale(p.gap, math.Pow(speedUpFactor, min(max(elapsed.Seconds(), 0), 1))))
 	case time.Now().After(p.holdUntil):
 		p.probes++
-		p.gap = scale(p.gap, 1-float64(1+p.probes)/1000)
+		p.gap = scale(p.gap, 1-float64(1+p.probes)/4000)
 	}
 }
 
@@ -134,10 +131,11 @@ func (p *pacer) noteRefused(url string, start time.Time, tooMany bool) (gap time
 		p.refusingSince, p.refusedGap = now, p.gap
 	}
 	p.refusals, p.slowedAt = p.refusals+1, now
-	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince), maxBackoff))
-	if !p.limits {
-		p.gap = min(p.gap, maxUnsureGap)
+	longest := maxUnsureGap
+	if p.limits {
+		longest = maxBackoff
 	}
+	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince), longest))
 	return p.gap, true
 }
 
