@@ -164,6 +164,22 @@ func TestUnavailablePagesDoNotKeepAHostSlow(t *testing.T) {
 	}
 }
 
+// A listing that works, over pages that are all down, looks like a slow rate limit.
+func TestRunsOfUnavailablePagesDoNotStallACrawl(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		client, url, refused := limitedSite(t, 200, http.StatusServiceUnavailable, time.Millisecond, func(path string) bool {
+			var page int
+			_, err := fmt.Sscanf(path, "/%d", &page)
+			return err != nil || page%20 == 0
+		})
+		sound, _ := crawlFailures(t, client, url)
+		if each := time.Since(start) / time.Duration(refused.Load()); sound != 10 || refused.Load() != 3*190 || each > 600*time.Millisecond {
+			t.Errorf("%d sound pages, after %d refusals of %v each", sound, refused.Load(), each)
+		}
+	})
+}
+
 func TestRandomRefusalsDoNotStallACrawl(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var mu sync.Mutex

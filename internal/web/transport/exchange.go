@@ -88,6 +88,9 @@ func (x *exchange) try(ctx context.Context) (answer *Response, err error) {
 // next request may start, and an error from that is permanent.
 func (x *exchange) inTurn(ctx context.Context, handle func(resp *Response, start time.Time) error) error {
 	c, host := x.client, hostOf(x.URL)
+	if !x.refusals.last.IsZero() {
+		ctx = context.WithValue(ctx, retryKey{}, c.pacerOf(host))
+	}
 	leave, err := c.Limiter.Enter(ctx, host, c.PerHost, max(c.Delay, x.Gap))
 	if err != nil {
 		return backoff.Permanent(err)

@@ -17,6 +17,10 @@ type Limiter interface {
 	Pace(ctx context.Context, host string, gap, d time.Duration) error
 }
 
+// retryKey holds the host's pacer in the context of a request that was refused. Once the host
+// serves again, such a request goes first: only its answer can show that a 503 was a limit.
+type retryKey struct{}
+
 // A memoryLimiter is the Limiter for one process.
 type memoryLimiter struct {
 	mu      sync.Mutex
@@ -43,7 +47,7 @@ func (l *memoryLimiter) Enter(ctx context.Context, host string, limit int, gap t
 		case <-ctx.Done():
 			continue
 		}
-		wait, changed, err := l.start(h, gap)
+		wait, changed, err := l.start(ctx, h, gap)
 		if err == nil && wait <= 0 {
 			return func() { <-h.slots; l.part(h, gap) }, nil
 		}
@@ -104,7 +108,7 @@ func (l *memoryLimiter) join(host string, limit int) *hostQueue {
 }
 
 // start counts a request as started, or returns how long it has yet to wait.
-func (l *memoryLimiter) start(h *hostQueue, gap time.Duration) (wait time.Duration, changed <-chan struct{}, err error) {
+func (l *memoryLimiter) start(ctx context.Context, h *hostQueue, gap time.Duration) (wait time.Duration, changed <-chan struct{}, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -112,7 +116,11 @@ func (l *memoryLimiter) start(h *hostQueue, gap time.Duration) (wait time.Durati
 		return 0, nil, fmt.Errorf("%w: the host is left alone for another %v", failure.Unavailable, pause.Round(time.Second))
 	}
 	if now.Before(h.pacedUntil) {
-		gap = max(gap, h.pace)
+		pace := h.pace
+		if p, isRetry := ctx.Value(retryKey{}).(*pacer); isRetry && p.state().refusingSince.IsZero() {
+			pace -= pace / 100
+		}
+		gap = max(gap, pace)
 	}
 	if wait = later(h.pausedUntil, h.lastStart.Add(gap)).Sub(now); wait <= 0 {
 		h.lastStart = now

@@ -54,6 +54,11 @@ func (h hostState) servesOthers(url string) bool {
 	return h.lastURL != url && time.Since(h.lastServed) < giveUpPause
 }
 
+// servedSince reports whether the host has served a request since a URL's last refusal, if it had one.
+func (h hostState) servedSince(refused time.Time) bool {
+	return !refused.IsZero() && !h.lastServed.Before(refused)
+}
+
 func (p *pacer) state() hostState {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -114,29 +119,28 @@ func (p *pacer) speedUp(elapsed time.Duration) {
 		p.gap = max(p.floor, scale(p.gap, math.Pow(speedUpFactor, min(max(elapsed.Seconds(), 0), 1))))
 	case time.Now().After(p.holdUntil):
 		p.probes++
-		p.gap = scale(p.gap, 1-float64(1+p.probes)/4000)
+		p.gap = scale(p.gap, 1-float64(1+p.probes)/10_000)
 	}
 }
 
 // noteRefused takes in an answer of 429 or 503, and returns the gap from now on.
-func (p *pacer) noteRefused(url string, start time.Time, tooMany bool) (gap time.Duration, changed bool) {
+func (p *pacer) noteRefused(url string, start, lastRefused time.Time, tooMany bool) (gap time.Duration, changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	before, now := p.gap, time.Now()
 	p.limits = p.limits || tooMany
-	if start.Before(p.slowedAt) || !tooMany && !p.servesOthers(url) { // the latter is a host that is down
-		return p.gap, false
+	pageIsDown, hostIsDown := !p.limits && p.servedSince(lastRefused), !tooMany && !p.servesOthers(url)
+	if !start.Before(p.slowedAt) && !pageIsDown && !hostIsDown {
+		if p.refusals == 0 || now.Sub(p.slowedAt) > paceLasts {
+			p.refusingSince, p.refusedGap = now, p.gap
+		}
+		p.refusals, p.slowedAt = p.refusals+1, now
+		p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince), maxBackoff))
 	}
-	now := time.Now()
-	if p.refusals == 0 || now.Sub(p.slowedAt) > paceLasts {
-		p.refusingSince, p.refusedGap = now, p.gap
+	if !p.limits {
+		p.gap = min(p.gap, maxUnsureGap)
 	}
-	p.refusals, p.slowedAt = p.refusals+1, now
-	longest := maxUnsureGap
-	if p.limits {
-		longest = maxBackoff
-	}
-	p.gap = max(p.gap, firstGap, min(now.Sub(p.refusingSince), longest))
-	return p.gap, true
+	return p.gap, p.gap != before || p.slowedAt.Equal(now)
 }
 
 func scale(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

@@ -45,8 +45,8 @@ func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start
 	switch {
 	case !isBusy(resp.Status):
 		gap, changed = pacer.noteServed(x.URL, start, !x.refusals.last.IsZero())
-	case isRefusal(resp.Status) && !x.isRefusedAlone(pacer.state()):
-		gap, changed = pacer.noteRefused(x.URL, start, resp.Status == http.StatusTooManyRequests)
+	case isRefusal(resp.Status):
+		gap, changed = pacer.noteRefused(x.URL, start, x.refusals.last, resp.Status == http.StatusTooManyRequests)
 	}
 	if changed {
 		if err := c.Limiter.Pace(ctx, host, gap, paceLasts); err != nil {
@@ -68,11 +68,6 @@ func (x *exchange) adapt(ctx context.Context, host string, resp *Response, start
 		failure.Unavailable, c.StatusError(resp.Status), pause.Round(time.Second))
 }
 
-// isRefusedAlone reports whether the host has served others since it last refused this URL.
-func (x *exchange) isRefusedAlone(host hostState) bool {
-	return !x.refusals.last.IsZero() && !host.lastServed.Before(x.refusals.last)
-}
-
 // afterRefusal returns refusal if the request is to queue again, or else a permanent error.
 //
 // A page has three tries. If its host limits its rate it has more, and none is used
@@ -83,7 +78,7 @@ func (x *exchange) afterRefusal(ctx context.Context, hostname string, refusal er
 	if underLimit {
 		tries = triesUnderLimit
 	}
-	if !underLimit || x.isRefusedAlone(host) {
+	if !underLimit || host.servedSince(x.refusals.last) {
 		x.refusals.tries++
 	}
 	x.refusals.last = time.Now()
