@@ -14,7 +14,7 @@ type Anchor struct {
 func (s Source) Anchors() (anchors []Anchor, base []byte) {
 	var text []byte
 	w := s.walker()
-	for w.nextNotPlain() {
+	for w.nextNotPlain(false) {
 		switch {
 		case w.closing || w.templates > 0:
 		case string(w.name) == "a" || w.isStartOf("area"):
@@ -35,14 +35,6 @@ func (s Source) AsSent(href string) string {
 		return href
 	}
 	return string(encodeQuery([]byte(href), s.charset))
-}
-
-// nextNotPlain is next, but may pass over tags such as <span> and their text.
-func (w *walker) nextNotPlain() bool {
-	if len(w.foreign) == 0 {
-		w.pos = skipPlainTags(w.src, w.pos)
-	}
-	return w.next()
 }
 
 // appendLinkText appends the Text of the current start tag's Anchor to an empty dst.

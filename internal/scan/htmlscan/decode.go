@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -36,11 +35,13 @@ func Decode(body []byte, contentType string) []byte { return Read(body, contentT
 // declaration, in that order. Without any, it is UTF-8 or else Windows-1252.
 func Read(body []byte, contentType string) Source {
 	s, isUTF8 := Source{Text: body, contentType: contentType}, utf8.Valid(body)
-	name, isCertain := "", false
-	if label, mayHaveMark := charsetParameter(contentType), len(body) > 0 && body[0] >= byteOrderMark[0]; mayHaveMark || label != "" {
-		_, name, isCertain = charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], "text/html; charset="+strconv.Quote(label))
+	name := charsetOfType(contentType)
+	if len(body) > 0 && body[0] >= byteOrderMark[0] {
+		if _, marked, isCertain := charset.DetermineEncoding(body[:min(len(body), len(byteOrderMark))], ""); isCertain {
+			name = marked
+		}
 	}
-	if !isCertain {
+	if name == "" {
 		name = declaredCharset(body, contentType, isUTF8)
 		s.Unnamed = name == "" && !isUTF8
 		// Old templates say Latin-1 or UTF-16 over text that is in UTF-8.
@@ -68,16 +69,20 @@ var (
 	xmlLabel     = lazy.Regexp(`^<\?xml[^>]*encoding\s*=\s*["']([^"'>]*)`)
 )
 
-// charsetParameter returns the charset in a Content-Type, or "". Browsers pass
-// over a faulty parameter, while package charset then reads none.
-func charsetParameter(contentType string) string {
+// charsetOfType returns the charset that a Content-Type names, or "". Browsers pass
+// over a faulty parameter, while package mime then reads none.
+var charsetOfType = lazy.Last(func(contentType string) string {
 	for _, m := range parameter().FindAllStringSubmatch(contentType, -1) {
-		if value := m[2] + m[3]; strings.EqualFold(m[1], "charset") && value != "" {
-			return strings.ReplaceAll(value, `\`, "")
+		if label := m[2] + m[3]; strings.EqualFold(m[1], "charset") && label != "" {
+			_, name := charset.Lookup(strings.ReplaceAll(label, `\`, ""))
+			return name
 		}
 	}
 	return ""
-}
+})
+
+// labelInContent returns the charset label in the content of a <meta http-equiv>.
+var labelInContent = lazy.Last(func(content string) string { return labelIn([]byte(content), contentLabel()) })
 
 // declaredCharset returns the first known charset in a <meta> or an XML declaration,
 // or "". Browsers honour a <meta> anywhere, while package charset reads only a kilobyte.
@@ -85,21 +90,22 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 	if isUTF8 {
 		body = body[:min(len(body), headSize)]
 	}
-	for w := (walker{src: body}); IsHTML(contentType) && w.next(); {
+	w, isHTML := &walker{src: body}, IsHTML(contentType)
+	for isHTML && w.next() {
 		if string(w.name) != "meta" || w.closing {
 			continue
 		}
-		label := w.attr("charset")
-		if label == nil && equalFold(w.attr("http-equiv"), "content-type") {
-			label = labelIn(w.attr("content"), contentLabel())
+		label := string(w.attr("charset"))
+		if label == "" && equalFold(w.attr("http-equiv"), "content-type") {
+			label = labelInContent(string(w.attr("content")))
 		}
-		if _, name := charset.Lookup(string(label)); name == "x-user-defined" {
+		if _, name := charset.Lookup(label); name == "x-user-defined" {
 			return "windows-1252" // as the HTML standard has it
 		} else if name != "" {
 			return name
 		}
 	}
-	if _, name := charset.Lookup(string(labelIn(body, xmlLabel()))); name != "" {
+	if _, name := charset.Lookup(labelIn(body, xmlLabel())); name != "" {
 		return name
 	}
 	if bytes.HasPrefix(body, []byte("<?xml")) || strings.HasSuffix(MediaType(contentType), "json") {
@@ -108,9 +114,9 @@ func declaredCharset(body []byte, contentType string, isUTF8 bool) string {
 	return ""
 }
 
-func labelIn(text []byte, pattern *regexp.Regexp) []byte {
+func labelIn(text []byte, pattern *regexp.Regexp) string {
 	if m := pattern.FindSubmatch(text); m != nil {
-		return slices.Concat(m[1:]...)
+		return string(slices.Concat(m[1:]...))
 	}
-	return nil
+	return ""
 }

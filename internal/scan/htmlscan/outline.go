@@ -66,7 +66,7 @@ func (o *Outline) Scan(body []byte, contentType string) {
 	}
 	w := newWalker(body, contentType)
 	counter := LineCounter{Text: w.src}
-	for titled, noted := false, 0; o.next(w); {
+	for titled, noted := false, 0; w.nextNotPlain(o.Want.Resources); {
 		if w.closing || w.templates > 0 || len(w.name) == 0 {
 			continue
 		}
@@ -110,14 +110,6 @@ func (o *Outline) Scan(body []byte, contentType string) {
 		}
 		o.Canonical = encodeQuery(o.Canonical, w.charset)
 	}
-}
-
-// next moves to the next tag that may bear on o.
-func (o *Outline) next(w *walker) bool {
-	if !o.Want.Resources && len(w.foreign) == 0 {
-		w.pos = skipPlainTags(w.src, w.pos)
-	}
-	return w.next()
 }
 
 // hasRel reports whether the current tag's rel attribute has one of some words.

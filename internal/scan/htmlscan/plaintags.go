@@ -1,14 +1,57 @@
 package htmlscan
 
+import (
+	"math/bits"
+	"strings"
+)
+
+// changingReading names the elements that change how what follows their start tag is read.
+const changingReading = "template svg math script style title textarea xmp iframe noembed noframes noscript plaintext"
+
+// mayMatter has a bit for the first three letters of each name that an Outline or the
+// walker cares about, and for all that start with "a". A letter stands as its low five bits.
+var mayMatter = func() (set [32][32]uint32) {
+	for name := range strings.FieldsSeq(changingReading + " base frame link meta") {
+		set[name[0]%32][name[1]%32] |= 1 << (name[2] % 32)
+	}
+	for second := range set['a'%32] {
+		set['a'%32][second] = ^uint32(0)
+	}
+	return set
+}()
+
+// nextNotPlain is next, but may pass over tags such as <span> and their text.
+func (w *walker) nextNotPlain(attributesMatter bool) bool {
+	if len(w.foreign) == 0 {
+		w.pos = skipPlainTags(w.src, w.pos, attributesMatter)
+	}
+	return w.next()
+}
+
 // skipPlainTags returns where the first tag from i on starts that an Outline or
 // the walker itself may care about. Most of a page is tags such as <span>, and
-// this passes over them several times as fast as the walker.
-func skipPlainTags(src []byte, i int) int {
-	for i < len(src) {
+// this passes over them several times as fast as the walker. If attributes
+// matter, it stops at a tag that has any but a class.
+func skipPlainTags(src []byte, i int, attributesMatter bool) int {
+	const lookahead = 16
+	for i+lookahead < len(src) {
 		if src[i] != '<' {
-			i = indexFrom(src, i, '<')
+			if i = indexNear(src, i, '<'); i+lookahead >= len(src) {
+				break
+			}
 		}
-		end := plainTagEnd(src, i)
+		end := 0
+		switch name := src[i+1 : i+lookahead]; {
+		case name[0] == '/':
+			if isLetter(name[1]) && !equalFold(name[1:5], "temp") {
+				end = plainTagEnd(src, i+2)
+			}
+		case !isLetter(name[0]) || mayMatter[name[0]%32][name[1]%32]>>(name[2]%32)&1 != 0:
+		case attributesMatter:
+			end = bareTagEnd(src, i+2)
+		default:
+			end = plainTagEnd(src, i+2)
+		}
 		if end == 0 {
 			break
 		}
@@ -17,42 +60,37 @@ func skipPlainTags(src []byte, i int) int {
 	return i
 }
 
-// plainTagEnd returns the end of the tag at i if that is one of the common tags
-// with no meaning here, and is written in the usual way. Otherwise it returns 0.
-func plainTagEnd(src []byte, i int) int {
-	i++
-	closing := i < len(src) && src[i] == '/'
-	if closing {
+// bareTagEnd returns the end of the tag whose name i is in, or 0 if it has an attribute other than a class.
+func bareTagEnd(src []byte, i int) int {
+	for i < len(src) && class[src[i]]&endsName == 0 {
 		i++
 	}
-	start := i
-	for i < len(src) && (src[i]-'a' < 26 || i > start && src[i]-'1' < 6) {
-		i++
+	if i+8 <= len(src) && string(src[i:i+8]) == ` class="` {
+		i = indexNear(src, i+8, '"') + 1
 	}
-	if i >= len(src) || class[src[i]]&endsName == 0 || !isPlainName(src[start:i], closing) {
-		return 0
-	}
-	for ; i < len(src); i++ {
-		switch src[i] {
-		case '>':
-			return i + 1
-		case '=':
-			if i+1 == len(src) || src[i+1] != '"' || !isLetter(src[i-1]) {
-				return 0
-			}
-			for i += 2; i < len(src) && src[i] != '"'; {
-				i++
-			}
-		}
+	if i < len(src) && src[i] == '>' {
+		return i + 1
 	}
 	return 0
 }
 
-func isPlainName(name []byte, closing bool) bool {
-	switch string(name) {
-	case "span", "div", "p", "li", "ul", "ol", "dl", "dt", "dd", "table", "tr", "td", "th", "code", "pre", "var",
-		"b", "i", "em", "strong", "br", "img", "h1", "h2", "h3", "h4", "tbody", "col", "hr", "sup", "small", "acronym", "blockquote":
-		return true
+// plainTagEnd returns the end of the tag that i is in, or 0 if the next ">" may be inside
+// a quoted value. It is not if the tag has no quotes, or only double ones, of which the
+// last stands right before it and opens no value.
+func plainTagEnd(src []byte, i int) int {
+	var quotes uint64
+	for ; i+8 <= len(src); i += 8 {
+		word := src[i : i+8]
+		quotes |= bytesEqual(word, '"')
+		stops := bytesEqual(word, '>') | bytesEqual(word, '\'')
+		if stops == 0 {
+			continue
+		}
+		i += bits.TrailingZeros64(stops) / 8
+		if src[i] == '>' && (quotes == 0 || src[i-1] == '"' && class[src[i-2]]&(space|equals) == 0) {
+			return i + 1
+		}
+		break
 	}
-	return closing && string(name) == "a"
+	return 0
 }

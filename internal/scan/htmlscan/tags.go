@@ -96,7 +96,7 @@ var tags = func() (tags [512]tag) {
 	define("title script sup", tag{kind: ownText})
 	define("template", tag{kind: container | itemScope | scope})
 	define("html head body", tag{kind: unstacked})
-	for name := range strings.FieldsSeq("template svg math script style title textarea xmp iframe noembed noframes noscript plaintext") {
+	for name := range strings.FieldsSeq(changingReading) {
 		t := slotIn(&tags, keyOf([]byte(name)))
 		t.key, t.kind = keyOf([]byte(name)), t.kind|changesReading
 	}
