@@ -392,6 +392,7 @@ func (c *Crawler) tree(graph *sitegraph.Graph, root string, ended error) *PageNo
 	nodes := make([]*PageNode, len(tree.Pages))
 	for i, p := range tree.Pages {
 		n := newNode(p.URL, p.Record)
+		n.Title, n.Modified, n.File = p.Title, p.Modified, p.File
 		n.Truncated, n.Orphan, n.LinksIn, n.LinkedFrom, n.RedirectedFrom = p.Truncated, p.Orphan, p.LinksIn, p.LinkedFrom, p.RedirectedFrom
 		n.Broken, n.Unverified = newLinks(p.Broken), newLinks(p.Unverified)
 		if nodes[i] = n; i > 0 {

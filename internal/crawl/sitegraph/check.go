@@ -118,7 +118,7 @@ func (b *builder) judge(ref ref, target *Facts) (verdict, failure.Failure) {
 		if why := whyUnverified[target.Cause]; why != nil {
 			return unverified, failure.Of(why)
 		}
-	case target.HasAnchors && b.lacksAnchor(ref, target):
+	case target.hasAnchors && b.lacksAnchor(ref, target):
 		return broken, failure.Of(failure.NoFragment)
 	}
 	return sound, failure.Failure{}

@@ -5,7 +5,9 @@ package sitegraph
 import (
 	"hash/maphash"
 	"iter"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/urltrack/urltrack/crawlstep"
 	"github.com/urltrack/urltrack/internal/web/failure"
@@ -58,12 +60,31 @@ type mark struct {
 	loops  bool
 }
 
-// Facts are a record as it is kept: its lists are gone, or packed.
+// Facts are a record as it is kept. What most pages have is here, with the lists packed.
+// A Record that is left with nothing else is shared, as it is large.
 type Facts struct {
 	*crawlstep.Record
-	away    ID
-	refs    packedRefs
-	anchors anchorSet
+	Title    string
+	Modified time.Time
+	File     string
+
+	hasAnchors bool
+	away       ID
+	refs       packedRefs
+	anchors    anchorSet
+}
+
+var emptyRecord = new(crawlstep.Record)
+
+// keep moves the rest of a record into f, once the graph has taken its links.
+func (f *Facts) keep(r crawlstep.Record) {
+	f.Title, f.Modified, f.File, f.hasAnchors, f.anchors = r.Title, r.Modified, r.File, r.HasAnchors, newAnchorSet(r.Anchors)
+	r.Key, r.Title, r.Modified, r.File, r.HasAnchors = "", "", time.Time{}, "", false
+	r.Links, r.Spellings, r.Refs, r.Anchors = nil, nil, nil, nil
+	f.Record = emptyRecord
+	if !reflect.ValueOf(&r).Elem().IsZero() {
+		f.Record = new(r)
+	}
 }
 
 // IsBroken reports whether the request failed in a way that breaks links to its URL.
@@ -121,12 +142,13 @@ func (g *Graph) idWithin(key string, maxBytes int) ID {
 // Add takes over a key's record, and returns the ID of its page or sitemap. Once
 // the graph's keys fill maxBytes, links to new ones are dropped, and the tree says so.
 func (g *Graph) Add(r *crawlstep.Record, maxBytes int) ID {
-	facts := &Facts{Record: r, anchors: newAnchorSet(r.Anchors)}
-	defer func() { r.Links, r.Spellings, r.Refs, r.Anchors = nil, nil, nil, nil }()
+	facts := &Facts{Record: r}
+	defer func() { facts.keep(*r) }()
 	for _, skip := range r.Skipped {
 		g.skipped.add(skip.URL, skip.Cause)
 	}
-	r.Skipped = slices.Clone(slices.DeleteFunc(r.Skipped, func(skip crawlstep.Skip) bool { return skip.Href == "" }))
+	unverified := slices.DeleteFunc(r.Skipped, func(skip crawlstep.Skip) bool { return skip.Href == "" })
+	r.Skipped = append([]crawlstep.Skip(nil), unverified...)
 	if kind, url := crawlstep.SplitKey(r.Key); kind.IsCheck() {
 		id := g.ID(url)
 		g.addRefs(facts, r.Refs, maxBytes)

@@ -10,7 +10,8 @@ import (
 
 var (
 	// The parameters of Java, PHP and ATG, and the folder of ASP.NET without cookies.
-	sessionInPath = lazy.Regexp(`(?i:(?:;|%3B)(?:(?:jsessionid|phpsessid|sessionid|session_id|sid)(?:=|%3D)|\$sessionid\$)[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)`)
+	sessionInPath = lazy.Regexp(`(?i:(?:;|%3B)(?:(?:jsessionid|phpsessid|sessionid|session_id|sid)(?:=|%3D)|\$sessionid\$)[^/;]*)|` +
+		`/\((?:[A-Z]\([\w-]+\))+\)`)
 
 	sessionParam    = lazy.Regexp(`(?i)^(?:jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken)=`)
 	coldFusionParam = lazy.Regexp(`(?i)^cfid=`) // it names a session only beside a cftoken
