@@ -15,10 +15,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/urltrack/urltrack/internal/scan/extract"
 	"github.com/urltrack/urltrack/internal/store/catalog"
 	"github.com/urltrack/urltrack/internal/store/domains"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/store/query"
+	"github.com/urltrack/urltrack/internal/store/quote"
 	"github.com/urltrack/urltrack/internal/watch/choose"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
@@ -250,30 +252,38 @@ type StoreOptions struct {
 
 // Saved describes a result that a [Store] has just saved.
 type Saved struct {
+	ID     int64 // the same in each save of one file, whatever its name
 	Time   time.Time
 	Name   string
-	Counts Counts   // of the whole file
-	Added  Counts   // what this save added to the totals: nothing, for a rename or a rotation
-	New    []string // the hosts that the folder has never had before, in order
-	Err    error    // why the counts are of a part of the file, or of none of it
+	Counts Counts // of the whole file
+	// Added is what this save added to the totals: nothing, for a rename or a rotation. A link to a file
+	// or its compressed copy counts too while both are there, but brings nothing that is not added already.
+	Added Counts
+	New   []string // the hosts that the folder has never had before, in order
+	Err   error    // why the counts are of a part of the file, or of none of it
+	// Edited says that the content took the place of an earlier version's, so it may have new URLs though it adds no count.
+	Edited bool
 	// Baseline says that the file was there before the folder's first scan, to which every host is new.
 	Baseline bool
 
-	source *catalog.Saved
+	source quote.Source
 }
 
-// FirstURLs returns the first n URLs that the save added for each of the hosts. It reads the file again with e,
-// which must be the extractor that counted it, and so works only until the hook returns. After an edit, the last
-// mentions of a host are taken for the added ones. With an error, it returns the URLs that could be read.
-func (s Saved) FirstURLs(ctx context.Context, e HostExtractor, hosts []string, n int) (map[string][]Match, error) {
-	found, err := cmp.Or(s.source, new(catalog.Saved)).FirstAdded(ctx, e.extractor(), hosts, n)
-	matches := make(map[string][]Match, len(found))
-	for host, some := range found {
-		for _, m := range some {
-			matches[host] = append(matches[host], Match{m.URL, m.Host, m.Member, m.Line, m.Defanged})
+// Matches yields, in order, the URLs that the save added for the hosts or, after an edit, all of theirs. It reads the file again
+// with e, which must be the extractor that counted it, and so works only until the hook returns. An error comes last.
+func (s Saved) Matches(ctx context.Context, e HostExtractor, hosts []string) iter.Seq2[Match, error] {
+	return func(yield func(Match, error) bool) {
+		added := s.Added
+		if s.Edited {
+			added = s.Counts
+		}
+		err := s.source.Added(ctx, e.extractor(), hosts, s.Counts, added, func(m extract.Match) bool {
+			return yield(Match{m.URL, m.Host, m.Member, m.Line, m.Defanged}, nil)
+		})
+		if err != nil {
+			yield(Match{}, markUnreadable(err))
 		}
 	}
-	return matches, markUnreadable(err)
 }
 
 // A Store keeps the hosts of each file in one directory, and their history, in a folder for a [Query] to read.
@@ -283,8 +293,8 @@ func (s Saved) FirstURLs(ctx context.Context, e HostExtractor, hosts []string, n
 //
 //  1. The same file on disk, or content that equals or continues that of a file which has just left or
 //     been emptied, is the same file, also through compression. Only the new bytes add.
-//  2. New content under the same name is an edit, and replaces the old, if it keeps a third of the
-//     old one's lines. So it is if the old one was a document, or had fewer than eight lines.
+//  2. New content under the same name is an edit, and replaces the old, if it keeps over a third of
+//     the old one's lines. So it is if the old one was a document, or a single line.
 //  3. Anything else is another file, and erases nothing. The earlier view moves to NAME~N.out.
 //
 // A save happens whole or not at all, even across a power cut. A Store is
@@ -316,7 +326,7 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 }
 
 func (opts StoreOptions) tell(s catalog.Saved) error {
-	saved := Saved{Time: s.Time, Name: s.Name, Counts: s.Counts, Added: s.Added, New: s.New, Baseline: s.Baseline, Err: s.Err, source: &s}
+	saved := Saved{s.ID, s.Time, s.Name, s.Counts, s.Added, s.New, s.Err, s.Edited, s.Baseline, s.Source}
 	if opts.OnSave != nil {
 		opts.OnSave(saved)
 	}
@@ -411,7 +421,7 @@ type Sighting struct {
 // Older ones are merged: to the minute after 5 minutes, and in the end to the day.
 type Addition struct {
 	Host    string
-	Count   int
+	Count   int // less what edits have taken back; 0 if that is all, or if an edit only kept the host
 	Time    time.Time
 	Name    string   // the file's last name
 	Domains []string // those of the query that take in the host
@@ -432,8 +442,8 @@ func (q Query) parse() (parsed query.Query, names []string, err error) {
 	return query.Query{Match: filter.Match, Since: q.Since, OnIncomplete: q.OnIncomplete}, filter.Names, nil
 }
 
-// Totals returns the total of each of Domains, as it was written, and of each
-// domain in List that has any. With neither, it returns that of each host.
+// Totals returns the total of each of Domains, as it was written, or with none that of each host. With a List it returns
+// only the domains that were seen, of either. The total of one is 0 if edits have taken back all that was added.
 func (q Query) Totals(ctx context.Context) (Counts, error) {
 	parsed, names, err := q.parse()
 	switch {
@@ -442,10 +452,16 @@ func (q Query) Totals(ctx context.Context) (Counts, error) {
 	case len(q.Domains) == 0 && q.List == nil:
 		return query.HostTotals(ctx, q.Out, parsed)
 	}
-	return query.DomainTotals(ctx, q.Out, parsed, names, len(q.Domains))
+	totals, err := query.DomainTotals(ctx, q.Out, parsed, names)
+	if err == nil && q.List == nil {
+		for _, domain := range q.Domains {
+			totals[domain] += 0
+		}
+	}
+	return totals, err
 }
 
-// Additions yields what makes up the totals, in no order. What an edit has taken back is left out. An error comes last.
+// Additions yields what makes up the totals, in no order. An error comes last.
 func (q Query) Additions(ctx context.Context) iter.Seq2[Addition, error] {
 	parsed, names, err := q.parse()
 	if err != nil {

@@ -22,6 +22,7 @@ import (
 
 // A Finder answers questions about a Store's folder, as text or as one JSON array.
 // With a Query.List, a method that has written an answer with anything in it returns [ErrListed].
+// Every answer then has each listed host that was seen, with the total 0 if edits have since removed it.
 type Finder struct {
 	// Query says which folder, hosts and files the answers are of.
 	Query urltrack.Query
@@ -58,7 +59,7 @@ type domainRow struct {
 	Total  int    `json:"total"`
 }
 
-// Totals writes the total of each of Query.Domains, and of each domain in Query.List that has any. With
+// Totals writes the total of each of Query.Domains, and of each domain in Query.List that was seen. With
 // neither, it charts the top sites. Of sites or groups, it writes as many as top says, or all if it is 0.
 func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 	defer f.noteIncomplete()()
@@ -70,19 +71,14 @@ func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 		}
 		var rows []domainRow
 		for _, domain := range f.Query.Domains {
-			if f.Query.List == nil || totals[domain] > 0 {
-				rows = append(rows, domainRow{domain, totals[domain]})
+			if total, found := totals[domain]; found {
+				rows = append(rows, domainRow{domain, total})
 			}
 		}
 		for _, domain := range f.Query.Domains {
 			delete(totals, domain)
 		}
-		if rows = append(rows, topOf(totals, 0)...); len(rows) == 0 {
-			if rows, err = f.removedHosts(ctx); err != nil {
-				return err
-			}
-		}
-		return writeAnswer(f, w, rows, f.noURLs(), plain)
+		return writeAnswer(f, w, append(rows, topOf(totals, 0)...), f.noURLs(), plain)
 	}
 
 	group, totals := f.Group, urltrack.Counts{}
@@ -93,7 +89,9 @@ func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 		if err != nil {
 			return err
 		}
-		totals[group(a.Host)] += a.Count
+		if f.shows(a) {
+			totals[group(a.Host)] += a.Count
+		}
 	}
 	rows, nameWidth := topOf(totals, top), 0
 	if f.Group != nil {
@@ -108,20 +106,8 @@ func (f Finder) Totals(ctx context.Context, w io.Writer, top int) error {
 	})
 }
 
-// removedHosts returns with the total 0 the hosts that were seen, though an edit has removed them, so that no all-clear hides them.
-func (f Finder) removedHosts(ctx context.Context) ([]domainRow, error) {
-	f.Query.OnIncomplete = nil // the totals have told of those
-	seen := urltrack.Counts{}
-	for s, err := range f.Query.Sightings(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		if s.Last.After(f.Query.Since) {
-			seen[s.Host] = 0
-		}
-	}
-	return topOf(seen, 0), nil
-}
+// shows reports whether an addition is part of an answer. One that an edit has taken back is only if its host is listed.
+func (f Finder) shows(a urltrack.Addition) bool { return a.Count > 0 || f.Query.List != nil }
 
 func (f Finder) noURLs() string {
 	switch {

@@ -49,6 +49,9 @@ func (f Finder) Daily(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
+		if !f.shows(a) {
+			continue
+		}
 		if !a.Time.Equal(last) {
 			last, day = a.Time, a.Time.Format(time.DateOnly)
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/notify"
@@ -22,11 +23,20 @@ type alarm struct {
 	listed, allowed *listFile
 	notifier        notify.Notifier
 	outbox          *notify.Outbox // nil if there is nobody to notify
+	stateDir        string
+
+	mu      sync.Mutex
+	swapped map[hostInFile]int // how many URLs the last edit swapped
+}
+
+type hostInFile struct {
+	host string
+	file int64
 }
 
 // newAlarm reads the lists, and adds its hooks to those of the Store.
 func newAlarm(ctx context.Context, o *options) (a *alarm, err error) {
-	a = &alarm{options: o}
+	a = &alarm{options: o, swapped: map[hostInFile]int{}}
 	if a.listed, err = openList(o.watchlist, o.console.Warn); err != nil {
 		return nil, err
 	}
@@ -44,7 +54,8 @@ func newAlarm(ctx context.Context, o *options) (a *alarm, err error) {
 	}
 	o.store.FindNew = o.store.FindNew || len(senders) > 0 && o.watchlist == ""
 	o.store.OnOpen = func(dir string) (err error) {
-		a.notifier = notify.Notifier{Senders: senders, File: filepath.Join(dir, ".urltrack-state", "notices"), Logger: o.console.Logger()}
+		a.stateDir = filepath.Join(dir, ".urltrack-state")
+		a.notifier = notify.Notifier{Senders: senders, File: filepath.Join(a.stateDir, "notices"), Logger: o.console.Logger()}
 		if len(senders) > 0 {
 			a.outbox, err = a.notifier.Start(ctx)
 		} else if a.notifier.HasUnsent() {
@@ -79,29 +90,80 @@ func (a *alarm) excludeLists() {
 
 // raise stores the events of a save. With nobody to notify, it prints those of listed hosts.
 func (a *alarm) raise(ctx context.Context, s urltrack.Saved, allowed *urltrack.HostList) {
-	kind, hosts := notify.Listed, []string(nil)
-	if listed := a.listed.current(); listed != nil {
-		for host := range s.Added {
-			if listed.Contains(host) {
-				hosts = append(hosts, host)
-			}
-		}
-	} else if a.outbox != nil && !s.Baseline {
-		kind, hosts = notify.NewHost, slices.Clone(s.New)
-	}
+	kind, hosts := a.hostsToWatch(s)
 	if hosts = slices.DeleteFunc(hosts, allowed.Contains); len(hosts) == 0 {
 		return
 	}
-	slices.Sort(hosts)
-	urls, _ := s.FirstURLs(ctx, a.extractor, hosts, urlsInEvent) // an event goes without those that can no longer be read
-	events := make([]notify.Event, len(hosts))
-	for i, host := range hosts {
-		events[i] = notify.Event{Kind: kind, Time: s.Time, File: s.Name, Host: host, Count: s.Added[host]}
-		for _, m := range urls[host] {
-			events[i].URLs = append(events[i].URLs, notify.Sighting{URL: m.URL, Member: m.Member, Line: m.Line})
+	byHost, known, readable := map[string]*notify.Event{}, loadKnownURLs(a.stateDir, s), true
+	for _, host := range hosts {
+		byHost[host] = &notify.Event{Kind: kind, Time: s.Time, File: s.Name, Host: host}
+	}
+	for m, err := range s.Matches(ctx, a.extractor, hosts) {
+		if err != nil { // an event goes without the URLs that can no longer be read
+			readable = errors.Is(err, urltrack.ErrUnreadable)
+		} else if e := byHost[m.Host]; known.add(m.URL) {
+			if e.Count++; len(e.URLs) < urlsInEvent {
+				e.URLs = append(e.URLs, notify.Sighting{URL: m.URL, Member: m.Member, Line: m.Line})
+			}
 		}
 	}
-	if a.outbox != nil {
+	var events []notify.Event
+	for _, host := range hosts {
+		e := byHost[host]
+		if e.Count = a.countOf(s, host, e.Count); e.Count > 0 {
+			events = append(events, *e)
+		}
+	}
+	a.send(events)
+	if kind == notify.Listed && readable {
+		if err := known.save(); err != nil {
+			a.console.Warn(err.Error())
+		}
+	}
+}
+
+// hostsToWatch returns in order the hosts for which a save may make an event.
+func (a *alarm) hostsToWatch(s urltrack.Saved) (notify.Kind, []string) {
+	listed, counts := a.listed.current(), s.Added
+	switch {
+	case listed == nil && (a.outbox == nil || s.Baseline):
+		return notify.NewHost, nil
+	case listed == nil:
+		return notify.NewHost, slices.Clone(s.New)
+	case s.Edited:
+		counts = s.Counts
+	}
+	var hosts []string
+	for host := range counts {
+		if listed.Contains(host) {
+			hosts = append(hosts, host)
+		}
+	}
+	slices.Sort(hosts)
+	return notify.Listed, hosts
+}
+
+// countOf returns the count for the event of a host, of which the save has so many new URLs.
+// What seemed an edit can prove to be a rotation. Its swapped URLs are then told again, as added, and make no second event.
+func (a *alarm) countOf(s urltrack.Saved, host string, newURLs int) int {
+	if !s.Edited {
+		return s.Added[host]
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := hostInFile{host, s.ID}
+	told := a.swapped[key]
+	if delete(a.swapped, key); newURLs == 0 {
+		return s.Added[host] - told
+	}
+	if newURLs > s.Added[host] {
+		a.swapped[key] = newURLs - s.Added[host]
+	}
+	return max(newURLs, s.Added[host])
+}
+
+func (a *alarm) send(events []notify.Event) {
+	if a.outbox != nil && len(events) > 0 {
 		a.outbox.Add(events...)
 		return
 	}

@@ -32,6 +32,20 @@ type modelFile []state
 
 func (f modelFile) now() state { return f[len(f)-1] }
 
+// isSeen reports whether the sniffer is known to have seen the file as it is.
+func (f modelFile) isSeen() bool { return len(f) == 2 && f[0] == f[1] }
+
+// isEditedBy reports whether s is a single line, or next keeps half of its lines.
+func (s state) isEditedBy(next state) bool {
+	lines, kept := strings.Count(s.text, "\n"), 0
+	for line := range strings.Lines(s.text) {
+		if strings.Contains(next.text, line) {
+			kept++
+		}
+	}
+	return lines == 1 || 2*kept >= lines
+}
+
 // canBecome reports whether next could be told for the same file, whichever of its states was seen last.
 // A sniffer that was not running has only a name, an inode or, across compression, the content to go by.
 func (f modelFile) canBecome(next state) bool {
@@ -42,8 +56,7 @@ func (f modelFile) canBecome(next state) bool {
 		} else if !keptName {
 			return false // back to an earlier name, where the test could not see the sniffer catch up
 		}
-		const fewLines = 8 // more make unrelated content another file
-		if !strings.HasPrefix(next.text, s.text) && strings.Count(s.text, "\n") >= fewLines {
+		if !s.isEditedBy(next) {
 			return false
 		}
 		if !keptName && s.inode != next.inode && (s.compressed == next.compressed || !strings.HasPrefix(next.text, s.text)) {
@@ -68,9 +81,12 @@ type model struct {
 }
 
 func TestTotalsFollowTheModel(t *testing.T) {
+	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); testing.Short() && seed > 1 {
+				t.Skip("a soak")
+			}
 			m := &model{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), in: t.TempDir(), out: t.TempDir(), vacated: map[string]bool{}}
 			defer m.kill()
 			for range 120 {
@@ -99,7 +115,7 @@ func (m *model) step() {
 		m.catchUp()
 	case n <= 6 || len(m.files) == 0:
 		if name := m.freeName(); name != "" {
-			s := state{name: name, text: "A header that all share: http://shared.example/\n" + m.line(), inode: m.serial}
+			s := state{name: name, text: "A header that all share: http://shared.example/\n" + m.lines(), inode: m.serial}
 			m.note("create %s", name)
 			m.write(name, s)
 			m.files = append(m.files, modelFile{s})
@@ -112,6 +128,22 @@ func (m *model) step() {
 func (m *model) line() string {
 	m.serial++
 	return fmt.Sprintf("http://h%d.example/\n", m.serial)
+}
+
+// lines returns a few new lines, or many.
+func (m *model) lines() (text string) {
+	for range []int{1, 1, 2, 30}[m.IntN(4)] {
+		text += m.line()
+	}
+	return text
+}
+
+// rewritten returns text with another last line, or else unrelated text.
+func (m *model) rewritten(text string) (next string, unrelated bool) {
+	if m.IntN(2) == 0 {
+		return m.lines(), true
+	}
+	return text[:strings.LastIndex(text[:len(text)-1], "\n")+1] + m.line(), false
 }
 
 func (m *model) freeName() string {
@@ -140,13 +172,15 @@ func (m *model) change(i int) {
 	path := func(name string) string { return filepath.Join(m.in, name) }
 	kind := []string{"append", "overwrite", "save", "rename", "rename", "compress", "compress", "delete"}[m.IntN(8)]
 	do := func() { m.write(next.name, next) }
+	unrelated := false
 	switch kind {
 	case "append":
 		next.text += m.line()
 	case "overwrite":
-		next.text = m.line()
+		next.text, unrelated = m.rewritten(old.text)
 	case "save":
-		next.text, next.inode = m.line(), m.serial
+		next.text, unrelated = m.rewritten(old.text)
+		next.inode = m.serial
 		do = func() {
 			m.write(".swap", next)
 			ok(m.T, os.Rename(path(".swap"), path(next.name)))
@@ -162,7 +196,7 @@ func (m *model) change(i int) {
 			ok(m.T, os.Remove(path(old.name)))
 		}
 	case "delete":
-		if len(file) == 2 && file[0] == file[1] { // it has been seen as it is
+		if file.isSeen() {
 			m.note("delete %s", old.name)
 			ok(m.T, os.Remove(path(old.name)))
 			m.files, m.deleted, m.vacated[old.name] = slices.Delete(m.files, i, i+1), append(m.deleted, old), true
@@ -173,6 +207,10 @@ func (m *model) change(i int) {
 		m.note("%s %s: %+v", kind, old.name, next)
 		do()
 		m.files[i] = append(file, next)
+	} else if unrelated && file.isSeen() { // it is another file, and erases nothing
+		m.note("%s %s with another: %+v", kind, old.name, next)
+		do()
+		m.files[i], m.deleted, m.vacated[old.name] = modelFile{next}, append(m.deleted, old), true
 	}
 }
 

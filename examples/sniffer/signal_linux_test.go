@@ -54,7 +54,15 @@ func awaitResults(t *testing.T, out string, n int) {
 	}
 }
 
+// skipIfShort skips a test that takes thousands of files.
+func skipIfShort(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("takes thousands of files")
+	}
+}
+
 func TestEventQueueOverflows(t *testing.T) {
+	skipIfShort(t)
 	limit, err := os.ReadFile("/proc/sys/fs/inotify/max_queued_events")
 	ok(t, err)
 	queue, err := strconv.Atoi(string(bytes.TrimSpace(limit)))
@@ -74,6 +82,7 @@ func TestEventQueueOverflows(t *testing.T) {
 }
 
 func TestStoppedInABurst(t *testing.T) {
+	skipIfShort(t)
 	const files = 2000
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		in, out := t.TempDir(), t.TempDir()
@@ -95,6 +104,7 @@ func TestStoppedInABurst(t *testing.T) {
 }
 
 func TestNamesCannotDriveTheTerminal(t *testing.T) {
+	t.Parallel()
 	in := t.TempDir()
 	ok(t, os.WriteFile(filepath.Join(in, "a\x1b[2J\nb"), nil, 0o666))
 	stdout, err := exec.Command("sniffer", "-p", in, "-o", t.TempDir(), "-once").Output()
@@ -129,7 +139,7 @@ func TestFolderRenamedAndSnifferStoppedAtOnce(t *testing.T) {
 }
 
 func TestFewDescriptors(t *testing.T) {
-	t.Parallel()
+	skipIfShort(t)
 	in, out := t.TempDir(), t.TempDir()
 	writeFiles(t, in, 2000)
 	if output, err := exec.Command("sh", "-c", `ulimit -n 64 && exec sniffer -q -once -p "$0" -o "$1"`, in, out).CombinedOutput(); err != nil || len(output) > 0 {

@@ -4,6 +4,7 @@
 //   - catalog writes it, by the three rules of identity, and keeps the .out files in step.
 //   - query reads it, and the .out files of other programs.
 //   - outdir is the folder of .out files.
+//   - quote finds the URLs that a save added.
 //   - fingerprint knows content again.
 //   - domains matches hosts against many domains at once.
 //   - atomicfile replaces a file whole.

@@ -92,20 +92,28 @@ func (r *sniffRig) rotateTwoDays() (size int, restoreBefore func()) {
 var twoDaysRotated = urltrack.Counts{"a.example": 33, "c.example": 1}
 
 func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
+	t.Parallel()
 	for _, views := range []string{"written", "not yet written"} {
 		t.Run(views, func(t *testing.T) {
 			r := newSniffRig(t)
 			from, restore := r.rotateTwoDays()
+			whole := r.ledger()
 			if views == "written" {
 				restore = r.snapshot()
+			} else { // as after a crash, in which the ledger's header does not yet say that the changes are on the disk
+				restore()
+				copy(whole, r.ledger())
 			}
 			// A cut anywhere in a change loses that change, as package ledger tests for every byte. So a few cuts in each will do.
-			whole := r.ledger()
 			for size := from; size <= len(whole); size += 13 {
 				restore()
 				r.ok(os.WriteFile(r.ledgerPath(), whole[:size], 0o666))
 				r.total() // a reader is not put off
-				r.once()
+				damaged := false
+				r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(error) { damaged = true }}))
+				if damaged != (views == "written" && size < len(whole)) {
+					t.Errorf("cut at %d: damaged is %t", size, damaged)
+				}
 				r.expectExactly(twoDaysRotated, fmt.Sprint("cut at ", size, " of ", len(whole)))
 			}
 		})
@@ -316,6 +324,9 @@ func TestLedgerThatHasLostMoreThanItsTailIsDamaged(t *testing.T) {
 	}
 	r.remove("export")
 	r.ok(os.Truncate(r.ledgerPath(), 50+int64(len(r.ledger()))/3))
+	if got := r.total(); !maps.Equal(got, linksToA(100)) || !strings.Contains(r.incomplete(), "ledger") {
+		t.Errorf("a reader got %v, and was told %q", got, r.incomplete())
+	}
 	var told error
 	if r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(err error) { told = err }})); told == nil {
 		t.Error("nothing was said")
@@ -324,12 +335,28 @@ func TestLedgerThatHasLostMoreThanItsTailIsDamaged(t *testing.T) {
 }
 
 func TestAdoptedResultIsKnownAfterARotation(t *testing.T) {
-	r := newSniffRig(t)
-	r.write("log", logOfDay(1, 100))
-	r.once()
-	r.ok(os.Remove(r.ledgerPath()))
-	r.rename("log", "log.1")
-	r.write("log", logOfDay(2, 30))
-	r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(error) {}}))
-	r.expectExactly(linksToA(130), "after the rotation")
+	t.Parallel()
+	for name, rotate := range map[string]func(*sniffRig){
+		"renamed":    func(r *sniffRig) { r.rename("log", "log.1") },
+		"compressed": func(r *sniffRig) { r.compress("log", "log.1.gz") },
+		"copied":     func(r *sniffRig) { r.write("log.1", r.read("log")) },
+	} {
+		for _, grown := range []int{0, 20} {
+			for _, next := range []int{30, 150} {
+				t.Run(fmt.Sprint(name, " after ", grown, " more, and then ", next), func(t *testing.T) {
+					r := newSniffRig(t)
+					r.write("log", logOfDay(1, 100))
+					r.write("other", logOfDay(4, 50))
+					r.once()
+					r.ok(os.Remove(r.ledgerPath()))
+					pastFileClockTick()
+					r.appendTo("log", logOfDay(2, grown))
+					rotate(r)
+					r.write("log", logOfDay(3, next))
+					r.ok(r.scan(urltrack.StoreOptions{OnDamage: func(error) {}}))
+					r.expectExactly(linksToA(150+grown+next), "after the rotation")
+				})
+			}
+		}
+	}
 }

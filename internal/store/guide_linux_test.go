@@ -8,5 +8,6 @@ import (
 
 func TestGuide(t *testing.T) {
 	t.Parallel()
+	needProgram(t, "go")
 	testguide.Run(t, "docs/watching.md", "sniffer", "finder")
 }

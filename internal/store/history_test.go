@@ -76,10 +76,11 @@ func TestHistoryOutlastsEditsAndDeletions(t *testing.T) {
 	}
 	l.remove("n.gz")
 	l.step()
-	l.expect("n.gz a 2 1-3 dropped gone", "n.gz b 1 2-5 dropped gone", "n.gz c 1 5-5 dropped gone")
+	l.expect("n.gz a 2 1-3 dropped gone", "n.gz b 1 2-5 gone", "n.gz c 1 5-5 gone") // what cannot be read erases nothing
 }
 
 func TestHistoryOfARotationDoesNotDependOnWhichFileIsCountedFirst(t *testing.T) {
+	t.Parallel()
 	for _, order := range [][]string{{"log", "log.1.gz"}, {"log.1.gz", "log"}} {
 		t.Run(order[0], func(t *testing.T) {
 			l := &runTimeline{sniffRig: newSniffRig(t)}
@@ -171,6 +172,7 @@ func TestWatchLargeLogIsCountedFromWhereItEnded(t *testing.T) {
 }
 
 func TestLargeFileEditedInTheMiddleAndAppendedTo(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, func(r *watchCase) {
 		r.write("log", logFiller+linkA+logFiller)
 		r.expect(onlyA)
@@ -205,19 +207,17 @@ func TestSaveQuotesTheURLsThatItAdded(t *testing.T) {
 	large := strings.Repeat(logFiller, 12) // which is searched in several parts
 	for _, step := range []struct{ name, more, want string }{
 		{"log", "http://a.example/1\n" + large + "http://a.example/2\n" + large + "http://a.example/3 http://a.example/4\n",
-			fmt.Sprintf("/1 :1 /2 :%d /3 :%d ", fillerLines+2, 2*fillerLines+3)},
+			fmt.Sprintf("/1 :1 /2 :%d /3 :%d /4 :%[2]d ", fillerLines+2, 2*fillerLines+3)},
 		{"log", linkB + "http://a.example/5\n", fmt.Sprintf("/5 :%d ", 2*fillerLines+5)},
 		{"zip", zipOf("one", linkB, "two", linkB+"http://a.example/6\n"), "/6 two:2 "},
 	} {
 		r.appendTo(step.name, step.more)
 		got := ""
 		r.ok(r.scan(urltrack.StoreOptions{OnSave: func(s urltrack.Saved) {
-			urls, err := s.FirstURLs(t.Context(), r.extractor, []string{"a.example", "absent.example"}, 3)
-			for _, m := range urls["a.example"] {
-				got += fmt.Sprintf("%s %s:%d ", strings.TrimPrefix(m.URL, "http://a.example"), m.Member, m.Line)
-			}
-			if err != nil || len(urls) != 1 {
-				t.Errorf("got %v, %v", urls, err)
+			for m, err := range s.Matches(t.Context(), r.extractor, []string{"a.example", "absent.example"}) {
+				if got += fmt.Sprintf("%s %s:%d ", strings.TrimPrefix(m.URL, "http://a.example"), m.Member, m.Line); err != nil {
+					t.Error(err)
+				}
 			}
 		}}))
 		if got != step.want {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
 
 var (
@@ -96,6 +97,7 @@ func (r *watchCase) finally(want urltrack.Counts) {
 }
 
 func TestEachFileCountsOnce(t *testing.T) {
+	t.Parallel()
 	twiceA := urltrack.Counts{"a.example": 2}
 	header := strings.Repeat("a header that many files share\n", 500)
 	for name, test := range map[string]func(*watchCase){
@@ -178,6 +180,30 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("b")
 			r.finally(onlyA)
 		},
+		"linked, and both names deleted": func(r *watchCase) {
+			r.write("a", linkA)
+			r.expect(onlyA)
+			r.ok(os.Link(r.path("a"), r.path("b")))
+			r.write("stays", "")
+			r.write("c.gz", gzipOfText(linkB))
+			r.write("c", linkB)
+			r.linked = true
+			r.expect(urltrack.Counts{"a.example": 2, "b.example": 2})
+			for _, name := range []string{"a", "b", "c", "c.gz"} {
+				r.remove(name)
+			}
+			r.finally(bothAB)
+		},
+		"copied and deleted at once": func(r *watchCase) {
+			r.write("a", linkA)
+			r.expect(onlyA)
+			r.write("b", linkA)
+			r.remove("a")
+			r.expect(onlyA)
+			r.write("c", linkA+linkB)
+			r.remove("b")
+			r.finally(bothAB)
+		},
 		"a name used again after a deletion": func(r *watchCase) {
 			r.write("message.eml", linkA)
 			r.expect(onlyA)
@@ -203,6 +229,7 @@ func TestEachFileCountsOnce(t *testing.T) {
 				r.expect(urltrack.Counts{"a.example": i + 1})
 				r.remove(name)
 				r.expect(urltrack.Counts{"a.example": i + 1})
+				pastFileClockTick()
 			}
 		},
 		"replaced as by an editor": func(r *watchCase) {
@@ -217,11 +244,11 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.finally(onlyA)
 		},
 		"rotated by a script that overwrites the oldest": func(r *watchCase) {
-			r.write("log.2", logOfDay(1, 2))
-			r.write("log.1", logOfDay(2, 2))
-			r.expect(linksToA(4))
+			r.write("log.2", linkA)
+			r.write("log.1", linkB)
+			r.expect(bothAB)
 			r.rename("log.1", "log.2")
-			r.finally(linksToA(4))
+			r.finally(bothAB)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -266,12 +293,34 @@ func TestWatchFileSavedAndRenamedAtOnce(t *testing.T) {
 
 func TestWatchCountedFileRenamedOverAnother(t *testing.T) {
 	whileWatching(t, func(r *watchCase) {
-		r.write("notes.md", linkA)
-		r.write("notes.new", linkB)
+		r.write("notes.md", "# Links\n"+linkA)
+		r.write("notes.new", "# Links\n"+linkB)
 		r.expect(bothAB)
 		r.rename("notes.new", "notes.md")
 		r.finally(onlyB)
 	})
+}
+
+// While watching, a copy is told from an equal file by when it was made. Between runs nothing tells them apart.
+func TestEqualFileThatComesAfterADeletion(t *testing.T) {
+	t.Parallel()
+	for name, content := range map[string]string{"short": linkA, "long": logFiller[:5000] + linkA, "gzipped": gzipOfText(linkA)} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEachMode(t, func(r *watchCase) {
+				r.write("first", content)
+				r.expect(onlyA)
+				r.remove("first")
+				time.Sleep(10 * dirwatch.FileClockTick) // for the event to be heard, and well within the time that a copy may take
+				r.write("second", content)
+				if r.watching {
+					r.finally(linksToA(2))
+				} else {
+					r.finally(onlyA)
+				}
+			})
+		})
+	}
 }
 
 func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {

@@ -27,10 +27,8 @@ const (
 )
 
 func TestRealLoggers(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs real programs")
-	}
 	t.Parallel()
+	javac := needProgram(t, "javac")
 	jars := func(names ...string) (path string) {
 		for _, name := range names {
 			jar := "/usr/share/java/" + name + ".jar"
@@ -42,7 +40,7 @@ func TestRealLoggers(t *testing.T) {
 		return path
 	}
 	log4j2, logback, classes := jars("log4j-api", "log4j-core"), jars("logback-core", "logback-classic", "slf4j-api"), t.TempDir()
-	if output, err := exec.Command(testprog.Need(t, "javac"), "-cp", log4j2+logback, "-d", classes, "testdata/Echo.java").CombinedOutput(); err != nil {
+	if output, err := exec.Command(javac, "-cp", log4j2+logback, "-d", classes, "testdata/Echo.java").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	java := func(jars, file, config, pattern, more string) func(*watchCase) *exec.Cmd {

@@ -58,6 +58,7 @@ func (r *sniffRig) openAndClose() {
 }
 
 func TestStoreMigratesVersion2EvenIfItIsKilled(t *testing.T) {
+	t.Parallel()
 	for _, killed := range []string{"never", "while writing the ledger", "before marking", "before tidying"} {
 		t.Run(killed, func(t *testing.T) {
 			r := newSniffRig(t)

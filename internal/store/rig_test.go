@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -17,7 +18,16 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "24") // the tests mostly wait for a watcher; the command line can still change it
+	m.Run()
+}
+
+// pastFileClockTick lets the clock that dates files move on.
+func pastFileClockTick() { time.Sleep(dirwatch.FileClockTick) }
 
 // A sniffRig is a Watcher wired to a Store, as the sniffer has them.
 type sniffRig struct {
@@ -179,6 +189,9 @@ func (r *sniffRig) count(ctx context.Context, store *urltrack.Store, f *urltrack
 func (r *sniffRig) scan(opts urltrack.StoreOptions) error {
 	if opts.OnSave == nil {
 		opts.OnSave = r.noteAdded
+	}
+	if opts.OnDamage == nil {
+		opts.OnDamage = func(err error) { r.Error(err) }
 	}
 	store, err := urltrack.OpenStore(r.out, r.Dir, opts)
 	r.ok(err)

@@ -69,7 +69,8 @@ func TestWatchNeverReadsItsOwnResults(t *testing.T) {
 }
 
 func TestWatchThroughLogrotate(t *testing.T) {
-	logrotate := testprog.Need(t, "logrotate")
+	t.Parallel()
+	logrotate := needProgram(t, "logrotate")
 	settings := map[string]string{
 		"plain":             "rotate 9\ncreate",
 		"compress":          "rotate 9\ncreate\ncompress",
@@ -84,9 +85,6 @@ func TestWatchThroughLogrotate(t *testing.T) {
 	}
 	for name, setting := range settings {
 		for _, days := range []string{"different days", "identical days", "lines just before rotation"} {
-			if days == "identical days" && (name == "olddir" || !strings.HasPrefix(setting, "rotate 9")) {
-				continue // a day that equals the one just deleted is that day, by the first rule
-			}
 			t.Run(name+"/"+days, func(t *testing.T) {
 				t.Parallel()
 				setting := setting
@@ -95,10 +93,11 @@ func TestWatchThroughLogrotate(t *testing.T) {
 				}
 				inEachMode(t, func(r *watchCase) {
 					late := days == "lines just before rotation"
-					if name == "olddir" && late {
-						r.T.Skip("the last lines leave before any look")
+					identical := days == "identical days"
+					if name == "olddir" && late || (name == "olddir" || name == "copytruncate only") && identical && !r.watching {
+						r.T.Skip("nothing in the directory shows what happened")
 					}
-					rotateFourDays(r, logrotate, setting, days == "identical days", late)
+					rotateFourDays(r, logrotate, setting, identical, late)
 				})
 			})
 		}
@@ -140,6 +139,7 @@ func rotateFourDays(r *watchCase, logrotate, setting string, identical, late boo
 }
 
 func TestWatchSavesByRealTools(t *testing.T) {
+	t.Parallel()
 	for tool, script := range map[string]string{
 		"sed":   `sed -i s/a.example/b.example/ notes.md`,
 		"vim":   `vim -u NONE -i NONE -N -es -c 'set backupcopy=no writebackup backupskip=' -c '%s/a.example/b.example/' -c wq notes.md`,
@@ -148,7 +148,8 @@ func TestWatchSavesByRealTools(t *testing.T) {
 			git update-index --add --cacheinfo "100644,$(echo http://b.example/ | git hash-object -w --stdin),notes.md" && git checkout -q -- notes.md`,
 	} {
 		t.Run(tool, func(t *testing.T) {
-			testprog.Need(t, tool)
+			t.Parallel()
+			needProgram(t, tool)
 			inEachMode(t, func(r *watchCase) {
 				r.write("notes.md", linkA)
 				r.expect(onlyA)

@@ -44,6 +44,7 @@ func zipOf(namesAndContents ...string) string {
 
 // Each day, some of app.log is seen before it is rotated. In the end every line has counted, and has been told as added, once.
 func TestRotationsKeepEveryLine(t *testing.T) {
+	t.Parallel()
 	const days, lines = 6, 125
 	shiftDown := func(r *watchCase, suffix string) {
 		if _, err := os.Lstat(r.path("app-2.log" + suffix)); err == nil {
@@ -105,6 +106,7 @@ func TestRotationsKeepEveryLine(t *testing.T) {
 }
 
 func TestEditsAndOtherFiles(t *testing.T) {
+	t.Parallel()
 	hundred := logOfDay(1, 100)
 	edited := strings.Replace(hundred, "a.example", "b.example", 5)
 	traced := func(day int) string {
@@ -133,6 +135,9 @@ func TestEditsAndOtherFiles(t *testing.T) {
 		"other line ends":                           {[]string{hundred, strings.ReplaceAll(hundred, "\n", "\r\n")}, linksToA(100), 100},
 		"the first half cut off":                    {[]string{hundred, hundred[len(logOfDay(1, 50)):]}, linksToA(50), 100},
 		"one line":                                  {[]string{linkA, linkB}, onlyB, 2},
+		"two lines, the last with no end":           {[]string{linkA + "http://a.example/2", linkB}, urltrack.Counts{"a.example": 2, "b.example": 1}, 3},
+		"two other rows under one header":           {[]string{"day,url\n" + logOfDay(1, 2), "day,url\n" + logOfDay(2, 2)}, linksToA(4), 4},
+		"one of two lines":                          {[]string{"See\n" + linkA, "See\n" + linkB}, onlyB, 2},
 		"a document":                                {[]string{document(hundred), document(linkB)}, onlyB, 101},
 		"a member added to a zip": {
 			[]string{zipOf("1", logOfDay(1, 3000), "2", linkA), zipOf("1", logOfDay(1, 3000), "2", linkA, "3", linkA)}, linksToA(3002), 3002,
@@ -159,13 +164,15 @@ func TestEditsAndOtherFiles(t *testing.T) {
 
 // A rename on overlayfs, like a move from another disk, makes a new inode and keeps the date.
 func TestFileThatIsMovedByCopying(t *testing.T) {
+	t.Parallel()
 	for _, lines := range []int{1, 100} {
 		t.Run(fmt.Sprint(lines), func(t *testing.T) {
+			t.Parallel()
 			inEachMode(t, func(r *watchCase) {
 				r.write("a", logOfDay(1, lines))
 				r.expect(linksToA(lines))
 				info, err := os.Stat(r.path("a"))
-				time.Sleep(20 * time.Millisecond) // for the clock that dates files to move on
+				pastFileClockTick()
 				r.ok(err)
 				r.write(".b", r.read("a"))
 				r.ok(os.Chtimes(r.path(".b"), info.ModTime(), info.ModTime()))
@@ -177,13 +184,20 @@ func TestFileThatIsMovedByCopying(t *testing.T) {
 	}
 }
 
-func TestShortFileThatIsCopiedAndDeletedBetweenRunsCountsOnce(t *testing.T) {
-	r := &watchCase{sniffRig: newSniffRig(t)}
-	r.write("a", linkA)
-	r.expect(onlyA)
-	r.write("b", linkA+linkB)
-	r.remove("a")
-	r.finally(bothAB)
+func TestShortLogsThatAreOverwrittenAllCount(t *testing.T) {
+	t.Parallel()
+	for _, lines := range []int{2, 7} {
+		t.Run(fmt.Sprint(lines), func(t *testing.T) {
+			t.Parallel()
+			inEachMode(t, func(r *watchCase) {
+				for day := range 5 { // as "rotatelogs -n 2" does
+					r.write(fmt.Sprint("log.", day%2), logOfDay(day, lines))
+					r.expect(linksToA((day + 1) * lines))
+				}
+				r.finally(linksToA(5 * lines))
+			})
+		})
+	}
 }
 
 func TestEqualMessagesInASpoolAllCount(t *testing.T) {
@@ -199,6 +213,7 @@ func TestEqualMessagesInASpoolAllCount(t *testing.T) {
 }
 
 func TestCopyStaysAFileOfItsOwnUnlessTheOriginalIsEmptied(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, func(r *watchCase) {
 		r.write("a", logOfDay(1, 100))
 		r.expect(linksToA(100))
@@ -218,6 +233,7 @@ func TestCopyStaysAFileOfItsOwnUnlessTheOriginalIsEmptied(t *testing.T) {
 }
 
 func TestLinesCountedBetweenTheCopyAndTheEmptyingStay(t *testing.T) {
+	t.Parallel()
 	inEachMode(t, func(r *watchCase) {
 		r.write("log", logOfDay(1, 150))
 		r.expect(linksToA(150))
@@ -228,6 +244,7 @@ func TestLinesCountedBetweenTheCopyAndTheEmptyingStay(t *testing.T) {
 }
 
 func TestShortLogIsNoEditWhicheverFileIsCountedFirst(t *testing.T) {
+	t.Parallel()
 	for _, order := range [][]string{{"log", "log.1"}, {"log.1", "log"}} {
 		t.Run(order[0], func(t *testing.T) {
 			r := newSniffRig(t)

@@ -56,10 +56,9 @@ type Catalog struct {
 	ledger    *ledger.Writer
 	index     index
 	stale     map[string]time.Time // the slots whose views are out of date, and when to write each
-	foreign   map[string]bool      // the keys of the slots that held another program's .out files at the start
 	lastTime  int64
 	opened    time.Time
-	firstTick time.Time           // by when a watch had listed the directory
+	listedAt  time.Time           // by when a watch had listed the directory
 	checkedAt time.Time           // when the folder was last found ready
 	known     map[uint64]struct{} // a hash of every host ever seen, if FindNew
 }
@@ -100,6 +99,7 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 		return nil, err
 	}
 	c := &Catalog{opts: opts, dir: dir, release: rulesOf(opts.Release), seed: maphash.MakeSeed(), opened: time.Now()}
+	c.known = map[uint64]struct{}{}
 	if err = dir.RemoveStaged(); err == nil {
 		err = c.load()
 	}
@@ -112,7 +112,7 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 	if err == nil && opts.OnOpen != nil {
 		err = opts.OnOpen(dir.Path())
 	}
-	if err == nil {
+	if err == nil && opts.Tell != nil {
 		err = c.tellUntold()
 	}
 	if err != nil {
@@ -182,12 +182,6 @@ func (c *Catalog) inputPath(f *ledger.File) string {
 	return filepath.Join(c.dir.Watched(), filepath.FromSlash(f.Name))
 }
 
-// now returns the time, which is later than any that it has returned before. c is locked.
-func (c *Catalog) now() int64 {
-	c.lastTime = max(time.Now().UnixNano(), c.lastTime+1)
-	return c.lastTime
-}
-
 // ready makes sure that the folder can be written, and is as c knows it. Calls within a millisecond share one look. c is locked.
 func (c *Catalog) ready() error {
 	if c.closed {
@@ -209,62 +203,4 @@ func (c *Catalog) ready() error {
 	}
 	c.checkedAt = time.Now()
 	return nil
-}
-
-// apply appends ch to the ledger, and notes the views that it outdates. If it fails, nothing has changed. c is locked.
-func (c *Catalog) apply(ch *ledger.Change) error {
-	var before []*ledger.File
-	for _, id := range ch.Drop {
-		before = append(before, c.ledger.Files[id])
-	}
-	for _, e := range ch.Put {
-		before = append(before, c.ledger.Files[e.File.ID])
-	}
-	if err := c.ledger.Append(ch); err != nil {
-		return err
-	}
-	for _, old := range before {
-		if old != nil {
-			c.index.remove(old)
-			c.outdate(old, c.ledger.Files[old.ID])
-		}
-	}
-	for i, e := range ch.Put {
-		f := c.ledger.Files[e.File.ID]
-		f.Name, f.Slot = e.File.Name, e.File.Slot // the same, but in memory that the watch has anyway
-		c.index.add(f)
-		c.outdate(f, before[len(ch.Drop)+i])
-	}
-	if c.ledger.Bloated() {
-		_ = c.ledger.Compact(time.Now()) // it is tried again later
-	}
-	return nil
-}
-
-// applyEach applies the change that plan makes for each file, as it is by then. c is locked.
-func (c *Catalog) applyEach(files []*ledger.File, plan func(*ledger.Change, *ledger.File) error) error {
-	for _, f := range files {
-		var ch ledger.Change
-		if f = c.ledger.Files[f.ID]; f == nil { // an earlier change has dropped it
-			continue
-		}
-		if err := plan(&ch, f); err != nil {
-			return err
-		}
-		if len(ch.Drop)+len(ch.Put) == 0 {
-			continue
-		}
-		if err := c.apply(&ch); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func put(ch *ledger.Change, f *ledger.File, steps ...ledger.Step) {
-	ch.Put = append(ch.Put, ledger.Entry{File: f, Steps: steps})
-}
-
-func restate(ch *ledger.Change, f *ledger.File, steps []ledger.Step) {
-	ch.Put = append(ch.Put, ledger.Entry{File: f, Steps: steps, Restate: true})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/zip"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 )
 
-const headSize = 4 << 10 // which tells a file's format
-
 var (
 	compressions = []string{"gzip", "bzip2", "zstd", "xz", "lz4"}
 	// documents are the formats in which a small edit can change every byte. So are zips with one of documentParts.
@@ -25,131 +22,113 @@ var (
 	documentParts = []string{"[Content_Types].xml", "mimetype"}
 )
 
-// An input is a file that takes its own fingerprint as it is counted.
-type input struct {
-	*io.SectionReader
-	file   *dirwatch.File
-	format string
-	last   int64 // the length of the version before
+// An arrival is a version of a file that is being counted and saved.
+type arrival struct {
+	ledger.File // as far as the file itself tells
+	file        *dirwatch.File
+	content     *io.SectionReader
+	member      *zip.File // if it is a zip of one
+	print       *fingerprint.Print
+	printed     bool            // print has all of the content
+	readable    fingerprint.Sum // of as much of the content as could be read
 
-	mu     sync.Mutex
-	print  *fingerprint.Print
-	tapped bool // print has all of the decompressed content
+	counts map[string]int
+	view   []byte
+	cause  error // why the counts are partial
+	// A large file that was only renamed or added to has these in place of counts.
+	base      *ledger.File
+	tail      map[string]int
+	tailStart int64
+
+	equals    int // how many known files have this very content
+	shares    map[fingerprint.Sample]float64
+	questions []fingerprint.Sample
 }
 
-func openInput(f *dirwatch.File, last *ledger.File) *input {
-	in := &input{file: f, SectionReader: f.Unverified()}
+// newArrival finds out what kind of file f is. The known file last, which may be nil, is likely an earlier version of it.
+func newArrival(f *dirwatch.File, last *ledger.File) *arrival {
+	a := &arrival{file: f, content: f.Unverified(), print: fingerprint.New()}
 	if last != nil {
-		in.last = last.Content.Length
+		a.print = fingerprint.New(last.Content.Length)
 	}
-	head := make([]byte, min(headSize, f.Info.Size()))
-	n, _ := in.ReadAt(head, 0) // the count meets the same error
-	in.format, in.print = unpack.Format(head[:n]), fingerprint.New(in.last)
-	if !slices.Contains(compressions, in.format) && in.format != "zip" {
-		_, _ = in.print.Write(head[:n])
-		in.SectionReader = io.NewSectionReader(printingReader{in, in.SectionReader}, 0, f.Info.Size())
+	head := make([]byte, min(4<<10, f.Info.Size()))
+	n, _ := a.content.ReadAt(head, 0) // the count meets the same error
+	if int64(n) == f.Info.Size() {
+		a.content = io.NewSectionReader(bytes.NewReader(head), 0, int64(n))
 	}
-	if int64(n) == f.Info.Size() { // the head is all of it
-		in.SectionReader = io.NewSectionReader(bytes.NewReader(head), 0, int64(n))
+	format := unpack.Format(head[:n])
+	a.Set(ledger.PlainText, format == "")
+	a.Set(ledger.Packed, slices.Contains(compressions, format))
+	a.Set(ledger.Opaque, slices.Contains(documents, format))
+	if format != "zip" {
+		return a
 	}
-	return in
-}
-
-// A printingReader adds to the fingerprint whatever is read at the point that it has reached.
-type printingReader struct {
-	in      *input
-	content io.ReaderAt
-}
-
-func (r printingReader) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := r.content.ReadAt(p, offset)
-	r.in.mu.Lock()
-	defer r.in.mu.Unlock()
-	if done := r.in.print.Length - offset; done >= 0 && done < int64(n) {
-		_, _ = r.in.print.Write(p[done:n])
+	archive, _ := zip.NewReader(a.content, a.content.Size()) // the count meets the same error
+	if archive == nil || slices.ContainsFunc(archive.File, func(m *zip.File) bool { return slices.Contains(documentParts, m.Name) }) {
+		a.Set(ledger.Opaque, true)
+	} else if members := slices.DeleteFunc(archive.File, func(m *zip.File) bool { return m.FileInfo().IsDir() }); len(members) == 1 {
+		a.member = members[0]
+		a.Set(ledger.Packed, true)
 	}
-	return n, err
-}
-
-// Decompressed makes in an unpack.Tap, so that nothing is decompressed twice.
-func (in *input) Decompressed(format string) io.WriteCloser {
-	in.format, in.print = format, fingerprint.New(in.last)
-	return tap{in}
-}
-
-type tap struct{ in *input }
-
-func (t tap) Write(p []byte) (int, error) { return t.in.print.Write(p) }
-
-func (t tap) Close() error {
-	t.in.tapped = true
-	return nil
-}
-
-// arrival finishes the fingerprint. It is empty if the content cannot be read to its end.
-func (in *input) arrival(ctx context.Context, counts map[string]int) *arrival {
-	a := &arrival{counts: counts, print: in.print, format: in.format}
-	if counts == nil {
-		a.counts = map[string]int{}
-	}
-	a.Set(ledger.PlainText, in.format == "")
-	a.Set(ledger.Packed, slices.Contains(compressions, in.format))
-	a.Set(ledger.Opaque, slices.Contains(documents, in.format))
-	if in.format == "zip" {
-		members, err := zipMembers(in.file)
-		isDocument := slices.ContainsFunc(members, func(m *zip.File) bool { return slices.Contains(documentParts, m.Name) })
-		a.Set(ledger.Opaque, isDocument || err != nil)
-		a.Set(ledger.Packed, !isDocument && len(members) == 1)
-		if in.tapped = in.tapped && a.Is(ledger.Packed); !in.tapped {
-			a.print = fingerprint.New(in.last)
-		}
-	}
-	if !in.tapped {
-		if a.Is(ledger.Packed) {
-			a.print = fingerprint.New(in.last)
-		}
-		if a.finishPrint(ctx, in.file, a.print) != nil {
-			a.readable, a.print = a.print.Sum, fingerprint.New()
-			return a
-		}
-	}
-	a.readable = a.print.Sum
 	return a
 }
 
-func zipMembers(f *dirwatch.File) ([]*zip.File, error) {
-	archive, err := zip.NewReader(f.Unverified(), f.Info.Size())
-	if archive == nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(archive.File, func(m *zip.File) bool { return m.FileInfo().IsDir() }), nil
+// An input is an arrival's content for counting. It is an unpack.Tap, so that nothing is decompressed twice.
+type input struct {
+	*io.SectionReader
+	a *arrival
 }
 
-var errNotOneMember = errors.New("the zip has no single member of a believable size")
+func (in input) Decompressed(string) io.WriteCloser { return in }
 
-// open returns the content of f, seen through its compression.
-func (a *arrival) open(ctx context.Context, f *dirwatch.File) (io.ReadCloser, error) {
+func (in input) Write(p []byte) (int, error) {
+	if !in.a.Is(ledger.Packed) {
+		return len(p), nil
+	}
+	return in.a.print.Write(p)
+}
+
+func (in input) Close() error {
+	in.a.printed = in.a.Is(ledger.Packed)
+	return nil
+}
+
+// counted takes in the counts, and finishes the fingerprint. That is empty if the content cannot be read to its end.
+func (a *arrival) counted(ctx context.Context, counts map[string]int, cause error) {
+	if a.counts, a.cause = counts, cause; counts == nil {
+		a.counts = map[string]int{}
+	}
+	var err error
+	if !a.printed {
+		a.print = a.print.Again()
+		err = a.takePrint(ctx, a.print)
+	}
+	if a.readable = a.print.Sum; err != nil {
+		a.print = fingerprint.New()
+	}
+}
+
+// open returns the content, seen through its compression.
+func (a *arrival) open(ctx context.Context) (io.ReadCloser, error) {
+	const leastLimit, mostGrowth = 1 << 30, 200 // as for counting it
 	switch {
 	case !a.Is(ledger.Packed):
-		return io.NopCloser(f.Unverified()), nil
-	case a.format != "zip":
-		content, _ := unpack.Decompress(ctx, f.Unverified())
+		return io.NopCloser(a.file.Unverified()), nil
+	case a.member == nil:
+		content, _ := unpack.Decompress(ctx, a.file.Unverified())
 		return content, nil
+	case a.member.UncompressedSize64 > uint64(max(leastLimit, mostGrowth*a.file.Info.Size())):
+		return nil, errors.New("the zip's member is too large to be believed")
 	}
-	const leastLimit, mostGrowth = 1 << 30, 200 // as for counting it
-	members, err := zipMembers(f)
-	if len(members) != 1 || members[0].UncompressedSize64 > uint64(max(leastLimit, mostGrowth*f.Info.Size())) {
-		return nil, errors.Join(err, errNotOneMember)
-	}
-	return members[0].Open()
+	return a.member.Open()
 }
 
-// finishPrint writes to p the rest of the content of f.
-func (a *arrival) finishPrint(ctx context.Context, f *dirwatch.File, p *fingerprint.Print) error {
+// takePrint writes the content to p.
+func (a *arrival) takePrint(ctx context.Context, p *fingerprint.Print) error {
 	if !a.Is(ledger.Packed) {
-		return p.Finish(f.Unverified(), f.Info.Size())
+		return p.Finish(a.content, a.content.Size())
 	}
-	content, err := a.open(ctx, f)
+	content, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -158,27 +137,33 @@ func (a *arrival) finishPrint(ctx context.Context, f *dirwatch.File, p *fingerpr
 	return err
 }
 
-// hasQuestions reports whether identify has asked something that takes another read of the content.
-func (a *arrival) hasQuestions() bool { return len(a.questions) > 0 || a.print.Wanted() != nil }
+// shareOf returns the share of the sampled lines that a has. It is 0 until study has found that out.
+func (a *arrival) shareOf(sample fingerprint.Sample) float64 {
+	share, found := a.shares[sample]
+	if !found && sample != "" && !slices.Contains(a.questions, sample) {
+		a.questions = append(a.questions, sample)
+	}
+	return share
+}
 
-// study reads f again to answer those questions. What cannot be read counts as no match.
-func (a *arrival) study(ctx context.Context, f *dirwatch.File) {
-	if again := a.print.Wanted(); again != nil && a.finishPrint(ctx, f, again) == nil && again.Sum == a.Content {
-		a.print, a.questions = again, nil // with these answers, the lines may not matter
+// hasQuestions reports whether identify has asked something that takes another read of the content.
+func (a *arrival) hasQuestions() bool { return len(a.questions) > 0 || a.print.HasQuestions() }
+
+// study reads the content again to answer those questions. What cannot be read counts as no match.
+func (a *arrival) study(ctx context.Context) {
+	defer func() { a.questions = nil }()
+	if again := a.print.Again(); a.print.HasQuestions() && a.takePrint(ctx, again) == nil && again.Sum == a.Content {
+		a.print = again // with these answers, the lines may not matter
 		return
 	}
 	if a.shares == nil {
 		a.shares = map[fingerprint.Sample]float64{}
 	}
 	for _, sample := range a.questions {
-		if _, answered := a.shares[sample]; answered {
-			continue
-		}
 		a.shares[sample] = 0
-		if content, err := a.open(ctx, f); err == nil {
+		if content, err := a.open(ctx); err == nil {
 			a.shares[sample], _ = sample.ShareIn(content)
 			content.Close()
 		}
 	}
-	a.questions = nil
 }

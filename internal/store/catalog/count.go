@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/urltrack/urltrack/internal/store/fingerprint"
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
+	"github.com/urltrack/urltrack/internal/store/quote"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
@@ -20,28 +20,6 @@ type Counter struct {
 	Count func(context.Context, io.Reader) (map[string]int, error)
 	// Partial is the error that comes with the counts of all that could be read.
 	Partial error
-}
-
-// An arrival is a version of a file that has been counted, and is to be saved.
-type arrival struct {
-	ledger.File // as far as the file itself tells
-	print       *fingerprint.Print
-	readable    fingerprint.Sum // of as much of the content as could be read
-	format      string
-	replaces    bool   // events showed it renamed over a file that had not left
-	renamedFrom string // events showed it, or the version before, under this name
-
-	counts map[string]int
-	view   []byte
-	cause  error // why the counts are partial
-	// A large file that was only renamed or added to has these in place of counts.
-	base      *ledger.File
-	tail      map[string]int
-	tailStart int64
-
-	shares    map[fingerprint.Sample]float64
-	questions []fingerprint.Sample
-	stepsOf   func(*ledger.File) ([]ledger.Step, error)
 }
 
 // Count counts f, reading no more of it than it must, and saves the result, whole or partial.
@@ -59,7 +37,7 @@ func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, 
 			err = nil
 		} else if a := goOnFrom(ctx, last, f, counter); a != nil && f.Verify() == nil {
 			a.Rules = rules
-			err = c.save(ctx, f, a, nil)
+			err = c.save(ctx, a)
 		}
 		switch {
 		case err == nil && wantCounts:
@@ -69,17 +47,17 @@ func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, 
 		}
 	}
 
-	in := openInput(f, last)
-	counts, cause := counter.Count(ctx, in)
+	a := newArrival(f, last)
+	counts, cause := counter.Count(ctx, input{a.content, a})
 	if cause != nil && !errors.Is(cause, counter.Partial) {
 		return nil, cmp.Or(f.Verify(), cause)
 	}
-	a := in.arrival(ctx, counts)
+	a.counted(ctx, counts, cause)
 	if err := cmp.Or(f.Verify(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	a.Rules = rules
-	if err := c.save(ctx, f, a, cause); err != nil {
+	if err := c.save(ctx, a); err != nil {
 		return nil, err
 	}
 	return a.counts, cause
@@ -97,11 +75,11 @@ func (c *Catalog) Save(f *dirwatch.File, counts map[string]int, cause error) err
 	counts, _ = ledger.Split(counts) // less its zeros
 	ctx := context.Background()      // reading f fails once its own context ends
 	last, _ := c.lastOf(f)
-	a := openInput(f, last).arrival(ctx, counts)
-	if f.Intact() != nil { // the counts may be good, but the content that they are of is gone
+	a := newArrival(f, last)
+	if a.counted(ctx, counts, cause); f.Intact() != nil { // the counts may be good, but the content that they are of is gone
 		a.print = fingerprint.New()
 	}
-	return c.save(ctx, f, a, cause)
+	return c.save(ctx, a)
 }
 
 // wantFirst takes the first rules that are used as those wanted, unless Want
@@ -160,8 +138,8 @@ func goOnFrom(ctx context.Context, last *ledger.File, f *dirwatch.File, counter 
 	if version.Size <= dirwatch.LargeFile || last.Identity != f.Identity || !renamed && !appended {
 		return nil
 	}
-	a := &arrival{print: fingerprint.Resume(last.Content, last.Sample), base: last, tail: map[string]int{}}
-	a.Flags, a.ViewSize = last.Flags&(ledger.PlainText|ledger.Packed|ledger.Opaque), last.ViewSize
+	a := newArrival(f, nil)
+	a.print, a.base, a.tail, a.ViewSize = fingerprint.Resume(last.Content, last.Sample), last, map[string]int{}, last.ViewSize
 	if appended && a.addTail(ctx, f, counter) != nil {
 		return nil
 	}
@@ -178,7 +156,7 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 		return errors.Join(err, errLongLine)
 	}
 	add := func(text io.Reader, sign int) error {
-		counts, err := counter.Count(ctx, asPlainText(text))
+		counts, err := counter.Count(ctx, quote.AsPlainText(text))
 		for host, n := range counts {
 			a.tail[host] += sign * n
 		}
@@ -197,10 +175,3 @@ func (a *arrival) addTail(ctx context.Context, f *dirwatch.File, counter Counter
 	}
 	return err
 }
-
-// asPlainText puts blank lines before text, which keep a line that looks like the start of some format from being taken for one.
-func asPlainText(text io.Reader) io.Reader {
-	return io.MultiReader(strings.NewReader(blankLines), text)
-}
-
-var blankLines = strings.Repeat("\n", headSize)

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -16,21 +18,26 @@ type index struct {
 	byInode   multimap
 	byContent multimap // by contentKey, of the whole and of the anchor; only the files that are there or Recent
 
-	recent      map[int64]*ledger.File
-	overwritten map[string]*ledger.File // the last Recent file that lost each name
-	copyOf      map[int64]*ledger.File  // by its Origin
-	formerOf    map[int64]*ledger.File  // by its Origin
+	recent   map[int64]*ledger.File
+	emptied  map[string]*ledger.File // the last Recent file that was emptied under each name
+	copyOf   map[int64]*ledger.File  // by its Origin
+	formerOf map[int64]*ledger.File  // by its Origin
+	adopted  []*ledger.File          // the newest of those that were Adopted at the start, as any log that was still growing is
 }
 
 func newIndex(slotKey func(string) string, files map[int64]*ledger.File) index {
 	x := index{
 		slotKey: slotKey, bySlot: make(map[string]*ledger.File, len(files)),
-		recent: map[int64]*ledger.File{}, overwritten: map[string]*ledger.File{},
+		recent: map[int64]*ledger.File{}, emptied: map[string]*ledger.File{},
 		copyOf: map[int64]*ledger.File{}, formerOf: map[int64]*ledger.File{},
 	}
 	for _, f := range files {
-		x.add(f)
+		if x.list(f, true); f.Is(ledger.Adopted) {
+			x.adopted = append(x.adopted, f)
+		}
 	}
+	slices.SortFunc(x.adopted, func(f, g *ledger.File) int { return cmp.Compare(g.Counted, f.Counted) })
+	x.adopted = slices.Clone(x.adopted[:min(len(x.adopted), maxAlike)])
 	return x
 }
 
@@ -41,7 +48,7 @@ func identityKey(id filestate.Identity) uint64 { return id.Inode ^ uint64(id.Bir
 // withIdentity yields the files that have id.
 func (x *index) withIdentity(id filestate.Identity) iter.Seq[*ledger.File] {
 	return func(yield func(*ledger.File) bool) {
-		for f := range x.byInode.get(identityKey(id), maxAlike) {
+		for f := range x.byInode.get(identityKey(id)) {
 			if f.Identity == id && !yield(f) {
 				return
 			}
@@ -66,8 +73,27 @@ func viewSum(view []byte) uint64 { return xxhash.Sum64(view) }
 
 func adoptedKey(sum uint64) uint64 { return contentKey(sum, false, false) }
 
-func (x *index) add(f *ledger.File)    { x.list(f, true) }
-func (x *index) remove(f *ledger.File) { x.list(f, false) }
+// alike returns files whose content a may equal, continue or be the start of. One can be among them twice.
+func (x *index) alike(a *arrival, files map[int64]*ledger.File) (found []*ledger.File) {
+	for _, sum := range append([]uint64{a.Content.CRC}, a.print.Anchors()...) {
+		for kind := range 4 {
+			for f := range x.byContent.get(contentKey(sum, kind&1 != 0, kind&2 != 0)) {
+				if f.Content.Length != a.Content.Length || f.Content == a.Content {
+					found = append(found, f)
+				}
+			}
+		}
+	}
+	if len(x.adopted) > 0 && len(a.view) > 0 {
+		found = slices.AppendSeq(found, x.byContent.get(adoptedKey(viewSum(a.view))))
+		for _, f := range x.adopted {
+			if f = files[f.ID]; f != nil && f.Is(ledger.Adopted) && f.HasSteps() {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
 
 // list adds f under each of its keys, or removes it.
 func (x *index) list(f *ledger.File, add bool) {
@@ -82,16 +108,16 @@ func (x *index) list(f *ledger.File, add bool) {
 	if f.Is(ledger.Recent) {
 		set(x.recent, f.ID, f, add)
 	}
-	if f.Is(ledger.Recent) && f.Is(ledger.Overwritten) && !f.Is(ledger.Former) {
-		set(x.overwritten, f.Name, f, add)
+	if f.Is(ledger.Recent) && f.Is(ledger.Emptied) && !f.Is(ledger.Former|ledger.Opaque) {
+		set(x.emptied, f.Name, f, add)
 	}
 	if f.Identity != (filestate.Identity{}) {
 		x.byInode.set(identityKey(f.Identity), f, add)
 	}
-	if f.Is(ledger.Adopted) && f.HasSteps() && (f.Present() || f.Is(ledger.Recent)) {
+	if f.Is(ledger.Adopted) && f.HasSteps() && isAround(f) {
 		x.byContent.set(adoptedKey(f.Content.CRC), f, add)
 	}
-	if f.Content.Length > 0 && (f.Present() || f.Is(ledger.Recent)) {
+	if f.Content.Length > 0 && isAround(f) {
 		anchor := contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present())
 		if x.byContent.set(anchor, f, add); x.byContent.one[anchor] != f { // others share its start, so that may not find it
 			x.byContent.set(contentKey(f.Content.CRC, f.Is(ledger.Packed), f.Present()), f, add)
@@ -134,7 +160,7 @@ func (m *multimap) set(key uint64, f *ledger.File, add bool) {
 // maxAlike bounds the files looked at for one key, so that a flood of identical files takes no more than linear time.
 const maxAlike = 32
 
-func (m *multimap) get(key uint64, most int) iter.Seq[*ledger.File] {
+func (m *multimap) get(key uint64) iter.Seq[*ledger.File] {
 	return func(yield func(*ledger.File) bool) {
 		if f := m.one[key]; f != nil && !yield(f) {
 			return
@@ -144,7 +170,7 @@ func (m *multimap) get(key uint64, most int) iter.Seq[*ledger.File] {
 		}
 		n := 0
 		for f := range m.more[key] {
-			if n++; n > most || !yield(f) {
+			if n++; n > maxAlike || !yield(f) {
 				return
 			}
 		}

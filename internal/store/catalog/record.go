@@ -10,134 +10,110 @@ import (
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// record writes the change that the verdict calls for. c is locked.
-func (c *Catalog) record(a *arrival, v verdict) (*receipt, error) {
-	var (
-		ch    ledger.Change
-		r     receipt
-		now   = c.now()
-		next  = a.Copy()
-		added = a.counts
-		err   error
-	)
+// record adds to ch what the verdict calls for, and gives a its ID. c is locked.
+func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
+	next, added := a.Copy(), a.counts
 	if v.same == nil {
-		next.ID, next.Counted = c.ledger.NewID(), now
-		put(&ch, next, ledger.Step{Time: now, Text: a.view})
-	} else if added, err = c.carryOn(&ch, &r, a, next, v, now); err != nil {
-		return nil, err
+		next.ID, next.Counted = c.ledger.NewID(), ch.now
+		ch.put(next, ledger.Step{Time: ch.now, Text: a.view})
+	} else if added, err = c.carryOn(ch, a, next, v); err != nil {
+		return err
 	}
-	if v.original != nil {
-		next.Origin = v.original.ID
+	if a.ID = next.ID; v.twin != nil && v.twin.Origin != next.ID && (v.same == nil || v.same == v.own) {
+		next.Origin = v.twin.ID
 	}
 	for _, other := range slices.Compact([]*ledger.File{v.own, v.holder}) {
 		switch {
 		case other == nil || other == v.same || other.Is(ledger.Former):
-		case v.same != nil && a.isLaterStateOf(other, v):
-			ch.Drop = append(ch.Drop, other.ID)
-			if v.edited && other.Content == a.Content {
-				added = nil // they were told under its first name
-			}
-		case other.Present() || other == v.holder || other.Identity == a.Identity:
-			c.displace(&ch, other, a.Identity, now)
+		case other == v.own && v.same != nil && (other.Content.Length == 0 || a.continues(other)):
+			ch.drop(other) // it was v.same in the making
+		default:
+			c.displace(ch, other, a.Identity, v.own == nil || v.own.Version.Size == 0)
 		}
 	}
 
+	// What was told under another name is not told again: that of a draft, a link, or the file in another form.
+	twin := v.twin
+	if v.edited && v.own != nil && v.own.Content == a.Content {
+		twin = v.own
+	}
+	isForm := twin != nil && (twin.Identity == a.Identity || !a.hasFormOf(twin) && (a.Is(ledger.Packed) || a.hasDateOf(twin)))
+	if isForm && twin.Content == a.Content {
+		added, v.edited = nil, false
+	} else if isForm && v.same == nil {
+		steps, err := c.ledger.Steps(twin)
+		if err != nil {
+			return err
+		}
+		added, _ = ledger.Split(ledger.Delta(steps, a.counts))
+	}
 	rechecked := v.same != nil && v.same.Is(ledger.Unchecked) && v.same.Version == next.Version && v.same.Counted == next.Counted
-	if !rechecked || next.Problem != "" {
-		r.news = append(r.news, c.newsOf(next, now, a.counts, added, a.cause))
+	if !rechecked || a.cause != nil {
+		c.announce(ch, next, Saved{Counts: a.counts, Added: added, Edited: v.edited, Err: a.cause})
 	}
-	for _, e := range ch.Put {
-		r.slots = append(r.slots, e.File.Slot)
-	}
-	for _, old := range []*ledger.File{v.same, v.own, v.holder} {
-		if old != nil {
-			r.slots = append(r.slots, old.Slot)
-		}
-	}
-	if err := c.apply(&ch); err != nil {
-		return nil, err
-	}
-	r.file, r.ledger, r.serial = c.ledger.Files[next.ID], c.ledger, c.ledger.Serial()
-	for i := range r.news {
-		r.news[i].New = c.learnHosts(r.news[i].Added)
-	}
-	return &r, nil
-}
-
-// isLaterStateOf reports whether a, which is of the file v.same, is also what has become of f.
-// So it is with a copy that was seen while it was being made.
-func (a *arrival) isLaterStateOf(f *ledger.File, v verdict) bool {
-	unread := f == v.own && f.Content.Length == 0
-	return unread || (f == v.own || f.Is(ledger.Adopted) && f.Present()) && a.continues(f)
+	return nil
 }
 
 // carryOn adds to ch what makes next the new state of the file v.same, and returns what that adds.
-func (c *Catalog) carryOn(ch *ledger.Change, r *receipt, a *arrival, next *ledger.File, v verdict, now int64) (map[string]int, error) {
+func (c *Catalog) carryOn(ch *change, a *arrival, next *ledger.File, v verdict) (added map[string]int, err error) {
 	old, delta := v.same, a.tail
-	next.ID, next.Counted, next.Untold = old.ID, old.Counted, old.Untold
-	var history []ledger.Step
+	var history, steps []ledger.Step
+	if old.Is(ledger.Former) {
+		history, err = c.undoEdit(ch, old)
+		steps = history
+	} else if a.base == nil {
+		history, err = c.ledger.Steps(old)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if a.base == nil {
-		var err error
-		if old.Is(ledger.Former) {
-			history, err = c.undoEdit(ch, r, old, now)
-		} else {
-			history, err = c.ledger.Steps(old)
-		}
-		if err != nil {
-			return nil, err
-		}
 		delta = ledger.Delta(history, a.counts)
 	}
-	steps := ledger.StepsOf(delta, now)
 	added, removed := ledger.Split(delta)
-	if v.edited { // the new version names them, so they are seen again
-		steps = append(steps, ledger.SeenAgain(a.counts, added, now))
+	if steps = append(steps, ledger.StepsOf(delta, ch.now)...); v.edited {
+		steps = append(steps, ledger.SeenAgain(a.counts, added, ch.now))
 	}
-	if len(steps) > 0 || v.edited || old.Content != a.Content || old.HasView() != next.HasView() {
-		next.Counted = now
+	next.ID, next.Counted, next.Untold = old.ID, old.Counted, old.Untold
+	if len(added)+len(removed) > 0 || v.edited || old.Content != a.Content || old.Is(ledger.NoView) != a.Is(ledger.NoView) {
+		next.Counted = ch.now
 	}
-	if old.Is(ledger.Former) {
-		steps = append(history, steps...)
-	}
-	put(ch, next, steps...)
+	ch.put(next, steps...)
 
 	switch {
-	case v.edited:
-		c.noteEdit(ch, old, a.Identity, now)
+	case v.edited, old == v.holder && old.Present() && old != v.own:
+		c.keepFormer(ch, old, a)
 	case a.Content.Length < old.Content.Length:
-		c.keepRemainder(ch, old, removed, now)
-	case old.Identity == a.Identity:
+		c.keepRemainder(ch, old, removed)
+	case old == v.own && !old.Is(ledger.Former):
 		next.Origin = old.Origin
 	}
 	return added, nil
 }
 
-// noteEdit remembers for a moment the version that an edit replaces. If that turns up
+// keepFormer remembers for a moment the version that a replaces. If that turns up
 // under another name, it was no edit: the file had moved on, and another took its name.
-func (c *Catalog) noteEdit(ch *ledger.Change, old *ledger.File, editor filestate.Identity, now int64) {
-	if copied := c.index.copyOf[old.ID]; copied != nil && copied.Present() && copied.Identity != editor {
+func (c *Catalog) keepFormer(ch *change, old *ledger.File, a *arrival) {
+	if copied := c.index.copyOf[old.ID]; copied != nil && copied.Identity != a.Identity && old.Content != a.Content {
 		copied = copied.Copy()
-		copied.Origin = 0
-		put(ch, copied)
+		copied.Origin = 0 // it is of another version from now on
+		ch.put(copied)
 	}
 	if old.Content.Length == 0 {
 		return
 	}
 	if earlier := c.index.formerOf[old.ID]; earlier != nil {
-		ch.Drop = append(ch.Drop, earlier.ID)
+		ch.drop(earlier)
 	}
-	former := old.Copy()
-	former.ID, former.Origin, former.Slot, former.Gone, former.Untold, former.Problem = c.ledger.NewID(), old.ID, "", now, 0, ""
-	former.Set(ledger.Former|ledger.Recent|ledger.Overwritten, true)
-	if former.Identity == editor {
-		former.Identity = filestate.Identity{}
-	}
-	put(ch, former)
+	former := overwritten(old, a.Identity, ch.now)
+	former.ID, former.Origin, former.Slot, former.Untold, former.Problem = c.ledger.NewID(), old.ID, "", 0, ""
+	former.Set(ledger.Former, true)
+	ch.put(former)
 }
 
 // undoEdit returns the steps from before the edit that replaced former, and adds to ch what
 // makes the edited file start there. The hosts that it seemed to keep are then news.
-func (c *Catalog) undoEdit(ch *ledger.Change, r *receipt, former *ledger.File, now int64) ([]ledger.Step, error) {
+func (c *Catalog) undoEdit(ch *change, former *ledger.File) ([]ledger.Step, error) {
 	edited := c.ledger.Files[former.Origin]
 	if edited == nil {
 		return nil, nil
@@ -146,59 +122,67 @@ func (c *Catalog) undoEdit(ch *ledger.Change, r *receipt, former *ledger.File, n
 	if err != nil {
 		return nil, err
 	}
-	edit := slices.IndexFunc(steps, func(s ledger.Step) bool { return s.Time >= former.Gone })
-	if edit < 0 {
-		edit = len(steps)
+	var before, told []ledger.Step
+	for _, s := range steps {
+		if s.Time < former.Gone {
+			before = append(before, s)
+		} else if !s.Removed {
+			told = append(told, s)
+		}
 	}
-	before, counts := steps[:edit:edit], ledger.Sum(steps)
+	counts := ledger.Sum(steps)
 	edited = edited.Copy()
-	restate(ch, edited, ledger.StepsOf(counts, max(edited.Counted, former.Gone)))
-
-	kept := maps.Clone(counts)
-	for host, n := range ledger.Sum(slices.DeleteFunc(slices.Clone(steps[edit:]), func(s ledger.Step) bool { return s.Removed })) {
-		kept[host] -= n
-	}
-	if kept, _ = ledger.Split(kept); len(kept) > 0 {
-		r.news = append(r.news, c.newsOf(edited, now, counts, kept, nil))
+	edited.Counted = max(edited.Counted, former.Gone)
+	ch.restate(edited, ledger.StepsOf(counts, edited.Counted))
+	if untold, _ := ledger.Split(ledger.Delta(told, counts)); len(untold) > 0 {
+		c.announce(ch, edited, Saved{Counts: maps.Clone(counts), Added: untold, Edited: true})
 	}
 	return before, nil
 }
 
 // keepRemainder adds to ch a file for the last lines of old, which were counted and are not in its copy.
-func (c *Catalog) keepRemainder(ch *ledger.Change, old *ledger.File, counts map[string]int, now int64) {
+func (c *Catalog) keepRemainder(ch *change, old *ledger.File, counts map[string]int) {
 	if len(counts) == 0 {
 		return
 	}
-	rest := &ledger.File{ID: c.ledger.NewID(), Name: old.Name, Counted: old.Counted, Gone: now}
+	rest := &ledger.File{ID: c.ledger.NewID(), Name: old.Name, Counted: old.Counted, Gone: ch.now}
 	text := ledger.Format(counts)
 	rest.Slot, rest.ViewSize = c.retiredSlot(rest), int64(len(text))
-	put(ch, rest, ledger.Step{Time: old.Counted, Text: text})
+	ch.put(rest, ledger.Step{Time: old.Counted, Text: text})
 }
 
-// displace adds to ch what frees the name of old for the file with another identity, or other content.
-// It goes on counting, and its view moves to NAME~ID.out.
-func (c *Catalog) displace(ch *ledger.Change, old *ledger.File, by filestate.Identity, now int64) {
+// displace adds to ch what frees the name of old for the file by, which is new or else known under another name.
+// The old one goes on counting, and its view moves to NAME~ID.out.
+func (c *Catalog) displace(ch *change, old *ledger.File, by filestate.Identity, isNew bool) {
 	if !old.HasSteps() && (old.Problem == "" || old.Present()) {
-		ch.Drop = append(ch.Drop, old.ID)
+		ch.drop(old)
 		return
 	}
-	f := old.Copy()
+	f := overwritten(old, by, ch.now)
+	f.Set(ledger.Replaced, f.Is(ledger.Replaced) && isNew) // a file that a rotation pushes out is as good as deleted
 	f.Slot = c.retiredSlot(f)
-	if f.Present() {
-		f.Gone = now
-		f.Set(ledger.Recent|ledger.Overwritten, true)
-	}
+	ch.put(f)
+}
+
+// overwritten returns old as it is once the file by has taken its name or its inode.
+func overwritten(old *ledger.File, by filestate.Identity, now int64) *ledger.File {
+	f := old.Copy()
 	if f.Identity == by {
 		f.Identity = filestate.Identity{}
 	}
-	put(ch, f)
+	if isAround(f) {
+		f.Set(ledger.Emptied, old.Identity == by || old.Is(ledger.Emptied))
+		f.Set(ledger.Replaced, old.Present() && old.Identity != by)
+		f.Set(ledger.Recent, true)
+		f.Gone = now
+	}
+	return f
 }
 
 // retiredSlot returns a free slot NAME~N for f.
 func (c *Catalog) retiredSlot(f *ledger.File) string {
 	for n := f.ID; ; n = c.ledger.NewID() {
-		slot := outdir.Slot(fmt.Sprintf("%s~%d", f.Name, n))
-		if _, stale := c.stale[slot]; c.index.at(slot) == nil && (stale || !c.dir.Has(outdir.ResultName(slot))) {
+		if slot := outdir.Slot(fmt.Sprintf("%s~%d", f.Name, n)); c.index.at(slot) == nil && !c.isForeign(slot) {
 			return slot
 		}
 	}

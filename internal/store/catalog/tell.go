@@ -10,78 +10,68 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
+	"github.com/urltrack/urltrack/internal/store/quote"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
-	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// Saved describes one save.
+// Saved describes one save, as urltrack.Saved does.
 type Saved struct {
-	Time          time.Time
-	Name          string
-	Counts, Added map[string]int
-	New           []string
-	Baseline      bool
-	Err           error
+	ID               int64
+	Time             time.Time
+	Name             string
+	Counts, Added    map[string]int
+	New              []string
+	Edited, Baseline bool
+	Err              error
+	quote.Source
 
-	// Content is the file, or nil if that is no longer at hand. If only its end was counted, that starts at Tail.
-	Content   *io.SectionReader
-	Tail      int64
-	PlainText bool
-}
-
-// news is a save that is still to be told.
-type news struct {
-	Saved
-	id       int64
-	identity filestate.Identity
-	size     int64
+	file *ledger.File
 	// first says that no earlier save of the file is untold, so that telling this one settles the matter.
 	first bool
 }
 
-// newsOf marks f, which is about to be put, as having a save that is not told yet.
-func (c *Catalog) newsOf(f *ledger.File, now int64, counts, added map[string]int, cause error) news {
-	saved := Saved{Time: time.Unix(0, now), Name: f.Name, Counts: counts, Added: added, Err: cause, PlainText: f.Is(ledger.PlainText)}
-	n := news{saved, f.ID, f.Identity, f.Version.Size, f.Untold == 0}
-	n.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
-	if added == nil {
-		n.Added = map[string]int{}
-	}
-	if c.opts.Tell != nil {
-		f.Untold = cmp.Or(f.Untold, now)
-	}
-	return n
-}
-
-// tell passes on a save that is on the disk, and notes that it has. c is not locked.
-func (c *Catalog) tell(n news) {
+// announce adds to ch a save of f, which is about to be put, and marks f as having one that is not told yet.
+func (c *Catalog) announce(ch *change, f *ledger.File, s Saved) {
 	if c.opts.Tell == nil {
 		return
 	}
-	var err error
-	if n.Counts == nil && !c.opts.AddedOnly {
-		n.Counts, err = c.countsOf(n.id)
+	s.ID, s.Time, s.Name, s.PlainText = f.ID, time.Unix(0, ch.now), f.Name, f.Is(ledger.PlainText)
+	s.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
+	s.file, s.first, f.Untold = f, f.Untold == 0, cmp.Or(f.Untold, ch.now)
+	if s.Added == nil {
+		s.Added = map[string]int{}
 	}
-	if err != nil || c.opts.Tell(n.Saved) != nil || !n.first {
+	ch.news = append(ch.news, s)
+}
+
+// tell passes on a save that is on the disk, and notes that it has. It opens the file if that is not at hand. c is not locked.
+func (c *Catalog) tell(s Saved) {
+	if s.Content == nil {
+		if f, err := dirwatch.Open(context.Background(), c.dir.Watched(), s.Name); err == nil {
+			defer f.Close()
+			if f.Identity == s.file.Identity && f.Info.Size() >= s.file.Version.Size {
+				s.Content = io.NewSectionReader(f.Unverified(), 0, s.file.Version.Size)
+			}
+		}
+	}
+	var err error
+	if s.Counts == nil && !c.opts.AddedOnly {
+		s.Counts, err = c.countsOf(s.ID)
+	}
+	if err != nil || c.opts.Tell(s) != nil || !s.first {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closed {
-		_ = c.apply(&ledger.Change{Told: []int64{n.id}}) // without it, the save is told once more
+		_ = c.apply(&change{Change: ledger.Change{Told: []int64{s.ID}}}) // without it, the save is told once more
 	}
 }
 
 // tellUntold tells the saves that an earlier process made and did not get to tell, as one for each file.
 // It also learns which hosts have been seen. It is called before c is shared.
 func (c *Catalog) tellUntold() error {
-	if c.opts.Tell == nil {
-		return nil
-	}
-	if c.opts.FindNew {
-		c.known = map[uint64]struct{}{}
-	}
-	var untold []news
+	var untold change
 	cursor := c.ledger.Cursor()
 	for _, f := range c.ledger.Sorted() {
 		if f.Untold == 0 && !c.opts.FindNew {
@@ -104,34 +94,24 @@ func (c *Catalog) tellUntold() error {
 		if f.Untold == 0 {
 			continue
 		}
-		saved := Saved{Time: time.Unix(0, max(f.Untold, f.Counted)), Name: f.Name, Counts: ledger.Sum(steps)}
-		n := news{saved, f.ID, f.Identity, f.Version.Size, true}
-		if n.Added, _ = ledger.Split(ledger.Sum(since)); f.Problem != "" {
-			n.Err = errors.New(f.Problem)
+		s := Saved{Counts: ledger.Sum(steps), Edited: slices.ContainsFunc(since, ledger.Step.ShowsEdit)}
+		if s.Added, _ = ledger.Split(ledger.Sum(since)); f.Problem != "" {
+			s.Err = errors.New(f.Problem)
 		}
-		untold = append(untold, n)
+		untold.now, f = max(f.Untold, f.Counted), f.Copy()
+		f.Untold = 0
+		c.announce(&untold, f, s)
 	}
-	for _, n := range untold {
-		n.New, n.Baseline = c.learnHosts(n.Added), !c.ledger.Scanned
-		c.tellFromDisk(n)
+	for _, s := range untold.news {
+		s.New = c.learnHosts(s.Added)
+		c.tell(s)
 	}
 	return nil
 }
 
-// tellFromDisk is tell for a file that is not open. c is not locked.
-func (c *Catalog) tellFromDisk(n news) {
-	if f, err := dirwatch.Open(context.Background(), c.dir.Watched(), n.Name); err == nil {
-		defer f.Close()
-		if f.Identity == n.identity && f.Info.Size() >= n.size {
-			n.Content = io.NewSectionReader(f.Unverified(), 0, n.size)
-		}
-	}
-	c.tell(n)
-}
-
 // learnHosts returns the hosts that were never seen before, in order. c is locked.
 func (c *Catalog) learnHosts(counts map[string]int) (fresh []string) {
-	if c.known == nil {
+	if !c.opts.FindNew {
 		return nil
 	}
 	for host := range counts {

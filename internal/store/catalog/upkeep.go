@@ -3,12 +3,9 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"hash/maphash"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -24,234 +21,187 @@ const (
 	overwrittenGrace = 2 * time.Minute
 )
 
-// sweep notes the files whose names are no longer in the watched directory. c is locked.
-func (c *Catalog) sweep() error {
-	var missing []*ledger.File
-	listings := map[string]map[uint64]struct{}{}
-	for _, f := range c.ledger.Files {
-		if !f.Present() {
-			continue
-		}
-		folder := path.Dir(f.Name)
-		if listings[folder] == nil {
-			listings[folder] = c.namesIn(folder)
-		}
-		if _, found := listings[folder][maphash.String(c.seed, path.Base(f.Name))]; found {
-			continue
-		}
-		if _, err := os.Lstat(c.inputPath(f)); err != nil && !errors.Is(err, fs.ErrPermission) {
-			missing = append(missing, f)
+// update applies the change that plan makes for each of the files that pick chooses. c is locked.
+func (c *Catalog) update(files map[int64]*ledger.File, pick func(*ledger.File) bool, plan func(*change, *ledger.File) error) error {
+	var picked []*ledger.File
+	for _, f := range files {
+		if !c.closed && pick(f) {
+			picked = append(picked, f)
 		}
 	}
-	return c.applyEach(missing, c.depart)
+	for _, f := range picked {
+		if err := c.ready(); err != nil {
+			return err
+		}
+		if c.ledger.Files[f.ID] != f { // it has changed meanwhile, or the ledger was loaded again
+			continue
+		}
+		ch := c.newChange()
+		if err := plan(ch, f); err != nil {
+			return err
+		}
+		if err := c.apply(ch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// namesIn returns a hash of each name that can be listed in a folder of the watched directory.
-func (c *Catalog) namesIn(folder string) map[uint64]struct{} {
-	hashes := map[uint64]struct{}{}
-	// The trailing dot makes the open fail, rather than wait, if a pipe has taken the folder's place.
-	f, err := os.Open(filepath.Join(c.dir.Watched(), folder) + string(filepath.Separator) + ".")
-	if err != nil {
-		return hashes
-	}
-	defer f.Close()
-	for err == nil {
-		var names []string
-		names, err = f.Readdirnames(1024)
-		for _, name := range names {
-			hashes[maphash.String(c.seed, name)] = struct{}{}
+// sweep notes the files whose names are no longer in the watched directory. c is locked.
+func (c *Catalog) sweep() error {
+	return c.update(c.ledger.Files, func(f *ledger.File) bool {
+		if !f.Present() {
+			return false
 		}
-	}
-	return hashes
+		_, err := os.Lstat(c.inputPath(f))
+		return err != nil && !errors.Is(err, fs.ErrPermission)
+	}, depart)
 }
 
 // depart adds to ch that f has just left.
-func (c *Catalog) depart(ch *ledger.Change, f *ledger.File) error {
+func depart(ch *change, f *ledger.File) error {
 	f = f.Copy()
-	f.Gone = c.now()
+	f.Gone = ch.now
 	f.Set(ledger.Recent, true)
-	put(ch, f)
-	return nil
-}
-
-// settle adds to ch the end of the time in which f, which has left, may turn up again, if that is over by then.
-// If it lives on in a copy that was counted while both were there, only the copy counts from now on.
-func (c *Catalog) settle(ch *ledger.Change, f *ledger.File, before time.Time, patient bool) error {
-	if !f.Is(ledger.Recent) {
-		return nil
-	}
-	if copied := c.index.copyOf[f.ID]; copied != nil && !f.Is(ledger.Former) && livesOnIn(f, copied) {
-		return c.join(ch, f, copied)
-	}
-	if original := c.ledger.Files[f.Origin]; original != nil && !f.Is(ledger.Former|ledger.Overwritten) &&
-		f.Content.Length <= original.Content.Length && livesOnIn(f, original) {
-		ch.Drop = append(ch.Drop, f.ID)
-		return nil
-	}
-	grace := deletedGrace
-	if f.Is(ledger.Overwritten) && !f.Is(ledger.Former) {
-		grace = overwrittenGrace
-	}
-	switch {
-	case patient && time.Unix(0, f.Gone).Add(grace).After(before):
-	case f.Is(ledger.Former):
-		ch.Drop = append(ch.Drop, f.ID)
-	default:
-		f = f.Copy()
-		f.Set(ledger.Recent, false)
-		put(ch, f)
-	}
-	return nil
-}
-
-// livesOnIn reports whether f, which has left, and its twin were one file in two forms, and not two equal files.
-// So they were if one was packed or linked from the other, or if f was copied and then overwritten.
-func livesOnIn(f, twin *ledger.File) bool {
-	linked := f.Identity == twin.Identity && f.Identity != filestate.Identity{}
-	return twin.Present() && (linked || f.Is(ledger.Packed) != twin.Is(ledger.Packed) || f.Is(ledger.Overwritten))
-}
-
-// join adds to ch what makes copied the next state of original.
-func (c *Catalog) join(ch *ledger.Change, original, copied *ledger.File) error {
-	history, err := c.ledger.Steps(original)
-	steps, copyErr := c.ledger.Steps(copied)
-	if err := cmp.Or(err, copyErr); err != nil {
-		return err
-	}
-	next, delta := copied.Copy(), ledger.Delta(history, ledger.Sum(steps))
-	next.Origin = 0
-	restate(ch, next, append(history, ledger.StepsOf(delta, copied.Counted)...))
-	ch.Drop = append(ch.Drop, original.ID)
-	if _, removed := ledger.Split(delta); copied.Content.Length < original.Content.Length {
-		c.keepRemainder(ch, original, removed, c.now())
-	}
+	ch.put(f)
 	return nil
 }
 
 // forgetOld drops the files that left longer ago than they are to be kept. c is locked.
 func (c *Catalog) forgetOld() error {
-	if c.opts.Keep <= 0 {
+	limit := time.Now().Add(-c.opts.Keep).UnixNano()
+	isOld := func(f *ledger.File) bool {
+		return c.opts.Keep > 0 && !f.Present() && !f.Is(ledger.Recent) && f.Gone < limit
+	}
+	return c.update(c.ledger.Files, isOld, func(ch *change, f *ledger.File) error {
+		ch.drop(f)
+		return nil
+	})
+}
+
+// survivor returns the twin in which f, which has left, lives on, or nil. Twins were one file, and not two
+// equal ones, if one was linked or packed from the other, or if f was copied and then overwritten.
+func (c *Catalog) survivor(f *ledger.File) *ledger.File {
+	if f.Is(ledger.Former) {
 		return nil
 	}
-	var ch ledger.Change
-	limit := time.Now().Add(-c.opts.Keep).UnixNano()
-	for _, f := range c.ledger.Files {
-		if !f.Present() && f.Gone < limit && !f.Is(ledger.Recent) {
-			ch.Drop = append(ch.Drop, f.ID)
+	for link := range c.index.withIdentity(f.Identity) {
+		if link != f && isAround(link) && !link.Is(ledger.Former) && link.Version.SameButForChangeTime(f.Version) {
+			return link
 		}
 	}
-	if len(ch.Drop) == 0 {
-		return nil
+	isForm := func(twin *ledger.File) bool { return twin.Is(ledger.Packed) != f.Is(ledger.Packed) }
+	wasOverwritten := f.Is(ledger.Emptied | ledger.Replaced)
+	if copied := c.index.copyOf[f.ID]; isAround(copied) && (isForm(copied) || wasOverwritten) {
+		return copied
 	}
-	return c.apply(&ch)
+	original := c.ledger.Files[f.Origin]
+	if isAround(original) && isForm(original) && !wasOverwritten && f.Content.Length <= original.Content.Length {
+		return original
+	}
+	return nil
 }
 
-// update runs do with c locked and ready, if needed says so. A closed catalog needs nothing.
-func (c *Catalog) update(needed func() bool, do func() error) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed || !needed() {
+// settle adds to ch the end of the time in which f, which has left, may turn up again.
+// If it lives on in a twin that was counted while both were there, only that counts from now on.
+func (c *Catalog) settle(ch *change, f *ledger.File) error {
+	twin := c.survivor(f)
+	if twin == nil && !f.Is(ledger.Former) {
+		f = f.Copy()
+		f.Set(ledger.Recent, false)
+		ch.put(f)
 		return nil
 	}
-	if err := c.ready(); err != nil || !needed() { // the ledger may have been loaded again
-		return err
+	if ch.drop(f); twin == nil || twin.ID == f.Origin {
+		return nil
 	}
-	return do()
+	history, err := c.ledger.Steps(f)
+	steps, twinErr := c.ledger.Steps(twin)
+	next, delta := twin.Copy(), ledger.Delta(history, ledger.Sum(steps))
+	next.Origin = 0
+	ch.restate(next, append(history, ledger.StepsOf(delta, twin.Counted)...))
+	if _, removed := ledger.Split(delta); twin.Content.Length < f.Content.Length {
+		c.keepRemainder(ch, f, removed)
+	}
+	return cmp.Or(err, twinErr)
 }
-
-func always() bool { return true }
 
 // Left is part of dirwatch.Observer, as are the methods below.
 func (c *Catalog) Left(name string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	slot := outdir.Slot(name)
-	return c.writeError(slot, c.update(func() bool {
-		f := c.index.at(slot)
-		return f != nil && f.Present() && !f.Identity.IsAt(c.inputPath(f))
-	}, func() error { return c.applyEach([]*ledger.File{c.index.at(slot)}, c.depart) }))
+	hasLeft := func(f *ledger.File) bool { return f != nil && f.Present() && !f.Identity.IsAt(c.inputPath(f)) }
+	return c.writeError(slot, c.update(map[int64]*ledger.File{0: c.index.at(slot)}, hasLeft, depart))
 }
 
 // Failed records why the file has no result, or one that is out of date.
 func (c *Catalog) Failed(name string, cause error) error {
-	return c.update(always, func() error {
-		var ch ledger.Change
-		slot := outdir.Slot(name)
-		if err := c.adoptForeign(slot); err != nil {
-			return err
-		}
-		f := c.index.at(slot)
-		if f != nil && !f.Present() {
-			c.displace(&ch, f, filestate.Identity{}, c.now())
-		}
-		if f == nil || !f.Present() {
-			f = &ledger.File{ID: c.ledger.NewID(), Name: name, Slot: slot, Counted: c.now(), Flags: ledger.NoView | ledger.Opaque}
-		}
-		f = f.Copy()
-		f.Problem = summary(cause)
-		put(&ch, f)
-		return c.apply(&ch)
-	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot := outdir.Slot(name)
+	if err := c.readyFor(slot); err != nil {
+		return err
+	}
+	ch, f := c.newChange(), c.index.at(slot)
+	if f != nil && !f.Present() {
+		c.displace(ch, f, filestate.Identity{}, false)
+	}
+	if f == nil || !f.Present() {
+		f = &ledger.File{ID: c.ledger.NewID(), Name: name, Slot: slot, Counted: ch.now, Flags: ledger.NoView | ledger.Opaque}
+	}
+	f = f.Copy()
+	f.Problem = summary(cause)
+	ch.put(f)
+	return c.apply(ch)
 }
 
 // CaughtUp settles the files that left before a time, as all that they could have become has been saved.
+// While watching, it also locks a folder that has been put in the place of ours, and catches up with the views and the disk.
 func (c *Catalog) CaughtUp(before time.Time, watching bool) error {
-	var due []*ledger.File
-	endsFirstScan := func() bool {
-		return !c.ledger.Scanned && (!watching || !c.firstTick.IsZero() && before.After(c.firstTick))
-	}
-	err := c.update(func() bool {
-		due = slices.DeleteFunc(slices.Collect(maps.Values(c.index.recent)), func(f *ledger.File) bool { return f.Gone > before.UnixNano() })
-		return len(due) > 0 || !watching || endsFirstScan()
-	}, func() error {
-		err := c.applyEach(due, func(ch *ledger.Change, f *ledger.File) error { return c.settle(ch, f, before, watching) })
-		if err == nil && endsFirstScan() {
-			err = c.apply(&ledger.Change{Scanned: true})
-		}
-		if err == nil && !watching {
-			err = c.forgetOld()
-		}
-		return err
-	})
-	if watching {
-		return nil // it is tried again at the next tick, and a save or an audit reports what is wrong
-	}
-	return err
-}
-
-// Tick locks a folder that has been put in the place of ours, and catches up with the views and the disk.
-func (c *Catalog) Tick() {
 	c.mu.Lock()
-	if c.closed {
-		c.mu.Unlock()
-		return
+	err := c.update(c.index.recent, func(f *ledger.File) bool {
+		grace := deletedGrace
+		if f.Is(ledger.Emptied|ledger.Replaced) && !f.Is(ledger.Former) {
+			grace = overwrittenGrace
+		}
+		left := before.Sub(time.Unix(0, f.Gone))
+		return !watching || left > grace || left > 0 && c.survivor(f) != nil
+	}, c.settle)
+	c.listedAt = cmp.Or(c.listedAt, time.Now())
+	intact := !c.closed && c.ledger.Intact()
+	if intact && !c.ledger.Scanned && (!watching || before.After(c.listedAt)) {
+		err = cmp.Or(err, c.apply(&change{Change: ledger.Change{Scanned: true}}))
 	}
-	c.dir.Relock()
-	if c.firstTick.IsZero() {
-		c.firstTick = time.Now()
+	if !watching {
+		defer c.mu.Unlock()
+		return cmp.Or(err, c.forgetOld())
 	}
-	writer, serial, intact := c.ledger, c.ledger.Serial(), c.ledger.Intact()
+	if !c.closed {
+		c.dir.Relock()
+	}
+	writer, serial := c.ledger, c.ledger.Serial()
 	c.mu.Unlock()
 	if intact && writer.Sync(serial) == nil {
-		_ = c.refreshViews(false) // a save or an audit reports what is wrong
+		_ = c.refreshViews(false)
 	}
+	return nil // all of it is tried again in a moment, and a save or an audit reports what is wrong
 }
 
 // Audit makes again the views that someone else has deleted or changed.
 func (c *Catalog) Audit(redoAll func()) error {
-	var files []*ledger.File
-	err := c.update(always, func() error {
-		files = slices.AppendSeq(make([]*ledger.File, 0, len(c.ledger.Files)), maps.Values(c.ledger.Files))
-		return c.forgetOld()
-	})
+	c.mu.Lock()
+	if c.closed {
+		c.mu.Unlock()
+		return nil
+	}
+	err := cmp.Or(c.ready(), c.forgetOld())
+	files := slices.AppendSeq(make([]*ledger.File, 0, len(c.ledger.Files)), maps.Values(c.ledger.Files))
+	c.mu.Unlock()
 	if c.reloaded.Swap(false) {
 		redoAll()
 	}
-	for _, f := range files {
-		if !f.HasView() {
-			continue
-		}
-		if info, err := os.Lstat(c.dir.Join(outdir.ResultName(f.Slot))); err == nil && isViewOf(info, f) {
-			continue
-		}
+	for _, f := range slices.DeleteFunc(files, func(f *ledger.File) bool { return !c.lacksView(f) }) {
 		c.mu.Lock()
 		if _, stale := c.stale[f.Slot]; !stale && c.index.at(f.Slot) == f {
 			c.stale[f.Slot] = time.Time{}

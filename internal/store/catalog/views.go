@@ -4,6 +4,9 @@ import (
 	"errors"
 	"hash/maphash"
 	"io/fs"
+	"maps"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
@@ -28,23 +31,27 @@ func (c *Catalog) outdate(f, other *ledger.File) {
 	}
 }
 
-// isViewOf reports whether a .out file is the view of f as it was written. It tells without reading it, by size and date.
-func isViewOf(info fs.FileInfo, f *ledger.File) bool {
+// lacksView reports whether the view of f is missing, or not as it was written. It tells without reading it, by size and date.
+func (c *Catalog) lacksView(f *ledger.File) bool {
+	if !f.HasView() {
+		return false
+	}
+	info, err := os.Lstat(c.dir.Join(outdir.ResultName(f.Slot)))
+	if err != nil || !info.Mode().IsRegular() {
+		return true
+	}
 	tolerance := time.Microsecond
 	if info.ModTime().Nanosecond()%int(10*time.Millisecond) == 0 { // a file system with coarse dates
 		tolerance = 2 * time.Second
 	}
 	rightSize := info.Size() == f.ViewSize || f.ViewSize == ledger.UnknownSize && info.Size() > 0
-	return rightSize && info.Mode().IsRegular() && info.ModTime().Sub(time.Unix(0, f.Counted)).Abs() <= tolerance
+	return !rightSize || info.ModTime().Sub(time.Unix(0, f.Counted)).Abs() > tolerance
 }
 
 // refreshViews writes the views that are out of date and due, or all of them if early is set. c is not locked.
 func (c *Catalog) refreshViews(early bool) error {
 	c.mu.Lock()
-	slots := make([]string, 0, len(c.stale))
-	for slot := range c.stale {
-		slots = append(slots, slot)
-	}
+	slots := slices.Collect(maps.Keys(c.stale))
 	c.mu.Unlock()
 	var first error
 	for _, slot := range slots {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // These are part of the format of a results folder. Each is a power of two.
@@ -66,7 +67,7 @@ func Resume(s Sum, sample Sample) *Print {
 }
 
 // Sample returns a sample of the lines that have been written.
-func (p *Print) Sample() Sample { return Sample(p.sampler.hashes) }
+func (p *Print) Sample() Sample { return p.sampler.sample() }
 
 // Write never fails.
 func (p *Print) Write(data []byte) (int, error) {
@@ -83,7 +84,8 @@ func (p *Print) Write(data []byte) (int, error) {
 
 // Finish takes in the rest of the first size bytes of r, reading only those that the sum covers.
 func (p *Print) Finish(r io.ReaderAt, size int64) error {
-	block := make([]byte, min(max(size-p.Length, 0), 128<<10))
+	block := blocks.Get().(*[64 << 10]byte)
+	defer blocks.Put(block)
 	for p.Length < size {
 		n, covered := p.next(size - p.Length)
 		if covered {
@@ -97,6 +99,8 @@ func (p *Print) Finish(r io.ReaderAt, size int64) error {
 	}
 	return nil
 }
+
+var blocks = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // next returns how many of the next limit bytes can be taken in at once, and whether the sum covers them.
 func (p *Print) next(limit int64) (n int64, covered bool) {
@@ -138,7 +142,7 @@ func (p *Print) advance(n int64) {
 func (p *Print) Anchors() []uint64 { return p.anchors }
 
 // StartsWith reports whether the content starts with that of s, or is the same.
-// It is false for no content, and where it cannot tell until [Print.Wanted] is met.
+// It is false for no content, and where it cannot tell without [Print.Again].
 func (p *Print) StartsWith(s Sum) bool {
 	if s.Length == 0 || s.Length >= p.Length || !slices.Contains(p.anchors, s.Anchor) {
 		return s.Length > 0 && s == p.Sum
@@ -150,11 +154,8 @@ func (p *Print) StartsWith(s Sum) bool {
 	return false
 }
 
-// Wanted returns a Print that, given the content again, can answer what
-// StartsWith could not. It returns nil if there was no such question.
-func (p *Print) Wanted() *Print {
-	if len(p.wanted) == 0 {
-		return nil
-	}
-	return New(slices.Concat(p.stops, p.wanted)...)
-}
+// HasQuestions reports whether StartsWith was asked something that it could not tell.
+func (p *Print) HasQuestions() bool { return len(p.wanted) > 0 }
+
+// Again returns an empty Print that, given the content again, can answer those questions too.
+func (p *Print) Again() *Print { return New(slices.Concat(p.stops, p.wanted)...) }

@@ -24,7 +24,7 @@ func TestContentIsKnownByItsStartHoweverItIsWritten(t *testing.T) {
 		if resumed := printOf(Resume(start, ""), content[n:], 999); resumed.Sum != whole.Sum || !resumed.StartsWith(start) {
 			t.Errorf("resumed at %d: %+v, want %+v", n, resumed.Sum, whole.Sum)
 		}
-		if !whole.StartsWith(start) && !printOf(whole.Wanted(), content, 1<<16).StartsWith(start) {
+		if !whole.StartsWith(start) && !printOf(whole.Again(), content, 1<<16).StartsWith(start) {
 			t.Errorf("its first %d bytes are not known", n)
 		}
 		other := slices.Clone(content)

@@ -15,6 +15,7 @@ import (
 const (
 	hashSize  = 4
 	maxSample = 24      // lines
+	enough    = 8       // lines, after which a repeat gives way to a line that follows it
 	lineStart = 1 << 10 // how much of a line is hashed
 )
 
@@ -129,8 +130,7 @@ func (s *sampler) endLine(end int64) {
 	if s.picked = s.picked[:0]; hash == 0 {
 		return
 	}
-	// Once there are enough to show that the content is not short, a repeat gives way to a line that follows it.
-	const enough, mostSkipped = 8, 32
+	const mostSkipped = 32
 	if len(s.hashes) >= enough*hashSize && s.has(hash) {
 		if s.skipped++; s.skipped%mostSkipped == 0 {
 			s.next = nextPick(end)
@@ -143,7 +143,17 @@ func (s *sampler) endLine(end int64) {
 		}
 		s.hashes = s.hashes[:len(s.hashes)/2]
 	}
-	s.hashes, s.next = binary.LittleEndian.AppendUint32(s.hashes, hash), nextPick(start)
+	if s.hashes = binary.LittleEndian.AppendUint32(s.hashes, hash); len(s.hashes) > hashSize { // so that a second line is never missed
+		s.next = nextPick(start)
+	}
+}
+
+// sample returns the lines picked so far. While they are few, a last one that has no end is among them.
+func (s *sampler) sample() Sample {
+	if hash := hashLine(s.picked); hash != 0 && len(s.hashes) < enough*hashSize {
+		return Sample(binary.LittleEndian.AppendUint32(slices.Clip(s.hashes), hash))
+	}
+	return Sample(s.hashes)
 }
 
 func (s *sampler) has(hash uint32) bool {

@@ -19,8 +19,8 @@ const Name = outdir.StateFolder + "/ledger"
 // A Book is the state that a ledger describes. The steps stay on the disk until they are asked for.
 type Book struct {
 	Files map[int64]*File
-	// Damaged says that some changes could not be read, other than a last one that was cut short.
-	Damaged bool
+	// Damaged says that some changes which had reached the disk are lost. Missing says that the ledger has not even a header.
+	Damaged, Missing bool
 	// Scanned says that the first scan of the directory is over.
 	Scanned bool
 
@@ -49,16 +49,23 @@ func Read(folder string) (*Book, error) {
 }
 
 func readFile(f *os.File) (*Book, error) {
+	synced, ok, err := readSynced(f) // before the size, which may grow meanwhile
+	if err != nil {
+		return nil, err
+	}
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
 	}
-	return read(f, info.Size())
+	b, err := read(f, info.Size(), synced)
+	b.Missing = info.Size() < headerSize
+	b.Damaged = b.Damaged || !ok && !b.Missing
+	return b, err
 }
 
-func read(source io.ReaderAt, size int64) (b *Book, err error) {
+func read(source io.ReaderAt, size, synced int64) (b *Book, err error) {
 	b = &Book{Files: map[int64]*File{}, vacated: map[string]int64{}, source: source}
-	b.size, b.Damaged, err = readFrames(source, size, b.apply)
+	b.size, b.Damaged, err = readFrames(source, size, synced, b.apply)
 	return b, err
 }
 
@@ -79,7 +86,7 @@ func (b *Book) apply(body []byte, offset int64) bool {
 	outdates := len(ch.Drop)+len(ch.Told) > 0
 	for _, id := range ch.Drop {
 		if old := b.Files[id]; old != nil {
-			b.vacated[old.Slot] = time
+			b.vacate(old, time)
 			b.outdated += old.StepBytes()
 			delete(b.Files, id)
 		}
@@ -87,7 +94,7 @@ func (b *Book) apply(body []byte, offset int64) bool {
 	for _, e := range ch.Put {
 		f, old := e.File, b.Files[e.File.ID]
 		if old != nil && (old.Slot != f.Slot || !f.HasView()) {
-			b.vacated[old.Slot] = time
+			b.vacate(old, time)
 		}
 		if old != nil && !e.Restate {
 			f.spans = old.spans
@@ -104,6 +111,12 @@ func (b *Book) apply(body []byte, offset int64) bool {
 		b.outdated += headerSize + int64(len(body))
 	}
 	return true
+}
+
+func (b *Book) vacate(f *File, time int64) {
+	if f.HasView() {
+		b.vacated[f.Slot] = time
+	}
 }
 
 // appendSpans notes where the steps lie, given that their texts are slices of the body at offset.

@@ -71,6 +71,9 @@ func SeenAgain(counts, except map[string]int, time int64) Step {
 	return Step{time, false, Format(seen)}
 }
 
+// ShowsEdit reports whether s holds what only an edit makes: a removal, or a host that was seen again.
+func (s Step) ShowsEdit() bool { return s.Removed || bytes.HasSuffix(s.Text, []byte(" 0\n")) }
+
 // Split returns what a delta adds, and what it takes away.
 func Split(delta map[string]int) (added, removed map[string]int) {
 	added, removed = map[string]int{}, map[string]int{}
@@ -125,7 +128,7 @@ func View(steps []Step) []byte {
 		}
 	}
 	base, changed := steps[largest], Sum(slices.Concat(steps[:largest], steps[largest+1:]))
-	if len(changed) == 0 && !bytes.HasSuffix(base.Text, []byte(" 0\n")) {
+	if len(changed) == 0 && !base.ShowsEdit() {
 		return base.Text
 	}
 	var unchanged Step

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -11,54 +10,73 @@ import (
 	"github.com/urltrack/urltrack/internal/store/fingerprint"
 )
 
-// Each change is a frame: the length of its body, the body's CRC, a CRC of those two, and the body.
+// A header is eight bytes and their CRC. The ledger starts with one that says how much of it is known to be on the disk.
+// Each change is then a frame: a header with the length and the CRC of its body, and the body.
 const headerSize = 12
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func appendHeader(data []byte, value uint64) []byte {
+	data = binary.LittleEndian.AppendUint64(data, value)
+	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data[len(data)-8:], castagnoli))
+}
+
+func parseHeader(header []byte) (value uint64, ok bool) {
+	return binary.LittleEndian.Uint64(header), crc32.Checksum(header[:8], castagnoli) == binary.LittleEndian.Uint32(header[8:])
+}
 
 func appendFrame(data []byte, ch *Change, time int64) []byte {
 	start := len(data)
 	c := codec{data: append(data, make([]byte, headerSize)...)}
 	c.change(ch, &time)
-	header, body := c.data[start:], c.data[start+headerSize:]
-	binary.LittleEndian.PutUint32(header, uint32(len(body)))
-	binary.LittleEndian.PutUint32(header[4:], crc32.Checksum(body, castagnoli))
-	binary.LittleEndian.PutUint32(header[8:], crc32.Checksum(header[:8], castagnoli))
+	body := c.data[start+headerSize:]
+	appendHeader(c.data[:start], uint64(crc32.Checksum(body, castagnoli))<<32|uint64(len(body))) // in place
 	return c.data
 }
 
+// readSynced returns how much of the ledger in r was known to be on the disk. It is not ok if that cannot be read.
+func readSynced(r io.ReaderAt) (synced int64, ok bool, err error) {
+	header := make([]byte, headerSize)
+	for range 3 { // a read can meet the writer's update
+		if _, err := r.ReadAt(header, 0); err != nil {
+			return 0, false, unlessEOF(err)
+		}
+		if value, ok := parseHeader(header); ok {
+			return int64(value), true, nil
+		}
+	}
+	return 0, false, nil
+}
+
 // readFrames visits the body of each whole frame in the first size bytes of r, and returns where the last one ends.
-// A tail that is cut short or all zeros is what a crash leaves. Anything else is damage, and is stepped over.
-func readFrames(r io.ReaderAt, size int64, visit func(body []byte, offset int64) bool) (end int64, damaged bool, err error) {
-	in := bufio.NewReaderSize(io.NewSectionReader(r, 0, size), 256<<10)
+// A fault in the synced part is damage, and is stepped over. One after that is the torn tail that a crash leaves.
+func readFrames(r io.ReaderAt, size, synced int64, visit func(body []byte, offset int64) bool) (end int64, damaged bool, err error) {
+	in := bufio.NewReaderSize(io.NewSectionReader(r, headerSize, size-headerSize), 256<<10)
 	var body []byte
-	for offset := int64(0); ; {
+	end = headerSize
+	for offset := end; offset == end || offset < synced; {
 		header, err := in.Peek(headerSize)
 		if err != nil {
-			return end, damaged, unlessEOF(err)
+			return end, damaged || end < synced, unlessEOF(err)
 		}
-		length, crc := int64(binary.LittleEndian.Uint32(header)), binary.LittleEndian.Uint32(header[4:])
-		if crc32.Checksum(header[:8], castagnoli) != binary.LittleEndian.Uint32(header[8:]) {
-			damaged = damaged || len(bytes.Trim(header, "\x00")) > 0
+		value, ok := parseHeader(header)
+		length, crc := int64(uint32(value)), uint32(value>>32)
+		if !ok || offset+headerSize+length > size {
 			_, _ = in.Discard(1) // it is in the buffer
 			offset++
 			continue
 		}
 		_, _ = in.Discard(headerSize)
-		if offset += headerSize; offset+length > size {
-			return end, damaged, nil
-		}
 		body = slices.Grow(body[:0], int(length))[:length]
 		if _, err := io.ReadFull(in, body); err != nil {
-			return end, damaged, unlessEOF(err)
+			return end, damaged || end < synced, unlessEOF(err)
 		}
-		if crc32.Checksum(body, castagnoli) == crc && visit(body, offset) {
-			end = offset + length
-		} else {
-			damaged = true
+		if crc32.Checksum(body, castagnoli) == crc && visit(body, offset+headerSize) {
+			end, damaged = offset+headerSize+length, damaged || offset != end
 		}
-		offset += length
+		offset += headerSize + length
 	}
+	return end, damaged || end < synced, nil
 }
 
 func unlessEOF(err error) error {

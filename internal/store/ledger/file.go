@@ -43,15 +43,16 @@ type Flags uint16
 
 // The flags. The ledger keeps these numbers.
 const (
-	NoView      Flags = 1 << iota // nothing could be read
-	Unchecked                     // only what was appended has been counted
-	PlainText                     // what is appended can be counted alone
-	Packed                        // it is compressed, or a zip of one member
-	Opaque                        // its lines cannot tell an edit of it from another file
-	Recent                        // it has just left, and may yet turn up in another form
-	Overwritten                   // it left by losing its name or its content to another
-	Former                        // it is a version that an edit has replaced, and has no counts of its own
-	Adopted                       // only its .out file was known
+	NoView    Flags = 1 << iota // nothing could be read
+	Unchecked                   // only what was appended has been counted
+	PlainText                   // what is appended can be counted alone
+	Packed                      // it is compressed, or a zip of one member
+	Opaque                      // it is a document, or has no lines that could be read
+	Recent                      // it has just left, and may yet turn up in another form
+	Replaced                    // it left when new content took its name
+	Emptied                     // it left when its very file was emptied or written over
+	Former                      // it is the last version of the file Origin, and has no counts of its own
+	Adopted                     // only its .out file was known
 )
 
 // Is reports whether f has the flag.
@@ -74,6 +75,14 @@ func (f *File) HasView() bool { return !f.Is(NoView | Former) }
 
 // HasSteps reports whether f has ever named a host.
 func (f *File) HasSteps() bool { return len(f.spans) > 0 }
+
+// FirstCounted returns when f first named a host.
+func (f *File) FirstCounted() int64 {
+	if !f.HasSteps() {
+		return f.Counted
+	}
+	return f.spans[0].time
+}
 
 // Copy returns f for the caller to change and put.
 func (f *File) Copy() *File {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -21,6 +23,7 @@ func ok(t *testing.T, err error) {
 
 // threeChanges returns a ledger, and where each of its changes ends.
 func threeChanges() (data []byte, ends []int64) {
+	data = appendHeader(nil, 0)
 	for id := int64(1); id <= 3; id++ {
 		f := &File{ID: id, Name: fmt.Sprint("file", id), Slot: fmt.Sprint("file", id)}
 		data = appendFrame(data, &Change{Put: []Entry{{File: f, Steps: StepsOf(map[string]int{"a.example": int(id)}, id)}}}, id)
@@ -29,24 +32,32 @@ func threeChanges() (data []byte, ends []int64) {
 	return data, ends
 }
 
-func TestCutAtAnyByteLosesOnlyTheLastChange(t *testing.T) {
+func TestCutAtAnyByteIsDamageOnlyIfThatHadReachedTheDisk(t *testing.T) {
 	data, ends := threeChanges()
-	for size := range int64(len(data)) + 1 {
-		b, err := read(bytes.NewReader(data), size)
+	for size := int64(headerSize); size <= ends[2]; size++ {
+		b, err := read(bytes.NewReader(data), size, ends[1])
 		ok(t, err)
-		if whole, _ := slices.BinarySearch(ends, size+1); len(b.Files) != whole || b.Damaged {
+		if whole, _ := slices.BinarySearch(ends, size+1); len(b.Files) != whole || b.Damaged != (size < ends[1]) {
 			t.Errorf("cut at %d: %d files, damaged: %t", size, len(b.Files), b.Damaged)
 		}
 	}
 }
 
 func TestAnyChangedByteIsDamageAndSparesTheOtherChanges(t *testing.T) {
-	data, _ := threeChanges()
+	data, ends := threeChanges()
+	appendHeader(data[:0], uint64(ends[2]))
+	f, err := os.Create(filepath.Join(t.TempDir(), "ledger"))
+	ok(t, err)
+	defer f.Close()
 	for at := range data {
-		damaged := slices.Clone(data)
-		damaged[at] ^= 1
-		b, err := read(bytes.NewReader(damaged), int64(len(data)))
-		if ok(t, err); !b.Damaged || len(b.Files) != 2 {
+		damaged, want := slices.Clone(data), 2
+		if damaged[at] ^= 1; at < headerSize {
+			want = 3
+		}
+		_, err := f.WriteAt(damaged, 0)
+		ok(t, err)
+		b, err := readFile(f)
+		if ok(t, err); !b.Damaged || len(b.Files) != want {
 			t.Errorf("byte %d: %d files, damaged: %t", at, len(b.Files), b.Damaged)
 		}
 	}
@@ -59,6 +70,7 @@ func TestViewAndCompactionKeepTheCounts(t *testing.T) {
 	w, err := Open(dir)
 	ok(t, err)
 	defer w.Close()
+	ok(t, w.Mend(nil, nil))
 	random, now := rand.New(rand.NewPCG(1, 2)), time.Now()
 	var steps []Step
 	for age := 100 * 24 * time.Hour; age > time.Second; age -= age / 30 {
@@ -104,9 +116,9 @@ func TestMergeKeepsWhenEachHostWasFirstAndLastSeen(t *testing.T) {
 
 func FuzzChange(f *testing.F) {
 	data, ends := threeChanges()
-	f.Add(data[headerSize:ends[0]])
+	f.Add(data[2*headerSize : ends[0]])
 	f.Fuzz(func(t *testing.T, body []byte) {
-		b, err := read(bytes.NewReader(body), 0)
+		b, err := read(bytes.NewReader(body), 0, 0)
 		ok(t, err)
 		b.apply(body, 0)
 		for _, file := range b.Files {

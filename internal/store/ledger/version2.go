@@ -95,8 +95,8 @@ func (c *codec) oldRecord(r *oldRecord, mayHaveMore bool) {
 	c.sum(&r.Content)
 	c.numbers(&unused, &unused, &unused, &unused, &compression, &flags)
 	// With no Release, the file is counted once more, and so gets a sample of its lines. Until then its size must do.
-	const fewLines = 512
-	r.Set(Opaque, r.Content.Length < fewLines || flags&oldPlainText == 0 && compression == 0)
+	const short = 512
+	r.Set(Opaque, r.Content.Length < short || flags&oldPlainText == 0 && compression == 0)
 	r.Set(Packed, compression != 0)
 	r.Set(NoView, flags&oldNoResult != 0)
 	if mayHaveMore {
@@ -140,7 +140,7 @@ func readVersion2(folder string) (*Book, error) {
 	if records == nil || err != nil {
 		return nil, err
 	}
-	var data []byte
+	data := appendHeader(nil, 0)
 	for _, r := range records {
 		steps, err := r.steps(folder)
 		if err != nil {
@@ -148,7 +148,7 @@ func readVersion2(folder string) (*Book, error) {
 		}
 		data = appendFrame(data, &Change{Put: []Entry{{File: &r.File, Steps: steps}}}, 0)
 	}
-	return read(bytes.NewReader(data), int64(len(data)))
+	return read(bytes.NewReader(data), int64(len(data)), 0)
 }
 
 // steps returns steps that give each host the count and the times that it had.

@@ -17,10 +17,6 @@ import (
 // Only Sync may be called concurrently with the other methods.
 type Writer struct {
 	Book
-	// Missing says that the folder had no ledger, nor what an earlier version kept.
-	Missing bool
-	// Torn says that the ledger ended within a change.
-	Torn bool
 
 	dir  *outdir.Dir
 	info fs.FileInfo
@@ -29,12 +25,13 @@ type Writer struct {
 	file    *os.File
 	written atomic.Int64 // counts the changes
 	synced  atomic.Int64
+	end     atomic.Int64 // Book's size, for Sync
 	crowd   int32        // the most that have waited for one sync; syncing guards it
 	waiting atomic.Int32 // for a sync
 	broken  atomic.Bool  // the file may not hold what Book says
 }
 
-// Open opens the ledger of dir. It makes one if there is none, out of the state of version 2 if there is that.
+// Open opens the ledger of dir, or what version 2 kept in its place. That needs Mend, as does one that is Damaged or Missing.
 func Open(dir *outdir.Dir) (*Writer, error) {
 	w := &Writer{dir: dir}
 	if err := finishVersion2(dir); err != nil {
@@ -46,18 +43,13 @@ func Open(dir *outdir.Dir) (*Writer, error) {
 	}
 	if old != nil {
 		w.Book = *old
-		err = w.Compact(time.Now())
-	} else {
-		w.Missing = !dir.Has(Name)
-		err = w.load()
-	}
-	if err != nil {
+	} else if err := w.load(); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
-// load reads the file, and cuts off a torn tail.
+// load reads the file, and cuts off a torn tail. One that is damaged or missing is left as it is, for Mend.
 func (w *Writer) load() error {
 	if err := w.reopen(); err != nil {
 		return err
@@ -66,12 +58,18 @@ func (w *Writer) load() error {
 	if err != nil {
 		return err
 	}
-	if w.Book = *b; w.Damaged {
-		w.size = w.info.Size()
-	} else if w.Torn = w.size < w.info.Size(); w.Torn {
+	w.Book = *b
+	w.end.Store(w.size)
+	if !w.Damaged && w.size < w.info.Size() {
 		return w.file.Truncate(w.size)
 	}
 	return nil
+}
+
+// noteSynced writes the ledger's header. That is never ahead of the disk, and so needs no sync of its own.
+func (w *Writer) noteSynced(size int64) error {
+	_, err := w.file.WriteAt(appendHeader(nil, uint64(size)), 0)
+	return err
 }
 
 func (w *Writer) reopen() (err error) {
@@ -115,6 +113,7 @@ func (w *Writer) Append(ch *Change) error {
 	}
 	w.apply(frame[headerSize:], w.size+headerSize)
 	w.size += int64(len(frame))
+	w.end.Store(w.size)
 	w.written.Add(1)
 	return nil
 }
@@ -138,11 +137,12 @@ func (w *Writer) Sync(serial int64) error {
 	if w.broken.Load() {
 		return errBroken
 	}
-	written := w.written.Load()
+	written, end := w.written.Load(), w.end.Load()
 	if err := w.file.Sync(); err != nil {
 		w.broken.Store(true) // a second try could succeed with the data lost
 		return err
 	}
+	_ = w.noteSynced(end) // the one before is still true
 	w.synced.Store(written)
 	return nil
 }
@@ -175,8 +175,24 @@ func (w *Writer) Close() error {
 // Bloated reports whether most of the ledger is out of date.
 func (w *Writer) Bloated() bool { return w.outdated > max(w.size/2, 8<<10) }
 
+// Mend is Compact for a ledger that is damaged, missing or of an earlier version, with a change that puts it right.
+// The new ledger has that change, or else the old one stays as it was.
+func (w *Writer) Mend(drop []int64, add []Entry) error {
+	for _, id := range drop {
+		delete(w.Files, id)
+	}
+	if w.Missing && len(add) == 0 { // a new folder
+		w.Missing = false
+		return w.noteSynced(headerSize)
+	}
+	w.Scanned = w.Scanned || len(w.Files)+len(add) > 0
+	return w.rewrite(time.Now(), add)
+}
+
 // Compact replaces the ledger with one that has a single entry for each file.
-func (w *Writer) Compact(now time.Time) error {
+func (w *Writer) Compact(now time.Time) error { return w.rewrite(now, nil) }
+
+func (w *Writer) rewrite(now time.Time, add []Entry) error {
 	const keepVacancies = time.Hour // far longer than a view takes to go, or a reader to list the folder
 	head := &Change{lastID: w.lastID, Scanned: w.Scanned}
 	for slot, left := range w.vacated {
@@ -186,9 +202,13 @@ func (w *Writer) Compact(now time.Time) error {
 	}
 	w.outdated = 0 // after a failure, it is tried again when as much more is out of date
 	files, cursor := w.Sorted(), w.Cursor()
+	given := map[*File][]Step{}
+	for _, e := range add {
+		files, given[e.File] = append(files, e.File), e.Steps
+	}
 	spans, size := make([][]span, len(files)), int64(0)
 	staged, err := w.dir.StageSynced(func(out *bufio.Writer) error {
-		frame := appendFrame(nil, head, now.UnixNano())
+		frame := appendFrame(appendHeader(nil, 0), head, now.UnixNano())
 		for i, f := range files {
 			_, _ = out.Write(frame) // out keeps its error
 			size += int64(len(frame))
@@ -196,7 +216,7 @@ func (w *Writer) Compact(now time.Time) error {
 			if err != nil {
 				return err
 			}
-			frame = appendFrame(frame[:0], &Change{Put: []Entry{{File: f, Steps: merge(steps, now)}}}, 0)
+			frame = appendFrame(frame[:0], &Change{Put: []Entry{{File: f, Steps: append(merge(steps, now), given[f]...)}}}, 0)
 			spans[i] = spansOf(frame[headerSize:], size+headerSize)
 		}
 		size += int64(len(frame))
@@ -216,14 +236,18 @@ func (w *Writer) Compact(now time.Time) error {
 		return errors.Join(err, w.dir.Remove(staged), w.reopen())
 	}
 	for i, f := range files {
-		f.spans = spans[i]
+		f.spans, w.Files[f.ID] = spans[i], f
 	}
-	w.size, w.Damaged, w.vacated = size, false, map[string]int64{}
+	w.size, w.Damaged, w.Missing, w.vacated = size, false, false, map[string]int64{}
+	w.end.Store(size)
 	for _, v := range head.vacated {
 		w.vacated[v.slot] = v.time
 	}
 	w.synced.Store(w.written.Load())
-	return w.reopen()
+	if err := w.reopen(); err != nil {
+		return err
+	}
+	return w.noteSynced(size)
 }
 
 // spansOf returns where the steps lie of a change that has one entry.

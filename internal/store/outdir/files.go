@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/urltrack/urltrack/internal/watch/filestate"
@@ -47,7 +47,8 @@ func (d *Dir) StageSynced(write func(*bufio.Writer) error) (string, error) {
 
 func (d *Dir) stage(write func(*os.File) error) (string, error) {
 	name := fmt.Sprintf("%s%x", stagedPrefix, rand.Uint64())
-	f, err := os.OpenFile(d.Join(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|noPolling, 0o666)
+	// O_NONBLOCK means nothing to a regular file, but saves package os four system calls.
+	f, err := os.OpenFile(d.Join(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o666)
 	if err != nil {
 		return "", err
 	}
@@ -72,12 +73,13 @@ func (d *Dir) RemoveStaged() error { return d.RemoveWithPrefix(stagedPrefix) }
 // RemoveWithPrefix deletes the files of one folder whose names start with prefix.
 func (d *Dir) RemoveWithPrefix(prefix string) error {
 	folder := path.Dir(prefix)
-	return list(d.Join(folder), func(entry fs.DirEntry) error {
+	entries, err := list(d.Join(folder))
+	for _, entry := range entries {
 		if name := path.Join(folder, entry.Name()); strings.HasPrefix(name, prefix) {
-			return os.Remove(d.Join(name))
+			err = errors.Join(err, os.Remove(d.Join(name)))
 		}
-		return nil
-	})
+	}
+	return err
 }
 
 // Has reports whether the folder holds name.
@@ -116,13 +118,13 @@ func (d *Dir) removeEmptyFolders(name string) {
 }
 
 // Results calls visit with the slot of each result that is the folder's own.
-func (d *Dir) Results(visit func(slot string, entry fs.DirEntry) error) error {
+func (d *Dir) Results(visit func(slot string) error) error {
 	return Walk(d.path, func(name string, entry fs.DirEntry) error {
 		switch {
 		case entry.IsDir() && IsResults(d.Join(name)):
 			return fs.SkipDir // another directory's
 		case entry.Type().IsRegular() && strings.HasSuffix(name, suffix):
-			return visit(SlotOfResult(name), entry)
+			return visit(SlotOfResult(name))
 		}
 		return nil
 	})
@@ -135,50 +137,32 @@ func Walk(root string, visit func(name string, entry fs.DirEntry) error) error {
 }
 
 func walk(root, prefix string, visit func(name string, entry fs.DirEntry) error) error {
-	var folders []string
-	err := list(filepath.Join(root, prefix), func(entry fs.DirEntry) error {
-		if entry.Name() == StateFolder {
-			return nil
-		}
-		err := visit(prefix+entry.Name(), entry)
-		if errors.Is(err, fs.SkipDir) {
-			return nil
-		} else if entry.IsDir() {
-			folders = append(folders, prefix+entry.Name())
-		}
-		return err
-	})
-	if err != nil {
+	entries, err := list(filepath.Join(root, prefix))
+	if prefix != "" && errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && path.Base(prefix) == "lost+found" {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for _, folder := range folders {
-		err := walk(root, folder+"/", visit)
-		passOver := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && path.Base(folder) == "lost+found"
-		if err != nil && !passOver {
+	for _, entry := range entries {
+		if entry.Name() == StateFolder {
+			continue
+		}
+		if err = visit(prefix+entry.Name(), entry); err == nil && entry.IsDir() {
+			err = walk(root, prefix+entry.Name()+"/", visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-// list visits the entries of a folder, holding only a few at a time.
-func list(folder string, visit func(fs.DirEntry) error) error {
-	f, err := os.OpenFile(folder, os.O_RDONLY|noPolling, 0)
+// list is os.ReadDir without the sorting.
+func list(folder string) ([]fs.DirEntry, error) {
+	f, err := os.Open(folder)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
-	for {
-		entries, err := f.ReadDir(1024)
-		for _, entry := range entries {
-			if err := visit(entry); err != nil {
-				return err
-			}
-		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
+	return f.ReadDir(-1)
 }

@@ -218,24 +218,14 @@ const noticesName = StateFolder + "/notices"
 
 // clear deletes the results, and then what was known of them.
 func (d *Dir) clear() error {
-	var names []string
-	err := d.Results(func(slot string, _ fs.DirEntry) error {
-		names = append(names, ResultName(slot))
-		return nil
-	})
-	state, stateErr := os.ReadDir(d.Join(StateFolder))
-	for _, entry := range state {
-		if name := StateFolder + "/" + entry.Name(); name != lockName && name != noticesName {
-			names = append(names, name)
-		}
-	}
-	if err := errors.Join(err, stateErr); err != nil {
+	if err := d.Results(func(slot string) error { return d.Remove(ResultName(slot)) }); err != nil {
 		return err
 	}
-	for _, name := range names {
-		if err := d.Remove(name); err != nil {
-			return err
+	state, err := list(d.Join(StateFolder))
+	for _, entry := range state {
+		if name := StateFolder + "/" + entry.Name(); name != lockName && name != noticesName {
+			err = errors.Join(err, d.Remove(name))
 		}
 	}
-	return nil
+	return err
 }

@@ -27,7 +27,7 @@ type Query struct {
 	// Since picks what was added after it or, with History, the files that were counted after it.
 	Since time.Time
 	// History visits each host of each file once, also if the file no longer names it.
-	// Otherwise each addition is visited that no edit has taken back.
+	// Otherwise each addition is visited, less what edits have taken back, which may be all of it.
 	History bool
 	// OnIncomplete is told, one at a time, of each file that could not all be read.
 	OnIncomplete func(name string, partial bool, cause string)
@@ -194,7 +194,7 @@ func (l *lister) open(path, prefix string, hasResults bool) (*folder, error) {
 	}
 	f.watched = marker.Watched
 	book, err := ledger.Read(path)
-	switch missing := errors.Is(err, fs.ErrNotExist); {
+	switch missing := errors.Is(err, fs.ErrNotExist) || err == nil && book.Missing; {
 	case missing && (!hasResults || marker.Version < outdir.FormatVersion):
 	case err != nil && !missing:
 		return nil, err

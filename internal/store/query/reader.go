@@ -137,9 +137,6 @@ func (r *reader) visitAdditions(steps []ledger.Step) error {
 				takenBack[string(host)] -= taken
 				n -= taken
 			}
-			if n == 0 {
-				continue
-			}
 			if err := r.visit(host, mention{n, s.Time, s.Time, false}); err != nil {
 				return err
 			}

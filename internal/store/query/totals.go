@@ -25,6 +25,9 @@ func HostTotals(ctx context.Context, root string, q Query) (map[string]int, erro
 		sums := map[string]*int{} // a pointer, so that a known host costs no string
 		return Visitor{
 			Line: func(l *Line) error {
+				if l.Count == 0 {
+					return nil
+				}
 				sum := sums[string(l.Host)]
 				if sum == nil {
 					sum = new(int)
@@ -55,32 +58,37 @@ func HostTotals(ctx context.Context, root string, q Query) (map[string]int, erro
 	return total, nil
 }
 
-// DomainTotals adds up the lines under each of the query's domains, which have these names.
-// Only the first so many are in the answer if their total is zero.
-func DomainTotals(ctx context.Context, root string, q Query, names []string, withZeros int) (map[string]int, error) {
-	var all [][]int
+// DomainTotals adds up the lines under each of the query's domains, which have these names. It leaves out
+// the domains that were not seen. One that was has the total 0 if edits have taken back all that was added.
+func DomainTotals(ctx context.Context, root string, q Query, names []string) (map[string]int, error) {
+	type tally struct {
+		sum  int
+		seen bool
+	}
+	var all [][]tally
 	err := Read(ctx, root, q, func() Visitor {
-		sums := make([]int, len(names))
-		all = append(all, sums)
+		tallies := make([]tally, len(names))
+		all = append(all, tallies)
 		return Visitor{Line: func(l *Line) error {
 			for _, i := range l.Domains {
-				if err := add(&sums[i], l.Count, names[i]); err != nil {
+				tallies[i].seen = true
+				if err := add(&tallies[i].sum, l.Count, names[i]); err != nil {
 					return err
 				}
 			}
 			return nil
 		}}
 	})
-	total := make(map[string]int, withZeros)
+	total := map[string]int{}
 	for i, name := range names {
-		sum := 0
-		for _, sums := range all {
-			err = errors.Join(err, add(&sum, sums[i], name))
+		sum, seen := 0, false
+		for _, tallies := range all {
+			err, seen = errors.Join(err, add(&sum, tallies[i].sum, name)), seen || tallies[i].seen
 		}
 		if err != nil {
 			return nil, err
 		}
-		if sum > 0 || i < withZeros {
+		if seen {
 			total[name] = sum
 		}
 	}

@@ -69,7 +69,11 @@ type unreadable struct {
 }
 
 // Add takes in some mentions of a host in a file. Those from before Since only show that the host is not new.
+// A count of 0, of mentions that an edit has removed, matters only if the host is listed.
 func (p *Page) Add(name, fileName string, count int, at time.Time) {
+	if count == 0 && (p.IsListed == nil || !p.IsListed(name)) {
+		return
+	}
 	if p.byName == nil {
 		p.byName, p.listed = map[string]int32{}, map[int32]map[string]*file{}
 	}

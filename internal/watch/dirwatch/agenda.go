@@ -2,6 +2,7 @@ package dirwatch
 
 import (
 	"io/fs"
+	"maps"
 	"sync"
 	"time"
 
@@ -61,6 +62,7 @@ type agenda struct {
 	entries     map[string]*entry
 	queue       []*entry
 	behind      map[*entry]int64 // since when each entry that is not idle may have had news, in Unix nanoseconds
+	vacated     map[string]int64 // when events showed each name lose its file, if that was lately
 	round       uint32           // counts the full scans
 	done, total int              // of the entries that have woken
 	onProgress  func(done, total int)
@@ -72,7 +74,7 @@ func newAgenda(onProgress func(done, total int)) *agenda {
 	if onProgress == nil {
 		onProgress = func(int, int) {}
 	}
-	a := &agenda{entries: map[string]*entry{}, behind: map[*entry]int64{}, onProgress: onProgress}
+	a := &agenda{entries: map[string]*entry{}, behind: map[*entry]int64{}, vacated: map[string]int64{}, onProgress: onProgress}
 	a.nonEmpty.L = &a.mu
 	return a
 }
@@ -96,8 +98,8 @@ func (a *agenda) redoAll() {
 	}
 }
 
-// listed records that a scan saw name, and asks for a look if it is new or its version has changed.
-func (a *agenda) listed(name string, d fs.DirEntry) {
+// listed records that a scan which began at a time saw name, and asks for a look if it is new or its version has changed.
+func (a *agenda) listed(name string, d fs.DirEntry, began time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	e := a.entry(name)
@@ -113,6 +115,7 @@ func (a *agenda) listed(name string, d fs.DirEntry) {
 		}
 	}
 	a.wake(e, 0)
+	a.behind[e] = began.UnixNano()
 }
 
 // presume records a version as dealt with, unless an event has told of the name.
@@ -145,7 +148,18 @@ func (a *agenda) caughtUpTo() time.Time {
 	for _, since := range a.behind {
 		oldest = min(oldest, since)
 	}
+	const remembered = 5 * time.Second // longer than an observer looks out for a file that has left
+	if maps.DeleteFunc(a.vacated, func(_ string, at int64) bool { return at < oldest-int64(remembered) }); len(a.vacated) == 0 {
+		a.vacated = map[string]int64{} // to free what a burst took
+	}
 	return time.Unix(0, oldest)
+}
+
+// noticed returns when the news that e is being looked at for was first heard of.
+func (a *agenda) noticed(e *entry) time.Time {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return time.Unix(0, a.behind[e])
 }
 
 // take waits for an entry that is due, which must then be given to finish. It returns nil once closed.

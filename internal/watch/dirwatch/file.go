@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
@@ -30,6 +31,8 @@ type File struct {
 	Replaces bool
 	// RenamedFrom is the name under which events show that it was last dealt with, if that was another.
 	RenamedFrom string
+	// Noticed is when the watch first heard of this version, or else when it was opened.
+	Noticed time.Time
 
 	watch      *watch   // nil if it came from none
 	file       *os.File // nil if the content is in memory
@@ -58,7 +61,7 @@ func Open(ctx context.Context, dir, name string) (*File, error) {
 		return nil, err
 	}
 	return &File{
-		Name: name, Info: info, Identity: filestate.IdentityOf(file, info),
+		Name: name, Info: info, Identity: filestate.IdentityOf(file, info), Noticed: time.Now(),
 		file: file, content: io.NewSectionReader(file, 0, info.Size()), cancelled: ctx.Err,
 	}, nil
 }

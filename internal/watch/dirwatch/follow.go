@@ -68,10 +68,7 @@ func (w *watch) followEvents(ctx context.Context, events *listener, root fs.File
 				return
 			}
 			before := w.agenda.caughtUpTo()
-			w.notify(".", func(o Observer) error {
-				defer o.Tick()
-				return o.CaughtUp(before, true)
-			})
+			w.notify(".", func(o Observer) error { return o.CaughtUp(before, true) })
 		case <-events.folderAdded:
 			events.leaveMovedFolders()
 			for _, folder := range events.takeNewFolders() {

@@ -26,6 +26,7 @@ type logState struct {
 	restUntil time.Time
 	// recheckAt, if set, is when to hand the file over whole, since samples alone say that it was only added to.
 	recheckAt time.Time
+	quiet     time.Duration // how long after its last growth that is
 }
 
 var blocks = sync.Pool{New: func() any { return new([32 << 10]byte) }}
@@ -71,15 +72,22 @@ func timeToRead(size int64) time.Duration {
 
 // paceLog plans the next reads of a file that has just been handled. A handler
 // that reads all of a growing file each time is called less often than one that goes on from Appended.
-func (w *watch) paceLog(e *entry, f *File, grew bool, took time.Duration) {
-	if !grew {
-		e.log = nil
-		return
+func (w *watch) paceLog(e *entry, f *File, took time.Duration) {
+	if e.log == nil {
+		e.log = &logState{quiet: w.Timing.Recheck}
 	}
-	e.log = &logState{restUntil: time.Now().Add(max(timeToRead(f.bytesRead.Load()), min(took, w.Timing.Follow)))}
+	e.log.restUntil, e.log.recheckAt = time.Now().Add(max(timeToRead(f.bytesRead.Load()), min(took, w.Timing.Follow))), time.Time{}
 	if f.Appended > 0 && f.Info.Size() > LargeFile {
-		e.log.recheckAt = time.Now().Add(max(w.Timing.Recheck, timeToRead(f.Info.Size())))
+		e.log.quiet = max(e.log.quiet, timeToRead(f.Info.Size()))
+		e.log.recheckAt = time.Now().Add(e.log.quiet)
 	}
+}
+
+// rechecked notes that the file was handed over whole. If it grows again, it had only
+// paused, so it must then be quiet for longer. A slow log is thus read whole only a few times.
+func (l *logState) rechecked() {
+	const growth, longest = 8, time.Hour
+	l.recheckAt, l.quiet = time.Time{}, min(growth*l.quiet, longest)
 }
 
 // untilRecheck returns how long it is until the file must be handed over whole, or 0 if it need not be.

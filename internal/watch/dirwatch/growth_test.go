@@ -40,6 +40,26 @@ func TestLargeLogIsFollowedAndThenCheckedOnce(t *testing.T) {
 	})
 }
 
+func TestSlowLargeLogIsNotReadWholeAfterEachLine(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		tr.Timing.Rescan = time.Second
+		tr.Handle = func(_ context.Context, f *File) error {
+			if f.Appended == 0 {
+				tr.calls <- fmt.Sprint(f.Info.Size() - 2*LargeFile)
+			}
+			return nil
+		}
+		log := tr.write("log", "")
+		tr.ok(errors.Join(log.Truncate(2*LargeFile), log.Close()))
+		tr.run()
+		for range 30 {
+			time.Sleep(9 * time.Second)
+			tr.write("log", "\n").Close()
+		}
+		tr.expectAfter(time.Minute, "0", "1", "30")
+	})
+}
+
 func TestHandlerThatReadsAllOfALogIsCalledLessOften(t *testing.T) {
 	calls := func(whole bool) (n int) {
 		inBubble(t, func(tr *trial) {
@@ -111,7 +131,6 @@ type witness struct{ calls chan string }
 func (w witness) Left(name string) error       { w.calls <- name + " left"; return nil }
 func (witness) Failed(string, error) error     { return nil }
 func (witness) CaughtUp(time.Time, bool) error { return nil }
-func (witness) Tick()                          {}
 
 func (witness) Audit(redoAll func()) error {
 	redoAll()

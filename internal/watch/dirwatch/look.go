@@ -131,7 +131,8 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 		}
 		f.Appended = e.appended(f)
 	}
-	f.watch, f.Replaces, f.RenamedFrom = w, e.pending.turnover.arrived && e.pending.turnover.over, e.pending.turnover.from
+	f.watch, f.Noticed = w, w.agenda.noticed(e)
+	f.Replaces, f.RenamedFrom = e.pending.turnover.arrived && e.pending.turnover.over, e.pending.turnover.from
 
 	start := time.Now()
 	handled, err := w.handle(ctx, f, asLog)
@@ -144,7 +145,14 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 	case err != nil && !w.Hopeless(err):
 		return w.failed(e, err, false)
 	}
-	w.paceLog(e, f, !recheck && e.mark.size > 0 && f.Info.Size() >= e.mark.size && (asLog || f.Appended > 0), time.Since(start))
+	switch grew := e.mark.size > 0 && f.Info.Size() >= e.mark.size && (asLog || f.Appended > 0); {
+	case recheck && e.log != nil:
+		e.log.rechecked()
+	case grew:
+		w.paceLog(e, f, time.Since(start))
+	default:
+		e.log = nil
+	}
 	e.mark, e.pending.turnover.arrived, e.pending.turnover.from = handled, false, ""
 	return w.handled(e, f, err)
 }

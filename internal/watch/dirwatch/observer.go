@@ -15,10 +15,8 @@ type Observer interface {
 	// Failed says that the file of this name could not be handled.
 	Failed(name string, cause error) error
 	// CaughtUp says that all that happened before a time has been handed over.
-	// It comes at the end of a single scan, and with each Tick while watching.
+	// It comes at the end of a single scan, and several times a second while watching.
 	CaughtUp(before time.Time, watching bool) error
-	// Tick is called several times a second while watching.
-	Tick()
 	// Audit comes before each periodic scan. It calls redoAll if every file must be handed over again.
 	Audit(redoAll func()) error
 }
@@ -70,6 +68,16 @@ func (f *File) RedoAll() {
 
 // Watched reports whether f came from a watch that goes on, and so will hand over what happens next.
 func (f *File) Watched() bool { return f.watch != nil && !f.watch.once }
+
+// Vacated returns when events lately showed a name lose its file, in Unix nanoseconds. It is 0 if they have not.
+func (f *File) Vacated(name string) int64 {
+	if f.watch == nil {
+		return 0
+	}
+	f.watch.agenda.mu.Lock()
+	defer f.watch.agenda.mu.Unlock()
+	return f.watch.agenda.vacated[name]
+}
 
 // Postpone asks for a growing file to be handed over again when it is complete. It reports whether that will happen.
 func (f *File) Postpone() bool {

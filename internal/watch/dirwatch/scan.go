@@ -21,6 +21,7 @@ func (w *watch) scan(ctx context.Context, folder string, enter func(folder strin
 	}
 	enter(folder)
 	var subfolders []string
+	began := time.Now()
 	err := list(ctx, w.path(folder), func(d fs.DirEntry) {
 		name := path.Join(folder, d.Name())
 		switch {
@@ -29,7 +30,7 @@ func (w *watch) scan(ctx context.Context, folder string, enter func(folder strin
 			subfolders = append(subfolders, name)
 		case !oldBefore.IsZero() && w.leaveIfOld(name, d, oldBefore):
 		default:
-			w.agenda.listed(name, d)
+			w.agenda.listed(name, d, began)
 		}
 	})
 	if filestate.IsOutOfDescriptors(err) {

@@ -50,7 +50,9 @@ func (a *agenda) heard(name string, event func(*turnover)) {
 		if e.turnover == nil {
 			e.turnover = new(turnover)
 		}
-		event(e.turnover)
+		if event(e.turnover); !e.turnover.vacatedAt.IsZero() {
+			a.vacated[name] = e.turnover.vacatedAt.UnixNano()
+		}
 		e.known = e.known && !e.turnover.left
 	}
 	e.redo = e.redo || e.old

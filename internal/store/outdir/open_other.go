@@ -1,5 +1,0 @@
-//go:build !linux
-
-package outdir
-
-const noPolling = 0
