@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -101,34 +100,20 @@ func (w *Watcher) Scan(ctx context.Context, handle func(context.Context, *File) 
 func (w *Watcher) Validate() error { return choose.Validate(slices.Concat(w.Include, w.Exclude)) }
 
 func (w *Watcher) config(handle func(context.Context, *File) error) dirwatch.Config {
-	cfg := dirwatch.Config{
-		Dir: w.Dir, Recursive: w.Recursive, NewOnly: w.NewOnly,
-		Workers: w.Workers, LargeAtOnce: w.Workers,
-		Settle:   max(w.Settle, 0),
-		Timing:   dirwatch.DefaultTiming,
-		Logger:   cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
+	rules := &choose.Rules{
+		Dir: w.Dir, Recursive: w.Recursive, Include: w.Include, Exclude: w.Exclude, Hidden: w.Hidden, Custom: w.Ignore,
+		Logger: cmp.Or(w.Logger, slog.New(slog.DiscardHandler)),
+	}
+	return dirwatch.Config{
+		Dir: w.Dir, Recursive: w.Recursive, NewOnly: w.NewOnly, Workers: w.Workers, Settle: max(w.Settle, 0),
+		OnError: w.OnError, OnProgress: w.OnProgress, Logger: w.Logger, Observer: w.store,
+		Ignore:   rules.Ignore,
 		Exclude:  outdir.Owns,
-		Observer: w.store,
 		Skip:     func(f *dirwatch.File) bool { return w.Skip != nil && w.Skip(newFile(f)) },
 		Handle:   func(ctx context.Context, f *dirwatch.File) error { return handle(ctx, newFile(f)) },
 		Hopeless: func(err error) bool { return errors.Is(err, ErrUnreadable) },
 		Outage:   func(err error) bool { return errors.As(err, new(*catalog.WriteError)) },
-		OnError:  w.OnError, OnProgress: w.OnProgress,
 	}
-	if w.Workers <= 0 {
-		// Many small files share their waits for the disk. Many large ones would only multiply memory.
-		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
-	}
-	if cfg.OnError == nil {
-		cfg.OnError = func(name string, err error) {
-			cmp.Or(w.Logger, slog.Default()).Warn("failed", "name", name, "error", err)
-		}
-	}
-	rules := &choose.Rules{
-		Dir: w.Dir, Recursive: w.Recursive, Include: w.Include, Exclude: w.Exclude, Hidden: w.Hidden, Custom: w.Ignore, Logger: cfg.Logger,
-	}
-	cfg.Ignore = rules.Ignore
-	return cfg
 }
 
 // ErrChanged reports a file that was written while it was being read.
@@ -433,59 +418,28 @@ func (q Query) Validate() error {
 	return err
 }
 
-// parse also returns the name of each place that the query's matches give.
-func (q Query) parse() (parsed query.Query, names []string, err error) {
-	filter, err := domains.NewFilter(q.Domains, q.List.domains(), q.Allow.domains())
-	if err != nil {
-		return parsed, nil, err
+func (q Query) query() query.Query {
+	return query.Query{
+		Root: q.Out, Domains: q.Domains, List: q.List.domains(), Allow: q.Allow.domains(), Since: q.Since, OnIncomplete: q.OnIncomplete,
 	}
-	return query.Query{Match: filter.Match, Since: q.Since, OnIncomplete: q.OnIncomplete}, filter.Names, nil
 }
 
 // Totals returns the total of each of Domains, as it was written, or with none that of each host. With a List it returns
 // only the domains that were seen, of either. The total of one is 0 if edits have taken back all that was added.
-func (q Query) Totals(ctx context.Context) (Counts, error) {
-	parsed, names, err := q.parse()
-	switch {
-	case err != nil:
-		return nil, err
-	case len(q.Domains) == 0 && q.List == nil:
-		return query.HostTotals(ctx, q.Out, parsed)
-	}
-	totals, err := query.DomainTotals(ctx, q.Out, parsed, names)
-	if err == nil && q.List == nil {
-		for _, domain := range q.Domains {
-			totals[domain] += 0
-		}
-	}
-	return totals, err
-}
+func (q Query) Totals(ctx context.Context) (Counts, error) { return q.query().Totals(ctx) }
 
 // Additions yields what makes up the totals, in no order. An error comes last.
 func (q Query) Additions(ctx context.Context) iter.Seq2[Addition, error] {
-	parsed, names, err := q.parse()
-	if err != nil {
-		return func(yield func(Addition, error) bool) { yield(Addition{}, err) }
-	}
-	return query.Lines(ctx, q.Out, parsed, func(l *query.Line) Addition {
-		a := Addition{Host: string(l.Host), Count: l.Count, Time: time.Unix(0, l.Last), Name: l.File().Name}
-		for _, place := range l.Domains {
-			if !slices.Contains(a.Domains, names[place]) {
-				a.Domains = append(a.Domains, names[place])
-			}
-		}
-		return a
+	return query.Lines(ctx, q.query(), func(l *query.Line) Addition {
+		return Addition{string(l.Host), l.Count, time.Unix(0, l.Last), l.File().Name, l.Domains()}
 	})
 }
 
 // Sightings yields each host of each file, past and present, in no order. An error comes last.
 func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
-	parsed, _, err := q.parse()
-	if err != nil {
-		return func(yield func(Sighting, error) bool) { yield(Sighting{}, err) }
-	}
-	parsed.History = true
-	return query.Lines(ctx, q.Out, parsed, func(l *query.Line) Sighting {
+	history := q.query()
+	history.History = true
+	return query.Lines(ctx, history, func(l *query.Line) Sighting {
 		f := l.File()
 		return Sighting{string(l.Host), l.Count, time.Unix(0, l.First), time.Unix(0, l.Last), l.Dropped, f.Name, f.Result, f.Counted, f.Gone}
 	})

@@ -25,7 +25,7 @@ type alarm struct {
 	outbox          *notify.Outbox // nil if there is nobody to notify
 	stateDir        string
 
-	mu      sync.Mutex
+	edits   sync.Mutex         // two saves of one file can be told at once, if an edit is undone
 	swapped map[hostInFile]int // how many URLs the last edit swapped
 }
 
@@ -94,6 +94,10 @@ func (a *alarm) raise(ctx context.Context, s urltrack.Saved, allowed *urltrack.H
 	if hosts = slices.DeleteFunc(hosts, allowed.Contains); len(hosts) == 0 {
 		return
 	}
+	if s.Edited {
+		a.edits.Lock()
+		defer a.edits.Unlock()
+	}
 	byHost, known, readable := map[string]*notify.Event{}, loadKnownURLs(a.stateDir, s), true
 	for _, host := range hosts {
 		byHost[host] = &notify.Event{Kind: kind, Time: s.Time, File: s.Name, Host: host}
@@ -149,8 +153,6 @@ func (a *alarm) countOf(s urltrack.Saved, host string, newURLs int) int {
 	if !s.Edited {
 		return s.Added[host]
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	key := hostInFile{host, s.ID}
 	told := a.swapped[key]
 	if delete(a.swapped, key); newURLs == 0 {

@@ -91,6 +91,14 @@ func (r *sniffRig) rotateTwoDays() (size int, restoreBefore func()) {
 
 var twoDaysRotated = urltrack.Counts{"a.example": 33, "c.example": 1}
 
+// stride returns how many bytes lie between two faults that are tried: n, or under -short as many as leave one in most changes.
+func stride(n int) int {
+	if testing.Short() {
+		return 8 * n
+	}
+	return n
+}
+
 func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
 	t.Parallel()
 	for _, views := range []string{"written", "not yet written"} {
@@ -105,7 +113,7 @@ func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
 				copy(whole, r.ledger())
 			}
 			// A cut anywhere in a change loses that change, as package ledger tests for every byte. So a few cuts in each will do.
-			for size := from; size <= len(whole); size += 13 {
+			for size := from; size <= len(whole); size += stride(13) {
 				restore()
 				r.ok(os.WriteFile(r.ledgerPath(), whole[:size], 0o666))
 				r.total() // a reader is not put off
@@ -132,7 +140,7 @@ func TestDamagedLedgerIsNamedAndNoResultIsOverwritten(t *testing.T) {
 	want := urltrack.Counts{"first.example": 1, "second.example": 1}
 	want.Add(twoDaysRotated)
 
-	for at := -1; at < len(whole); at += 17 {
+	for at := -1; at < len(whole); at += stride(17) {
 		if restore(); at < 0 {
 			r.ok(os.Remove(r.ledgerPath()))
 		} else {

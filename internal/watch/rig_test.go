@@ -3,6 +3,7 @@ package watch_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"maps"
 	"os"
@@ -30,6 +31,11 @@ type rig struct {
 	mu     sync.Mutex
 	read   contents
 	errors []string
+}
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "12") // the tests mostly wait for a watcher; the command line can still change it
+	m.Run()
 }
 
 func newRig(t *testing.T) *rig {

@@ -8,6 +8,7 @@ import (
 	"github.com/urltrack/urltrack/internal/store/fingerprint"
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
@@ -38,7 +39,7 @@ func (c *Catalog) identify(a *arrival) verdict {
 			v.same = f
 			break
 		}
-		if fate == kept && v.twin == nil && c.index.copyOf[f.ID] == nil && (f.Content == a.Content || c.holds(f, a.Content)) {
+		if fate == kept && v.twin == nil && c.isCopyOf(a, f) {
 			v.twin = f
 		}
 	}
@@ -163,6 +164,11 @@ func (c *Catalog) holds(f *ledger.File, content fingerprint.Sum) bool {
 	return err == nil && info.Size() >= content.Length && content.SharesHead(file)
 }
 
+// isCopyOf reports whether a is the first copy of f, which is still there, as it was counted or as it is now.
+func (c *Catalog) isCopyOf(a *arrival, f *ledger.File) bool {
+	return c.index.copyOf[f.ID] == nil && !f.Is(ledger.Adopted) && (f.Content == a.Content || c.holds(f, a.Content))
+}
+
 // hasContentOf reports whether a equals or continues f. Of a log that was
 // emptied, it may lack the last lines, which were written after the copy was made.
 func (c *Catalog) hasContentOf(a *arrival, f *ledger.File, fate fate) bool {
@@ -187,7 +193,7 @@ func (a *arrival) mayBeEqualByChance(f *ledger.File, fate fate) bool {
 	}
 	if fate == deleted && a.hasFormOf(f) {
 		left := cmp.Or(a.file.Vacated(f.Name), f.Gone)
-		cameWithIt := a.file.Noticed.UnixNano() < f.FirstCounted()
+		cameWithIt := min(a.file.Noticed.UnixNano(), a.Version.Changed+int64(dirwatch.FileClockTick)) < f.FirstCounted()
 		cameAfterIt := f.Name == a.Name || left > f.Version.Changed && a.Version.Modified > left
 		if cameWithIt || cameAfterIt {
 			return true
@@ -224,6 +230,9 @@ func (a *arrival) continues(f *ledger.File) bool {
 	return a.print.StartsWith(f.Content)
 }
 
-func (a *arrival) hasDateOf(f *ledger.File) bool { return a.Version.Modified == f.Version.Modified }
+// hasDateOf reports whether a was given the date of f, as by gzip or a move from another disk.
+func (a *arrival) hasDateOf(f *ledger.File) bool {
+	return a.Version.Modified == f.Version.Modified && a.Version.Changed != f.Version.Changed
+}
 
 func (a *arrival) hasFormOf(f *ledger.File) bool { return a.Is(ledger.Packed) == f.Is(ledger.Packed) }

@@ -50,10 +50,10 @@ func Open(out, watched string, opts Options) (*Dir, error) {
 	d.marker.Identity, _ = filestate.IdentityAt(watched) // without it, the directory is known by its path alone
 	if d.private {
 		d.path, err = chooseDefault(d.marker, opts)
-	} else if d.path, err = filepath.Abs(out); err == nil {
-		if target, err := filepath.EvalSymlinks(d.path); err == nil && isLink(d.path) {
-			d.path = target // the link in the temp folder may be turned to another folder meanwhile
-		}
+	} else if _, linkErr := os.Readlink(filepath.Clean(out)); linkErr == nil {
+		d.path, err = resolve(out) // the link in the temp folder may be turned to another folder meanwhile
+	} else {
+		d.path, err = filepath.Abs(out)
 	}
 	if err != nil {
 		return nil, err
@@ -74,11 +74,6 @@ func Open(out, watched string, opts Options) (*Dir, error) {
 		return nil, err
 	}
 	return d, nil
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
 }
 
 // resolve returns the one path that all spellings of the directory dir share.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/iotest"
 )
 
 func ok(t *testing.T, err error) {
@@ -38,7 +37,7 @@ func TestSlotsAreDistinctAndCanBeUndone(t *testing.T) {
 
 func read(text string) (map[string]int, error) {
 	counts := map[string]int{}
-	return counts, new(ResultReader).Read(iotest.HalfReader(strings.NewReader(text)), func(host []byte, count int) error {
+	return counts, ParseResult([]byte(text), func(host []byte, count int) error {
 		counts[string(host)] += count
 		return nil
 	})
@@ -55,13 +54,11 @@ func TestResultsAreReadAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
-func TestLinesAreNumberedAcrossReads(t *testing.T) {
+func TestBadLineIsNumbered(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n", "\r"} {
-		for shift := range 9 {
-			got, err := read(strings.Repeat(" ", shift) + strings.Repeat("a.io 1"+end, 20_000) + "bad")
-			if got["a.io"] != 20_000 || !strings.HasPrefix(fmt.Sprint(err), "20001: ") {
-				t.Fatalf("%q after %d spaces: %v, %v", end, shift, got, err)
-			}
+		got, err := read(strings.Repeat("a.io 1"+end+end, 10_000) + "bad")
+		if got["a.io"] != 10_000 || !strings.HasPrefix(fmt.Sprint(err), "20001: ") {
+			t.Fatalf("%q: %v, %v", end, got, err)
 		}
 	}
 	if _, err := read(strings.Repeat("x", 1<<20)); err == nil {
@@ -72,7 +69,7 @@ func TestLinesAreNumberedAcrossReads(t *testing.T) {
 func FuzzResultLines(f *testing.F) {
 	f.Add("example.com 2\r\n\r\n Example.ORG\t1\rx 9223372036854775807\nx 1")
 	f.Fuzz(func(t *testing.T, text string) {
-		_ = new(ResultReader).Read(strings.NewReader(text), func(host []byte, count int) error {
+		_ = ParseResult([]byte(text), func(host []byte, count int) error {
 			if count < 0 || strings.ContainsAny(string(host), "\n\x1b") {
 				t.Errorf("took in %q %d", host, count)
 			}

@@ -1,14 +1,12 @@
 package outdir
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"strconv"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -53,90 +51,41 @@ func plainLength(text []byte) int {
 	return len(text)
 }
 
-// A ResultReader reads results, which may be of another program's making, in
-// constant memory. The zero value is ready to use, for one result after another.
-type ResultReader struct {
-	buffer *bufio.Reader
-	line   int
-}
+// ErrBadLine reports a line of a result that is no host and count.
+var ErrBadLine = errors.New(`want a host and a count, such as "example.com 3"`)
 
-// A LineError is a fault on one line of a result.
-type LineError struct {
-	Line int
-	Err  error
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("%d: %v", e.Line, e.Err) }
-
-func (e *LineError) Unwrap() error { return e.Err }
-
-// Read calls visit with each host in r, in normal form and valid during the call.
-func (rr *ResultReader) Read(r io.Reader, visit func(host []byte, count int) error) error {
-	const bufferSize = 64 << 10
-	if rr.buffer == nil {
-		rr.buffer = bufio.NewReaderSize(nil, bufferSize)
+// ParseResult calls visit with each host in a result, in normal form and valid during the call.
+// The result may be of another program's making. An error of its own starts with the number of the line.
+func ParseResult(text []byte, visit func(host []byte, count int) error) error {
+	if len(text) > 0 && text[0] >= utf8.RuneSelf {
+		text, _, _ = transform.Bytes(textunicode.BOMOverride(transform.Nop), text) // a decoder replaces what is invalid
 	}
-	in := rr.buffer
-	in.Reset(r)
-	if first, err := in.Peek(1); err != nil && err != io.EOF {
-		return err
-	} else if len(first) > 0 && first[0] >= utf8.RuneSelf {
-		in = bufio.NewReaderSize(transform.NewReader(in, textunicode.BOMOverride(transform.Nop)), bufferSize)
-	}
-	for rr.line = 0; ; {
-		text, err := in.Peek(bufferSize)
-		if err != nil && err != io.EOF {
-			return err
-		}
-		if err == nil { // leave the last line, and a CR whose LF may follow
-			if end := bytes.LastIndexAny(text[:len(text)-1], "\r\n"); end >= 0 {
-				text = text[:len(text)-len(afterLineEnd(text[end:]))]
-			} else {
-				return rr.badLine(rr.line+1, text)
-			}
-		}
-		if err := rr.readLines(text, visit); err != nil {
-			return err
-		}
-		if err == io.EOF {
-			return nil
-		}
-		_, _ = in.Discard(len(text)) // they are in the buffer
-	}
-}
-
-func afterLineEnd(text []byte) []byte {
-	if bytes.HasPrefix(text, []byte("\r\n")) {
-		return text[2:]
-	}
-	return text[min(1, len(text)):]
-}
-
-func (rr *ResultReader) readLines(text []byte, visit func(host []byte, count int) error) error {
-	for len(text) > 0 {
-		rr.line++
+	for number := 1; len(text) > 0; number++ {
 		host, count, rest := cutPlainLine(text)
 		if host == nil {
-			end := bytes.IndexAny(text, "\r\n")
-			if end < 0 {
-				end = len(text)
+			var line []byte
+			line, rest = cutLine(text)
+			if host, count = parseLine(line); host == nil && len(line) > 0 {
+				return fmt.Errorf("%d: %w, but found %.80q", number, ErrBadLine, line)
 			}
-			line := bytes.TrimSpace(text[:end])
-			if rest = afterLineEnd(text[end:]); len(line) == 0 {
-				text = rest
-				continue
-			}
-			var ok bool
-			if host, count, ok = parseLine(line); !ok {
-				return rr.badLine(rr.line, line)
-			}
+		}
+		if text = rest; host == nil {
+			continue
 		}
 		if err := visit(host, count); err != nil {
 			return err
 		}
-		text = rest
 	}
 	return nil
+}
+
+// cutLine returns the first line, less the spaces round it, and what follows its CR, LF or both.
+func cutLine(text []byte) (line, rest []byte) {
+	end := bytes.IndexAny(text, "\r\n")
+	if end < 0 {
+		return bytes.TrimSpace(text), nil
+	}
+	return bytes.TrimSpace(text[:end]), bytes.TrimPrefix(bytes.TrimPrefix(text[end:], []byte("\r")), []byte("\n"))
 }
 
 // cutPlainLine reads a line such as the Store writes. For any other, host is nil.
@@ -156,18 +105,14 @@ func cutPlainLine(text []byte) (host []byte, count int, rest []byte) {
 	return text[:gap], count, text[end+1:]
 }
 
-func parseLine(line []byte) (host []byte, count int, ok bool) {
+func parseLine(line []byte) (host []byte, count int) {
 	gap := bytes.LastIndexAny(line, " \t")
 	host = bytes.TrimSpace(line[:max(gap, 0)])
 	count, err := strconv.Atoi(string(line[gap+1:]))
 	if err != nil || count < 0 || !plausibleHost(host) {
-		return nil, 0, false
+		return nil, 0
 	}
-	return []byte(hostscan.Normalize(string(host))), count, true
-}
-
-func (*ResultReader) badLine(number int, line []byte) error {
-	return &LineError{number, fmt.Errorf("want a host and a count, such as \"example.com 3\", but found %.80q", line)}
+	return []byte(hostscan.Normalize(string(host))), count
 }
 
 // ReadResult returns the counts in the result at path, up to a bad line if it has one, and describes the file.
@@ -177,18 +122,12 @@ func ReadResult(path string) (map[string]int, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer f.Close()
-	reader := readers.Get().(*ResultReader)
-	defer readers.Put(reader)
+	text, readErr := io.ReadAll(f)
+	info, err := f.Stat()
 	counts := map[string]int{}
-	err = reader.Read(f, func(host []byte, count int) error {
+	_ = ParseResult(text, func(host []byte, count int) error {
 		counts[string(host)] += count
 		return nil
 	})
-	if _, badLine := errors.AsType[*LineError](err); err != nil && !badLine {
-		return nil, nil, err
-	}
-	info, err := f.Stat()
-	return counts, info, err
+	return counts, info, errors.Join(readErr, err)
 }
-
-var readers = sync.Pool{New: func() any { return new(ResultReader) }}

@@ -15,15 +15,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/urltrack/urltrack/internal/store/domains"
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 )
 
 // A Query says what to read.
 type Query struct {
-	// Match appends to places those of the query's domains that take in host, and reports whether the host is wanted.
-	// It is called concurrently. With none, every host is.
-	Match func(places []int, host []byte) ([]int, bool)
+	// Root is the folder, or "" for the default one.
+	Root string
+	// Domains, List and Allow pick the hosts, as for domains.NewFilter.
+	Domains     []string
+	List, Allow *domains.Set
 	// Since picks what was added after it or, with History, the files that were counted after it.
 	Since time.Time
 	// History visits each host of each file once, also if the file no longer names it.
@@ -31,6 +34,16 @@ type Query struct {
 	History bool
 	// OnIncomplete is told, one at a time, of each file that could not all be read.
 	OnIncomplete func(name string, partial bool, cause string)
+
+	filter *domains.Filter
+}
+
+// parse makes the filter, unless q has it.
+func (q *Query) parse() (err error) {
+	if q.filter == nil {
+		q.filter, err = domains.NewFilter(q.Domains, q.List, q.Allow)
+	}
+	return err
 }
 
 // A File is the input that some counts are of.
@@ -45,12 +58,13 @@ type File struct {
 type Line struct {
 	Host        []byte
 	Count       int
-	Domains     []int // the places of those that take in the host
 	First, Last int64 // in Unix nanoseconds
 	Dropped     bool
 
-	job  job
-	file *File
+	filter *domains.Filter
+	places []int // in it, of the domains that take in the host
+	job    job
+	file   *File
 }
 
 // A Visitor is given lines by one goroutine, and then told that there are no more. Done may be nil.
@@ -74,9 +88,12 @@ type folder struct {
 	book    *ledger.Book
 }
 
-// Read visits the lines of the results in and below root, or the default
-// folder if root is "". It makes a visitor for each of several goroutines.
-func Read(ctx context.Context, root string, q Query, newVisitor func() Visitor) (err error) {
+// read visits the lines of the results in and below the folder. It makes a visitor for each of several goroutines.
+func (q Query) read(ctx context.Context, newVisitor func() Visitor) (err error) {
+	if err := q.parse(); err != nil {
+		return err
+	}
+	root := q.Root
 	if root == "" {
 		if root, err = outdir.Latest(); err != nil {
 			return err
@@ -100,7 +117,7 @@ func Read(ctx context.Context, root string, q Query, newVisitor func() Visitor) 
 		return l.send()
 	})
 	for range runtime.GOMAXPROCS(0) {
-		r := &reader{ctx: ctx, query: q, visitor: newVisitor()}
+		r := &reader{ctx: ctx, query: q, visitor: newVisitor(), line: Line{filter: q.filter}}
 		g.Go(func() error { return r.readAll(l.batches) })
 	}
 	return g.Wait()

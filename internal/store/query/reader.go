@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ type reader struct {
 	ctx     context.Context
 	query   Query
 	visitor Visitor
-	results outdir.ResultReader
+	text    bytes.Buffer // of the last .out file
 	book    *ledger.Book
 	cursor  *ledger.Cursor // of book
 	line    Line
@@ -51,10 +52,7 @@ func (r *reader) isOld(t int64) bool {
 }
 
 func (r *reader) wants(host []byte) (wanted bool) {
-	if r.query.Match == nil {
-		return true
-	}
-	r.line.Domains, wanted = r.query.Match(r.line.Domains[:0], host)
+	r.line.places, wanted = r.query.filter.Match(r.line.places[:0], host)
 	return wanted
 }
 
@@ -94,9 +92,14 @@ func (r *reader) readResult(j job) error {
 	if r.isOld(date) {
 		return nil
 	}
-	err = r.results.Read(f, func(host []byte, count int) error { return r.visit(host, mention{count, date, date, false}) })
-	if bad, ok := errors.AsType[*outdir.LineError](err); ok {
-		return fmt.Errorf("%s:%w", path, bad)
+	r.text.Reset()
+	r.text.Grow(int(info.Size()) + bytes.MinRead)
+	if _, err := r.text.ReadFrom(f); err != nil {
+		return err
+	}
+	err = outdir.ParseResult(r.text.Bytes(), func(host []byte, count int) error { return r.visit(host, mention{count, date, date, false}) })
+	if errors.Is(err, outdir.ErrBadLine) {
+		return fmt.Errorf("%s:%w", path, err)
 	}
 	return err
 }
@@ -177,6 +180,16 @@ func (r *reader) visitHistory(steps []ledger.Step) error {
 		}
 	}
 	return nil
+}
+
+// Domains returns the names of the query's domains that take in the host.
+func (l *Line) Domains() (names []string) {
+	for _, place := range l.places {
+		if name := l.filter.Names[place]; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // File returns the file that the line is of.

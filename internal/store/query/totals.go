@@ -17,11 +17,21 @@ func add(sum *int, n int, name string) error {
 	return nil
 }
 
-// HostTotals adds up the lines of each host.
-func HostTotals(ctx context.Context, root string, q Query) (map[string]int, error) {
+// Totals adds up the lines under each of the query's domains or, if it has none, of each host.
+func (q Query) Totals(ctx context.Context) (map[string]int, error) {
+	if err := q.parse(); err != nil {
+		return nil, err
+	}
+	if len(q.Domains) == 0 && q.List == nil {
+		return q.hostTotals(ctx)
+	}
+	return q.domainTotals(ctx)
+}
+
+func (q Query) hostTotals(ctx context.Context) (map[string]int, error) {
 	var mu sync.Mutex
 	total := map[string]int{}
-	err := Read(ctx, root, q, func() Visitor {
+	err := q.read(ctx, func() Visitor {
 		sums := map[string]*int{} // a pointer, so that a known host costs no string
 		return Visitor{
 			Line: func(l *Line) error {
@@ -58,19 +68,19 @@ func HostTotals(ctx context.Context, root string, q Query) (map[string]int, erro
 	return total, nil
 }
 
-// DomainTotals adds up the lines under each of the query's domains, which have these names. It leaves out
-// the domains that were not seen. One that was has the total 0 if edits have taken back all that was added.
-func DomainTotals(ctx context.Context, root string, q Query, names []string) (map[string]int, error) {
+// domainTotals has, with a list, only the domains that were seen. One that was has the total 0 if edits have taken it all back.
+func (q Query) domainTotals(ctx context.Context) (map[string]int, error) {
+	names := q.filter.Names
 	type tally struct {
 		sum  int
 		seen bool
 	}
 	var all [][]tally
-	err := Read(ctx, root, q, func() Visitor {
+	err := q.read(ctx, func() Visitor {
 		tallies := make([]tally, len(names))
 		all = append(all, tallies)
 		return Visitor{Line: func(l *Line) error {
-			for _, i := range l.Domains {
+			for _, i := range l.places {
 				tallies[i].seen = true
 				if err := add(&tallies[i].sum, l.Count, names[i]); err != nil {
 					return err
@@ -88,7 +98,7 @@ func DomainTotals(ctx context.Context, root string, q Query, names []string) (ma
 		if err != nil {
 			return nil, err
 		}
-		if seen {
+		if seen || q.List == nil {
 			total[name] = sum
 		}
 	}
@@ -96,7 +106,7 @@ func DomainTotals(ctx context.Context, root string, q Query, names []string) (ma
 }
 
 // Lines yields what convert makes of each line, on the caller's goroutine. An error comes last.
-func Lines[T any](ctx context.Context, root string, q Query, convert func(*Line) T) iter.Seq2[T, error] {
+func Lines[T any](ctx context.Context, q Query, convert func(*Line) T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		const batchSize = 256
 		ctx, stop := context.WithCancel(ctx)
@@ -105,7 +115,7 @@ func Lines[T any](ctx context.Context, root string, q Query, convert func(*Line)
 		var err error
 		go func() {
 			defer close(batches)
-			err = Read(ctx, root, q, func() Visitor {
+			err = q.read(ctx, func() Visitor {
 				var batch []T
 				send := func() error {
 					batches <- batch

@@ -6,12 +6,14 @@
 package dirwatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,7 +23,7 @@ import (
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// Config says what to watch. Only Observer and OnProgress may be nil.
+// Config says what to watch. The numbers, Timing, Logger, Observer, OnError and OnProgress may be left out.
 type Config struct {
 	Dir                string
 	Recursive, NewOnly bool
@@ -43,6 +45,23 @@ type Config struct {
 	Observer   Observer
 	OnError    func(name string, err error)
 	OnProgress func(done, total int)
+}
+
+func (cfg Config) withDefaults() Config {
+	if cfg.Workers <= 0 {
+		// Many small files share their waits for the disk. Many large ones would only multiply memory.
+		cfg.Workers, cfg.LargeAtOnce = 64, max(runtime.GOMAXPROCS(0), 4)
+	}
+	if cfg.Timing.Rescan == 0 {
+		cfg.Timing = DefaultTiming
+	}
+	if logger := cfg.Logger; cfg.OnError == nil {
+		cfg.OnError = func(name string, err error) {
+			cmp.Or(logger, slog.Default()).Warn("failed", "name", name, "error", err)
+		}
+	}
+	cfg.LargeAtOnce, cfg.Logger = cmp.Or(cfg.LargeAtOnce, cfg.Workers), cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	return cfg
 }
 
 // Timing holds the waits.
@@ -95,13 +114,13 @@ type watch struct {
 
 // Run watches the directory until ctx ends.
 func Run(ctx context.Context, cfg Config) error {
-	w := &watch{Config: cfg}
+	w := &watch{Config: cfg.withDefaults()}
 	return w.work(ctx, w.follow)
 }
 
 // Scan handles the files that are in the directory now, and returns the failures.
 func Scan(ctx context.Context, cfg Config) error {
-	w := &watch{Config: cfg, once: true}
+	w := &watch{Config: cfg.withDefaults(), once: true}
 	w.Timing.Retries = w.Timing.Retries[:min(scanRetries, len(w.Timing.Retries))]
 	err := w.work(ctx, func(ctx context.Context) error {
 		w.agenda.begin()
