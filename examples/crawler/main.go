@@ -94,7 +94,7 @@ func crawl(ctx context.Context, crawler urltrack.Crawler, urls []string, deadlin
 	}
 	// Most crawls keep so little that the garbage collector would run all the time.
 	// This makes it wait, and is never touched, so it takes no real memory itself.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	bar := report.Progress{Label: "crawling"}
 	defer bar.Clear()

@@ -15,7 +15,7 @@ import (
 // URLs yields each url(), image-set() and @import of a style sheet, unresolved, with its offset.
 func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 	return func(yield func([]byte, int) bool) {
-		if !mayLoad(sheet) {
+		if !MayLoad(sheet) {
 			return
 		}
 		lexer := css.NewLexer(parse.NewInputBytes(slices.Clip(sheet))) // or it would write past the end
@@ -53,8 +53,8 @@ func URLs(sheet []byte) iter.Seq2[[]byte, int] {
 	}
 }
 
-// mayLoad spares the lexer most style attributes, and many sheets.
-func mayLoad(sheet []byte) bool {
+// MayLoad spares the lexer most style attributes, and many sheets.
+func MayLoad(sheet []byte) bool {
 	return bytes.Contains(sheet, []byte("l(")) || bytes.Contains(sheet, []byte("L(")) || bytes.Contains(sheet, []byte("set(")) ||
 		bytes.IndexByte(sheet, '@') >= 0
 }

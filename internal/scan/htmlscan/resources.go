@@ -49,7 +49,7 @@ func (o *Outline) addResources(w *walker) {
 		}
 	}
 	o.Resources = appendNonEmpty(o.Resources, ref)
-	if bytes.IndexByte(w.attrs, '(') >= 0 {
+	if bytes.IndexByte(w.attrs, '(') >= 0 && cssscan.MayLoad(w.attrs) {
 		o.addStyle(w.attr("style"))
 	}
 }

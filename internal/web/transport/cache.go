@@ -61,8 +61,8 @@ func (c *diskCache) path(key ...string) string {
 var entryName = regexp.MustCompile(`^[0-9a-f]{64}`)
 
 // identity tells apart those who may be shown different pages at one URL.
-func (c *diskCache) identity(req *http.Request, r route) (parts []string) {
-	signedIn := r.visit.SignedIn() || carriesCredentials(req, r.built)
+func (c *diskCache) identity(req *http.Request, r *route) (parts []string) {
+	signedIn := r.visit.SignedIn() || carriesCredentials(req, r)
 	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
 		switch {
 		case name == "Cookie" && !signedIn:
@@ -95,7 +95,7 @@ func forbidsStoring(header http.Header) bool {
 }
 
 // roundTrip sends a request with the conditions of its entry, and turns a 304 into that entry's answer.
-func (c *diskCache) roundTrip(req *http.Request, r route, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+func (c *diskCache) roundTrip(req *http.Request, r *route, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	hasConditions := req.Header["If-None-Match"] != nil || req.Header["If-Modified-Since"] != nil || req.Header["Range"] != nil
 	if req.Method != http.MethodGet || hasConditions || forbidsStoring(req.Header) {
 		return send(req)
@@ -124,7 +124,7 @@ func (c *diskCache) roundTrip(req *http.Request, r route, send func(*http.Reques
 			}
 		}
 		resp.StatusCode, resp.Status, resp.Header = http.StatusOK, "200 OK", head.Header
-		resp.Body, resp.ContentLength, *r.unchanged = io.NopCloser(bytes.NewReader(body)), int64(len(body)), true
+		resp.Body, resp.ContentLength, r.unchanged = io.NopCloser(bytes.NewReader(body)), int64(len(body)), true
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // if it is gone, it is fetched again
 	case resp.StatusCode == http.StatusOK && hasValidator(resp.Header) && !forbidsStoring(resp.Header):
 		head = entryHead{Header: resp.Header.Clone(), Varied: varied(req, resp.Header)}

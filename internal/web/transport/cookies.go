@@ -64,9 +64,9 @@ func (c *cookies) forScripts(u *url.URL) (lines []string) {
 	return lines
 }
 
-// addTo gives a request the jar's cookies, in place of any of the same name that it has.
+// addTo gives a request's header the jar's cookies for a URL, in place of any of the same name that it has.
 // It returns those of them that sites have set during this visit.
-func (c *cookies) addTo(req *http.Request) (siteCookies string) {
+func (c *cookies) addTo(header http.Header, u *url.URL) (siteCookies string) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	if c.jar == nil {
@@ -74,7 +74,7 @@ func (c *cookies) addTo(req *http.Request) (siteCookies string) {
 	}
 	var fromJar, fromSites []string
 	names := map[string]bool{}
-	for _, cookie := range c.jar.Cookies(req.URL) {
+	for _, cookie := range c.jar.Cookies(u) {
 		names[cookie.Name], fromJar = true, append(fromJar, pairOf(cookie))
 		if _, set := c.httpOnly[cookie.Name]; set {
 			fromSites = append(fromSites, pairOf(cookie))
@@ -84,15 +84,15 @@ func (c *cookies) addTo(req *http.Request) (siteCookies string) {
 		return ""
 	}
 	var pairs []string
-	for pair := range strings.SplitSeq(strings.Join(req.Header["Cookie"], ";"), ";") {
+	for pair := range strings.SplitSeq(strings.Join(header["Cookie"], ";"), ";") {
 		pair = strings.TrimSpace(pair)
-		if name, _, _ := strings.Cut(pair, "="); pair != "" && !names[name] && !c.deleted[[2]string{req.URL.Host, name}] {
+		if name, _, _ := strings.Cut(pair, "="); pair != "" && !names[name] && !c.deleted[[2]string{u.Host, name}] {
 			pairs = append(pairs, pair)
 		}
 	}
-	req.Header.Del("Cookie")
+	header.Del("Cookie")
 	if pairs = append(pairs, fromJar...); pairs != nil {
-		req.Header.Set("Cookie", strings.Join(pairs, "; "))
+		header.Set("Cookie", strings.Join(pairs, "; "))
 	}
 	return strings.Join(fromSites, "; ")
 }
@@ -166,7 +166,7 @@ func (v *Visit) HasCookies() bool {
 
 // Cookies returns, as a Cookie header, those for a URL that sites have set during the visit.
 func (v *Visit) Cookies(u string) string {
-	return v.cookies.addTo(&http.Request{URL: weburl.Std(u), Header: http.Header{}})
+	return v.cookies.addTo(http.Header{}, weburl.Std(u))
 }
 
 // AdoptCookies takes over, for a URL's whole host, those of another visit's

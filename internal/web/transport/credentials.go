@@ -24,14 +24,8 @@ func mayHoldCredential(name string) bool {
 	return !slices.Contains(harmlessHeaders, name) && !slices.ContainsFunc(harmlessPrefixes, hasPrefix)
 }
 
-// asBuilt describes a request before the caller's Wrap saw it.
-type asBuilt struct {
-	query       string
-	siteCookies string // those that sites have set during the visit, which are no credentials of the user's
-}
-
 // carriesCredentials reports whether a request, as it is sent, has any of the user's.
-func carriesCredentials(sent *http.Request, built asBuilt) bool {
+func carriesCredentials(sent *http.Request, built *route) bool {
 	for name, values := range sent.Header {
 		if name == "Cookie" && slices.Equal(values, []string{built.siteCookies}) {
 			continue

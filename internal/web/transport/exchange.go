@@ -25,9 +25,8 @@ type exchange struct {
 	clock clock
 
 	// Of the present URL:
-	faults    int // network errors, 502s and 504s
-	refusals  refusals
-	unchanged bool
+	faults   int // network errors, 502s and 504s
+	refusals refusals
 }
 
 // A clock holds a request to its timeout. It runs only while the request is on the wire.
@@ -122,7 +121,7 @@ func hostOf(url string) string { return weburl.Split(url).Host }
 
 func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, error) {
 	u := weburl.Std(x.URL)
-	req, built := x.newRequest(ctx, u)
+	req, route := x.newRequest(ctx, u)
 	answer, err := x.client.wrapped.RoundTrip(req)
 	if err != nil {
 		return nil, plainError(err)
@@ -131,12 +130,12 @@ func (x *exchange) roundTrip(ctx context.Context, abort func()) (*Response, erro
 		answer.Body = http.NoBody
 	}
 	defer answer.Body.Close()
-	if x.network == nil && carriesCredentials(cmp.Or(answer.Request, req), built) { // a page's scripts add headers of their own
+	if x.network == nil && carriesCredentials(cmp.Or(answer.Request, req), route) { // a page's scripts add headers of their own
 		x.signedIn.Store(true)
 	}
 	x.cookies.keep(u, answer.Header["Set-Cookie"])
 
-	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header, Unchanged: x.unchanged}
+	resp := &Response{URL: x.URL, Status: answer.StatusCode, Header: answer.Header, Unchanged: route.unchanged}
 	if resp.Header == nil {
 		resp.Header = http.Header{}
 	}

@@ -86,8 +86,11 @@ func lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 type route struct {
 	visit     *Visit
 	trusted   bool
-	built     asBuilt
-	unchanged *bool // set if the answer is the cache's
+	unchanged bool // set if the answer is the cache's
+
+	// The request before the wrapper saw it:
+	query       string
+	siteCookies string // those that sites have set during the visit, which are no credentials of the user's
 }
 
 type (
@@ -192,9 +195,10 @@ func chosenProxy(req *http.Request) (*url.URL, error) {
 
 func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
-	route, _ := ctx.Value(routeKey{}).(route)
-	if route.trusted && req.Response != nil { // a wrapper is following a redirect by itself
-		route.trusted = route.visit.trusts(ctx, req.URL.Hostname())
+	route, _ := ctx.Value(routeKey{}).(*route)
+	trusted := route != nil && route.trusted
+	if trusted && req.Response != nil { // a wrapper is following a redirect by itself
+		trusted = route.visit.trusts(ctx, req.URL.Hostname())
 	}
 	if r.proxy != nil {
 		proxy, err := r.proxy(req)
@@ -202,10 +206,10 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		if proxy != nil {
-			return r.throughProxy(req.WithContext(context.WithValue(ctx, proxyKey{}, proxy)), route.trusted)
+			return r.throughProxy(req.WithContext(context.WithValue(ctx, proxyKey{}, proxy)), trusted)
 		}
 	}
-	if !route.trusted {
+	if !trusted {
 		return r.checked.RoundTrip(req)
 	}
 	if v := route.visit; v.peer.Load() == nil {

@@ -34,7 +34,8 @@ func (s *sharedFiles) get(key string) *Response {
 func (s *sharedFiles) lookUp(key string) *Response {
 	if s.kept == nil {
 		s.loading = map[string]chan struct{}{}
-		s.kept, _ = simplelru.NewLRU(maxSharedFiles, func(key string, resp *Response) { s.size -= len(key) + len(resp.Body) }) // fails only for a size below 1
+		evicted := func(key string, resp *Response) { s.size -= len(key) + len(resp.Body) }
+		s.kept, _ = simplelru.NewLRU(maxSharedFiles, evicted) // fails only for a size below 1
 	}
 	resp, _ := s.kept.Get(key)
 	return resp

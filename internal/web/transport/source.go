@@ -28,7 +28,7 @@ func newSource(c *Client) *source {
 }
 
 func (s *source) RoundTrip(req *http.Request) (*http.Response, error) {
-	r, ok := req.Context().Value(routeKey{}).(route)
+	r, ok := req.Context().Value(routeKey{}).(*route)
 	if !ok { // a request of the wrapper's own
 		return s.send(req)
 	}

@@ -58,7 +58,7 @@ func TestCookiesAreBounded(t *testing.T) {
 	for i := range 2 * maxCookies {
 		c.keep(req.URL, []string{fmt.Sprint("c", i, "="), fmt.Sprint("session=", i)})
 	}
-	c.addTo(req)
+	c.addTo(req.Header, req.URL)
 	if session, _ := req.Cookie("session"); len(req.Cookies()) != maxCookies || session.Value != fmt.Sprint(2*maxCookies-1) {
 		t.Errorf("%d cookies, and %v", len(req.Cookies()), session)
 	}

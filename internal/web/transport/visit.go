@@ -262,7 +262,7 @@ func (c *Client) headersFor(scheme, hostname, host string) [3]http.Header {
 }
 
 // newRequest gives a request its headers, and each secret only to its own host.
-func (x *exchange) newRequest(ctx context.Context, u *url.URL) (*http.Request, asBuilt) {
+func (x *exchange) newRequest(ctx context.Context, u *url.URL) (*http.Request, *route) {
 	v, r := x.Visit, &x.Request
 	header := http.Header{"User-Agent": {v.client.UserAgent}, "Accept": {"text/html,*/*;q=0.8"}, "Accept-Language": {"*"}}
 	add := func(more http.Header) {
@@ -283,17 +283,15 @@ func (x *exchange) newRequest(ctx context.Context, u *url.URL) (*http.Request, a
 	if header.Get("Accept-Encoding") != "identity" {
 		header["Accept-Encoding"] = []string{"gzip"} // the quickest to undo
 	}
-	req := &http.Request{
+	way := &route{visit: v, trusted: v.trusts(ctx, u.Hostname()), query: u.RawQuery, siteCookies: v.cookies.addTo(header, u)}
+	req := http.Request{
 		Method: cmp.Or(r.Method, http.MethodGet), URL: u, Host: header.Get("Host"), Header: header,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
 	if len(r.Body) > 0 {
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
 	}
-	built := asBuilt{query: u.RawQuery, siteCookies: v.cookies.addTo(req)}
-	x.unchanged = false
-	way := route{visit: v, trusted: v.trusts(ctx, u.Hostname()), built: built, unchanged: &x.unchanged}
-	return req.WithContext(context.WithValue(ctx, routeKey{}, way)), built
+	return req.WithContext(context.WithValue(ctx, routeKey{}, way)), way
 }
 
 func basicAuth(user string) string {
