@@ -2,10 +2,8 @@ package htmlscan
 
 import (
 	"bytes"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +12,8 @@ import (
 
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
+
+	"github.com/urltrack/urltrack/internal/testkit/testmanual"
 )
 
 const utf8HTML = "text/html; charset=utf-8"
@@ -110,24 +110,11 @@ func TestLinksInTagSoup(t *testing.T) {
 }
 
 func TestLinksOfRealSites(t *testing.T) {
-	if os.Getenv("URLTRACK_CONFORMANCE") == "" {
-		t.Skip("this long test runs with the conformance tests")
+	for _, manual := range testmanual.All {
+		for name, page := range manual.Pages(t, math.MaxInt) {
+			matchParser(t, name, page, "text/html")
+		}
 	}
-	pages := 0
-	for _, site := range []string{"postgresql-doc-15/html", "python3.11/html", "sqlite3", "apache2-doc/manual"} {
-		_ = filepath.WalkDir("/usr/share/doc/"+site, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() && filepath.Ext(path) == ".html" {
-				page, _ := os.ReadFile(path)
-				matchParser(t, path, page, "text/html")
-				pages++
-			}
-			return nil
-		})
-	}
-	if pages == 0 {
-		t.Skip("Debian's documentation packages are not installed")
-	}
-	t.Log(pages, "pages")
 }
 
 func TestText(t *testing.T) {

@@ -2,6 +2,7 @@
 package testbrowser
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -35,13 +36,7 @@ var trySandbox sync.Once
 
 func find(t testing.TB) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("skipped: needs Chromium")
-	}
-	if path := os.Getenv("URLTRACK_CHROMIUM"); path != "" {
-		return path
-	}
-	return testprog.Need(t, "chromium")
+	return testprog.Need(t, cmp.Or(os.Getenv("URLTRACK_CHROMIUM"), "chromium"))
 }
 
 // New starts Chromium with a fresh profile, and returns the chromedp context of

@@ -25,9 +25,6 @@ var consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
 // The copy's site is served in place of localhost:8000, and one RFC 3339 time stands for any other.
 func Run(t *testing.T, guide string, examples ...string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it builds the commands")
-	}
 	testprog.Need(t, "bash")
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {

@@ -7,10 +7,13 @@ import (
 	"testing"
 )
 
-// Need returns the path of a program. If it is missing, the test is skipped,
-// or fails if URLTRACK_NEED_PROGRAMS is set, as it is in CI.
+// Need returns the path of a program. The test is skipped under -short. If the program
+// is missing it is skipped too, or fails if URLTRACK_NEED_PROGRAMS is set, as it is in CI.
 func Need(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skipf("skipped: -short runs no outside program, such as %s", name)
+	}
 	for _, candidate := range []string{name, "/usr/sbin/" + name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
