@@ -48,6 +48,7 @@ type Pipeline struct {
 // Run fetches the sites. For each, a parser calls read with its index and its page.
 // The error is that of ctx, or of a bad required phrase.
 func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page)) error {
+	hasHooks := p.OnRead != nil || p.OnProgress != nil || p.OnWait != nil
 	if err := p.prepare(); err != nil {
 		return err
 	}
@@ -79,7 +80,9 @@ func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page)) err
 				for _, i := range page.sites {
 					read(i, page)
 				}
-				finished <- page.sites
+				if hasHooks { // waking the caller's goroutine is worth sparing
+					finished <- page.sites
+				}
 			}
 			page.discard()
 		}

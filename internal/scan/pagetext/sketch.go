@@ -48,15 +48,16 @@ func (r *reading) blocks() iter.Seq[[]byte] {
 }
 
 func (r *reading) appearance() Appearance {
-	var room [512 * sketchEntry]byte
-	s := Sketch(room[:0])
+	end := len(r.text) // the sketch grows behind the text, whose buffer is reused
 	for block := range r.blocks() {
-		s = append(binary.BigEndian.AppendUint16(s, blockHash(block)), byte(min(len(block), 255)))
-		if s.Blocks() == maxSketched {
+		hash := blockHash(block)
+		if r.text = append(r.text, byte(hash>>8), byte(hash), byte(min(len(block), 255))); len(r.text)-end == maxSketched*sketchEntry {
 			break
 		}
 	}
-	return Appearance{append(Sketch(nil), s...), r.showsPassword}
+	sketch := append(Sketch(nil), r.text[end:]...)
+	r.text = r.text[:end]
+	return Appearance{sketch, r.showsPassword}
 }
 
 // blocksNotIn returns the text of the blocks that an earlier text lacked, with an ellipsis for each gap.

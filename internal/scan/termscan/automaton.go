@@ -11,11 +11,11 @@ import (
 // A state is twice the number of its row, plus one if a string ends in it.
 // Strings are numbered from 1, so that 0 is none.
 //
-// With many strings its time goes in cache misses. So the table is narrowed to
-// 16 bits where that will do, and the busiest rows and columns are put together.
+// With many strings its time goes in cache misses. So the table has 16 bits where that
+// will do, the busiest rows come first, and it is stored in strips of columns, so that
+// the commonest bytes of a row share one line of the cache.
 type automaton struct {
-	column [256]uint16
-	width  uint32
+	column [256]uint32 // for each byte, its cell in the first row
 	table  []uint32
 	narrow []uint16 // in place of table
 
@@ -24,37 +24,39 @@ type automaton struct {
 	longest int      // the length of the longest string
 }
 
-const accepting = 1
+const (
+	accepting  = 1
+	stripWidth = 32
+)
 
 // newAutomaton takes strings that are not empty.
 func newAutomaton(strs []string) *automaton {
-	a := &automaton{shorter: make([]uint32, len(strs)+1), ending: []uint32{0}}
-	a.assignColumns(strs)
-	a.table = make([]uint32, a.width)
-	for depth := 1; depth <= 5; depth++ {
-		for _, s := range strs {
-			a.insert(s[:min(depth, len(s))])
-		}
-	}
-	for i, s := range strs {
-		row := a.insert(s)
-		a.shorter[i+1], a.ending[row] = a.ending[row], uint32(i+1)
-		a.longest = max(a.longest, len(s))
-	}
-	a.link()
-	if 2*len(a.ending) <= math.MaxUint16 {
-		a.narrow = make([]uint16, len(a.table))
-		for i, state := range a.table {
-			a.narrow[i] = uint16(state)
-		}
-		a.table = nil
+	rows := countPrefixes(strs)
+	a := &automaton{shorter: make([]uint32, len(strs)+1), ending: make([]uint32, 1, rows)}
+	if columns := a.assignColumns(strs, rows); 2*rows <= math.MaxUint16 {
+		a.narrow = build[uint16](a, strs, columns, rows)
+	} else {
+		a.table = build[uint32](a, strs, columns, rows)
 	}
 	return a
 }
 
+// countPrefixes returns how many distinct prefixes the strings have, with the empty one.
+func countPrefixes(strs []string) int {
+	prefixes, last := 1, ""
+	for _, s := range slices.Sorted(slices.Values(strs)) {
+		shared := 0
+		for shared < min(len(s), len(last)) && s[shared] == last[shared] {
+			shared++
+		}
+		prefixes, last = prefixes+len(s)-shared, s
+	}
+	return prefixes
+}
+
 // assignColumns gives a column to each byte in use, commonest first, and the
-// first to all the others.
-func (a *automaton) assignColumns(strs []string) {
+// first to all the others. It returns them all.
+func (a *automaton) assignColumns(strs []string, rows int) []uint32 {
 	var uses [256]int
 	var used []byte
 	for _, s := range strs {
@@ -65,91 +67,107 @@ func (a *automaton) assignColumns(strs []string) {
 		}
 	}
 	slices.SortFunc(used, func(x, y byte) int { return uses[y] - uses[x] })
-	for i, c := range used {
-		a.column[c] = uint16(i + 1)
+	columns := []uint32{0}
+	for _, c := range used {
+		strip, place := len(columns)/stripWidth, len(columns)%stripWidth
+		a.column[c] = uint32(strip*rows*stripWidth + place)
+		columns = append(columns, a.column[c])
 	}
-	a.width = uint32(len(used) + 1)
+	return columns
 }
 
-// insert adds s to the trie, and returns the row that it leads to.
-func (a *automaton) insert(s string) (row uint32) {
-	for _, c := range []byte(s) {
-		cell := row*a.width + uint32(a.column[c])
-		if a.table[cell] == 0 {
-			a.table[cell] = 2 * uint32(len(a.ending))
-			if len(a.table)+int(a.width) > cap(a.table) {
-				a.table = slices.Grow(a.table, len(a.table)) // append would grow it by a quarter
+// cell returns where the table has a column of a state's row.
+func cell(state, column uint32) uint32 { return state&^accepting*(stripWidth/2) + column }
+
+// build returns the table: a trie of the strings, with its missing transitions filled in.
+func build[State uint16 | uint32](a *automaton, strs []string, columns []uint32, rows int) []State {
+	table := make([]State, (len(columns)+stripWidth-1)/stripWidth*stripWidth*rows)
+	clear(table) // a page of memory that is read before it is written costs two faults
+	insert := func(s string) (state uint32) {
+		for _, c := range []byte(s) {
+			next := &table[cell(state, a.column[c])]
+			if *next == 0 {
+				*next, a.ending = State(2*len(a.ending)), append(a.ending, 0)
 			}
-			a.table, a.ending = a.table[:len(a.table)+int(a.width)], append(a.ending, 0)
+			state = uint32(*next)
 		}
-		row = a.table[cell] / 2
+		return state
 	}
-	return row
+	for depth := 1; depth <= 5; depth++ {
+		for _, s := range strs {
+			insert(s[:min(depth, len(s))])
+		}
+	}
+	for i, s := range strs {
+		row := insert(s) / 2
+		a.shorter[i+1], a.ending[row] = a.ending[row], uint32(i+1)
+		a.longest = max(a.longest, len(s))
+	}
+	link(a, table, columns)
+	return table
 }
 
 // link completes the trie, breadth first: each row inherits the strings and
 // the missing transitions of its longest proper suffix.
-func (a *automaton) link() {
-	type pair struct{ row, suffix uint32 }
+func link[State uint16 | uint32](a *automaton, table []State, columns []uint32) {
+	type pair struct{ state, suffix uint32 }
 	for queue := []pair{{}}; len(queue) > 0; queue = queue[1:] {
-		row, suffix := a.table[queue[0].row*a.width:][:a.width], a.table[queue[0].suffix*a.width:][:a.width]
-		for column, child := range row {
-			var inherited uint32
-			if queue[0].row != 0 {
-				inherited = suffix[column]
+		for _, column := range columns {
+			child, inherited := &table[cell(queue[0].state, column)], State(0)
+			if queue[0].state != 0 {
+				inherited = table[cell(queue[0].suffix, column)]
 			}
-			if child == 0 {
-				row[column] = inherited
+			if *child == 0 {
+				*child = inherited
 				continue
 			}
-			last := &a.ending[child/2]
+			last := &a.ending[*child/2]
 			for *last != 0 {
 				last = &a.shorter[*last]
 			}
-			if *last = a.ending[inherited/2]; a.ending[child/2] != 0 {
-				row[column] |= accepting
+			if *last = a.ending[inherited/2]; a.ending[*child/2] != 0 {
+				*child |= accepting
 			}
-			queue = append(queue, pair{child / 2, inherited / 2})
+			queue = append(queue, pair{uint32(*child), uint32(inherited)})
 		}
 	}
 }
 
-// trace fills states with the state after each byte of text from start on.
-func (a *automaton) trace(states []uint32, text []byte, start int) {
+const (
+	// A block of text is read in four lanes that go in step, as each step must wait for the
+	// one before it to load. Its fixed size spares the loop nearly all checks of bounds.
+	lane      = 512
+	blockSize = 4 * lane
+)
+
+// trace fills states with the state after each byte of a text of up to blockSize, given the
+// state before it. The text must have the capacity of a whole block.
+func (a *automaton) trace(states *[blockSize]uint32, text []byte, state uint32) {
 	if a.narrow != nil {
-		trace(a, a.narrow, states, text, start)
+		trace(a, a.narrow, states, text, state)
 	} else {
-		trace(a, a.table, states, text, start)
+		trace(a, a.table, states, text, state)
 	}
 }
 
-// lanes is how many stretches are read in step with each other, as each step must
-// wait for the one before it to load.
-const lanes = 4
-
-func trace[State uint16 | uint32](a *automaton, table []State, states []uint32, text []byte, start int) {
-	width, column := a.width, &a.column
-	next := func(state uint32, c byte) uint32 { return uint32(table[state/2*width+uint32(column[c])]) }
-
-	// The state at any place is decided by the last few bytes before it.
-	var s0, s1, s2, s3 uint32
-	for _, c := range text[max(0, start-a.longest):start] {
-		s0 = next(s0, c)
+func trace[State uint16 | uint32](a *automaton, table []State, states *[blockSize]uint32, text []byte, s0 uint32) {
+	column := &a.column
+	next := func(state uint32, c byte) uint32 { return uint32(table[cell(state, column[c])]) }
+	if a.longest > lane || len(text) < lane {
+		for i, c := range text {
+			s0 = next(s0, c)
+			states[i] = s0
+		}
+		return
 	}
-	text = text[start:][:len(states)]
-	n := len(states) / lanes
-	if n < a.longest {
-		n, s3 = 0, s0
+	// The state at the start of a lane is decided by the last few bytes before it.
+	block := (*[blockSize]byte)(text[:blockSize])
+	var s1, s2, s3 uint32
+	for i := lane - a.longest; i < lane; i++ {
+		s1, s2, s3 = next(s1, block[i]), next(s2, block[i+lane]), next(s3, block[i+2*lane])
 	}
-	for i := n - a.longest; i >= 0 && i < n; i++ {
-		s1, s2, s3 = next(s1, text[i]), next(s2, text[i+n]), next(s3, text[i+2*n])
-	}
-	for i := range n {
-		s0, s1, s2, s3 = next(s0, text[i]), next(s1, text[i+n]), next(s2, text[i+2*n]), next(s3, text[i+3*n])
-		states[i], states[i+n], states[i+2*n], states[i+3*n] = s0, s1, s2, s3
-	}
-	for i := lanes * n; i < len(states); i++ {
-		s3 = next(s3, text[i])
-		states[i] = s3
+	for i := range lane {
+		s0, s1, s2, s3 = next(s0, block[i]), next(s1, block[i+lane]), next(s2, block[i+2*lane]), next(s3, block[i+3*lane])
+		states[i], states[i+lane], states[i+2*lane], states[i+3*lane] = s0, s1, s2, s3
 	}
 }

@@ -14,8 +14,7 @@ type scan struct {
 
 	text    []byte   // in the normal form
 	matched int      // how much of text the automaton has read
-	states  []uint32 // room for the automaton's trace of a block
-	ends    []uint32 // and for the places in it where a needle ends
+	state   uint32   // and where that has left it
 	tallies []tally  // by term
 	windows [][]span // by term: where its expression may match
 	found   []int    // the terms with a tally or a window
@@ -27,6 +26,9 @@ type scan struct {
 	shown      []byte // room for the parts of it that are
 	texts      map[string]TextSet
 	seen       map[uint64]struct{}
+
+	states [blockSize]uint32 // room for the automaton's trace of a block
+	ends   [blockSize]uint16 // and for the places in it where a needle ends
 }
 
 type tally struct {
@@ -36,11 +38,8 @@ type tally struct {
 }
 
 func newScan(m *Matcher) *scan {
-	n, block := len(m.terms), blockSize+lanes*m.automaton.longest
-	return &scan{
-		Matcher: m, converter: converter{form: m.form}, states: make([]uint32, block), ends: make([]uint32, block),
-		tallies: make([]tally, n), windows: make([][]span, n),
-	}
+	n := len(m.terms)
+	return &scan{Matcher: m, converter: converter{form: m.form}, tallies: make([]tally, n), windows: make([][]span, n)}
 }
 
 // write adds to the text, and returns what the converter's shifts refer to.
@@ -56,38 +55,36 @@ func (s *scan) write(text []byte) (spelled []byte) {
 
 // match takes the needles that end in text[:limit].
 func (s *scan) match(limit int) {
+	s.text = slices.Grow(s.text, blockSize)
 	for s.matched < limit && len(s.needles) > 0 {
-		states := s.states[:min(len(s.states), limit-s.matched)]
-		s.automaton.trace(states, s.text, s.matched)
-		for _, i := range acceptingIn(states, s.ends) {
-			s.hit(s.automaton.ending[states[i]/2], s.matched+int(i)+1)
+		n := min(blockSize, limit-s.matched)
+		s.automaton.trace(&s.states, s.text[s.matched:][:n], s.state)
+		for _, i := range s.accepting(n) {
+			s.hit(s.automaton.ending[s.states[i]/2], s.matched+int(i)+1)
 		}
-		s.matched += len(states)
+		s.matched, s.state = s.matched+n, s.states[n-1]
 	}
 }
 
-// acceptingIn lists in room the indexes of the accepting states. Unless they are
-// rare, they come too irregularly for a branch.
-func acceptingIn(states, room []uint32) []uint32 {
-	i, n := 0, uint32(0)
-	for ; i+4 <= len(states); i += 4 {
-		four := (*[4]uint32)(states[i:])
-		if isRare := 32*int(n) <= i; isRare && (four[0]|four[1]|four[2]|four[3])&accepting == 0 {
+// accepting returns the indexes of the accepting states among the first n. Unless they
+// are rare, they come too irregularly for a branch.
+func (s *scan) accepting(n int) []uint16 {
+	found := uint32(0)
+	clear(s.states[n : (n+3)&^3])
+	for i := 0; i < n; i += 4 {
+		four := (*[4]uint32)(s.states[i:])
+		if isRare := 32*int(found) <= i; isRare && (four[0]|four[1]|four[2]|four[3])&accepting == 0 {
 			continue
 		}
-		out := (*[4]uint32)(room[n:])
+		out := (*[4]uint16)(s.ends[found:])
 		a := four[0] & accepting
 		b := a + four[1]&accepting
 		c := b + four[2]&accepting
-		out[0] = uint32(i)
-		out[a], out[b], out[c] = uint32(i+1), uint32(i+2), uint32(i+3)
-		n += c + four[3]&accepting
+		out[0] = uint16(i)
+		out[a], out[b], out[c] = uint16(i+1), uint16(i+2), uint16(i+3)
+		found += c + four[3]&accepting
 	}
-	for ; i < len(states); i++ {
-		room[n] = uint32(i)
-		n += states[i] & accepting
-	}
-	return room[:n]
+	return s.ends[:found]
 }
 
 // hit takes the needle id, which ends at end, and the shorter ones that do too.
@@ -182,7 +179,7 @@ func (s *scan) end() {
 			s.windows[term] = s.windows[term][:0]
 		}
 	}
-	s.text, s.found, s.matched = s.text[:0], s.found[:0], 0
+	s.text, s.found, s.matched, s.state = s.text[:0], s.found[:0], 0, 0
 	s.wantsTexts, s.wantsLast, s.spelled, s.texts = false, false, nil, nil
 	s.scans.Put(s)
 }

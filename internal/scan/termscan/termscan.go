@@ -23,8 +23,8 @@ const Rules = 2
 const (
 	// maxTermBytes bounds the terms' total size, and so the automaton's.
 	maxTermBytes = 4 << 20
-	// A stream is read in chunks, and matched in blocks that fit the processor's cache.
-	chunkSize, blockSize = 64 << 10, 4 << 10
+	// chunkSize is how much of a stream is read at a time.
+	chunkSize = 64 << 10
 )
 
 // Options say what counts as a match.
