@@ -41,16 +41,13 @@ func (s *scan) matches() Matches {
 			if !isDense {
 				offset, s.shown = len(s.shown)-context.start, append(s.shown, s.spelled[context.start:context.end]...)
 			}
-			m.places = append(m.places, place{int32(term), text.movedBy(offset), context.movedBy(offset)})
+			m.places = append(m.places, place{
+				term: int32(term), start: int32(context.start + offset),
+				before: uint8(text.start - context.start), size: uint16(text.end - text.start), after: uint8(context.end - text.end),
+			})
 		}
 	}
-	for rest := s.shown; ; {
-		i := bytes.IndexByte(rest, normalBreak)
-		if i < 0 {
-			break
-		}
-		rest[i], rest = ' ', rest[i+1:]
-	}
+	replaceBreaks(s.shown)
 	if m.shown = string(s.shown); s.form != nil && !s.converter.sawInvalid && bytes.IndexByte(s.shown, 0) < 0 {
 		return m
 	}
@@ -62,8 +59,6 @@ func (s *scan) matches() Matches {
 	}
 	return Pack(byTerm)
 }
-
-func (s span) movedBy(n int) [2]int32 { return [2]int32{int32(s.start + n), int32(s.end + n)} }
 
 // tidy returns s on one line, and fit for JSON in a database, which holds no NUL.
 func tidy(s string) string {

@@ -1,6 +1,7 @@
 package termscan
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -28,20 +29,21 @@ type Matches struct {
 }
 
 type place struct {
-	term          int32    // in terms
-	text, context [2]int32 // in shown
+	term, start   int32  // in terms, and in shown
+	size          uint16 // of the text
+	before, after uint8  // the sizes of its context
 }
 
-// Pack is the reverse of [Unpack].
+// Pack is the reverse of [Unpack]. It cuts a context that is far longer than those of Find.
 func Pack[M ~Match](byTerm map[string][]M) (m Matches) {
 	var shown strings.Builder
-	add := func(s string) [2]int32 {
-		shown.WriteString(s)
-		return [2]int32{int32(shown.Len() - len(s)), int32(shown.Len())}
-	}
 	for term, matches := range byTerm {
 		for _, match := range matches {
-			m.places = append(m.places, place{int32(len(m.terms)), add(Match(match).Text), add(Match(match).Context)})
+			before, after, _ := strings.Cut(Match(match).Context, Match(match).Text)
+			before, after = before[max(0, len(before)-math.MaxUint8):], after[:min(len(after), math.MaxUint8)]
+			text := Match(match).Text[:min(len(Match(match).Text), math.MaxUint16)]
+			m.places = append(m.places, place{int32(len(m.terms)), int32(shown.Len()), uint16(len(text)), uint8(len(before)), uint8(len(after))})
+			shown.WriteString(before + text + after)
 		}
 		m.terms = append(m.terms, term)
 	}
@@ -55,9 +57,9 @@ func Unpack[M ~Match](m Matches) map[string][]M {
 		return nil
 	}
 	all := make([]M, len(m.places))
-	for i := range m.places {
-		p := &m.places[i]
-		all[i] = M{m.shown[p.text[0]:p.text[1]], m.shown[p.context[0]:p.context[1]]}
+	for i, p := range m.places {
+		context := m.shown[p.start:][:int(p.before)+int(p.size)+int(p.after)]
+		all[i] = M{context[p.before:][:p.size], context}
 	}
 	byTerm := make(map[string][]M, m.termsFound)
 	for start, end := 0, 1; start < len(all); end++ {

@@ -28,11 +28,12 @@ func appendCollapsed(dst, src []byte) []byte {
 	for i := 0; i < len(src); {
 		// Words with a space or a line end between them are copied eight bytes at a time.
 		for ; i+9 <= len(src); i, n = i+8, n+8 {
-			w := binary.LittleEndian.Uint64(src[i:])
+			nine := (*[9]byte)(src[i:])
+			w := binary.LittleEndian.Uint64(nine[:])
 			low, lineEnds := bytesBelow(w, ' '+1), bytesBelow(w^ones*'\n', 1)
 			w ^= lineEnds >> 7 * ('\n' ^ ' ')
-			binary.LittleEndian.PutUint64(dst[n:], w)
-			if odd := bytesBelow(w, ' ') | low&bytesBelow(binary.LittleEndian.Uint64(src[i+1:]), ' '+1); odd != 0 {
+			binary.LittleEndian.PutUint64(dst[n:n+8], w)
+			if odd := bytesBelow(w, ' ') | low&bytesBelow(binary.LittleEndian.Uint64(nine[1:]), ' '+1); odd != 0 {
 				i, n = i+bits.TrailingZeros64(odd)/8, n+bits.TrailingZeros64(odd)/8
 				break
 			}
@@ -68,6 +69,19 @@ func readSpaces(src []byte, i int) (c byte, end int) {
 		c = normalBreak
 	}
 	return c, i
+}
+
+// replaceBreaks makes a space of each normalBreak.
+func replaceBreaks(text []byte) {
+	for ; len(text) >= 8; text = text[8:] {
+		w := binary.LittleEndian.Uint64(text)
+		binary.LittleEndian.PutUint64(text, w^bytesBelow(w^ones*normalBreak, 1)>>7*(normalBreak^' '))
+	}
+	for i, c := range text {
+		if c == normalBreak {
+			text[i] = ' '
+		}
+	}
 }
 
 // appendSpace appends a space or a normalBreak, or joins it to the one that dst ends with.
