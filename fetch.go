@@ -150,6 +150,7 @@ func (f *PeriodicFetcher) fetch(ctx context.Context, stragglers *revisit.Straggl
 	defer p.Client.CloseIdle()
 
 	b := Batch{Number: last.Number + 1, Start: time.Now(), Terms: p.Counter.Terms, Results: make([]Result, len(sites))}
+	clear(b.Results) // so that the parsers do not each pay twice for touching fresh memory
 	own, terms := make([]*Result, len(sites)), revisit.NewTermSet(b.Terms)
 	if f.OnResult != nil {
 		p.OnRead = func(i int) { f.OnResult(b.Number, b.Results[i]) }
