@@ -148,7 +148,7 @@ func isMarkedFurniture(n *html.Node, inArticle bool) bool {
 }
 
 var (
-	menuName   = regexp.MustCompile(`(?i)nav|menu|sidebar|breadcrumb|header|footer|skip|pagination`)
+	menuWords  = strings.Fields("nav menu sidebar breadcrumb header footer skip pagination")
 	footerName = regexp.MustCompile(`(?i)(^|\s)((site|page)[-_]?)?footer($|\s)|^nav(header|footer)$`)
 )
 
@@ -160,8 +160,8 @@ func looksLikeFurniture(n *html.Node, total int) bool {
 	default:
 		return false
 	}
-	name := strings.TrimSpace(htmltree.Attr(n, "id") + " " + htmltree.Attr(n, "class"))
-	if name == "" || !menuName.MatchString(name) {
+	name := strings.ToLower(strings.TrimSpace(htmltree.Attr(n, "id") + " " + htmltree.Attr(n, "class")))
+	if !slices.ContainsFunc(menuWords, func(word string) bool { return strings.Contains(name, word) }) {
 		return false
 	}
 	const fewLines = 500

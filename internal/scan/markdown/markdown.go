@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // Page returns the main content of a page. If menus are all that it has, it returns those.
@@ -66,7 +67,8 @@ var (
 )
 
 // writeOwn writes the elements that the library gets wrong. It would encode a link's
-// query anew, which for some servers makes another URL, and write 2³¹ as 231.
+// query anew, which for some servers makes another URL, write 2³¹ as 231, and end a
+// quotation at the first line of any code in it.
 func writeOwn(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
 	if n.Type != html.ElementNode {
 		return converter.RenderTryNext
@@ -79,6 +81,8 @@ func writeOwn(ctx converter.Context, w converter.Writer, n *html.Node) converter
 	case "a":
 		inLink := ctx.WithValue("is_inside_link", true) // the library then escapes "]"
 		text = enclose(inLink, n, "[", "]("+destination.Replace(htmltree.Attr(n, "href"))+")")
+	case "blockquote":
+		text = quote(ctx, n)
 	case "table":
 		text = writeTable(ctx, n)
 	case "sup", "sub":
@@ -101,4 +105,23 @@ func enclose(ctx converter.Context, n *html.Node, start, end string) string {
 	}
 	before, after, _ := strings.Cut(text, inner)
 	return before + start + strings.Join(strings.Fields(inner), " ") + end + after
+}
+
+// codeLineEnd is how the library writes a line end in a block of code, until all else is done.
+const codeLineEnd = string(marker.MarkerCodeBlockNewline)
+
+var (
+	blankLines = lazy.Regexp(` *\n( *\n)+`)
+	quoteLines = strings.NewReplacer("\n", "\n> ", codeLineEnd, codeLineEnd+"> ")
+)
+
+// quote returns an element's content with a ">" before each line.
+func quote(ctx converter.Context, n *html.Node) string {
+	var buffer bytes.Buffer
+	ctx.RenderChildNodes(ctx, &buffer, n)
+	inner := blankLines().ReplaceAllString(strings.TrimSpace(buffer.String()), "\n\n")
+	if inner == "" {
+		return ""
+	}
+	return "\n\n> " + quoteLines.Replace(inner) + "\n\n"
 }

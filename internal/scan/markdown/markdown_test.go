@@ -57,6 +57,7 @@ func TestLinksAndPictures(t *testing.T) {
 func TestCodeAndTables(t *testing.T) {
 	check(t, map[string]string{
 		"<div class=highlight-go><div><pre><span class=ln>1</span>if <b>a</b> {<br>\t*b*\n}\n</pre></div></div>": "```go\nif a {\n\t*b*\n}\n```",
+		"<ul><li>a<blockquote><p>b</p><pre>c\n\nd</pre></blockquote></ul>":                                       "- a\n  \n  > b\n  > \n  > ```\n  > c\n  > \n  > d\n  > ```",
 		"<pre><code class=language-md><div>```</div><div>a</div></code></pre>":                                   "````md\n```\na\n````",
 		"<pre><code class=language-js>a</code><code class=language-js>b</code><button>copy</button></pre>":       "```js\na\nb\n```",
 		"<table><td class=linenos><pre>1\n2</pre><td><pre>a\nb</pre></table>":                                    "```\na\nb\n```",
