@@ -80,11 +80,12 @@ func TestFragments(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, depth := range []int{0, urltrack.StartPageOnly} {
 			crawler, site := checkerInMemory(t, web.Pages{
-				"/":    web.Links("new#usage", "old#gone", "older#here", "new#nope", "#nope", "new#gone"),
-				"/old": web.Redirect("/new#here"), "/older": web.Redirect("/new#gone"), "/new": web.HTML(`<p id=here><p id=user-content-usage>Text`),
+				"/":     web.Links("new#usage", "old#gone", "older#here", "new#nope", "#nope", "new#gone", "code#L1-L2", "code#L2-L3"),
+				"/code": web.HTML(`<p id=L1>one<p id=L2>two`),
+				"/old":  web.Redirect("/new#here"), "/older": web.Redirect("/new#gone"), "/new": web.HTML(`<p id=here><p id=user-content-usage>Text`),
 			})
 			crawler.MaxDepth, crawler.Verify = depth, func(u *url.URL) bool { return u.Fragment != "nope" }
-			if got := brokenHrefs(mustCrawl(t, crawler, site.URL)); got != "older#here new#gone" {
+			if got := brokenHrefs(mustCrawl(t, crawler, site.URL)); got != "older#here new#gone code#L2-L3" {
 				t.Errorf("at depth %d: %s", depth, got)
 			}
 		}
