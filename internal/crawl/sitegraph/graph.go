@@ -31,15 +31,13 @@ type Graph struct {
 	due       []ID // the checks that may be made at once, and that TakeChecks has not returned
 }
 
-// A keyHash is long enough to stand for its key. Comparing the key itself would
-// cost a read from far away in memory for every link.
-type keyHash [2]uint64
+// A keyHash stands for its key, as comparing the key itself would cost a read from far away
+// in memory for every link. Two of a million keys share one in one crawl of 30 million.
+type keyHash uint64
 
-var seed, secondSeed = maphash.MakeSeed(), maphash.MakeSeed()
+var seed = maphash.MakeSeed()
 
-func hashKey(key string) keyHash {
-	return keyHash{maphash.String(seed, key), maphash.String(secondSeed, key)}
-}
+func hashKey(key string) keyHash { return keyHash(maphash.String(seed, key)) }
 
 // A vertex is a sitemap, or a URL whether it is crawled or only verified.
 type vertex struct {
