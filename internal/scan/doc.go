@@ -8,6 +8,6 @@
 //   - markdown writes a page's main content as Markdown.
 //   - mdscan and cssscan find the links of Markdown and of style sheets.
 //   - pagetext finds the text that a reader sees in a page of any type.
-//   - lazy compiles a regular expression when it is first used.
+//   - lazy compiles a regular expression when it is first used, and remembers an answer.
 //   - ranking sorts counts.
 package scan

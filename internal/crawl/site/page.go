@@ -22,7 +22,9 @@ import (
 const maxTitleBytes = 2048
 
 // read adds to records that of a page that answered, and shows the page to the hooks.
-func (s *Site) read(ctx context.Context, records []crawlstep.Record, job crawlstep.Job, resp *transport.Response) ([]crawlstep.Record, error) {
+func (s *Site) read(
+	ctx context.Context, records []crawlstep.Record, job crawlstep.Job, resp *transport.Response,
+) ([]crawlstep.Record, error) {
 	records = put(records, crawlstep.Record{Key: job.Key})
 	record := &records[len(records)-1]
 	record.URL = s.shownURL(job)

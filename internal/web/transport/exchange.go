@@ -51,7 +51,9 @@ func (c *clock) resume() {
 // sendWithRetries requests x.URL until the outcome is one that trying again would not change.
 func (x *exchange) sendWithRetries(ctx context.Context) (*Response, error) {
 	x.faults, x.refusals = 0, refusals{}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: firstRetryDelay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: maxRetryDelay}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: firstRetryDelay, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: maxRetryDelay,
+	}
 	return backoff.Retry(ctx, func() (*Response, error) { return x.try(ctx) },
 		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, _ time.Duration) {

@@ -107,8 +107,9 @@ func (l *memoryLimiter) join(host string, limit int) *hostQueue {
 	return h
 }
 
-// start counts a request as started, or returns how long it has yet to wait.
-func (l *memoryLimiter) start(ctx context.Context, h *hostQueue, gap time.Duration) (wait time.Duration, changed <-chan struct{}, err error) {
+// start counts a request as started, or returns how long it has yet to wait, and a
+// channel that is closed if that changes.
+func (l *memoryLimiter) start(ctx context.Context, h *hostQueue, gap time.Duration) (time.Duration, <-chan struct{}, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -122,7 +123,8 @@ func (l *memoryLimiter) start(ctx context.Context, h *hostQueue, gap time.Durati
 		}
 		gap = max(gap, pace)
 	}
-	if wait = later(h.pausedUntil, h.lastStart.Add(gap)).Sub(now); wait <= 0 {
+	wait := later(h.pausedUntil, h.lastStart.Add(gap)).Sub(now)
+	if wait <= 0 {
 		h.lastStart = now
 	}
 	return wait, h.changed, nil

@@ -23,16 +23,19 @@ const (
 // A cycle is a run of served requests and the run of refusals that ends it. The next
 // cycle starts at the average rate of the last, which the host has shown that it can
 // keep up. It then speeds up, to just below the rate at which the host refused. It
-// stays there for ten times as long as the refusals went on, and then probes gently.
+// stays there for ten times as long as the refusals went on, and then creeps up again.
+//
+// A 503 may come from a page that is down. So until the host is known to limit its
+// rate, it is slowed only a little, and each served request speeds it up again.
 type pacer struct {
 	mu sync.Mutex
 	hostState
 
 	gap       time.Duration
-	slowedAt  time.Time // a request that started earlier says nothing of gap
-	floor     time.Duration
+	slowedAt  time.Time     // a request that started earlier says nothing of gap
+	floor     time.Duration // the least gap until holdUntil
 	holdUntil time.Time
-	probes    int // requests served since then
+	sinceHold int // requests served since holdUntil
 
 	cycleStart time.Time
 	served     int           // in this cycle
@@ -91,6 +94,7 @@ func (p *pacer) noteServed(url string, start time.Time, wasRefused bool) (gap ti
 	return p.gap, p.gap > 0 || before > 0
 }
 
+// startCycle sets the gap from the cycle that has just ended.
 func (p *pacer) startCycle(start time.Time) {
 	average := p.slowedAt.Sub(p.cycleStart) / time.Duration(max(p.served, 1))
 	switch {
@@ -107,10 +111,11 @@ func (p *pacer) startCycle(start time.Time) {
 		p.gap = min(p.gap, maxUnsureGap/2)
 	}
 	p.floor = min(p.gap, scale(p.refusedGap, 1/speedUpFactor))
-	p.holdUntil, p.probes = start.Add(10*start.Sub(p.refusingSince)), 0
+	p.holdUntil, p.sinceHold = start.Add(10*start.Sub(p.refusingSince)), 0
 	p.cycleStart, p.served, p.refusals = p.slowedAt, 0, 0
 }
 
+// speedUp shortens the gap after a served request, which started some time after the last.
 func (p *pacer) speedUp(elapsed time.Duration) {
 	switch {
 	case !p.limits:
@@ -118,12 +123,13 @@ func (p *pacer) speedUp(elapsed time.Duration) {
 	case p.gap > p.floor:
 		p.gap = max(p.floor, scale(p.gap, math.Pow(speedUpFactor, min(max(elapsed.Seconds(), 0), 1))))
 	case time.Now().After(p.holdUntil):
-		p.probes++
-		p.gap = scale(p.gap, 1-float64(1+p.probes)/10_000)
+		p.sinceHold++
+		p.gap = scale(p.gap, 1-float64(1+p.sinceHold)/10_000)
 	}
 }
 
-// noteRefused takes in an answer of 429 or 503, and returns the gap from now on.
+// noteRefused takes in an answer of 429 or 503, and returns the gap from now on. While the
+// refusals go on, the gap doubles. lastRefused is zero if this is the URL's first.
 func (p *pacer) noteRefused(url string, start, lastRefused time.Time, tooMany bool) (gap time.Duration, changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

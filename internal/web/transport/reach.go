@@ -134,8 +134,9 @@ func newRouter(c Config, http2 bool) *router {
 	setDefault(&t.MaxResponseHeaderBytes, maxHeader)
 	setDefault(&t.ReadBufferSize, 16<<10)
 	setDefault(&t.HTTP2, &http.HTTP2Config{SendPingTimeout: idleTimeout / 2}) // or a dead connection would be used for ever
-	t.DialContext = dialer(t.DialContext, t.Dial)                             //nolint:staticcheck // deprecated, but it would get round the rule
-	t.DialTLSContext = dialer(t.DialTLSContext, t.DialTLS)                    //nolint:staticcheck // likewise
+
+	t.DialContext = dialer(t.DialContext, t.Dial)          //nolint:staticcheck // deprecated, but it would get round the rule
+	t.DialTLSContext = dialer(t.DialTLSContext, t.DialTLS) //nolint:staticcheck // likewise
 
 	r := &router{proxy: t.Proxy, trusted: t, checked: t.Clone(), proxied: t.Clone()}
 	r.trusted.Proxy, r.checked.Proxy, r.proxied.Proxy = chosenProxy, nil, chosenProxy
