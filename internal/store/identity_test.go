@@ -16,6 +16,7 @@ import (
 
 	"github.com/urltrack/urltrack"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
+	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 var (
@@ -180,6 +181,22 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.remove("b")
 			r.finally(onlyA)
 		},
+		"linked, added to, and one name deleted": func(r *watchCase) {
+			r.linked = true
+			for i, names := range [][2]string{{"a", "a"}, {"b", "b.link"}} {
+				r.write(names[0], logOfDay(i, 1))
+				r.expect(linksToA(2*i + 1))
+				r.ok(os.Link(r.path(names[0]), r.path(names[0]+".link")))
+				r.expect(linksToA(2*i + 2))
+				r.appendTo(names[1], linkA)
+				r.await(func() bool { return !r.watching || !r.isStale(names[1]) })
+				r.remove(names[0])
+				r.expect(linksToA(2*i + 2))
+			}
+			if r.finally(linksToA(4)); r.added.Load() != 4 {
+				r.Errorf("%d links were told as added", r.added.Load())
+			}
+		},
 		"linked, and both names deleted": func(r *watchCase) {
 			r.write("a", linkA)
 			r.expect(onlyA)
@@ -301,7 +318,8 @@ func TestWatchCountedFileRenamedOverAnother(t *testing.T) {
 	})
 }
 
-// While watching, a copy is told from an equal file by when it was made. Between runs nothing tells them apart.
+// While watching, a copy is told from an equal file by when it was made. Between runs
+// only an inode that is used again tells "rm a" and an equal b from "cp a b; rm a".
 func TestEqualFileThatComesAfterADeletion(t *testing.T) {
 	t.Parallel()
 	for name, content := range map[string]string{"short": linkA, "long": logFiller[:5000] + linkA, "gzipped": gzipOfText(linkA)} {
@@ -310,10 +328,12 @@ func TestEqualFileThatComesAfterADeletion(t *testing.T) {
 			inEachMode(t, func(r *watchCase) {
 				r.write("first", content)
 				r.expect(onlyA)
+				first, err := filestate.IdentityAt(r.path("first"))
 				r.remove("first")
 				time.Sleep(10 * dirwatch.FileClockTick) // for the event to be heard, and well within the time that a copy may take
 				r.write("second", content)
-				if r.watching {
+				second, secondErr := filestate.IdentityAt(r.path("second"))
+				if r.ok(cmp.Or(err, secondErr)); r.watching || first.Inode == second.Inode {
 					r.finally(linksToA(2))
 				} else {
 					r.finally(onlyA)

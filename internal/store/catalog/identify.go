@@ -2,14 +2,11 @@ package catalog
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
-	"github.com/urltrack/urltrack/internal/store/fingerprint"
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
 	"github.com/urltrack/urltrack/internal/watch/dirwatch"
-	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 // A verdict says which known file an arrival is. Any of its files may be nil.
@@ -117,53 +114,6 @@ func (c *Catalog) sources(a *arrival, v verdict) []*ledger.File {
 	})
 }
 
-// isAround reports whether f, which may be nil, is there or has only just left.
-func isAround(f *ledger.File) bool { return f != nil && (f.Present() || f.Is(ledger.Recent)) }
-
-// A fate is what has become of a file since it was counted.
-type fate int
-
-const (
-	kept     fate = iota // it is there, and has at most grown
-	emptied              // it is there, with other content or none
-	replaced             // another file has its name
-	deleted              // its name is free, or was for a while
-)
-
-func (c *Catalog) fateOf(f *ledger.File) fate {
-	switch {
-	case f.Is(ledger.Emptied):
-		return emptied
-	case f.Is(ledger.Replaced):
-		return replaced
-	case !f.Present():
-		return deleted
-	}
-	info, err := os.Lstat(c.inputPath(f))
-	switch {
-	case err != nil:
-		return deleted
-	case filestate.VersionOf(info) == f.Version, f.Is(ledger.Adopted) && filestate.VersionOf(info).Changed <= f.Counted:
-		return kept
-	case !f.Identity.IsAt(c.inputPath(f)):
-		return replaced
-	case f.Is(ledger.Packed) || c.holds(f, f.Content): // a packed one is not unpacked to see
-		return kept
-	}
-	return emptied
-}
-
-// holds reports whether the file under the name of f starts with some content, as far as its head shows.
-func (c *Catalog) holds(f *ledger.File, content fingerprint.Sum) bool {
-	file, err := filestate.Open(c.inputPath(f))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	return err == nil && info.Size() >= content.Length && content.SharesHead(file)
-}
-
 // isCopyOf reports whether a is the first copy of f, which is still there, as it was counted or as it is now.
 func (c *Catalog) isCopyOf(a *arrival, f *ledger.File) bool {
 	return c.index.copyOf[f.ID] == nil && !f.Is(ledger.Adopted) && (f.Content == a.Content || c.holds(f, a.Content))
@@ -185,21 +135,33 @@ func (c *Catalog) hasContentOf(a *arrival, f *ledger.File, fate fate) bool {
 	return a.continues(f)
 }
 
-// mayBeEqualByChance reports whether a, which has the content of f, may be another file all the same, as in a spool of equal
-// messages. So it may if a third file has that content too. And a plain copy is made while its original is there.
+// mayBeEqualByChance reports whether a, which has the content of f, may be another file all the same, as among equal
+// messages or equal days of a log. It is not if f was emptied, or a is f compressed. Otherwise it may be if it was not
+// made while f was there, or if a third file has that content too and a has not the date of f.
 func (a *arrival) mayBeEqualByChance(f *ledger.File, fate fate) bool {
-	if fate == emptied || f.Content != a.Content || a.Is(ledger.Packed) && !f.Is(ledger.Packed) {
+	switch {
+	case fate == emptied || f.Content != a.Content || a.Is(ledger.Packed) && !f.Is(ledger.Packed):
 		return false
-	}
-	if fate == deleted && a.hasFormOf(f) {
-		left := cmp.Or(a.file.Vacated(f.Name), f.Gone)
-		cameWithIt := min(a.file.Noticed.UnixNano(), a.Version.Changed+int64(dirwatch.FileClockTick)) < f.FirstCounted()
-		cameAfterIt := f.Name == a.Name || left > f.Version.Changed && a.Version.Modified > left
-		if cameWithIt || cameAfterIt {
-			return true
-		}
+	case fate == deleted && a.hasFormOf(f) && (a.cameWith(f) || a.cameAfter(f)):
+		return true
 	}
 	return (a.equals > 1 || a.equals == 1 && f.Is(ledger.Former)) && !a.hasDateOf(f)
+}
+
+// cameWith reports whether a was there before f was first counted.
+func (a *arrival) cameWith(f *ledger.File) bool {
+	came := a.file.Noticed.UnixNano()
+	if a.Identity.Birth != 0 { // so the system keeps dates that no program can set
+		came = min(came, a.Version.Changed+int64(dirwatch.FileClockTick))
+	}
+	return came < f.FirstCounted()
+}
+
+// cameAfter reports whether a is known to have been written after f left: it has the name or the inode that f freed, or a later date.
+func (a *arrival) cameAfter(f *ledger.File) bool {
+	left := cmp.Or(a.file.Vacated(f.Name), f.Gone)
+	reused := a.Identity.Inode == f.Identity.Inode && !a.hasDateOf(f)
+	return a.Name == f.Name || reused || left > f.Version.Changed && a.Version.Modified > left
 }
 
 // predecessors returns the files of which a would be the next version, if it is an edit.

@@ -86,7 +86,8 @@ func (c *Catalog) survivor(f *ledger.File) *ledger.File {
 		return nil
 	}
 	for link := range c.index.withIdentity(f.Identity) {
-		if link != f && isAround(link) && !link.Is(ledger.Former) && link.Version.SameButForChangeTime(f.Version) {
+		sure := f.Identity.Birth != 0 || link.Origin == f.ID || f.Origin == link.ID // or else the inode may have been used again
+		if sure && link != f && isAround(link) && !link.Is(ledger.Former) {
 			return link
 		}
 	}
@@ -112,6 +113,14 @@ func (c *Catalog) settle(ch *change, f *ledger.File) error {
 		ch.put(f)
 		return nil
 	}
+	isLink := twin != nil && twin.Identity == f.Identity
+	if isLink && twin.Version.Changed < f.Version.Changed { // only the name that was written through makes an event
+		next := f.Copy()
+		next.Name, next.Slot, next.Flags, next.Gone, next.Origin = twin.Name, twin.Slot, twin.Flags, twin.Gone, 0
+		ch.drop(twin)
+		ch.put(next)
+		return nil
+	}
 	if ch.drop(f); twin == nil || twin.ID == f.Origin {
 		return nil
 	}
@@ -120,7 +129,7 @@ func (c *Catalog) settle(ch *change, f *ledger.File) error {
 	next, delta := twin.Copy(), ledger.Delta(history, ledger.Sum(steps))
 	next.Origin = 0
 	ch.restate(next, append(history, ledger.StepsOf(delta, twin.Counted)...))
-	if _, removed := ledger.Split(delta); twin.Content.Length < f.Content.Length {
+	if _, removed := ledger.Split(delta); !isLink && twin.Content.Length < f.Content.Length {
 		c.keepRemainder(ch, f, removed)
 	}
 	return cmp.Or(err, twinErr)
