@@ -1,8 +1,11 @@
 // Package catalog writes a results folder, so that every file that ever arrived counts once, at its last content.
 //
 // A file is counted (count.go), matched against the files that are known (identify.go), and saved as one
-// change to the ledger (save.go). The .out files are views, written after the ledger is on the disk, and
+// change to the ledger (record.go). The .out files are views, written after the ledger is on the disk, and
 // made again whenever they differ from it (views.go). So a crash can leave nothing half done.
+//
+// The files of a rotation are saved in any order, and a verdict may prove wrong a moment later. An edit is undone if the
+// old content turns up elsewhere (record.go), and a copy is joined with its original if that leaves (upkeep.go).
 package catalog
 
 import (

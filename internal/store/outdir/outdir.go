@@ -40,6 +40,7 @@ type Dir struct {
 }
 
 // Open claims the folder out, or the default one if out is "", for the results of watched.
+// It refuses one that is in use, is of another directory, contains the watched one, or has .out files and no marker.
 // A folder of an earlier version stays so until Mark is called.
 func Open(out, watched string, opts Options) (*Dir, error) {
 	watched, err := resolve(watched)
