@@ -23,12 +23,12 @@ type fetchRun struct {
 	client   *urltrack.Client
 	period   time.Duration
 	wake     func()
+	failed   map[string]bool // the sites that did in the last batch; for watch alone
 
 	mu      sync.Mutex
 	lists   lists
 	batch   batchdb.State             // the last that this worker had a job in
 	fetcher *urltrack.PeriodicFetcher // with that batch's settings
-	failed  map[string]bool           // the sites that did in the last batch
 }
 
 // lists are this worker's own, as Before left them for one batch.
@@ -52,7 +52,7 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 	if err != nil {
 		return err
 	}
-	r.noteFailures(last)
+	r.failed = failuresIn(last)
 	for {
 		if state, err = r.awaitStart(ctx, state, handled+1); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 		if handled = max(b.Number, handled+1); b.Number == 0 { // it was removed meanwhile
 			continue
 		}
-		r.noteFailures(b)
+		r.failed = failuresIn(b)
 		if err := handle(ctx, b); err != nil {
 			r.awaitNotices(ctx)
 			return err
@@ -75,13 +75,12 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 	}
 }
 
-func (r *fetchRun) noteFailures(b urltrack.Batch) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.failed = map[string]bool{}
+func failuresIn(b urltrack.Batch) map[string]bool {
+	failed := map[string]bool{}
 	for _, result := range b.Results {
-		r.failed[result.URL] = result.Err != nil
+		failed[result.URL] = result.Err != nil
 	}
+	return failed
 }
 
 // awaitStart returns once a batch has been begun, by this worker or another. The
@@ -181,8 +180,7 @@ func (r *fetchRun) readLists(ctx context.Context, batch int) error {
 		}
 	}
 	l := lists{batch: batch, sites: map[string]urltrack.Site{}, settings: batchdb.Settings{
-		Terms: slices.Clone(r.Terms), CaseSensitive: r.Options.CaseSensitive, WholeWord: r.Options.WholeWord, RawHTML: r.Options.RawHTML,
-		Senders: slices.Sorted(maps.Keys(r.Senders)), DownAfter: r.DownAfter,
+		Terms: slices.Clone(r.Terms), TermOptions: r.Options, Senders: slices.Sorted(maps.Keys(r.Senders)), DownAfter: r.DownAfter,
 		Diff: r.Diff, Ignore: slices.Clone(r.Ignore), Require: slices.Clone(r.Require), CertDays: r.CertDays,
 	}}
 	if len(r.Terms) == 0 && r.Counter != nil {
@@ -213,8 +211,7 @@ func (r *fetchRun) fetcherFor(ctx context.Context, s batchdb.Settings) (_ *urltr
 	case s.ByCounter:
 		f.Counter = r.Counter
 	case len(s.Terms) > 0:
-		options := urltrack.TermOptions{CaseSensitive: s.CaseSensitive, WholeWord: s.WholeWord, RawHTML: s.RawHTML}
-		if f.Counter, err = urltrack.NewTermCounter(s.Terms, options); err != nil {
+		if f.Counter, err = urltrack.NewTermCounter(s.Terms, s.TermOptions); err != nil {
 			return nil, err
 		}
 	}

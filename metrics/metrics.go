@@ -19,7 +19,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -37,8 +37,7 @@ type Collector struct {
 	// stopped coming. The default is 3 minutes.
 	Period time.Duration
 
-	mu   sync.Mutex
-	last snapshot
+	last atomic.Pointer[snapshot] // nil before the first batch
 }
 
 // A snapshot is what a Collector needs of a batch. It is never changed.
@@ -69,15 +68,7 @@ func (c *Collector) Observe(b urltrack.Batch) {
 			last.end = r.Time
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.last = last
-}
-
-func (c *Collector) snapshot() snapshot {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.last
+	c.last.Store(&last)
 }
 
 var (
@@ -129,7 +120,7 @@ func (c *Collector) Describe(out chan<- *prometheus.Desc) {
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
-	last, d := c.snapshot(), c.descriptions()
+	last, d := cmp.Or(c.last.Load(), &snapshot{}), c.descriptions()
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
@@ -163,7 +154,7 @@ const grace = 5 * time.Minute
 
 // isOverdue reports whether a batch should have ended by now, given a time when all was well.
 func (c *Collector) isOverdue(since time.Time) bool {
-	last := c.snapshot()
+	last := cmp.Or(c.last.Load(), &snapshot{})
 	if last.end.After(since) {
 		since = last.end
 	}

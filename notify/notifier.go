@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"sync"
 	"time"
 
@@ -80,10 +79,7 @@ type holder struct {
 func (h *holder) hold(events []Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, e := range events {
-		e.Counts = maps.Clone(e.Counts) // the batch is the caller's to change
-		h.events = append(h.events, e)
-	}
+	h.events = append(h.events, events...)
 	if len(h.events) > 0 && h.timer == nil {
 		h.timer = time.AfterFunc(holdFor, h.release)
 	}

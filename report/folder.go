@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -128,7 +129,7 @@ func (f *Folder) Save(b urltrack.Batch) error {
 		return err
 	}
 	// Deleting may make room. The history comes next, as the last reports can be written again from it.
-	if err := f.deleteOld(); err != nil {
+	if err := f.deleteFiles(f.isOld); err != nil {
 		return err
 	}
 	if err := f.journal.save(&f.history); err != nil {
@@ -164,17 +165,30 @@ func batchOf(name string) int {
 
 func (f *Folder) isKept(batch int) bool { return f.Keep <= 0 || batch > f.highest-f.Keep }
 
-func (f *Folder) deleteOld() error {
-	if f.Keep <= 0 {
-		return nil
-	}
-	entries, err := os.ReadDir(f.dir)
-	for _, entry := range entries {
-		if n := batchOf(entry.Name()); n > 0 && !f.isKept(n) && n != f.history.LastFull() {
-			err = errors.Join(err, os.Remove(f.path(entry.Name())))
+// deleteFiles removes the files in the folder that match.
+func (f *Folder) deleteFiles(match func(name string) bool) error {
+	names, err := f.names()
+	for _, name := range names {
+		if match(name) {
+			err = errors.Join(err, os.Remove(f.path(name)))
 		}
 	}
 	return err
+}
+
+func (f *Folder) names() ([]string, error) {
+	dir, err := os.Open(f.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdirnames(0) // os.ReadDir would sort them
+}
+
+// isOld reports whether a file is a report that is no longer kept.
+func (f *Folder) isOld(name string) bool {
+	n := batchOf(name)
+	return n > 0 && !f.isKept(n) && n != f.history.LastFull()
 }
 
 // isLeftover reports whether a file is a temporary one that a killed fetcher left.
@@ -185,26 +199,18 @@ func isLeftover(name string) bool {
 }
 
 func (f *Folder) load() error {
-	entries, err := os.ReadDir(f.dir)
-	if err != nil {
+	files, err := f.batchFiles()
+	if err := errors.Join(err, f.deleteFiles(isLeftover)); err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		f.highest = max(f.highest, batchOf(entry.Name()))
-		if isLeftover(entry.Name()) {
-			if err := os.Remove(f.path(entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
+	f.highest = slices.Max(slices.Concat(files.HTML, files.CSV, []int{0}))
 	page, err := readDashboard(f.dir)
 	if err != nil {
 		return err
 	}
-	if err := f.journal.load(&f.history); err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
+	if err := f.journal.load(&f.history); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	f.highest = max(f.highest, f.history.Last.Number)
@@ -229,10 +235,10 @@ func readDashboard(dir string) ([]byte, error) {
 // publish writes the reports of the unwritten batches, then the dashboard.
 func (f *Folder) publish() error {
 	for _, b := range f.unwritten {
-		if f.isKept(b.Number) {
-			if err := f.writeReports(b); err != nil {
-				return err
-			}
+		csv := func(w io.Writer) error { return writeCSV(w, b.Batch, b.full) }
+		page := func(w io.Writer) error { return dashboard.WriteBatch(w, b.Batch, true, b.full) }
+		if err := cmp.Or(f.writeMissing(b.Number, ".csv", csv), f.writeMissing(b.Number, ".html", page)); err != nil {
+			return err
 		}
 	}
 	if err := f.writeSheets(); err != nil {
@@ -242,7 +248,7 @@ func (f *Folder) publish() error {
 	if err != nil {
 		return err
 	}
-	err = f.write(dashboardFile, func(w io.Writer) error { return f.history.WriteDashboard(w, files, f.Period) })
+	err = atomicfile.Write(f.path(dashboardFile), func(w io.Writer) error { return f.history.WriteDashboard(w, files, f.Period) })
 	if err == nil {
 		f.unwritten = nil
 	}
@@ -251,12 +257,7 @@ func (f *Folder) publish() error {
 
 // batchFiles looks which reports there are, as the user may have deleted any.
 func (f *Folder) batchFiles() (files dashboard.Files, err error) {
-	dir, err := os.Open(f.dir)
-	if err != nil {
-		return files, err
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
+	names, err := f.names()
 	for _, name := range names {
 		switch n := batchOf(name); {
 		case n <= 0:
@@ -271,24 +272,13 @@ func (f *Folder) batchFiles() (files dashboard.Files, err error) {
 	return files, err
 }
 
-// writeReports writes those of a batch's files that are missing.
-func (f *Folder) writeReports(b pendingBatch) error {
-	for _, format := range []struct {
-		ext   string
-		write func(io.Writer) error
-	}{
-		{".csv", func(w io.Writer) error { return writeCSV(w, b.Batch, b.full) }},
-		{".html", func(w io.Writer) error { return dashboard.WriteBatch(w, b.Batch, true, b.full) }},
-	} {
-		name := strconv.Itoa(b.Number) + format.ext
-		if _, err := os.Lstat(f.path(name)); err == nil {
-			continue
-		}
-		if err := f.write(name, format.write); err != nil {
-			return err
-		}
+// writeMissing writes one of a batch's files, unless it is there or is no longer kept.
+func (f *Folder) writeMissing(batch int, ext string, content func(io.Writer) error) error {
+	path := f.path(strconv.Itoa(batch) + ext)
+	if _, err := os.Lstat(path); err == nil || !f.isKept(batch) {
+		return nil
 	}
-	return nil
+	return atomicfile.Write(path, content)
 }
 
 // writeSheets writes the pages of cards that are out of date, and removes those that are no longer needed.
@@ -296,18 +286,14 @@ func (f *Folder) writeSheets() error {
 	needed := map[string]bool{}
 	for _, sheet := range f.history.Sheets() {
 		if needed[sheet.Name] = true; !startsWith(f.path(sheet.Name), sheet.Stamp) {
-			if err := f.write(sheet.Name, sheet.Write); err != nil {
+			if err := atomicfile.Write(f.path(sheet.Name), sheet.Write); err != nil {
 				return err
 			}
 		}
 	}
-	entries, err := os.ReadDir(f.dir)
-	for _, entry := range entries {
-		if name := entry.Name(); dashboard.IsSheet(name) && !needed[name] && startsWith(f.path(name), dashboard.SheetMark) {
-			err = errors.Join(err, os.Remove(f.path(name)))
-		}
-	}
-	return err
+	return f.deleteFiles(func(name string) bool {
+		return dashboard.IsSheet(name) && !needed[name] && startsWith(f.path(name), dashboard.SheetMark)
+	})
 }
 
 func startsWith(path, start string) bool {
@@ -319,10 +305,6 @@ func startsWith(path, start string) bool {
 	head := make([]byte, len(start))
 	_, err = io.ReadFull(file, head)
 	return err == nil && string(head) == start
-}
-
-func (f *Folder) write(name string, content func(io.Writer) error) error {
-	return atomicfile.Write(f.path(name), content)
 }
 
 func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }

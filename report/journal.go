@@ -18,7 +18,8 @@ const minJournal = 64 << 10
 
 // A journal is the file of a folder's history, in JSON lines. It starts with the whole
 // history: a header, and a line for each result of its last batch. An entry follows for
-// each later batch, until those have half the size of the start, and it is written anew.
+// each later batch, until those have a third of the size of the start, and it is written anew.
+// So writing it anew adds three times an entry to the average batch, however large the history.
 // Earlier formats had the header alone, with the results in it.
 type journal struct {
 	path       string
@@ -89,7 +90,7 @@ func (j *journal) save(h *dashboard.History) error {
 	switch isIntact := err == nil && j.whole > 0 && info.Size() == j.all; {
 	case isIntact && j.next == nil:
 		return nil
-	case isIntact && j.all-j.whole < max(j.whole/2, minJournal):
+	case isIntact && j.all-j.whole < max(j.whole/3, minJournal):
 		err = j.append()
 	default:
 		err = j.rewrite(h)

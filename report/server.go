@@ -20,32 +20,25 @@ func FileServer(dir string) http.Handler {
 			name += dashboardFile
 		}
 		name = path.Clean("/" + name)
-		isPage := path.Ext(name) == ".html"
-		if strings.Contains(name, "/.") || strings.Contains(name, `\`) {
-			http.NotFound(w, r)
-			return
-		}
 		file, err := os.OpenInRoot(dir, name[1:])
-		if err != nil {
-			if name == "/"+dashboardFile {
-				w.Header().Set("Refresh", "2")
-				http.Error(w, "The first batch is under way.", http.StatusServiceUnavailable)
-				return
-			}
-			http.NotFound(w, r)
-			return
+		var info os.FileInfo
+		if err == nil {
+			defer file.Close()
+			info, err = file.Stat()
 		}
-		defer file.Close()
-		switch info, err := file.Stat(); {
-		case err == nil && info.IsDir():
+		switch isHidden := strings.Contains(name, "/.") || strings.Contains(name, `\`); {
+		case err != nil && name == "/"+dashboardFile:
+			w.Header().Set("Refresh", "2")
+			http.Error(w, "The first batch is under way.", http.StatusServiceUnavailable)
+		case err != nil, isHidden, !info.IsDir() && path.Ext(name) != ".html" && path.Ext(name) != ".csv":
+			http.NotFound(w, r)
+		case info.IsDir():
 			w.Header().Set("Location", "./"+url.PathEscape(path.Base(name))+"/")
 			w.WriteHeader(http.StatusFound)
-		case err == nil && (isPage || path.Ext(name) == ".csv"):
+		default:
 			w.Header().Set("Cache-Control", "no-cache")
 			w.Header().Set("Etag", fmt.Sprintf(`"%x-%x"`, info.ModTime().UnixNano(), info.Size()))
 			http.ServeContent(w, r, name, time.Time{}, file) // a date could not tell two batches in one second apart
-		default:
-			http.NotFound(w, r)
 		}
 	})
 }

@@ -44,13 +44,11 @@ type Outcome struct {
 
 // Settings are what all workers go by in one batch.
 type Settings struct {
-	Terms         []string `json:"list,omitempty"`
-	ByCounter     bool     `json:"byCounter,omitempty"` // each worker's own counts, and Terms only describe it
-	CaseSensitive bool     `json:"caseSensitive,omitempty"`
-	WholeWord     bool     `json:"wholeWord,omitempty"`
-	RawHTML       bool     `json:"rawHTML,omitempty"`
-	Senders       []string `json:"senders,omitempty"` // by name
-	DownAfter     int      `json:"downAfter,omitempty"`
+	Terms     []string `json:"list,omitempty"`
+	ByCounter bool     `json:"byCounter,omitempty"` // each worker's own counts, and Terms only describe it
+	urltrack.TermOptions
+	Senders   []string `json:"senders,omitempty"` // by name
+	DownAfter int      `json:"downAfter,omitempty"`
 
 	Diff     bool             `json:"diff,omitempty"`
 	Ignore   []*regexp.Regexp `json:"ignore,omitempty"`

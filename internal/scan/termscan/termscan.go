@@ -173,12 +173,13 @@ func (m *Matcher) CountReader(r io.Reader) (map[string]int, error) {
 	s.reader.Reset(r)
 	defer s.reader.Reset(nil)
 
-	chunk, err := s.reader.Peek(chunkSize)
-	if isUTF16(chunk) && (err == nil || err == io.EOF) {
-		text := transform.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(chunk)), restOf(r, err)), unicode.BOMOverride(transform.Nop))
-		s.reader.Reset(text)
-		chunk, err = s.reader.Peek(chunkSize)
+	text := s.reader
+	if mark, err := text.Peek(2); err != nil && err != io.EOF {
+		return nil, err
+	} else if string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" {
+		text = bufio.NewReaderSize(transform.NewReader(s.reader, unicode.BOMOverride(transform.Nop)), chunkSize)
 	}
+	chunk, err := text.Peek(chunkSize)
 	skip := len(chunk) - len(bytes.TrimPrefix(chunk, []byte("\uFEFF")))
 	for keep := utf8.UTFMax + m.automaton.longest; err == nil; skip = 0 {
 		n := wholeRunes(chunk)
@@ -187,26 +188,14 @@ func (m *Matcher) CountReader(r io.Reader) (map[string]int, error) {
 			s.match(len(s.text) - 2*maxCluster) // what follows may still change
 			s.discard(s.matched - keep)
 		}
-		_, _ = s.reader.Discard(n) // they are in the buffer
-		chunk, err = s.reader.Peek(chunkSize)
+		_, _ = text.Discard(n) // they are in the buffer
+		chunk, err = text.Peek(chunkSize)
 	}
 	if err != io.EOF {
 		return nil, err
 	}
 	s.write(chunk[skip:])
 	return s.counts(), nil
-}
-
-func isUTF16(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
-}
-
-// restOf returns what is left of r after a read that ended with err.
-func restOf(r io.Reader, err error) io.Reader {
-	if err != nil {
-		return bytes.NewReader(nil)
-	}
-	return r
 }
 
 // wholeRunes returns the length of data without an unfinished last character.

@@ -4,6 +4,8 @@ package chart
 import (
 	_ "embed"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 )
 
@@ -12,29 +14,14 @@ import (
 //go:embed chart.css
 var Style string
 
-// A Span is a run of times, from one index up to another.
-type Span struct{ From, To int }
+// These stand in a list of counts where there is none.
+const (
+	Gap    = -1
+	Outage = -2 // drawn as a red band
+)
 
-// A Level is a span in which a count stayed the same.
-type Level struct {
-	Span
-	Count int
-}
-
-// Of returns the chart of a count for each time. A negative count is a gap.
-func Of(times []string, counts []int, outages []Span) Chart {
-	var levels []Level
-	highest := 0
-	for x, n := range counts {
-		if x > 0 && n >= 0 && n == counts[x-1] {
-			levels[len(levels)-1].To++
-		} else if n >= 0 {
-			levels = append(levels, Level{Span{x, x + 1}, n})
-		}
-		highest = max(highest, n)
-	}
-	return New(times, levels, outages, highest)
-}
+// A level is a run of times, from one index up to another, in which a count stayed the same.
+type level struct{ From, To, Count int }
 
 // A Jump is a count that differs from the one before it, at an index.
 type Jump struct{ X, From, To int }
@@ -42,10 +29,9 @@ type Jump struct{ X, From, To int }
 // A Chart is one count over time. It is drawn one unit across for each
 // time, and 100 down, with the top left free for labels.
 type Chart struct {
-	times   []string // as HTML
-	Levels  []Level
-	outages []Span
-	Jumps   []Jump // newest first
+	times           []string // as HTML
+	levels, outages []level
+	Jumps           []Jump // newest first
 
 	low, high int // the counts at the ends of the scale
 }
@@ -57,22 +43,37 @@ const (
 	maxDots   = 5
 )
 
-// New scales a count that changed to its own range, so that 11 to 13 is a
-// clear step, and a steady one against highest, so that 1 and 12 look different.
-func New(times []string, levels []Level, outages []Span, highest int) Chart {
-	c := Chart{times: times, Levels: levels, outages: outages, high: highest}
-	for i := len(levels) - 1; i > 0; i-- {
-		if from, to := levels[i-1].Count, levels[i].Count; from != to {
-			c.Jumps = append(c.Jumps, Jump{levels[i].From, from, to})
+// New returns the chart of a count for each time. It scales a count that changed to its own range,
+// so that 11 to 13 is a clear step, and a steady one against highest, so that 1 and 12 look different.
+func New(times []string, counts []int, highest int) Chart {
+	c := Chart{times: times, low: math.MaxInt}
+	for from, to := 0, 1; from < len(counts); to++ {
+		n := counts[from]
+		if to < len(counts) && counts[to] == n {
+			continue
 		}
+		if n == Outage {
+			c.outages = append(c.outages, level{from, to, n})
+		} else if n != Gap {
+			if last, ok := c.Last(); ok && last != n {
+				c.Jumps = append(c.Jumps, Jump{from, last, n})
+			}
+			c.levels, c.low, c.high = append(c.levels, level{from, to, n}), min(c.low, n), max(c.high, n)
+		}
+		from = to
 	}
-	if len(c.Jumps) > 0 {
-		c.low, c.high = levels[0].Count, 0
-		for _, l := range levels {
-			c.low, c.high = min(c.low, l.Count), max(c.high, l.Count)
-		}
+	if slices.Reverse(c.Jumps); c.Jumps == nil {
+		c.low, c.high = 0, max(c.high, highest)
 	}
 	return c
+}
+
+// Last returns the latest count, if there is any.
+func (c Chart) Last() (count int, ok bool) {
+	if len(c.levels) == 0 {
+		return 0, false
+	}
+	return c.levels[len(c.levels)-1].Count, true
 }
 
 func (c Chart) y(count int) int {
@@ -87,8 +88,8 @@ func (c Chart) AppendSVG(dst []byte) []byte {
 	draw := func(before string, n int) { dst = strconv.AppendInt(append(dst, before...), int64(n), 10) }
 	draw(`<svg><svg viewBox="0 0 `, len(c.times))
 	dst = append(dst, ` 100" preserveAspectRatio=none><path d="`...)
-	for i, l := range c.Levels {
-		if i > 0 && c.Levels[i-1].To == l.From {
+	for i, l := range c.levels {
+		if i > 0 && c.levels[i-1].To == l.From {
 			draw("V", c.y(l.Count))
 		} else {
 			draw("M", l.From)
@@ -116,10 +117,10 @@ func (c Chart) AppendSVG(dst []byte) []byte {
 func (c Chart) appendLabels(dst []byte) []byte {
 	const digitWidth = 4 // percent of a narrow chart
 	free := 100
-	for i := len(c.Levels) - 1; i >= 0; i-- {
-		l := c.Levels[i]
-		for ; i > 0 && c.Levels[i-1].Count == l.Count; i-- { // an outage does not end a level
-			if earlier := c.Levels[i-1]; earlier.To-earlier.From > l.To-l.From {
+	for i := len(c.levels) - 1; i >= 0; i-- {
+		l := c.levels[i]
+		for ; i > 0 && c.levels[i-1].Count == l.Count; i-- { // an outage does not end a level
+			if earlier := c.levels[i-1]; earlier.To-earlier.From > l.To-l.From {
 				l = earlier
 			}
 		}

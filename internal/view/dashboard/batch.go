@@ -66,10 +66,7 @@ func viewOf(b urltrack.Batch, link func(site string) string) batchView {
 	v.Large = len(b.Results)*max(1, len(v.Terms)) > maxUnfoldedCounts
 	down := slices.DeleteFunc(slices.Clone(b.Results), func(r urltrack.Result) bool { return r.Err == nil })
 	v.Down = eventList("more site", down, func(r urltrack.Result) string {
-		since := r.DownSince
-		if since.IsZero() {
-			since = r.Time
-		}
+		since := cmp.Or(r.DownSince, r.Time)
 		return listItem(r.URL, "<span>"+link(r.URL)+" "+webpage.Failure(failure.Of(r.Err))+"</span>"+when("since "+timeElement(since)))
 	})
 	return v

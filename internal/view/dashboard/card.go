@@ -64,8 +64,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 	for _, s := range site.Counts {
 		highest = max(highest, s.current())
 	}
-	outages, counted := h.spans(markFailed, site.Marks), map[marks][]chart.Span{} // most terms have the same marks
-	dst = d.appendUptime(dst, site, outages)
+	dst = d.appendUptime(dst, site)
 	var notFound []string
 	for _, term := range terms {
 		if d.Large && site.Counts[term] == nil {
@@ -73,10 +72,7 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 			continue
 		}
 		listed := cmp.Or(h.Terms[term], site.Marks) // hosts are not listed, and always looked for
-		if _, ok := counted[listed]; !ok {
-			counted[listed] = h.spans(markCounted, site.Marks, listed)
-		}
-		c := chart.New(d.times, h.levels(site.Counts[term], counted[listed]), outages, highest)
+		c := chart.New(d.times, site.withGaps(h.expand(site.Counts[term]), listed), highest)
 		dst = c.AppendSVG(append(append(append(dst, "\n<li><b class=label>"...), webpage.Text(term)...), "</b>"...))
 		matches := r.Matches[term]
 		if d.Large && len(c.Jumps) == 0 && site.Texts[term].Batch == 0 && !isExpression(term) {
@@ -104,12 +100,12 @@ func appendCardTop(dst []byte, key string, unfolded bool, label, digest string) 
 }
 
 // appendUptime appends the row of a site whose response times are kept.
-func (d *dashboard) appendUptime(dst []byte, site *siteHistory, outages []chart.Span) []byte {
+func (d *dashboard) appendUptime(dst []byte, site *siteHistory) []byte {
 	if len(site.Millis) == 0 {
 		return dst
 	}
-	millis := slices.Concat(slices.Repeat([]int{-1}, len(d.times)), site.Millis)[len(site.Millis):]
-	c := chart.Of(d.times, millis, outages)
+	millis := slices.Concat(slices.Repeat([]int{chart.Gap}, len(d.times)), site.Millis)[len(site.Millis):]
+	c := chart.New(d.times, site.withGaps(millis, site.Marks), 0)
 	c.Jumps = nil // every time differs a little
 	dst = c.AppendSVG(append(dst, "\n<li><b class=label>Response time</b>"...))
 	value := "–"
@@ -174,8 +170,9 @@ func (d *dashboard) aboutSite(r urltrack.Result) string {
 	switch {
 	case r.Err != nil:
 		about += " · " + webpage.Failure(failure.Of(r.Err))
-		if good := d.history.spans(markCounted, d.history.Sites[r.URL].Marks); len(good) > 0 {
-			about += " · last known counts, from " + d.times[good[len(good)-1].To-1]
+		m := d.history.Sites[r.URL].Marks
+		if good := strings.LastIndexByte(string(m), markCounted); good >= 0 {
+			about += " · last known counts, from " + d.times[len(d.times)-len(m)+good]
 		} else if r.Previous != nil {
 			about += " · last known counts"
 		}
@@ -195,9 +192,9 @@ func appendValue(dst []byte, r urltrack.Result, term string, c chart.Chart) []by
 	if r.Err == nil {
 		return append(appendCount(append(dst, "<span>"...), r, term), "</span>"...)
 	}
-	last, known := r.Previous[term]
-	if len(c.Levels) > 0 {
-		last, known = c.Levels[len(c.Levels)-1].Count, true
+	last, known := c.Last()
+	if !known {
+		last, known = r.Previous[term]
 	}
 	if !known {
 		return append(dst, "<span class=muted>–</span>"...)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/view/chart"
 )
 
 const (
@@ -36,6 +37,8 @@ type siteHistory struct {
 	News   int               `json:"news,omitempty"`   // the last batch in which the site came, changed, failed or recovered
 	Texts  map[string]change `json:"texts,omitempty"`  // by expression, its last other texts; under "", the last edits
 	Millis []int             `json:"millis,omitempty"` // the response time at each mark up to the last, or -1; nil unless timed
+
+	marked int // the batch of the last mark, unless that was loaded
 }
 
 // marks has a character for each batch up to the last, saying what became of a
@@ -48,14 +51,10 @@ const (
 	markUnlisted = ' '
 )
 
-// next makes room for a new batch, marked as unlisted.
-func (m marks) next() marks {
-	m = m[max(0, len(m)+1-window):] + marks(markUnlisted)
-	return marks(strings.TrimLeft(string(m), string(markUnlisted)))
+// then adds the mark of a new batch.
+func (m marks) then(mark rune) marks {
+	return marks(strings.TrimLeft(string(m[max(0, len(m)+1-window):])+string(mark), string(markUnlisted)))
 }
-
-// with sets the mark of the newest batch.
-func (m marks) with(mark rune) marks { return m[:max(0, len(m)-1)] + marks(mark) }
 
 // at returns the mark of the batch that came age batches before the newest.
 func (m marks) at(age int) byte {
@@ -125,42 +124,73 @@ func (h *History) Add(b urltrack.Batch, e Entry) {
 		h.Changes[i] = h.Changes[i].abridged()
 	}
 
+	terms := make(map[string]marks, len(b.Terms))
 	for term, m := range h.Terms {
-		h.Terms[term] = m.next()
+		terms[term] = m.then(markUnlisted)
 	}
 	for _, term := range b.Terms {
-		h.Terms[term] = h.Terms[term].with(markCounted)
+		terms[term] = h.Terms[term].then(markCounted)
 	}
-	maps.DeleteFunc(h.Terms, func(_ string, m marks) bool { return m == "" })
+	maps.DeleteFunc(terms, func(_ string, m marks) bool { return m == "" })
+	h.Terms = terms
 
-	for _, site := range h.Sites {
-		if site.Marks = site.Marks.next(); len(site.Millis) > 0 {
-			site.Millis = append(site.Millis[max(0, len(site.Millis)+1-window):], -1)
-		}
-	}
-	for i, r := range b.Results {
-		if h.Sites[r.URL] == nil {
-			h.Sites[r.URL] = &siteHistory{News: b.Number}
-		}
+	for i := range b.Results {
+		r := &b.Results[i]
 		site := h.Sites[r.URL]
-		site.mark(r, e.Timed)
-		if _, isOther := e.Others[i]; isOther && r.Err == nil {
-			site.count(r, b.Number, h.Batches[0].Number)
+		if site == nil {
+			site = &siteHistory{News: b.Number}
+			h.Sites[r.URL] = site
+		}
+		if r.Err != nil {
+			site.mark(b.Number, markFailed, chart.Gap, e.Timed)
+			continue
+		}
+		site.mark(b.Number, markCounted, int(max(1, r.Elapsed.Round(time.Millisecond).Milliseconds())), e.Timed)
+		if _, isOther := e.Others[i]; isOther {
+			site.count(r.Counts, b.Number, h.Batches[0].Number)
 		}
 	}
+	maps.DeleteFunc(h.Sites, func(_ string, site *siteHistory) bool {
+		site.mark(b.Number, markUnlisted, chart.Gap, site.Millis != nil)
+		return site.Marks == ""
+	})
 	for _, o := range outages {
 		h.Sites[o.Site].News = b.Number
 	}
 	for _, c := range changes {
 		h.Sites[c.Site].note(c)
 	}
-	maps.DeleteFunc(h.Sites, func(_ string, site *siteHistory) bool { return site.Marks == "" })
 }
 
 // indexOf returns the place in the window of a batch, or 0 if it is older.
 func (h *History) indexOf(batch int) int {
 	x, _ := slices.BinarySearchFunc(h.Batches, batch, func(b summary, n int) int { return b.Number - n })
 	return min(x, len(h.Batches)-1)
+}
+
+// expand returns the count of s at each batch in the window.
+func (h *History) expand(s series) []int {
+	counts, count := make([]int, len(h.Batches)), 0
+	for x := range counts {
+		for ; len(s) > 0 && s[0].batch() <= h.Batches[x].Number; s = s[1:] {
+			count = s[0].count()
+		}
+		counts[x] = count
+	}
+	return counts
+}
+
+// withGaps marks for a chart the batches in which the site failed, or in which it or a term was not listed.
+func (site *siteHistory) withGaps(counts []int, term marks) []int {
+	for x := range counts {
+		switch age := len(counts) - 1 - x; {
+		case site.Marks.at(age) == markFailed:
+			counts[x] = chart.Outage
+		case site.Marks.at(age) == markUnlisted, term.at(age) == markUnlisted:
+			counts[x] = chart.Gap
+		}
+	}
+	return counts
 }
 
 func (site *siteHistory) note(c change) {
@@ -174,31 +204,30 @@ func (site *siteHistory) note(c change) {
 	site.Texts[c.Term] = c.abridged()
 }
 
-func (site *siteHistory) mark(r urltrack.Result, timed bool) {
-	mark, millis := markCounted, int(max(1, r.Elapsed.Round(time.Millisecond).Milliseconds()))
-	if r.Err != nil {
-		mark, millis = markFailed, -1
+// mark notes what became of the site in a batch, unless that has been noted.
+func (site *siteHistory) mark(batch int, mark rune, millis int, timed bool) {
+	if site.marked == batch {
+		return
 	}
-	if site.Marks = site.Marks.with(mark); !timed {
-		site.Millis = nil
-	} else if len(site.Millis) == 0 {
-		site.Millis = []int{millis}
+	site.marked, site.Marks = batch, site.Marks.then(mark)
+	if timed {
+		site.Millis = append(site.Millis[max(0, len(site.Millis)+1-window):], millis)
 	} else {
-		site.Millis[len(site.Millis)-1] = millis
+		site.Millis = nil
 	}
 }
 
-func (site *siteHistory) count(r urltrack.Result, batch, oldest int) {
-	counts := make(map[string]series, len(r.Counts))
+func (site *siteHistory) count(now urltrack.Counts, batch, oldest int) {
+	counts := make(map[string]series, len(now))
 	for term, s := range site.Counts {
-		if n := r.Counts[term]; n != s.current() {
+		if n := now[term]; n != s.current() {
 			s, site.News = append(s, point{batch, n}), batch
 		}
 		if s = s.since(oldest); len(s) > 0 {
 			counts[term] = s
 		}
 	}
-	for term, n := range r.Counts {
+	for term, n := range now {
 		if counts[term] == nil && n != 0 {
 			counts[term], site.News = series{{batch, n}}, batch
 		}

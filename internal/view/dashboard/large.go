@@ -60,9 +60,7 @@ func sheetName(place int) string { return fmt.Sprintf("sites-%d.html", place/sit
 
 // IsSheet reports whether a file is named as a Sheet is.
 func IsSheet(name string) bool {
-	var n int
-	_, err := fmt.Sscanf(name, "sites-%d.html", &n)
-	return err == nil && name == sheetName((n-1)*sitesPerSheet)
+	return strings.HasPrefix(name, "sites-") && strings.HasSuffix(name, ".html")
 }
 
 // Sheets returns those of the last batch, which has none unless it is huge.

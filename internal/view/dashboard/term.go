@@ -98,10 +98,10 @@ func (d *dashboard) appendTermCard(dst []byte, term string) []byte {
 	for x, step := range card.steps {
 		sum += step
 		if totals[x] = sum; len(d.batch.Terms) > 0 && d.history.Terms[term].at(len(totals)-1-x) != markCounted {
-			totals[x] = -1
+			totals[x] = chart.Gap
 		}
 	}
-	all := chart.Of(d.times, totals, nil)
+	all := chart.New(d.times, totals, 0)
 	if hasChart := !d.Huge || len(all.Jumps) > 0; hasChart {
 		dst = all.AppendSVG(append(dst, "<div class=total><b>All sites</b>"...))
 		dst = d.appendAxis(fmt.Appendf(dst, "<span>%s</span></div>", webpage.Number(sum)))
