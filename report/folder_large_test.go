@@ -85,3 +85,32 @@ func TestAHugeBatchWritesOnlyItsNews(t *testing.T) {
 		t.Errorf("the new full batch has %d lines", n)
 	}
 }
+
+func TestAClockIsNothingToStoreAndNewOptionsMakeAFullBatch(t *testing.T) {
+	var clock atomic.Int64
+	_, pipes := testweb.InMemory(t, testweb.Pages{"*": func(w http.ResponseWriter, r *http.Request) {
+		testweb.HTML(fmt.Sprint("<p>w1 w10", strings.Repeat("<p>A paragraph that stays as it is.", 9), "<p>At ", clock.Add(1)))(w, r)
+	}})
+	f, terms, dir := &urltrack.PeriodicFetcher{Client: &urltrack.Client{Transport: pipes}}, []string(nil), t.TempDir()
+	for i := range 101 {
+		terms, f.Sites = append(terms, fmt.Sprint("w", i)), append(f.Sites, fmt.Sprint("https://site.test/", i))
+	}
+	folder := openFolder(t, dir)
+	defer folder.Close()
+	var sizes []int
+	for _, wholeWord := range []bool{false, false, true} {
+		counter, err := urltrack.NewTermCounter(terms, urltrack.TermOptions{WholeWord: wholeWord})
+		f.Counter = counter
+		b, fetchErr := f.Fetch(t.Context())
+		if err := errors.Join(err, fetchErr, folder.Save(b)); err != nil {
+			t.Fatal(err)
+		}
+		sizes = append(sizes, len(readReport(t, dir, ".history.json")))
+	}
+	if added := sizes[1] - sizes[0]; added > 30*len(f.Sites) {
+		t.Errorf("a quiet batch added %d bytes to the history", added)
+	}
+	if brief, full := readReport(t, dir, "2.csv"), readReport(t, dir, "3.csv"); strings.Count(brief, "\n") != 2 || strings.Count(full, "\n") != 1+101*101 {
+		t.Errorf("got %d bytes of CSV, and then %d", len(brief), len(full))
+	}
+}

@@ -1,6 +1,7 @@
 package revisit
 
 import (
+	"bytes"
 	"iter"
 	"maps"
 	"slices"
@@ -40,7 +41,7 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 			return nil, err
 		}
 	}
-	if now.Text != "" && now.Text == m.Text && maps.Equal(now.counts, counts) && now.Counter == m.Counter {
+	if now.Counter == m.Counter && now.isNearly(&c.then) {
 		now.Searched, now.Whole = m.Searched, m.Whole // so that a clock is nothing to store
 	}
 	now.Matches, now.Urgency = now.Matches.Promote(now.fresh, m.Matches, c.hasNewMatch), m.Urgency
@@ -132,6 +133,15 @@ func (c *Comparison) TextChanges() iter.Seq2[string, termscan.TextChange] {
 			}
 		}
 	}
+}
+
+// isNearly reports whether r has the counts and the watched text of other, and nearly all of its page.
+func (r *reading) isNearly(other *reading) bool {
+	if r.Text != other.Text || !maps.Equal(r.counts, other.counts) {
+		return false
+	}
+	a, b := r.pageText(), other.pageText()
+	return r.Text != "" || bytes.Equal(a, b) || (a.SizeWithout(b)+b.SizeWithout(a))*almostNone < a.Size()
 }
 
 // knowsTexts reports whether the term was counted, and has its texts if it was found.

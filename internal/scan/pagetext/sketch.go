@@ -64,7 +64,7 @@ func (r *reading) appearance() Appearance {
 func (r *reading) blocksNotIn(earlier Sketch) (text []byte) {
 	known, isGap := earlier.hashes(), false
 	for block := range r.blocks() {
-		if known[blockHash(block)] {
+		if known.has(blockHash(block)) {
 			isGap = len(text) > 0
 			continue
 		}
@@ -86,19 +86,25 @@ func (s Sketch) Size() int { return s.SizeWithout(nil) }
 func (s Sketch) SizeWithout(other Sketch) (size int) {
 	known := other.hashes()
 	for ; len(s) >= sketchEntry; s = s[sketchEntry:] {
-		if !known[binary.BigEndian.Uint16(s)] {
+		if !known.has(binary.BigEndian.Uint16(s)) {
 			size += int(s[2])
 		}
 	}
 	return size
 }
 
-func (s Sketch) hashes() map[uint16]bool {
-	hashes := make(map[uint16]bool, s.Blocks())
+// A hashSet has a bit for each hash.
+type hashSet [1 << 16 / 8]byte
+
+func (set *hashSet) has(hash uint16) bool { return set[hash/8]&(1<<(hash%8)) != 0 }
+
+func (s Sketch) hashes() *hashSet {
+	set := new(hashSet)
 	for ; len(s) >= sketchEntry; s = s[sketchEntry:] {
-		hashes[binary.BigEndian.Uint16(s)] = true
+		hash := binary.BigEndian.Uint16(s)
+		set[hash/8] |= 1 << (hash % 8)
 	}
-	return hashes
+	return set
 }
 
 // An Appearance is what a reader sees of a page at a glance.

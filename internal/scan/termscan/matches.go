@@ -34,16 +34,20 @@ type place struct {
 	before, after uint8  // the sizes of its context
 }
 
-// Pack is the reverse of [Unpack]. It cuts a context that is far longer than those of Find.
+// Pack is the reverse of [Unpack]. It drops a context that Find could not have given.
 func Pack[M ~Match](byTerm map[string][]M) (m Matches) {
 	var shown strings.Builder
 	for term, matches := range byTerm {
 		for _, match := range matches {
-			before, after, _ := strings.Cut(Match(match).Context, Match(match).Text)
-			before, after = before[max(0, len(before)-math.MaxUint8):], after[:min(len(after), math.MaxUint8)]
-			text := Match(match).Text[:min(len(Match(match).Text), math.MaxUint16)]
-			m.places = append(m.places, place{int32(len(m.terms)), int32(shown.Len()), uint16(len(text)), uint8(len(before)), uint8(len(after))})
-			shown.WriteString(before + text + after)
+			text, context := Match(match).Text, Match(match).Context
+			before := strings.Index(context, text)
+			after := len(context) - before - len(text)
+			if before < 0 || max(before, after) > math.MaxUint8 || len(text) > math.MaxUint16 {
+				text = text[:min(len(text), math.MaxUint16)]
+				context, before, after = text, 0, 0
+			}
+			m.places = append(m.places, place{int32(len(m.terms)), int32(shown.Len()), uint16(len(text)), uint8(before), uint8(after)})
+			shown.WriteString(context)
 		}
 		m.terms = append(m.terms, term)
 	}
