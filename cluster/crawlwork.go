@@ -110,7 +110,8 @@ func (r *crawlRun) showProgress(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status := Status{state.Done, max(state.Done, state.Queued, min(state.Found, state.MaxPages)), store.Time(state.Started), store.Time(state.Finished)}
+	expected := max(state.Done, state.Queued, min(state.Found, state.MaxPages))
+	status := Status{state.Done, expected, store.Time(state.Started), store.Time(state.Finished)}
 	if state.Finished != 0 {
 		status.Total, err = state.Done, errFinished
 	}

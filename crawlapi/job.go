@@ -34,7 +34,8 @@ func (h *Handler) parse(query url.Values, f fields) (job, error) {
 	}
 	var err error
 	if j.url, err = weburl.Parse(j.typed); err != nil {
-		return j, badRequest(fmt.Sprintf("%q is not an http or https URL.", weburl.HidePassword(j.typed)), "Give the address of a site, such as https://example.com.")
+		return j, badRequest(fmt.Sprintf("%q is not an http or https URL.", weburl.HidePassword(j.typed)),
+			"Give the address of a site, such as https://example.com.")
 	}
 	c, render := &j.crawler, h.canRender() && !h.model.NoRender
 	depth := clicks(c.MaxDepth)

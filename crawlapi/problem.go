@@ -47,7 +47,8 @@ func badRequest(what, next string) problem {
 }
 
 func tooBusy(crawls int) problem {
-	return problem{Status: http.StatusTooManyRequests, What: "The server is busy with " + webpage.Count(crawls, "crawl") + " already.", Next: "Try again shortly."}
+	what := "The server is busy with " + webpage.Count(crawls, "crawl") + " already."
+	return problem{Status: http.StatusTooManyRequests, What: what, Next: "Try again shortly."}
 }
 
 func (p problem) writeHeader(w http.ResponseWriter) {
@@ -104,7 +105,8 @@ func (h *Handler) explain(j job, err error) problem {
 	case errors.Is(err, errMemory):
 		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The server is short of memory.", "Try again shortly."
 	case errors.Is(err, errStopped), errors.Is(err, context.Canceled): // the latter at shutdown
-		p.Status, p.What, p.Next = http.StatusServiceUnavailable, "The crawl was stopped before the start page arrived.", "Start it again when you are ready."
+		p.Status = http.StatusServiceUnavailable
+		p.What, p.Next = "The crawl was stopped before the start page arrived.", "Start it again when you are ready."
 	case errors.Is(err, errDeadline):
 		p.What, p.Next = fmt.Sprintf("The start page did not arrive within the deadline of %s.", webpage.Duration(h.deadline())), tryLater
 	case errors.Is(err, urltrack.ErrInvalidURL):
@@ -138,7 +140,8 @@ func explainStatus(status int, ofRobots bool) (what, next string) {
 	case ofRobots:
 		return "The site answers " + answer + " for its robots.txt, and nothing may be crawled without that.", tryLater
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return "The site refuses the start page (" + answer + ").", "It may need a sign-in, or turn crawlers away. Start from a page that is open to all."
+		return "The site refuses the start page (" + answer + ").",
+			"It may need a sign-in, or turn crawlers away. Start from a page that is open to all."
 	case status < http.StatusInternalServerError:
 		return "The site has no page at that address (" + answer + ").", "Check the address, or start from the site's home page."
 	}
@@ -153,7 +156,8 @@ func refusedSitemap(err error) (problem, bool) {
 		return badRequest(webpage.Sentence(err.Error()),
 			"Crawl fewer pages, or use the crawler command, whose -o DIR writes several with an index."), true
 	case errors.Is(err, report.ErrEmptySitemap):
-		return problem{Status: http.StatusUnprocessableEntity, What: webpage.Sentence(err.Error()), Next: "The other formats show each page."}, true
+		what := webpage.Sentence(err.Error())
+		return problem{Status: http.StatusUnprocessableEntity, What: what, Next: "The other formats show each page."}, true
 	}
 	return problem{}, false
 }

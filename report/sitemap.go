@@ -120,7 +120,8 @@ func isGone(page *urltrack.PageNode) bool {
 func whyEmpty(root *urltrack.PageNode) error {
 	for page := range root.All() {
 		if host := weburl.Split(page.Canonical).Host; host != "" && host != weburl.Split(root.URL).Host {
-			return fmt.Errorf("%w, as the pages name canonical URLs on another host, %s; crawl that host, or build the site for this one", ErrEmptySitemap, plaintext.Printable(host))
+			return fmt.Errorf("%w, as the pages name canonical URLs on another host, %s; crawl that host, or build the site for this one",
+				ErrEmptySitemap, plaintext.Printable(host))
 		}
 	}
 	return fmt.Errorf("%w, as every page is gone, noindex, not canonical or no document", ErrEmptySitemap)

@@ -82,7 +82,10 @@ func run(ctx context.Context) error {
 	}
 	defer db.Close()
 	bar := &report.Progress{Label: "crawling"}
-	c := cluster.Crawler{Crawler: flags.Crawler, DB: db, Name: flags.Scope(), Fetchers: *fetchers, OnProgress: showProgress(bar), Logger: slog.Default()}
+	c := cluster.Crawler{
+		Crawler: flags.Crawler, DB: db, Name: flags.Scope(), Fetchers: *fetchers,
+		OnProgress: showProgress(bar), Logger: slog.Default(),
+	}
 	if c.Client.Header != nil { // a site may then show other pages
 		c.Name += " with headers"
 	}

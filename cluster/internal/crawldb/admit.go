@@ -138,7 +138,8 @@ func (c *Crawl) Idle(tx *store.Tx) bool {
 		return true
 	}
 	// A crawl that may go on under a higher cap keeps its cookies.
-	tx.Exec(`UPDATE urltrack_crawls SET finished = now_ms(), cookies = CASE WHEN $2 THEN '' ELSE cookies END WHERE id = $1 AND finished = 0`, c.id, room > 0)
+	tx.Exec(`UPDATE urltrack_crawls SET finished = now_ms(), cookies = CASE WHEN $2 THEN '' ELSE cookies END
+		WHERE id = $1 AND finished = 0`, c.id, room > 0)
 	return false
 }
 

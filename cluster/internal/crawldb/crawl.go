@@ -63,7 +63,8 @@ func (c *Crawl) Begin(ctx context.Context) error {
 		}
 		fresh := rand.Int64N(1 << 47) // never that of a removed crawl, whose workers may still be about
 		tx.Query(`INSERT INTO urltrack_crawls (id, identity, start, queued, max_pages, started) VALUES ($1, $2, $3, 1, $4, now_ms())
-			ON CONFLICT (identity) DO UPDATE SET start = excluded.start RETURNING id`, fresh, c.Identity(c.Limits.Pages), c.Start, c.Limits.Pages).Row(&c.id)
+			ON CONFLICT (identity) DO UPDATE SET start = excluded.start RETURNING id`,
+			fresh, c.Identity(c.Limits.Pages), c.Start, c.Limits.Pages).Row(&c.id)
 		if c.id == fresh {
 			c.Queue().Add(tx, worker.Task{})
 			c.count(tx, State{Found: 1})
@@ -82,7 +83,8 @@ func (c *Crawl) raiseCap(tx *store.Tx) (found bool) {
 			c.id, found = id, true
 		}
 	}
-	return found && tx.Exec(`UPDATE urltrack_crawls SET identity = $2, max_pages = $3, finished = 0 WHERE id = $1`, c.id, c.Identity(c.Limits.Pages), c.Limits.Pages)
+	return found && tx.Exec(`UPDATE urltrack_crawls SET identity = $2, max_pages = $3, finished = 0 WHERE id = $1`,
+		c.id, c.Identity(c.Limits.Pages), c.Limits.Pages)
 }
 
 // Find finds the crawl, or fails with ErrGone.
@@ -190,7 +192,8 @@ func (r reader) load(keys ...string) {
 		return
 	}
 	for _, record := range store.JSONColumn[*crawlstep.Record](r.tx.Query(`SELECT
-		(SELECT record FROM urltrack_pages WHERE crawl = $1 AND url = value) FROM json_array_elements_text($2)`, r.crawl.id, store.JSON(&unread))) {
+		(SELECT record FROM urltrack_pages WHERE crawl = $1 AND url = value)
+		FROM json_array_elements_text($2)`, r.crawl.id, store.JSON(&unread))) {
 		if record != nil {
 			r.records[record.Key] = record
 		}

@@ -40,7 +40,8 @@ func (c *Crawl) Claim(ctx context.Context, o *Outcome, key string) (free bool, e
 	var added []int64
 	err = c.DB.Write(ctx, func(tx *store.Tx) {
 		added, free = nil, tx.Exec(`INSERT INTO urltrack_urls (crawl, url, depth)
-			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER) FROM urltrack_tasks WHERE id = $4 ON CONFLICT DO NOTHING`, c.id, key, unreached, o.ID)
+			SELECT CAST($1 AS BIGINT), CAST($2 AS TEXT), CAST($3 AS INTEGER)
+			FROM urltrack_tasks WHERE id = $4 ON CONFLICT DO NOTHING`, c.id, key, unreached, o.ID)
 		if free {
 			target := newTask(crawlstep.Job{Key: key, From: JobOf(o.Task).From, Depth: o.Place}, stageNew)
 			target.Job, target.Deaths = o.Job, o.Deaths

@@ -31,7 +31,8 @@ func (g *Gate) sync(ctx context.Context, hosts map[string]*host) error {
 		var living []string
 		names, changed := slices.Collect(maps.Keys(hosts)), map[string]proposal{}
 		asked := time.Now()
-		for range tx.Query(`SELECT value, coalesce(state, '{}'), coalesce(version, 0), coalesce(used, 0), now_ms(), (SELECT json_agg(id) FROM urltrack_workers)
+		for range tx.Query(`SELECT value, coalesce(state, '{}'), coalesce(version, 0), coalesce(used, 0), now_ms(),
+			(SELECT json_agg(id) FROM urltrack_workers)
 			FROM json_array_elements_text($1) LEFT JOIN urltrack_hosts ON host = value`,
 			store.JSON(&names)).Rows(&name, &state, &version, &written, &now, store.JSON(&living)) {
 			r := row{Shares: map[string]share{}, Paces: map[string]pace{}}

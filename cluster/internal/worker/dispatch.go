@@ -63,7 +63,8 @@ func (w *Worker[O]) topUp(ctx context.Context) (moved bool, err error) {
 		w.Source.Lock(tx)
 		size := int(min(jobTime/time.Duration(w.taskTime.Load())+minJobTasks, maxJobTasks))
 		room := wanted - w.readyJobs(tx, wanted)
-		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN (SELECT id`+ofJob+` LIMIT $3) RETURNING `+taskColumns, w.Queue, 0, room*size))
+		tasks := scanTasks(tx.Query(`DELETE FROM urltrack_tasks WHERE id IN (SELECT id`+ofJob+` LIMIT $3) RETURNING `+taskColumns,
+			w.Queue, 0, room*size))
 		if moved = len(tasks) > 0; moved {
 			slices.SortFunc(tasks, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.ID, b.ID)) })
 			w.assign(tx, w.Source.Admit(tx, tasks), size)
@@ -100,7 +101,8 @@ func (w *Worker[O]) listJobs(tx *store.Tx, params *river.JobListParams) (jobs []
 func (w *Worker[O]) assign(tx *store.Tx, tasks []Task, size int) {
 	var jobs []river.InsertManyParams
 	for some := range slices.Chunk(tasks, size) {
-		jobs = append(jobs, river.InsertManyParams{Args: jobArgs{len(some), some[0].Target}, InsertOpts: &river.InsertOpts{Queue: string(w.Queue)}})
+		args := jobArgs{len(some), some[0].Target}
+		jobs = append(jobs, river.InsertManyParams{Args: args, InsertOpts: &river.InsertOpts{Queue: string(w.Queue)}})
 	}
 	if len(jobs) == 0 {
 		return
@@ -123,7 +125,8 @@ func (q Queue) Drop(tx *store.Tx, db *store.DB) {
 	tx.Try(func(ctx context.Context) error {
 		client, err := river.NewClient(db.Driver, &river.Config{Logger: silent})
 		if err == nil {
-			_, err = client.JobDeleteManyTx(ctx, tx.SQL, river.NewJobDeleteManyParams().Queues(string(q)).States(rivertype.JobStateAvailable).First(2*maxNewJobs))
+			waiting := river.NewJobDeleteManyParams().Queues(string(q)).States(rivertype.JobStateAvailable)
+			_, err = client.JobDeleteManyTx(ctx, tx.SQL, waiting.First(2*maxNewJobs))
 		}
 		return err
 	})

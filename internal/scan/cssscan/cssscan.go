@@ -4,12 +4,13 @@ package cssscan
 import (
 	"bytes"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/css"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // URLs yields each url(), image-set() and @import of a style sheet, unresolved, with its offset.
@@ -61,7 +62,7 @@ func MayLoad(sheet []byte) bool {
 
 func isImport(rule []byte) bool { return bytes.EqualFold(rule, []byte("@import")) }
 
-var escape = regexp.MustCompile(`(?s)\\(?:([[:xdigit:]]{1,6})\s?|(.))`)
+var escape = lazy.Regexp(`(?s)\\(?:([[:xdigit:]]{1,6})\s?|(.))`)
 
 func unquote(text []byte) []byte {
 	if text = bytes.TrimSpace(text); len(text) > 0 && (text[0] == '"' || text[0] == '\'') {
@@ -70,8 +71,8 @@ func unquote(text []byte) []byte {
 	if bytes.IndexByte(text, '\\') < 0 {
 		return text
 	}
-	return escape.ReplaceAllFunc(text, func(sequence []byte) []byte {
-		m := escape.FindSubmatch(sequence)
+	return escape().ReplaceAllFunc(text, func(sequence []byte) []byte {
+		m := escape().FindSubmatch(sequence)
 		if code, err := strconv.ParseInt(string(m[1]), 16, 32); err == nil {
 			return []byte(string(rune(code)))
 		}

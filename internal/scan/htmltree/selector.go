@@ -2,13 +2,14 @@ package htmltree
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/andybalholm/cascadia"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/html/atom"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // A Selector is a CSS selector, or several with commas between them. Only cascadia
@@ -57,30 +58,30 @@ func ParseSelector(css string) (*Selector, error) {
 }
 
 var (
-	hardToRead = regexp.MustCompile(`(?i)\\|/\*|#=|:matches`) // escapes, comments and regular expressions
-	readsText  = regexp.MustCompile(`(?i):(contains|empty)`)
-	quoted     = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	bracketed  = regexp.MustCompile(`\[[^\]]*\]|\([^()]*\)`)
-	lastPart   = regexp.MustCompile(`([^\s>+~.#:*]*)(?:[^\s>+~.#]*[.#]([^\s>+~.#:*]+))?[^\s>+~]*\s*$`)
+	hardToRead = lazy.Regexp(`(?i)\\|/\*|#=|:matches`) // escapes, comments and regular expressions
+	readsText  = lazy.Regexp(`(?i):(contains|empty)`)
+	quoted     = lazy.Regexp(`"[^"]*"|'[^']*'`)
+	bracketed  = lazy.Regexp(`\[[^\]]*\]|\([^()]*\)`)
+	lastPart   = lazy.Regexp(`([^\s>+~.#:*]*)(?:[^\s>+~.#]*[.#]([^\s>+~.#:*]+))?[^\s>+~]*\s*$`)
 )
 
 // analyze reads a sound selector. Where in doubt, it demands nothing of a subject and needs everything.
 func analyze(css string) (n needs, subjects []subject) {
-	if hardToRead.MatchString(css) {
+	if hardToRead().MatchString(css) {
 		return needsText, []subject{{}}
 	}
-	outline := quoted.ReplaceAllString(css, "")
-	for bracketed.MatchString(outline) {
-		outline = bracketed.ReplaceAllString(outline, "*")
+	outline := quoted().ReplaceAllString(css, "")
+	for bracketed().MatchString(outline) {
+		outline = bracketed().ReplaceAllString(outline, "*")
 	}
 	switch {
-	case readsText.MatchString(css):
+	case readsText().MatchString(css):
 		n = needsText
 	case strings.ContainsAny(outline, ":+~"):
 		n = needsElements
 	}
 	for one := range strings.SplitSeq(outline, ",") {
-		m := lastPart.FindStringSubmatch(one)
+		m := lastPart().FindStringSubmatch(one)
 		subjects = append(subjects, subject{m[1] != "", atom.Lookup([]byte(strings.ToLower(m[1]))), m[2]})
 	}
 	return n, subjects

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // content is an element, less some of those inside it.
@@ -63,7 +63,7 @@ func shownChildren(parent *html.Node) iter.Seq[*html.Node] {
 	}
 }
 
-var mainName = regexp.MustCompile(`(?i)^((main|page|site)[-_]?)?(content|main)$`)
+var mainName = lazy.Regexp(`(?i)^((main|page|site)[-_]?)?(content|main)$`)
 
 // guessMain returns the outermost <article>, or element with an id such as "content",
 // that has every <h2> of the page and nearly all of its text outside links, or else the document.
@@ -73,7 +73,7 @@ func guessMain(document *html.Node) *html.Node {
 	candidates := slices.Collect(shownChildren(document))
 	for ; len(candidates) > 0; candidates = candidates[1:] {
 		n := candidates[0]
-		if n.DataAtom != atom.Article && !mainName.MatchString(htmltree.Attr(n, "id")) {
+		if n.DataAtom != atom.Article && !mainName().MatchString(htmltree.Attr(n, "id")) {
 			candidates = slices.AppendSeq(candidates, shownChildren(n))
 			continue
 		}
@@ -149,7 +149,7 @@ func isMarkedFurniture(n *html.Node, inArticle bool) bool {
 
 var (
 	menuWords  = strings.Fields("nav menu sidebar breadcrumb header footer skip pagination")
-	footerName = regexp.MustCompile(`(?i)(^|\s)((site|page)[-_]?)?footer($|\s)|^nav(header|footer)$`)
+	footerName = lazy.Regexp(`(?i)(^|\s)((site|page)[-_]?)?footer($|\s)|^nav(header|footer)$`)
 )
 
 // looksLikeFurniture guesses by an element's id and class. So that a wrong guess
@@ -166,7 +166,7 @@ func looksLikeFurniture(n *html.Node, total int) bool {
 	}
 	const fewLines = 500
 	text := measure(n)
-	return text.all < total && (2*text.inLinks >= text.all || text.all < fewLines && footerName.MatchString(name))
+	return text.all < total && (2*text.inLinks >= text.all || text.all < fewLines && footerName().MatchString(name))
 }
 
 // A textSize is the bytes of text that an element shows.

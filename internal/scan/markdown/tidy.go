@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -184,7 +184,7 @@ func addCode(to, pre *html.Node) {
 	}
 }
 
-var languageClass = regexp.MustCompile(`(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#-]+)`)
+var languageClass = lazy.Regexp(`(?:^|\s)(?:language|lang|highlight(?:-source)?)-([\w+#-]+)`)
 
 // languageOf returns the language of a block of code, or "". Highlighters name
 // it on the <pre>, on the <code> inside, or on one of their wrappers.
@@ -196,7 +196,7 @@ func languageOf(pre *html.Node) string {
 		}
 	}
 	for {
-		if m := languageClass.FindStringSubmatch(htmltree.Attr(n, "class")); m != nil && m[1] != "default" && m[1] != "none" {
+		if m := languageClass().FindStringSubmatch(htmltree.Attr(n, "class")); m != nil && m[1] != "default" && m[1] != "none" {
 			return m[1]
 		}
 		switch n = n.Parent; n.DataAtom {

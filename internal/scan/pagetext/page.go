@@ -3,11 +3,11 @@ package pagetext
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -28,14 +28,14 @@ func Line(body []byte, contentType string) string {
 	return string(htmlscan.CollapseSpaces(*buffer))
 }
 
-var blankLines = regexp.MustCompile(`\n\s*\n`)
+var blankLines = lazy.Regexp(`\n\s*\n`)
 
 // Blocks returns the blocks of HTML, or the paragraphs of any other text.
 func Blocks(body []byte, contentType string) (blocks []string) {
 	if htmlscan.IsHTML(contentType) {
 		return htmlscan.Read(body, contentType).Blocks()
 	}
-	for _, block := range blankLines.Split(strings.ReplaceAll(Line(body, contentType), "\r\n", "\n"), -1) {
+	for _, block := range blankLines().Split(strings.ReplaceAll(Line(body, contentType), "\r\n", "\n"), -1) {
 		if strings.TrimSpace(block) != "" {
 			blocks = append(blocks, strings.Trim(block, "\n"))
 		}

@@ -2,20 +2,21 @@ package pagetext
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 var (
 	// digitsAfterTags matches, from the last digits of a number, the tags up to the next digits, and the text after those.
-	digitsAfterTags = regexp.MustCompile(`^(\d+(?:[.,]\d+)*)((?:[\s.,]|&nbsp;|<[^<>]*>)+)(\d+)([^<]{0,9})`)
+	digitsAfterTags = lazy.Regexp(`^(\d+(?:[.,]\d+)*)((?:[\s.,]|&nbsp;|<[^<>]*>)+)(\d+)([^<]{0,9})`)
 
-	anyTag     = regexp.MustCompile(`<[^<>]*>`)
-	onlyInline = regexp.MustCompile(`(?i)^(?:[^<]|<!--[^<>]*>|</?(?:span|sup|sub|small|b|strong|em|i|font|bdi|data)\b[^<>]*>)*$`)
-	raised     = regexp.MustCompile(`(?i)<(?:sup|small)\b`)
-	namesCents = regexp.MustCompile(`(?i)<\w[^<>]*(?:[^a-z]cent\b|cents|fraction|decimal)`)
-	hasCents   = regexp.MustCompile(`[.,]\d\d?$`)
-	notCents   = regexp.MustCompile(`^(?:\s*%|[.,]\d|.{9})`)
+	anyTag     = lazy.Regexp(`<[^<>]*>`)
+	onlyInline = lazy.Regexp(`(?i)^(?:[^<]|<!--[^<>]*>|</?(?:span|sup|sub|small|b|strong|em|i|font|bdi|data)\b[^<>]*>)*$`)
+	raised     = lazy.Regexp(`(?i)<(?:sup|small)\b`)
+	namesCents = lazy.Regexp(`(?i)<\w[^<>]*(?:[^a-z]cent\b|cents|fraction|decimal)`)
+	hasCents   = lazy.Regexp(`[.,]\d\d?$`)
+	notCents   = lazy.Regexp(`^(?:\s*%|[.,]\d|.{9})`)
 )
 
 // spellPrices returns HTML in which numbers read as they look. Shops leave it to style
@@ -41,20 +42,20 @@ func spellPrices(src []byte) []byte {
 		if next := bytes.TrimLeft(src[i:], " \t\r\n"); len(next) == 0 || next[0] != '<' && next[0] != '&' {
 			continue
 		}
-		parts := digitsAfterTags.FindSubmatch(src[start:min(len(src), i+longestGap)])
+		parts := digitsAfterTags().FindSubmatch(src[start:min(len(src), i+longestGap)])
 		if parts == nil {
 			continue
 		}
 		whole, gap, digits, rest := parts[1], parts[2], parts[3], parts[4]
 		gapStart := start + len(whole)
 		gapEnd := gapStart + len(gap)
-		between, tags := anyTag.ReplaceAll(gap, nil), bytes.Join(anyTag.FindAll(gap, -1), nil)
+		between, tags := anyTag().ReplaceAll(gap, nil), bytes.Join(anyTag().FindAll(gap, -1), nil)
 		point := bytes.Trim(bytes.ReplaceAll(between, []byte("&nbsp;"), nil), " \t\r\n")
 		touches := len(between) == 0 || len(point) == 1 && bytes.HasSuffix(between, point)
 		switch {
 		case bytes.Count(tags, []byte("<")) == bytes.Count(tags, []byte("<!")): // comments part nothing
-		case len(digits) == 2 && len(point) <= 1 && !hasCents.Match(whole) && !notCents.Match(bytes.TrimRight(rest, " \t\r\n")) &&
-			(namesCents.Match(tags) || onlyInline.Match(tags) && (touches || raised.Match(tags))):
+		case len(digits) == 2 && len(point) <= 1 && !hasCents().Match(whole) && !notCents().Match(bytes.TrimRight(rest, " \t\r\n")) &&
+			(namesCents().Match(tags) || onlyInline().Match(tags) && (touches || raised().Match(tags))):
 			if len(point) == 0 {
 				point = []byte(".")
 			}

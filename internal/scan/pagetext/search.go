@@ -4,7 +4,6 @@ package pagetext
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/scan/termscan"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
@@ -85,11 +85,11 @@ func (s *Search) with(opts Options) (*Search, error) {
 	return other, err
 }
 
-var scriptClass = regexp.MustCompile(`\\p\{(\w+)\}`)
+var scriptClass = lazy.Regexp(`\\p\{(\w+)\}`)
 
 func isNonWestern(term string) bool {
 	if strings.Contains(term, `\p{`) {
-		for _, class := range scriptClass.FindAllStringSubmatch(term, -1) {
+		for _, class := range scriptClass().FindAllStringSubmatch(term, -1) {
 			if unicode.Scripts[class[1]] != nil && class[1] != "Latin" && class[1] != "Common" {
 				return true
 			}

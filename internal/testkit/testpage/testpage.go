@@ -195,7 +195,8 @@ const faults = `(() => {
 	const behind = e => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : ["#808080"];
 	const faults = new Set(), dark = matchMedia("(prefers-color-scheme: dark)").matches;
 	if (document.documentElement.scrollWidth > innerWidth) faults.add("the page is wider than the screen");
-	for (const e of [...document.querySelectorAll("body, body *")].filter(e => e.checkVisibility({contentVisibilityAuto: true})).slice(0, 1500)) {
+	const visible = [...document.querySelectorAll("body, body *")].filter(e => e.checkVisibility({contentVisibilityAuto: true}));
+	for (const e of visible.slice(0, 1500)) {
 		const style = getComputedStyle(e), box = e.getBoundingClientRect(), name = e.localName + "." + e.classList;
 		const back = light(...behind(e)), front = light(style.color);
 		if (e.localName == "iframe" || /auto|scroll/.test(style.overflow)) faults.add(name + " scrolls by itself");

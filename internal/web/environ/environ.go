@@ -4,15 +4,16 @@ package environ
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
-var variable = regexp.MustCompile(`\$\{\w+\}`)
+var variable = lazy.Regexp(`\$\{\w+\}`)
 
 // Expand replaces each ${NAME} from the environment. Any other $ is left alone.
 func Expand(s string) (expanded string, err error) {
-	return variable.ReplaceAllStringFunc(s, func(reference string) string {
+	return variable().ReplaceAllStringFunc(s, func(reference string) string {
 		name := reference[2 : len(reference)-1]
 		value := strings.TrimSpace(os.Getenv(name))
 		if value == "" {

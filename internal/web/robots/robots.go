@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // MaxBytes is how much of a robots.txt is read. RFC 9309 asks for 500 KiB.
@@ -36,12 +37,12 @@ type rule struct {
 	anchored bool     // it ended in "$"
 }
 
-var productToken = regexp.MustCompile(`^(?:.*\bcompatible;)?\s*([\w-]*)`)
+var productToken = lazy.Regexp(`^(?:.*\bcompatible;)?\s*([\w-]*)`)
 
 // Agent returns the name that a User-Agent goes by in robots.txt, in lower case:
 // "mybot" for "MyBot/1.0" and for "Mozilla/5.0 (compatible; MyBot/1.0)".
 func Agent(userAgent string) string {
-	return strings.ToLower(productToken.FindStringSubmatch(userAgent)[1])
+	return strings.ToLower(productToken().FindStringSubmatch(userAgent)[1])
 }
 
 // names reports whether a User-agent line is for an Agent. RFC 9309 ends a name

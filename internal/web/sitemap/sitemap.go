@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,8 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // The protocol's limits for one file.
@@ -38,14 +39,14 @@ type File struct {
 }
 
 var (
-	startsWithURL = regexp.MustCompile(`(?i)^https?://`)
-	xmlVersion    = regexp.MustCompile(`^<\?xml\s+version\s*=\s*["'](1\.[1-9])`)
-	rootElement   = regexp.MustCompile(`<(urlset|sitemapindex)[\s>]`)
+	startsWithURL = lazy.Regexp(`(?i)^https?://`)
+	xmlVersion    = lazy.Regexp(`^<\?xml\s+version\s*=\s*["'](1\.[1-9])`)
+	rootElement   = lazy.Regexp(`<(urlset|sitemapindex)[\s>]`)
 )
 
 // HasRootElement reports whether a file seems to start as an XML sitemap does.
 // Scripts often serve one as HTML.
-func HasRootElement(body []byte) bool { return rootElement.Match(body[:min(len(body), 1024)]) }
+func HasRootElement(body []byte) bool { return rootElement().Match(body[:min(len(body), 1024)]) }
 
 // Parse reads a sitemap. A damaged one gives no URLs.
 func Parse(body []byte) (File, error) {
@@ -64,12 +65,12 @@ func Parse(body []byte) (File, error) {
 	if bytes.HasPrefix(body, []byte("<")) {
 		return parseXML(body)
 	}
-	if !startsWithURL.Match(body) {
+	if !startsWithURL().Match(body) {
 		return File{}, ErrNotSitemap
 	}
 	var file File
 	for line := range bytes.FieldsFuncSeq(body, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if startsWithURL.Match(bytes.TrimSpace(line)) {
+		if startsWithURL().Match(bytes.TrimSpace(line)) {
 			file.add(string(line))
 		}
 	}
@@ -111,7 +112,7 @@ var formats = map[string]format{ // by root element
 }
 
 func parseXML(body []byte) (file File, err error) {
-	if m := xmlVersion.FindSubmatchIndex(body); m != nil { // encoding/xml refuses 1.1, which differs in nothing that matters here
+	if m := xmlVersion().FindSubmatchIndex(body); m != nil { // encoding/xml refuses 1.1, which differs in nothing that matters here
 		body = slices.Concat(body[:m[2]], []byte("1.0"), body[m[3]:])
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(body))

@@ -15,13 +15,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 const (
@@ -58,7 +59,7 @@ func (c *diskCache) path(key ...string) string {
 	return filepath.Join(c.dir, name[:2], name)
 }
 
-var entryName = regexp.MustCompile(`^[0-9a-f]{64}`)
+var entryName = lazy.Regexp(`^[0-9a-f]{64}`)
 
 // identity tells apart those who may be shown different pages at one URL.
 func (c *diskCache) identity(req *http.Request, r *route) (parts []string) {
@@ -221,7 +222,7 @@ func (c *diskCache) trim() {
 	c.touch(marker)
 	entries, _ := fs.Glob(os.DirFS(c.dir), "??/*") // the pattern is good
 	for _, entry := range entries {
-		if path := filepath.Join(c.dir, entry); entryName.MatchString(filepath.Base(path)) && !modifiedWithin(path, unusedFor) {
+		if path := filepath.Join(c.dir, entry); entryName().MatchString(filepath.Base(path)) && !modifiedWithin(path, unusedFor) {
 			os.Remove(path)
 		}
 	}

@@ -6,22 +6,22 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
 var (
-	schemeless = regexp.MustCompile(`(?i)^(//)?(localhost|\[[\da-f:.]+\]|[^\s:/?#@]+\.[^\s:/?#@]+|[\w-]+:\d+)(:\d+)?([/?#]|$)`)
-	password   = regexp.MustCompile(`(?s)^((?:[^:/]*:/+)?[^:/]*:).*@`)
+	schemeless = lazy.Regexp(`(?i)^(//)?(localhost|\[[\da-f:.]+\]|[^\s:/?#@]+\.[^\s:/?#@]+|[\w-]+:\d+)(:\d+)?([/?#]|$)`)
+	password   = lazy.Regexp(`(?s)^((?:[^:/]*:/+)?[^:/]*:).*@`)
 )
 
 // Parse returns the normal form, without a fragment, of a URL as people type
 // it: "example.com/news" is https. Its error shows no password.
 func Parse(typed string) (string, error) {
 	ref := strings.TrimSpace(typed)
-	if !IsWeb(ref) && schemeless.MatchString(ref) {
+	if !IsWeb(ref) && schemeless().MatchString(ref) {
 		ref = "https://" + strings.TrimPrefix(ref, "//")
 	}
 	u := Resolve("", ref)
@@ -32,7 +32,7 @@ func Parse(typed string) (string, error) {
 }
 
 // HidePassword masks what may be a password in text that Parse rejects.
-func HidePassword(typed string) string { return password.ReplaceAllString(typed, "${1}xxxxx@") }
+func HidePassword(typed string) string { return password().ReplaceAllString(typed, "${1}xxxxx@") }
 
 // IsWeb reports whether a normal URL is http or https.
 func IsWeb(u string) bool {
@@ -103,7 +103,7 @@ func Clean(target string) string {
 	return Escape(path) + "?" + strings.Join(kept, "&")
 }
 
-var unescaped = regexp.MustCompile("%[[:xdigit:]]{2}|[%|^`{}\\\\]")
+var unescaped = lazy.Regexp("%[[:xdigit:]]{2}|[%|^`{}\\\\]")
 
 // Escape escapes what browsers leave in a URL but RFC 3986 forbids, such as "|"
 // and a bare "%".
@@ -111,7 +111,7 @@ func Escape(s string) string {
 	if !strings.ContainsAny(s, "%|^`{}\\") {
 		return s
 	}
-	return unescaped.ReplaceAllStringFunc(s, func(m string) string {
+	return unescaped().ReplaceAllStringFunc(s, func(m string) string {
 		if len(m) > 1 {
 			return m
 		}
