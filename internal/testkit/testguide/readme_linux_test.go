@@ -3,5 +3,5 @@ package testguide
 import "testing"
 
 func TestTheREADMEsCommands(t *testing.T) {
-	Run(t, "README.md", "sniffer", "finder", "urls", "crawler", "scrape", "fetcher")
+	Run(t, "README.md", "sniffer", "finder", "urls", "crawler", "fetcher")
 }

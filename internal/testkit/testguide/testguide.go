@@ -32,7 +32,10 @@ func Run(t *testing.T, guide string, examples ...string) {
 	}
 	root, programs, dir := filepath.Dir(strings.TrimSpace(string(module))), t.TempDir(), t.TempDir()
 	for _, example := range examples {
-		if out, err := exec.Command("go", "-C", root, "build", "-o", programs, "./examples/"+example).CombinedOutput(); err != nil {
+		// Unlike "go build", "go run" keeps the linked program in the build cache for the next guide.
+		build := exec.Command("go", "-C", root, "run", "-exec", `bash -c 'cp "$0" "$PROGRAMS"'`, "./examples/"+example)
+		build.Env = append(os.Environ(), "PROGRAMS="+programs)
+		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("building %s: %v\n%s", example, err, out)
 		}
 	}
