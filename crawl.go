@@ -113,7 +113,7 @@ type Crawler struct {
 	FollowActions bool
 
 	// Sitemaps also takes pages from the site's sitemaps. A start URL that is a
-	// sitemap implies it.
+	// sitemap implies it. If a limit cuts the crawl short, no page is marked as an Orphan.
 	Sitemaps bool
 
 	// Check verifies each page's links, pictures, scripts, style sheets and fragments,
