@@ -57,7 +57,7 @@ require (
 	github.com/temoto/robotstxt v1.1.2 // indirect
 	github.com/theory/jsonpath v0.20.0 // indirect
 	github.com/ulikunitz/xz v0.5.18 // indirect
-	github.com/yuin/goldmark v1.8.7 // indirect
+	github.com/yuin/goldmark/v2 v2.1.16 // indirect
 	go4.org v0.0.0-20261028031214-ed6929a230fe // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.49.0 // indirect

@@ -1,8 +1,5 @@
 // Package mdscan finds the links and anchors of a Markdown file as GitHub shows it: CommonMark
-// with tables, footnotes, bare URLs and an id for each heading.
-//
-// It builds no tree. One pass over the lines finds the stretches of text and the link
-// definitions, and a second reads those stretches. Tests hold its findings to goldmark's.
+// with tables, footnotes, bare URLs and an id for each heading. goldmark does the parsing.
 package mdscan
 
 import (
@@ -12,6 +9,9 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/text"
 
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/lazy"
@@ -23,8 +23,8 @@ type Dialect int
 
 const (
 	GitHub Dialect = iota
-	// MDX has no indented code, and reads Markdown between tags. Its imports, exports and
-	// {expressions} hold no links. A heading may end in its own id, as {#id}.
+	// MDX has no indented code, and reads Markdown between tags. Its imports, exports, comments
+	// and attributes in braces hold no links. A heading may end in its own id, as {#id}.
 	MDX
 )
 
@@ -32,140 +32,172 @@ var (
 	frontMatter = lazy.Regexp(`(?s)^(?:---[ \t]*\n[\w#"'].*?\n(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*(?:\n|$)`)
 	htmlHeading = lazy.Regexp(`(?is)<h[1-6][\s>].*?</h[1-6]>`)
 	anyTag      = lazy.Regexp(`<[^>]*>`)
-	ownID       = lazy.Regexp(`\{(?:/\*\s*)?#([^\s{}*]+)\s*(?:\*/)?\}\s*$`)
+	ownID       = lazy.Regexp(`\s*\{(?:/\*\s*)?#([^\s{}*]+)\s*(?:\*/)?\}\s*$`)
+
+	escapes = text.NewDecoder()
 )
 
 // A scan is one file on its way into an Outline.
 type scan struct {
 	*htmlscan.Outline
-	isMDX  bool
-	source []byte
-	isCopy bool // source may be changed
-	lines  htmlscan.LineCounter
-	ids    []byte // holds the anchors of the headings
+	dialect Dialect
+	source  []byte
+	lines   htmlscan.LineCounter
+	ids     []byte // holds the anchors of the headings
 
 	// These are kept for the next file.
-	blocks      []block
-	definitions map[string]target // by normal label
-	slugs       map[string]int    // how often each has been repeated
-	html        htmlscan.Outline
-	brackets    []bracket
-	label, show []byte
+	slugs map[string]int // how often each has been repeated
+	html  htmlscan.Outline
+	title []byte
 }
 
-// A target is where a link leads, and the line on which that is written.
-type target struct {
-	url  []byte
-	line int
-}
-
-var scans = sync.Pool{New: func() any { return &scan{definitions: map[string]target{}, slugs: map[string]int{}} }}
+var scans = sync.Pool{New: func() any { return &scan{slugs: map[string]int{}} }}
 
 // Scan fills o with a file's first heading, links, pictures and anchors, and their lines.
 // The line of a reference is that of its definition.
 func Scan(o *htmlscan.Outline, body []byte, contentType string, dialect Dialect) {
-	o.Reset()
-	s := scans.Get().(*scan)
-	s.Outline, s.isMDX, s.source, s.isCopy = o, dialect == MDX, htmlscan.Decode(body, contentType), false
-	if bytes.IndexByte(s.source, '\r') >= 0 {
-		s.source = bytes.ReplaceAll(bytes.ReplaceAll(s.source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	source := htmlscan.Decode(body, contentType)
+	if bytes.IndexByte(source, '\r') >= 0 {
+		source = bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	start := 0
-	if len(s.source) > 0 && (s.source[0] == '-' || s.source[0] == '+') {
-		start = len(frontMatter().Find(s.source))
+	if matter := frontMatter().Find(source); matter != nil { // the lines stay, so that later ones keep their numbers
+		source = append(bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n"))), source[len(matter):]...)
 	}
-	s.lines, s.html.Want = htmlscan.LineCounter{Text: s.source}, htmlscan.Extras{Resources: true, Lines: true}
-	s.Anchors = append(s.Anchors, []byte("readme")) // the box round a folder's README
+	document, source := parse(source, dialect)
 
-	s.findBlocks(start)
-	for _, b := range s.blocks {
-		switch b.kind {
-		case heading:
-			s.readHeading(b.start, b.end)
-		case htmlBlock:
-			s.readHTMLBlock(b.start, b.end)
-		case tableRow:
-			s.readRow(b)
-		default:
-			s.readInline(b.start, b.end, nil)
-		}
-	}
-	clear(s.definitions)
+	s := scans.Get().(*scan)
+	s.Outline, s.dialect, s.source, s.lines = o, dialect, source, htmlscan.LineCounter{Text: source}
+	s.html.Want = htmlscan.Extras{Resources: true, Lines: true}
+	s.Reset()
+	s.Anchors = append(s.Anchors, []byte("readme")) // the box round a folder's README
+	s.visitChildren(document)
+
 	clear(s.slugs)
-	s.Outline, s.source, s.lines, s.ids, s.blocks = nil, nil, htmlscan.LineCounter{}, nil, s.blocks[:0]
+	s.Outline, s.source, s.lines, s.ids = nil, nil, htmlscan.LineCounter{}, nil
 	scans.Put(s)
 }
 
-// blank turns a part of the source into spaces, and keeps its line ends.
-func (s *scan) blank(start, end int) {
-	if !s.isCopy {
-		s.source, s.isCopy = bytes.Clone(s.source), true
-	}
-	for i := start; i < end; i++ {
-		if s.source[i] != '\n' {
-			s.source[i] = ' '
+func (s *scan) visitChildren(parent ast.Node) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch n := node.(type) {
+		case *ast.Heading:
+			s.readHeading(n)
+		case *ast.Link:
+			s.addLink(s.destination(n.Destination), s.lineOf(n, n.Destination))
+		case *ast.Image:
+			s.addResource(s.destination(n.Destination), s.lineOf(n, n.Destination))
+			continue // its children are its alt text
+		case *ast.AutoLink:
+			s.readAutoLink(n)
+		case *ast.RawHTML:
+			s.readTags(n.Value.Bytes(s.source), n.Value.Index().Start)
+		case *ast.HTMLBlock:
+			s.readHTMLBlock(n.Value.Bytes(s.source), n.Value.Segments()[0].Start)
 		}
+		s.visitChildren(node)
 	}
 }
 
-func (s *scan) addLink(to target) {
-	s.Links, s.Lines.Links = append(s.Links, to.url), append(s.Lines.Links, to.line)
+func (s *scan) addLink(url []byte, line int) {
+	s.Links, s.Lines.Links = append(s.Links, url), append(s.Lines.Links, line)
 }
 
-func (s *scan) addResource(to target) {
-	s.Resources, s.Lines.Resources = append(s.Resources, to.url), append(s.Lines.Resources, to.line)
+func (s *scan) addResource(url []byte, line int) {
+	s.Resources, s.Lines.Resources = append(s.Resources, url), append(s.Lines.Resources, line)
 }
 
-// readTags takes the links and anchors from some HTML.
-func (s *scan) readTags(start, end int) {
-	if bytes.IndexByte(s.source[start:end], '=') < 0 { // so it has no attribute
+// lineOf returns the line on which a link's destination is written.
+func (s *scan) lineOf(link ast.Node, destination text.SingleLineValue) int {
+	if destination.IsOwned() || destination.IsEmpty() { // so it has no place in the source
+		return s.lines.At(max(link.Pos(), 0))
+	}
+	return s.lines.At(destination.Index().Start)
+}
+
+// destination returns a link's URL. A backslash in it is no slash, as it is in HTML, and a
+// fragment that asks for a line of the source names no heading.
+func (s *scan) destination(written text.SingleLineValue) []byte {
+	url := escapes.Decode(written.Bytes(s.source))
+	if bytes.IndexByte(url, '\\') >= 0 {
+		url = bytes.ReplaceAll(url, []byte(`\`), []byte("%5C"))
+	}
+	if i := bytes.Index(url, []byte("?plain=1#L")); i >= 0 {
+		return url[:i+len("?plain=1")]
+	}
+	return url
+}
+
+// readAutoLink takes a URL in angle brackets, or a bare one whose host is a domain name. It takes no e-mail address.
+func (s *scan) readAutoLink(link *ast.AutoLink) {
+	url := link.Destination.Bytes(s.source)
+	isBare := link.Text.Index() == link.Label.Index()
+	if !bytes.HasPrefix(url, []byte("mailto:")) && (!isBare || hasDomain(url)) {
+		s.addLink(url, s.lineOf(link, link.Label))
+	}
+}
+
+// hasDomain reports whether a URL's host has two labels or more, and no underscore in the last two, as GitHub's
+// specification asks. goldmark would also take a placeholder such as http://host:port.
+func hasDomain(url []byte) bool {
+	_, host, _ := bytes.Cut(url, []byte("://"))
+	if end := bytes.IndexAny(host, "/?#:"); end >= 0 {
+		host = host[:end]
+	}
+	lastDot := bytes.LastIndexByte(host, '.')
+	return lastDot > 0 && bytes.LastIndexByte(host, '_') <= bytes.LastIndexByte(host[:lastDot], '.')
+}
+
+// readTags takes the links and anchors from some HTML that starts at an offset.
+func (s *scan) readTags(markup []byte, offset int) {
+	if bytes.IndexByte(markup, '=') < 0 { // so it has no attribute
 		return
 	}
-	s.html.Scan(s.source[start:end], "text/html")
-	before := s.lines.At(start) - 1
+	s.html.Scan(markup, "text/html; charset=utf-8")
+	before := s.lines.At(offset) - 1
 	for i, link := range s.html.Links {
-		s.addLink(target{link, before + s.html.Lines.Links[i]})
+		s.addLink(link, before+s.html.Lines.Links[i])
 	}
 	for i, file := range s.html.Resources {
-		s.addResource(target{file, before + s.html.Lines.Resources[i]})
+		s.addResource(file, before+s.html.Lines.Resources[i])
 	}
 	s.Anchors = append(s.Anchors, s.html.Anchors...)
 }
 
-func (s *scan) readHTMLBlock(start, end int) {
-	s.readTags(start, end)
-	if markup := s.source[start:end]; bytes.Contains(markup, []byte("</h")) || bytes.Contains(markup, []byte("</H")) {
+func (s *scan) readHTMLBlock(markup []byte, offset int) {
+	s.readTags(markup, offset)
+	if bytes.Contains(markup, []byte("</h")) || bytes.Contains(markup, []byte("</H")) {
 		for _, heading := range htmlHeading().FindAll(markup, -1) {
 			s.addHeading([]byte(html.UnescapeString(string(bytes.TrimSpace(anyTag().ReplaceAll(heading, nil))))))
 		}
 	}
 }
 
-// readRow reads each cell of a table's row by itself. Those past the header's are not shown.
-func (s *scan) readRow(row block) {
-	for start, end := range cells(s.source, row.start, row.end) {
-		if row.columns--; row.columns >= 0 {
-			s.readInline(start, end, nil)
+func (s *scan) readHeading(heading *ast.Heading) {
+	s.title = s.appendText(s.title[:0], heading)
+	if s.dialect == MDX {
+		if at := ownID().FindSubmatchIndex(s.title); at != nil {
+			s.Anchors, s.title = append(s.Anchors, bytes.Clone(s.title[at[2]:at[3]])), s.title[:at[0]]
 		}
 	}
+	s.addHeading(s.title)
 }
 
-func (s *scan) readHeading(start, end int) {
-	if s.isMDX {
-		if at := ownID().FindSubmatchIndex(s.source[start:end]); at != nil {
-			s.Anchors = append(s.Anchors, s.source[start+at[2]:start+at[3]])
-			end = start + len(bytes.TrimRight(s.source[start:start+at[0]], ` \`))
+// appendText appends the text that a node shows.
+func (s *scan) appendText(shown []byte, parent ast.Node) []byte {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch n := node.(type) {
+		case *ast.Text:
+			shown = append(shown, n.Value.Value(s.source)...)
+		case *ast.CodeSpan:
+			shown = append(shown, n.Value.Value(s.source)...)
+		case *ast.AutoLink:
+			shown = append(shown, n.Label.Bytes(s.source)...)
+		case *ast.Image:
+		default:
+			shown = s.appendText(shown, n)
 		}
 	}
-	s.show = append(s.show[:0], s.source[start:end]...)
-	s.readInline(start, end, s.show)
-	title := s.show[:0]
-	for _, c := range s.show {
-		if c != hidden {
-			title = append(title, c)
-		}
-	}
-	s.addHeading(title)
+	return shown
 }
 
 // addHeading adds the id that GitHub gives a heading: its letters, digits and hyphens, numbered if that is taken.

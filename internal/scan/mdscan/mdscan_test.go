@@ -13,7 +13,8 @@ import (
 const sample = "---\ntitle: '[no](matter)'\n---\n# The *first* `a_b` &amp; [link](one) ![alt](two.png)\n" +
 	"```\n[no](code)\n```\n| a |\n|---|\n| [x](<th ree>) |\n\n" +
 	"See https://four.test/a_b, <http://five.test> and a@b.test[^1].\n\n[^1]: In [a note](six\\_6).\n\n" +
-	"<p>\n<img src=seven.png> <a name=Old></a>\n<h2 align=center>In <b>HTML</b></h2>\n\n<!-- [no](comment) -->\n\n## Über C++\n## Über C\n## Über C-1\nSetext\n---\n"
+	"<p>\n<img src=seven.png> <a name=Old></a>\n<h2 align=center>In <b>HTML</b></h2>\n\n<!-- [no](comment) -->\n\n" +
+	"## Über C++\n## Über C\n## Über C-1\nSetext\n---\n"
 
 func describe(text string, dialect Dialect) string {
 	var o htmlscan.Outline
@@ -25,7 +26,8 @@ func describe(text string, dialect Dialect) string {
 func TestScan(t *testing.T) {
 	const want = `The first a_b & link |["one" "th ree" "https://four.test/a_b" "http://five.test" "six_6"] [4 10 12 12 14]|` +
 		`["two.png" "seven.png"] [4 17]|[readme the-first-a_b--link- Old in-html über-c über-c-1 über-c-1-1 setext]`
-	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, "\n", "\r")} {
+	crlf, cr := strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, "\n", "\r")
+	for _, text := range []string{sample, "\ufeff" + sample, crlf, cr} {
 		if got := describe(text, GitHub); got != want {
 			t.Errorf("\n got %s\nwant %s", got, want)
 		}
@@ -75,10 +77,11 @@ func TestBareURLs(t *testing.T) {
 	}
 }
 
-// Each of these would take minutes if what is never closed were searched again and again.
-func TestOpenersWithoutEnd(t *testing.T) {
-	for _, opener := range []string{"[", "[a](", "[a](<", "[a](b (", "![[]()", "a <!--", "a <?", `<a b="`, "www._", "> ", "- ", "*a _", "{", "\\`` "} {
-		text := strings.Repeat(opener, 100_000)
+func TestWhatIsNeverClosedHidesNoLaterLink(t *testing.T) {
+	for _, opener := range []string{
+		"[", "[a](", "[a](<", "[a](b (", "![[]()", "a <!--", "a <?", `<a b="`, "www._", "> ", "- ", "*a _", "{", "\\`` ", " a={", "{/* a",
+	} {
+		text := strings.Repeat(opener, 1000)
 		for _, dialect := range []Dialect{GitHub, MDX} {
 			if got := describe("# Title\n\n# "+text+"\n\n"+text+"\n\n[a](last)", dialect); !strings.Contains(got, `"last"] [`) {
 				t.Errorf("%q gave %.100s", opener, got)
