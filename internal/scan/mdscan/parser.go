@@ -1,0 +1,87 @@
+package mdscan
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
+)
+
+var (
+	plainParser   = sync.OnceValue(func() parser.Parser { return newParser() })
+	bareURLParser = sync.OnceValue(func() parser.Parser { return newParser(withBareURLs) })
+
+	withBareURLs = parser.WithExtensions(extension.LinkifyParser)
+)
+
+func newParser(options ...parser.Option) parser.Parser {
+	const last = 1000 // after those that find definitions and tables
+	return parser.New(append(options,
+		parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser()),
+		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](proseDropper{}, last)),
+	)...)
+}
+
+// parse returns a file's tree, and the text that the tree points into, which has the same lines.
+func parse(source []byte, dialect Dialect) (ast.Node, []byte) {
+	switch {
+	case dialect == MDX:
+		return parseMDX(source)
+	case mayHaveBareURL(source): // to look for one, the parser stops at every space
+		return bareURLParser().Parse(source), source
+	}
+	return plainParser().Parse(source), source
+}
+
+// mayHaveBareURL errs on the side of yes.
+func mayHaveBareURL(source []byte) bool {
+	for _, sign := range []string{"://", "www."} {
+		for rest := source; ; {
+			before, after, found := bytes.Cut(rest, []byte(sign))
+			if !found {
+				break
+			}
+			before = bytes.TrimRight(before, "fhtps") // the scheme
+			isMarked := bytes.HasSuffix(before, []byte("](")) || len(before) > 0 && strings.IndexByte(`/<"[`, before[len(before)-1]) >= 0
+			if rest = after; !isMarked {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A proseDropper empties the paragraphs that can hold no link, to spare the parser their text.
+type proseDropper struct{}
+
+func (proseDropper) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.Context) {
+	lines := paragraph.Source()
+	if len(lines) == 0 {
+		return
+	}
+	if next, _ := reader.PeekLine(); len(bytes.Trim(next, "=- \t\n")) == 0 && bytes.ContainsAny(next, "=-") {
+		return // it is about to become a heading
+	}
+	prose := textOf(paragraph, reader)
+	for _, sign := range []string{"[", "<", "://", "www."} {
+		if bytes.Contains(prose, []byte(sign)) {
+			return
+		}
+	}
+	lines[0].Stop = lines[0].Start
+	paragraph.SetSource(lines[:1]) // with no line at all it would be removed, which changes how a list goes on
+}
+
+// textOf returns the part of the source from a paragraph's start to its end.
+func textOf(paragraph *ast.Paragraph, reader text.Reader) []byte {
+	lines := paragraph.Source()
+	if len(lines) == 0 {
+		return nil
+	}
+	return reader.Source()[lines[0].Start:lines[len(lines)-1].Stop]
+}
