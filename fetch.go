@@ -26,10 +26,11 @@ import (
 // counts, their text, or only whether they are up. It asks only for pages that
 // have changed, and does not consult robots.txt, because the caller named them.
 //
-// Only a page can make a change, never a setting. After Ignore or a [TermCounter]'s options
-// have changed, or rendering has begun, each page is compared once as the earlier settings see it.
+// Only a page can make a change, never a setting. After Ignore, a site's selector or a [TermCounter]'s
+// options have changed, or rendering has begun, each page is compared once as the earlier settings see it.
 // After any other change of the Counter or of Client.Render, which may be a [Fingerprinter]
-// too, that cannot be done, and the first batch finds no change.
+// too, that cannot be done, and the first batch finds no change. A failing site that is
+// given another selector starts afresh.
 //
 // Its fields are read when a batch starts. While it runs, change them only
 // through its methods, which are safe for concurrent use. Do not copy it.
@@ -144,36 +145,30 @@ func (f *PeriodicFetcher) fetch(ctx context.Context, stragglers *revisit.Straggl
 	}
 	f.schedule.Lock()
 	sites, refetch := f.schedule.Take(&f.Sites)
-	p, last := f.newPipeline(sites, f.ledger), f.ledger
+	p, ledger := f.newPipeline(sites), f.ledger
 	p.Refetch, p.Counter.RunID, p.Stragglers, p.OnProgress, p.OnWait = refetch, f.schedule.RunID, stragglers, f.OnProgress, f.OnWait
 	f.schedule.Unlock()
 	defer p.Client.CloseIdle()
 
-	b := Batch{Number: last.Number + 1, Start: time.Now(), Terms: p.Counter.Terms, Results: make([]Result, len(sites))}
+	b := Batch{Number: ledger.Number + 1, Start: time.Now(), Terms: p.Counter.Terms, Results: make([]Result, len(sites))}
 	clear(b.Results) // so that the parsers do not each pay twice for touching fresh memory
-	own, terms := make([]*Result, len(sites)), revisit.NewTermSet(b.Terms)
+	own, terms := ledger.Recall(sites), revisit.NewTermSet(b.Terms)
 	if f.OnResult != nil {
 		p.OnRead = func(i int) { f.OnResult(b.Number, b.Results[i]) }
 	}
 	err := p.Run(ctx, func(i int, page *revisit.Page) {
-		own[i] = last.Last(sites[i].Name).next(sites[i], page)
+		own[i] = own[i].next(sites[i], page)
 		b.Results[i] = own[i].forCaller(terms)
 	})
 	if err != nil {
 		return Batch{}, err
 	}
-	last.Enter(b.Number, own, urlOf)
+	ledger.Enter(b.Number, own, (*Result).asLast)
 	return b, nil
 }
 
-func urlOf(r *Result) string { return r.URL }
-
 // newPipeline reads the settings for one visit to each site. Later changes do not touch it.
-func (f *PeriodicFetcher) newPipeline(sites []revisit.Site, last *ledger) *revisit.Pipeline {
-	for i, site := range sites {
-		r := last.Last(site.Name)
-		sites[i].Memory, sites[i].LastErr, sites[i].Reuses = &r.memory, r.Err, r.Reuses
-	}
+func (f *PeriodicFetcher) newPipeline(sites []revisit.Site) *revisit.Pipeline {
 	var renderer string
 	if f.Client != nil && f.Client.Render != nil {
 		renderer = "on " + fingerprintOf(f.Client.Render)
@@ -276,16 +271,15 @@ func (c *Client) RevisitAll(ctx context.Context, sites []string, counter Counter
 // Revisit is [Client.RevisitAll] with all of f's settings. It neither uses nor changes f's sites and batches.
 func (f *PeriodicFetcher) Revisit(ctx context.Context, sites []string, last Batch) ([]Result, error) {
 	f.once.Do(f.init)
-	ledger := last.ledger()
 	f.schedule.Lock()
-	p := f.newPipeline(revisit.Sites(sites), ledger)
+	p := f.newPipeline(revisit.Sites(sites))
 	f.schedule.Unlock()
 	if f.Client == nil {
 		defer p.Client.CloseIdle()
 	}
-	results := make([]Result, len(p.Sites))
+	before, results := last.ledger().Recall(p.Sites), make([]Result, len(p.Sites))
 	err := p.Run(ctx, func(i int, page *revisit.Page) {
-		results[i] = ledger.Last(p.Sites[i].Name).next(p.Sites[i], page).forCaller(nil)
+		results[i] = before[i].next(p.Sites[i], page).forCaller(nil)
 	})
 	if err != nil {
 		return nil, err
@@ -349,7 +343,7 @@ func (b Batch) ledger() *ledger {
 		r.Matches, r.memory = nil, r.memory.Restored(termscan.Pack(r.Matches), terms)
 		own[i] = new(r.unshared())
 	}
-	l.Enter(b.Number, own, urlOf)
+	l.Enter(b.Number, own, (*Result).asLast)
 	return l
 }
 
@@ -420,6 +414,10 @@ func (r Result) NextFailure(err error) Result {
 	next := r.successor()
 	next.Err, next.Failures = err, next.Failures+1
 	return next.unshared()
+}
+
+func (r *Result) asLast() revisit.Last {
+	return revisit.Last{Name: r.URL, Err: r.Err, Reuses: r.Reuses, Memory: &r.memory}
 }
 
 // successor returns what the site's next Result takes over from r.

@@ -94,8 +94,8 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 	t.Parallel()
 	rounds := []struct{ sites, terms []string }{
 		{[]string{"/same", "/changing", "/flaky", "/same", "/leaves"}, []string{"jazz"}},
-		{[]string{"/same", "/changing", "/flaky"}, []string{"jazz"}},
-		{[]string{"/flaky", "/changing", "/same"}, []string{"jazz", "blues"}},
+		{[]string{"/same", "/changing", "/flaky", "/parts | #stock"}, []string{"jazz"}},
+		{[]string{"/flaky", "/changing", "/same", "/parts"}, []string{"jazz", "blues"}},
 		{[]string{"/same", "/flaky", "/leaves", "/parts | #stock"}, []string{"jazz", "blues"}},
 	}
 	serve := func(t *testing.T) (*web.Site, *urltrack.Client) {
@@ -124,7 +124,8 @@ func TestResultsAreThoseInMemory(t *testing.T) {
 	describe := func(site *web.Site, batches []urltrack.Batch) (lines []string) {
 		for _, b := range batches {
 			for _, r := range b.Results {
-				lines = append(lines, fmt.Sprintln(b.Number, b.Terms, r.URL, r.Counts, r.Previous, r.Changed(), r.Err, r.DownSince.IsZero(), r.Failures, r.Matches, r.Status, r.FinalURL))
+				lines = append(lines, fmt.Sprintln(b.Number, b.Terms, r.URL, r.Counts, r.Previous, r.Changed(),
+					r.Err, r.DownSince.IsZero(), r.Failures, r.Matches, r.Status, r.FinalURL))
 			}
 		}
 		for _, r := range site.Requests() {

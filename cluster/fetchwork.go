@@ -23,7 +23,7 @@ type fetchRun struct {
 	client   *urltrack.Client
 	period   time.Duration
 	wake     func()
-	failed   map[string]bool // the sites that did in the last batch; for watch alone
+	failed   map[string]bool // whether each site of the last batch did; for watch alone
 
 	mu      sync.Mutex
 	lists   lists
@@ -78,9 +78,14 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 func failuresIn(b urltrack.Batch) map[string]bool {
 	failed := map[string]bool{}
 	for _, result := range b.Results {
-		failed[result.URL] = result.Err != nil
+		failed[batchdb.StoredName(result.URL)] = result.Err != nil
 	}
 	return failed
+}
+
+func urlOf(site string) string {
+	url, _ := urltrack.SplitSite(site)
+	return url
 }
 
 // awaitStart returns once a batch has been begun, by this worker or another. The
@@ -165,8 +170,15 @@ func (r *fetchRun) begin(ctx context.Context, last batchdb.State) error {
 			failed = append(failed, page)
 		}
 	}
+	settings := r.lists.settings
+	settings.Left = map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(r.failed)) {
+		if _, listed := r.lists.sites[name]; !listed {
+			settings.Left[urlOf(name)] = append(settings.Left[urlOf(name)], name)
+		}
+	}
 	defer r.wake()
-	return r.schedule.Begin(ctx, last.Number+1, due, append(pages, failed...), r.lists.settings, cmp.Or(r.Keep, 100))
+	return r.schedule.Begin(ctx, last.Number+1, due, append(pages, failed...), settings, cmp.Or(r.Keep, 100))
 }
 
 // readLists calls Before, once for each batch, and reads the lists. The caller holds mu.
@@ -219,12 +231,16 @@ func (r *fetchRun) fetcherFor(ctx context.Context, s batchdb.Settings) (_ *urltr
 	return f, err
 }
 
-// prepare reads what a job's sites need: their batch's settings, and their last results.
-func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Runner[batchdb.Outcome], error) {
-	last, err := r.schedule.Last(ctx, tasks)
-	if err != nil {
-		return nil, err
+// namesToRecall returns the sites whose last results a task needs: its own, and those with its URL that have left the list.
+func namesToRecall(task worker.Task, s batchdb.Settings) (names []string) {
+	for _, site := range batchdb.SitesOf(task) {
+		names = append(names, site.Name)
 	}
+	return append(names, s.Left[urlOf(task.Target)]...)
+}
+
+// join returns the batch that is under way, a fetcher with its settings, and this worker's own sites.
+func (r *fetchRun) join(ctx context.Context) (batchdb.State, *urltrack.PeriodicFetcher, map[string]urltrack.Site, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	batch, err := r.schedule.State(ctx, r.batch)
@@ -234,15 +250,36 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 	if err == nil && batch.Number != r.batch.Number {
 		r.fetcher, err = r.fetcherFor(ctx, batch.Settings)
 	}
+	if err == nil {
+		r.batch = batch
+	}
+	return batch, r.fetcher, r.lists.sites, err
+}
+
+// prepare reads what a job's sites need: their batch's settings, and their last results.
+func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Runner[batchdb.Outcome], error) {
+	batch, fetcher, own, err := r.join(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.batch = batch
-	fetcher, own := r.fetcher, r.lists.sites
+	var names []string
+	for _, task := range tasks {
+		names = append(names, namesToRecall(task, batch.Settings)...)
+	}
+	last, err := r.schedule.Last(ctx, names)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, task worker.Task, failure error) (o batchdb.Outcome, err error) {
 		o = batchdb.Outcome{Sites: batchdb.SitesOf(task), State: batch}
 		var typed []string
 		var before urltrack.Batch
+		for _, name := range namesToRecall(task, batch.Settings) {
+			// A site that comes back takes over from one that has just left, rather than from its own past.
+			if b := last[name]; b.Number == batch.Number-1 || batch.Settings.Left[urlOf(name)] == nil {
+				before.Results = append(before.Results, b.Results...)
+			}
+		}
 		for _, site := range o.Sites {
 			typed = append(typed, cmp.Or(own[site.Name].Typed, site.Name)) // with any password
 			result := urltrack.Result{URL: site.Name}
@@ -250,7 +287,6 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 				if result = b.Results[0]; batch.Settings.Diff {
 					o.Superseded = append(o.Superseded, b)
 				}
-				before.Results = append(before.Results, result)
 			}
 			if failure != nil {
 				o.Results = append(o.Results, result.NextFailure(failure))

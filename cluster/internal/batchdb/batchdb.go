@@ -50,6 +50,9 @@ type Settings struct {
 	Senders   []string `json:"senders,omitempty"` // by name
 	DownAfter int      `json:"downAfter,omitempty"`
 
+	// Left has, by URL, the sites that have just left the list. One with another selector may take over from them.
+	Left map[string][]string `json:"left,omitempty"`
+
 	Diff     bool             `json:"diff,omitempty"`
 	Ignore   []*regexp.Regexp `json:"ignore,omitempty"`
 	Require  []string         `json:"require,omitempty"`
@@ -123,13 +126,11 @@ func (s Schedule) Begin(ctx context.Context, number int, due time.Time, pages []
 	})
 }
 
-// Last returns, by name, the latest result of each of the tasks' sites that has one, alone in its batch.
-func (s Schedule) Last(ctx context.Context, tasks []worker.Task) (last map[string]urltrack.Batch, err error) {
+// Last returns, by name, the latest result of each of some sites that has one, alone in its batch.
+func (s Schedule) Last(ctx context.Context, sites []string) (last map[string]urltrack.Batch, err error) {
 	names := map[string]string{} // by key
-	for _, t := range tasks {
-		for _, site := range SitesOf(t) {
-			names[store.Key(s.Name, site.Name)] = site.Name
-		}
+	for _, site := range sites {
+		names[store.Key(s.Name, site)] = site
 	}
 	err = s.DB.Do(ctx, func(tx *store.Tx) {
 		var key string

@@ -2,6 +2,7 @@ package revisit
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -11,8 +12,8 @@ import (
 )
 
 // A Comparison sets a good fetch of a site beside the last one. Only the page can make a
-// change, never a setting: after the settings have changed, the page is read a second
-// time with the earlier ones, and that is what is compared.
+// change, never a setting: after the settings or the selector have changed, the page is read
+// a second time with the earlier ones, and that is what is compared.
 type Comparison struct {
 	now   reading
 	then  reading // with nil counts if it is no baseline
@@ -23,12 +24,15 @@ type Comparison struct {
 // Compare reads the page for one site, whose last good counts and memory are given, and
 // brings the memory up to date. The error is the site's failure.
 func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison, error) {
+	if site.Last.Name != site.Name {
+		m.ReadAs = site.Last.Name
+	}
 	now, err := p.read(site, nil)
 	if err != nil {
 		return nil, err
 	}
 	c := &Comparison{now: now, then: reading{Memory: *m, counts: counts}, again: now}
-	if m.Settings != nil && !m.Settings.readsLike(now.Settings) {
+	if m.ReadAs != "" || m.Settings != nil && !m.Settings.readsLike(now.Settings) {
 		c.again = p.readAsBefore(site, c.then)
 	}
 	if !p.pipeline.hasSameCounter(m) {
@@ -41,7 +45,7 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 			return nil, err
 		}
 	}
-	if now.Counter == m.Counter && now.isNearly(&c.then) {
+	if now.Counter == m.Counter && m.ReadAs == "" && now.isNearly(&c.then) {
 		now.Searched, now.Whole = m.Searched, m.Whole // so that a clock is nothing to store
 	}
 	now.Matches, now.Urgency = now.Matches.Promote(now.fresh, m.Matches, c.hasNewMatch), m.Urgency
@@ -49,16 +53,20 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 	return c, nil
 }
 
-// readAsBefore reads the page with the settings of then. Where that cannot be done, as
+// readAsBefore reads the page with the selector and the settings of then. Where that cannot be done, as
 // without the browser that there was, it returns then, so that nothing has changed.
 func (p *Page) readAsBefore(site Site, then reading) reading {
-	page := p
-	if then.Settings.Renderer != p.pipeline.Renderer {
-		if page = p.unrendered; page == nil || then.Settings.Renderer != "" {
+	if last := site.Last; then.ReadAs != "" {
+		site = ParseSite(then.ReadAs)
+		site.Last = last
+	}
+	page, settings := p, cmp.Or(then.Settings, p.pipeline.settings)
+	if settings.Renderer != p.pipeline.Renderer {
+		if page = p.unrendered; page == nil || settings.Renderer != "" {
 			return then
 		}
 	}
-	again, err := page.read(site, then.Settings)
+	again, err := page.read(site, settings)
 	if err != nil || page != p && page.doubt(&then.Memory, &again.Memory) != nil { // perhaps the very reason to render
 		return then
 	}
@@ -141,7 +149,7 @@ func (r *reading) isNearly(other *reading) bool {
 		return false
 	}
 	a, b := r.pageText(), other.pageText()
-	return r.Text != "" || bytes.Equal(a, b) || (a.SizeWithout(b)+b.SizeWithout(a))*almostNone < a.Size()
+	return bytes.Equal(a, b) || (a.SizeWithout(b)+b.SizeWithout(a))*almostNone < a.Size()
 }
 
 // knowsTexts reports whether the term was counted, and has its texts if it was found.

@@ -27,6 +27,7 @@ type Memory struct {
 	Terms     TermSet   `json:"terms,omitzero"`      // nil if they are those of the batch
 	Uncounted []string  `json:"uncounted,omitempty"` // in format 2, those of Terms that were added during an outage
 	Settings  *Settings `json:"settings,omitempty"`  // nil before format 3
+	ReadAs    string    `json:"readAs,omitempty"`    // the site's name then, if its selector has changed since
 
 	Doubted map[string]int `json:"doubted,omitzero"`  // the counts of a later fetch, which failed by the rule of doubt
 	Urgency urgency        `json:"urgency,omitempty"` // of the certificate, at the last fetch
@@ -79,7 +80,7 @@ const maxReuses = 19
 
 // mayReuse reports whether the site's last result would still hold if its page had not changed.
 func (p *Pipeline) mayReuse(site Site) bool {
-	m := site.Memory
-	return !p.Refetch && site.LastErr == nil && site.Reuses < maxReuses &&
+	last, m := site.Last, site.Last.Memory
+	return !p.Refetch && last.Name == site.Name && last.Err == nil && last.Reuses < maxReuses &&
 		p.hasSameCounter(m) && reflect.DeepEqual(m.Settings, p.settings) && (m.Text != "" || !p.Diff)
 }

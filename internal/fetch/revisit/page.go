@@ -75,7 +75,7 @@ func (p *Page) read(site Site, earlier *Settings) (reading, error) {
 		return r, err
 	}
 	isPart := part != p.resp
-	found := &pagetext.Findings{IsPart: isPart, UnnamedCharset: isPart && p.source.Unnamed, Earlier: site.Memory.Searched}
+	found := &pagetext.Findings{IsPart: isPart, UnnamedCharset: isPart && p.source.Unnamed, Earlier: site.Last.Memory.Searched}
 	text := pagetext.Page{
 		Body: part.Body, ContentType: part.Header.Get("Content-Type"), Rendered: part.Rendered,
 		Findings: &pagetext.Findings{IsPart: isPart, UnnamedCharset: found.UnnamedCharset},

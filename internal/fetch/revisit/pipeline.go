@@ -169,7 +169,7 @@ func outcomeOf(err error) outcome {
 func (p *Pipeline) lastOutcome(sites []int) outcome {
 	best := timedOut
 	for _, i := range sites {
-		best = min(best, outcomeOf(p.Sites[i].LastErr))
+		best = min(best, outcomeOf(p.Sites[i].Last.Err))
 	}
 	return best
 }
@@ -199,10 +199,10 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 	if page.err = site.Err; page.err != nil {
 		return page
 	}
-	have := site.Memory.Validators
+	have := site.Last.Memory.Validators
 	page.isStatusOnly = p.Counter.Count == nil && !p.Diff && p.required == nil
 	for _, i := range sites {
-		if p.Sites[i].Memory.Validators != have || !p.mayReuse(p.Sites[i]) {
+		if p.Sites[i].Last.Memory.Validators != have || !p.mayReuse(p.Sites[i]) {
 			have = Validators{}
 		}
 		page.isStatusOnly = page.isStatusOnly && p.Sites[i].css == ""
@@ -224,7 +224,7 @@ func (p *Pipeline) download(ctx context.Context, sites []int) *Page {
 }
 
 func (p *Pipeline) hasBegunToRender(site int) bool {
-	then := p.Sites[site].Memory.Settings
+	then := p.Sites[site].Last.Memory.Settings
 	return then != nil && then.Renderer == "" && p.Renderer != ""
 }
 

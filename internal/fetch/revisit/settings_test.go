@@ -33,6 +33,8 @@ func settingsOf(t *testing.T, site, words string) *urltrack.PeriodicFetcher {
 			}, terms...)
 		case "term":
 			terms = append(terms, value)
+		case "part":
+			f.Sites[0] += " | " + value
 		case "text":
 			f.Diff = true
 		case "ignore":
@@ -53,6 +55,7 @@ func TestOnlyThePageMakesAChange(t *testing.T) {
 		"terms text", "terms=whole text", "terms=cased text", "terms=raw text", "term=boots terms text", "term=boots terms=whole text",
 		`terms text ignore=\d\d:\d\d`, `terms text ignore=10 ignore=At`, "terms text ignore=ab", "terms text ignore=ab require=boots",
 		"terms text render=sale", "terms=whole text render=$5", "terms", "text",
+		"terms text part=p", "terms text part=body",
 	}
 	s := newShop(t, "")
 	for _, before := range all {
@@ -70,12 +73,53 @@ func TestOnlyThePageMakesAChange(t *testing.T) {
 				continue // without that renderer, nothing can be compared
 			}
 			s.set(http.StatusOK, edited)
-			r, both := again(t, f, first), func(word string) bool { return strings.Contains(before, word) && strings.Contains(after, word) }
+			r := again(t, f, first)
+			both := func(word string) bool { return strings.Contains(before, word) && strings.Contains(after, word) }
 			if both("terms") && (r.Counts["sale"]-r.Previous["sale"] != 1 || fmt.Sprint(r.TextChanges) != `map[re:\$\d+:{[$499] [$299]}]`) ||
 				both("text") && fmt.Sprint(r.Diff) != "[{For $499 For $299} { a sale}]" {
 				t.Errorf("%s, then %s with an edit: got %v after %v, %v and %v", before, after, r.Counts, r.Previous, r.TextChanges, r.Diff)
 			}
 		}
+	}
+}
+
+func TestANewSelectorTakesOverFromTheOneThatLeft(t *testing.T) {
+	s := newShop(t, "")
+	f := saleFetcher(t)
+	for i, step := range []struct{ page, selectors, want string }{
+		{"<b>sale</b> <i>sale</i>", "b", "[found]"},
+		{"<b>sale</b> <i>sale</i>", "b i", "[found]"}, // a second site on the page is a new one
+		{"<b>sale</b> <i>sale sale</i>", "b body", "[changed]"},
+		{"<b>sale</b> <i>sale sale</i>", "b i", "[]"}, // its own past has been told
+		{"<b>sale</b> <u>sale</u>", "b i", "[down]"},
+		{"<b>sale</b> <u>sale</u>", "b u", "[found]"},
+	} {
+		s.set(http.StatusOK, step.page)
+		f.Sites = nil
+		for selector := range strings.FieldsSeq(step.selectors) {
+			f.Sites = append(f.Sites, s.URL+" | "+selector)
+		}
+		var kinds []notify.Kind
+		for _, r := range fetchBatch(t, f).Results {
+			for _, e := range notify.Events(i+1, r, 1) {
+				kinds = append(kinds, e.Kind)
+			}
+		}
+		if fmt.Sprint(kinds) != step.want {
+			t.Errorf("batch %d: got %v, want %s", i+1, kinds, step.want)
+		}
+	}
+}
+
+func TestAPageMayBeRenewedRoundAPartThatStays(t *testing.T) {
+	s := newShop(t, long("boots")+"<b>In stock</b>")
+	f := settingsOf(t, s.URL, "text part=b")
+	r := again(t, f, urltrack.Result{})
+	s.set(http.StatusOK, long("hats")+"<b>In stock</b>")
+	r = again(t, f, r)
+	s.set(http.StatusOK, long("hats")+"<b>Sold out</b>")
+	if r = again(t, f, r); r.Err != nil || len(r.Diff) != 1 {
+		t.Errorf("got %v and error %v", r.Diff, r.Err)
 	}
 }
 

@@ -21,11 +21,7 @@ type Site struct {
 	Typed string
 	Page  string // the URL in normal form, without a password
 	Err   error  // why it cannot be fetched
-
-	// A Pipeline needs these of the site's last result.
-	Memory  *Memory
-	LastErr error
-	Reuses  int
+	Last  Last   // set by a Ledger
 
 	url      string             // with any password and route
 	css      string             // or a JSONPath

@@ -40,10 +40,14 @@ func (h *History) NewEntry(b urltrack.Batch, full int, timed bool) Entry {
 	}
 	for i, r := range b.Results {
 		place, wasListed := places[r.URL]
+		var repeated urltrack.Result
+		if wasListed {
+			repeated = repeat(h.Last.Results[place])
+		}
 		after := r.Time.Round(0).Sub(b.Start.Round(0))
-		if !wasListed || !b.Start.Round(0).Add(after).Equal(r.Time) || !isSame(repeat(h.Last.Results[place]), r) {
+		if !wasListed || !b.Start.Round(0).Add(after).Equal(r.Time) || !isSame(repeated, r) {
 			e.Others[i] = r
-			if wasListed && !maps.Equal(r.Previous, repeat(h.Last.Results[place]).Previous) {
+			if !maps.Equal(r.Previous, repeated.Previous) {
 				e.Full = 0 // new settings have moved its counts, and brief reports would not show that
 			}
 			continue
