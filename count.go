@@ -288,7 +288,12 @@ type TermOptions struct {
 // Each term is counted on its own, and does not overlap itself. Counts are keyed
 // by the term as given, and hold no zeros.
 //
-// It is a [Counter], and is safe for concurrent use.
+// Unlike Find, it tells é from e, hiragana from katakana, and ² from 2. It reads <br> as a
+// space, counts the options of a list, and leaves out a field's placeholder. Of styles, it
+// knows only the hidden attribute and an inline display:none, unless the page was rendered.
+//
+// It is a [Counter], and is safe for concurrent use. To change what it sees, embed it in
+// a type whose CountPage hands it a copy of the page with another Body.
 type TermCounter struct {
 	search      *pagetext.Search
 	fingerprint string
@@ -296,7 +301,8 @@ type TermCounter struct {
 
 // NewTermCounter returns a counter of terms, of which there must be at least one.
 // Repeats are ignored. A term that starts with "re:" is a regular expression in
-// the syntax of package regexp; one that is malformed or blank is an error.
+// the syntax of package regexp; one that is malformed or blank is an error. After (?m),
+// ^ and $ are a block's ends. One that requires no particular word, such as \pL+, is slower.
 //
 // "below:300:EXPR" and "above:300:EXPR" count the matches of an expression whose first
 // number, or that of its first group, is strictly so. 1,299.00, 1.299,00, 1 299 and 1.299 are all 1299.

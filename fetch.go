@@ -40,7 +40,8 @@ type PeriodicFetcher struct {
 
 	// Sites are the pages to fetch, each once however often it is listed.
 	// "example.com/news" is https, and "URL | selector" watches that part of the page
-	// alone: a selector is CSS, or a JSONPath if it starts with $. The list may be empty.
+	// alone: a selector is CSS, or a JSONPath (RFC 9535) if it starts with $. Each element
+	// or value that it chooses is a block, and a <script> gives its source. The list may be empty.
 	Sites []string
 
 	// Counter counts in each page. Without one, Diff or Require, any 2xx answer is

@@ -141,7 +141,8 @@ func TestASlowSiteFailsAtTheDeadlineAlone(t *testing.T) {
 			return strings.NewReader("sale")
 		}).client()
 		b := fetchBatch(t, f)
-		if slow := b.Results[0]; !errors.Is(slow.Err, context.DeadlineExceeded) || slow.Counts != nil || slow.Time.Sub(b.Start) != 30*time.Second {
+		if slow := b.Results[0]; !errors.Is(slow.Err, context.DeadlineExceeded) || slow.Counts != nil ||
+			slow.Time.Sub(b.Start) != 30*time.Second {
 			t.Errorf("the slow site gave %+v", slow)
 		}
 		for _, r := range b.Results[1:] {

@@ -224,7 +224,8 @@ func TestCustomCounterKeepsConnectionsAndValidators(t *testing.T) {
 			w.WriteHeader(http.StatusNotModified)
 		}
 	})})
-	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: numbered(site.URL+"/", 100), Counter: oddCounter{}, Period: time.Millisecond, Fetchers: 2}
+	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: numbered(site.URL+"/", 100), Counter: oddCounter{},
+		Period: time.Millisecond, Fetchers: 2}
 	batches := runBatches(t, f, 2)
 	if n := site.Connections.Load(); n > 4 {
 		t.Errorf("two batches opened %d connections", n)
@@ -305,9 +306,11 @@ func TestNoticesAreSentOnceAndInOrder(t *testing.T) {
 func TestTwoSelectorsShareARequest(t *testing.T) {
 	t.Parallel()
 	site := web.Serve(t, web.Pages{"*": web.HTML("<h1>jazz</h1><p>jazz jazz</p>")})
-	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + " | h1", site.URL + "/other", site.URL + " | p"}, Terms: []string{"jazz"}, Period: time.Millisecond}
+	f := &cluster.Fetcher{DB: open(t, testdb.File(t)), Sites: []string{site.URL + " | h1", site.URL + "/other", site.URL + " | p"},
+		Terms: []string{"jazz"}, Period: time.Millisecond}
 	r := runBatches(t, f, 2)[1].Results
-	if got := fmt.Sprint(r[0].Counts, r[1].Counts, r[2].Counts, r[2].Previous, len(site.Targets())); got != "map[jazz:1] map[jazz:3] map[jazz:2] map[jazz:2] 4" {
+	got := fmt.Sprint(r[0].Counts, r[1].Counts, r[2].Counts, r[2].Previous, len(site.Targets()))
+	if got != "map[jazz:1] map[jazz:3] map[jazz:2] map[jazz:2] 4" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -334,7 +337,8 @@ func TestTextIsWatchedAndStoredOnce(t *testing.T) {
 		page := func(days, clock string) http.HandlerFunc {
 			return web.HTML("<p>Terms of sale<p>" + days + " days<p>At " + clock)
 		}
-		site := web.Serve(t, web.Pages{"/": web.InTurn(page("30", "1:00"), page("30", "1:01"), page("7", "1:02")), "/bad": web.HTML("Oops")})
+		site := web.Serve(t, web.Pages{"/": web.InTurn(page("30", "1:00"), page("30", "1:01"), page("7", "1:02")),
+			"/bad": web.HTML("Oops")})
 		f := &cluster.Fetcher{
 			DB: open(t, dsn), Sites: []string{site.URL + "/bad", site.URL}, Period: time.Millisecond, Fetchers: 1,
 			Diff: true, Ignore: []*regexp.Regexp{regexp.MustCompile(`\d:\d\d`)}, Require: []string{"terms"},

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/notify"
 	"github.com/urltrack/urltrack/render"
 )
@@ -128,7 +129,7 @@ func Load(name string) (*Config, error) {
 		key, value := l.keyAndValue()
 		switch first, repeated := seen[key]; {
 		case key == "": // the rest of the line may be a secret
-			return nil, l.errorf("want KEY=VALUE, not a line that starts with %q", firstWord.FindString(l.text))
+			return nil, l.errorf("want KEY=VALUE, not a line that starts with %q", firstWord().FindString(l.text))
 		case setters[key] == nil:
 			return nil, l.errorf("unknown key %q: the keys are %s", key, strings.Join(slices.Sorted(maps.Keys(setters)), ", "))
 		case repeated && first.text == l.text:
@@ -160,13 +161,13 @@ func Load(name string) (*Config, error) {
 }
 
 var (
-	assignment = regexp.MustCompile(`^([\w .-]+?)\s*=\s*(.*)$`)
-	firstWord  = regexp.MustCompile(`^.[\w-]*`)
+	assignment = lazy.Regexp(`^([\w .-]+?)\s*=\s*(.*)$`)
+	firstWord  = lazy.Regexp(`^.[\w-]*`)
 )
 
 // keyAndValue returns no key for a line that is not KEY=VALUE.
 func (l line) keyAndValue() (key, value string) {
-	parts := assignment.FindStringSubmatch(l.text)
+	parts := assignment().FindStringSubmatch(l.text)
 	if parts == nil {
 		return "", ""
 	}
@@ -217,16 +218,16 @@ func setter[T any](field *T, parse func(string) (T, error)) func(string) error {
 }
 
 var (
-	quoted          = regexp.MustCompile(`^(?:"(.*?)"|'(.*?)'|“(.*?)”)\s*(?:[#;].*)?$`)
-	trailingComment = regexp.MustCompile(`\s+[#;].*`)
+	quoted          = lazy.Regexp(`^(?:"(.*?)"|'(.*?)'|“(.*?)”)\s*(?:[#;].*)?$`)
+	trailingComment = lazy.Regexp(`\s+[#;].*`)
 )
 
 // unquote removes a value's quotes and comment. Backslashes are left alone.
 func unquote(value string) string {
-	if quoted.MatchString(value) {
-		return quoted.ReplaceAllString(value, "$1$2$3")
+	if quoted().MatchString(value) {
+		return quoted().ReplaceAllString(value, "$1$2$3")
 	}
-	return trailingComment.ReplaceAllString(value, "")
+	return trailingComment().ReplaceAllString(value, "")
 }
 
 func parseDuration(s string) (time.Duration, error) {

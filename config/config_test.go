@@ -70,13 +70,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16LE":        encoded(unicode.LittleEndian),
 		"UTF-16BE":        encoded(unicode.BigEndian),
 	} {
-		f, err := fetcherOf(folder(t, save("PERIOD_FETCH=5\nNUM_PARSE=2\n"), save("café\n#tag\ncafé\n"), save("# all\nexample.com/a#b\nexample.org # why\n")))
+		f, err := fetcherOf(folder(t, save("PERIOD_FETCH=5\nNUM_PARSE=2\n"), save("café\n#tag\ncafé\n"),
+			save("# all\nexample.com/a#b\nexample.org # why\n")))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
 		terms := f.Counter.(*urltrack.TermCounter).Terms()
-		if f.Period != 5*time.Second || f.Parsers != 2 || !slices.Equal(terms, []string{"café", "#tag"}) || !slices.Equal(f.Sites, []string{"example.com/a#b", "example.org"}) {
+		if f.Period != 5*time.Second || f.Parsers != 2 || !slices.Equal(terms, []string{"café", "#tag"}) ||
+			!slices.Equal(f.Sites, []string{"example.com/a#b", "example.org"}) {
 			t.Errorf("%s: got %v, %d, %q and %q", name, f.Period, f.Parsers, terms, f.Sites)
 		}
 	}
@@ -138,7 +140,8 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		name := folder(t, text, "", "")
 		c, err := Load(name)
-		if err != nil && !strings.HasPrefix(err.Error(), name+":") || err == nil && (c.Period <= 0 || c.Fetchers < 1 || c.Fetchers > maxWorkers) {
+		if err != nil && !strings.HasPrefix(err.Error(), name+":") ||
+			err == nil && (c.Period <= 0 || c.Fetchers < 1 || c.Fetchers > maxWorkers) {
 			t.Errorf("got %+v and error %v", c, err)
 		}
 	})

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 	"github.com/urltrack/urltrack/render"
 	"github.com/urltrack/urltrack/report"
@@ -60,11 +61,13 @@ func NewCrawlFlags(set *flag.FlagSet, ownFormats ...string) *CrawlFlags {
 	set.StringVar(&f.base, "base", "",
 		"the `URL` at which the folder will be served; that site is sent nothing (default what its sitemap or index page says)")
 	set.BoolVar(&f.offline, "offline", false, "with a folder, request nothing from other sites")
-	set.StringVar(&f.ignore, "ignore", "", "with -check, do not fail for the links in `FILE`: URLs, regexps, or the lines of an earlier run")
-	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated", func(header string) error {
-		f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
-		return nil
-	})
+	set.StringVar(&f.ignore, "ignore", "",
+		"with -check, do not fail for the links in `FILE`: URLs, regexps, or the lines of an earlier run")
+	set.Func("header", "send this `\"Name: value\"`, or each line of @FILE, to the start's host alone; may be repeated",
+		func(header string) error {
+			f.headers = append(f.headers, header) // checked later, as package flag would print a bad one
+			return nil
+		})
 	set.StringVar(&client.UserAgent, "user-agent", "", "User-Agent `header` (default names urltrack)")
 	set.BoolVar(&c.IgnoreRobots, "ignore-robots", false, "disregard robots.txt and nofollow")
 	set.BoolVar(&c.FollowActions, "follow-actions", false, "request links such as /logout and /delete even when signed in")
@@ -106,7 +109,8 @@ func (f *CrawlFlags) Parse(args []string) error {
 		return errors.New("-max-pages must be 1 or more, or -1 for no limit")
 	case c.Client.PerHost < 1 || c.Client.Delay < 0:
 		return errors.New("-per-host must be 1 or more, and -delay cannot be negative")
-	case len(urls) == 0 && (f.Output.Dir != "" || f.headers != nil || f.base != "" || f.offline || f.ignore != "" || f.Output.Content != ""):
+	case len(urls) == 0 &&
+		(f.Output.Dir != "" || f.headers != nil || f.base != "" || f.offline || f.ignore != "" || f.Output.Content != ""):
 		return errors.New("each of -o, -header, -base, -offline, -ignore and -content needs something to crawl")
 	}
 	var err error
@@ -247,7 +251,7 @@ func readHeaders(header http.Header, file string) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return fmt.Errorf("-header: %s is empty", file)
 	}
-	for i, line := range lineEnd.Split(string(text), -1) {
+	for i, line := range lineEnd().Split(string(text), -1) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !addHeader(header, line) {
 			return fmt.Errorf(`-header: %s:%d is not "Name: value"`, file, i+1)
 		}
@@ -255,7 +259,7 @@ func readHeaders(header http.Header, file string) error {
 	return nil
 }
 
-var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+var lineEnd = lazy.Regexp(`\r\n?|\n`)
 
 func addHeader(header http.Header, line string) (valid bool) {
 	name, value, ok := strings.Cut(line, ":")

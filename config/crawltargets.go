@@ -8,14 +8,14 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
-var pageFile = regexp.MustCompile(`(?i)\.(html?|xhtml|mdx?|markdown)$`)
+var pageFile = lazy.Regexp(`(?i)\.(html?|xhtml|mdx?|markdown)$`)
 
 // setTargets takes the arguments that are no flags: URLs, or else files and folders.
 func (f *CrawlFlags) setTargets(args []string) error {
@@ -48,7 +48,7 @@ func (f *CrawlFlags) isPath(arg string) (bool, error) {
 	}
 	info, err := os.Stat(arg)
 	_, notURL := weburl.Parse(arg)
-	mayBeURL := notURL == nil && !strings.HasPrefix(arg, ".") && (strings.Contains(arg, "/") || !pageFile.MatchString(arg))
+	mayBeURL := notURL == nil && !strings.HasPrefix(arg, ".") && (strings.Contains(arg, "/") || !pageFile().MatchString(arg))
 	switch {
 	case err == nil && info.IsDir() && mayBeURL && f.base == "":
 		return false, fmt.Errorf("%s is a folder and may be a site: write ./%[1]s or https://%[1]s", arg)
@@ -78,7 +78,7 @@ func (f *CrawlFlags) mount(paths []string) error {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			start = strings.TrimSuffix(start, "/") + "/"
 			folders = append(folders, weburl.Std(start).Path)
-		} else if !pageFile.MatchString(name) {
+		} else if !pageFile().MatchString(name) {
 			return fmt.Errorf("%s is not named as HTML or Markdown", path)
 		}
 		f.URLs, files[strings.TrimSuffix(weburl.Std(start).Path, "index.html")] = append(f.URLs, start), true

@@ -12,14 +12,17 @@ import (
 )
 
 // FetchKeys describes the keys of a config file, for a command's usage text.
-const FetchKeys = `CONFIG has KEY=VALUE lines. These are the keys and their defaults:
+const FetchKeys = `CONFIG has KEY=VALUE lines. Paths start from its folder. A space and then # or ; starts a
+comment, so quote a value that has one. The two lists are read again before each batch.
+These are the keys and their defaults:
   WATCH=terms             terms, text, status, or a list of them
   PERIOD_FETCH=180        seconds between batches, or a duration such as 5m
   NUM_FETCH=1             fetch workers, 1 to 8; see -fetchers
   NUM_PARSE=1             parse workers, 1 to 8
   SEARCH_FILE=Search.txt  terms, one a line; also re:EXPR, below:300:EXPR, above:300:EXPR
   SITE_FILE=Sites.txt     a URL, or "URL | CSS selector or $.json.path", a line
-  CASE_SENSITIVE=false, WHOLE_WORD=false, RAW_HTML=false
+  CASE_SENSITIVE=false, WHOLE_WORD=false
+  RAW_HTML=false          search the source, not the visible text
   IGNORE=                 an expression to take out of the text; repeat it for more
   REQUIRE=                a phrase without which a page is down; repeat it for more
   CERT_DAYS=14            days before a certificate expires that make a notice; 0 is never

@@ -40,10 +40,12 @@ func TestRequestAndNoticeKeys(t *testing.T) {
 		"shop.example":   {"Authorization": {"Bearer t0ken"}, "Cookie": {"a=$1; b=2"}},
 		"localhost:8000": {"X-Key": {"k"}},
 	}
-	if client := c.Client(); client.Timeout != 2500*time.Millisecond || client.UserAgent != "Mozilla/5.0 (X11; Linux)" || !reflect.DeepEqual(client.Header, wantHeader) {
+	if client := c.Client(); client.Timeout != 2500*time.Millisecond || client.UserAgent != "Mozilla/5.0 (X11; Linux)" ||
+		!reflect.DeepEqual(client.Header, wantHeader) {
 		t.Errorf("got the client %+v", client)
 	}
-	if c.NotifyURL != "https://chat.example/hooks/t0ken" || c.NotifyCommand != `"/opt/my tools/mail" -s "News #1" ; true` || c.DownAfter != 3 || c.KeepBatches != 7 || len(c.Senders()) != 2 {
+	if c.NotifyURL != "https://chat.example/hooks/t0ken" || c.NotifyCommand != `"/opt/my tools/mail" -s "News #1" ; true` ||
+		c.DownAfter != 3 || c.KeepBatches != 7 || len(c.Senders()) != 2 {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -61,7 +63,8 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		"NOTIFY_URI=https://chat.example/s3cret":    `unknown key "NOTIFY_URI"`,
 	} {
 		_, err := Load(folder(t, line, "", ""))
-		if err == nil || !strings.Contains(err.Error(), "conf:1: ") || !strings.Contains(err.Error(), want) || strings.Contains(strings.ToLower(err.Error()), "s3cret") {
+		if err == nil || !strings.Contains(err.Error(), "conf:1: ") || !strings.Contains(err.Error(), want) ||
+			strings.Contains(strings.ToLower(err.Error()), "s3cret") {
 			t.Errorf("%s: %v", line, err)
 		}
 	}
@@ -102,7 +105,8 @@ func TestWatchKeys(t *testing.T) {
 		t.Error("RENDER_SKIP does not reach the browser")
 	}
 	for line, want := range map[string]string{
-		"WATCH=words": "want terms, text or status", "IGNORE=a": "add text to WATCH", "IGNORE=(": "missing closing", "LISTEN=localhost": "HOST:PORT",
+		"WATCH=words": "want terms, text or status", "IGNORE=a": "add text to WATCH", "IGNORE=(": "missing closing",
+		"LISTEN=localhost": "HOST:PORT",
 	} {
 		if _, err := Load(folder(t, line, "", "")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", line, err)

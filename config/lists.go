@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // Fetcher returns a fetcher that reads the lists again before each batch. A list
@@ -80,7 +80,7 @@ func (c *Config) Sites() ([]string, error) {
 		if err := urltrack.CheckSite(site); err != nil {
 			return nil, l.errorf("%w", err)
 		}
-		if url, _ := urltrack.SplitSite(site); secondURL.MatchString(url) {
+		if url, _ := urltrack.SplitSite(site); secondURL().MatchString(url) {
 			return nil, l.errorf("more than one URL: give each its own line")
 		}
 		sites = append(sites, site)
@@ -96,15 +96,15 @@ func (c *Config) Sites() ([]string, error) {
 // only with a space on both sides.
 func siteOf(text string) string {
 	url, selector := urltrack.SplitSite(text)
-	if selector == "" || quoted.MatchString(text) || trailingComment.MatchString(url) {
+	if selector == "" || quoted().MatchString(text) || trailingComment().MatchString(url) {
 		return unquote(text)
 	}
-	return unquote(url) + " | " + quotedWhole.ReplaceAllString(commentAfterSelector.ReplaceAllString(selector, ""), "$1$2")
+	return unquote(url) + " | " + quotedWhole().ReplaceAllString(commentAfterSelector().ReplaceAllString(selector, ""), "$1$2")
 }
 
-var commentAfterSelector = regexp.MustCompile(`\s+(#\s|;).*`)
+var commentAfterSelector = lazy.Regexp(`\s+(#\s|;).*`)
 
-var secondURL = regexp.MustCompile(`(?i)\s(https?://|www\.)`)
+var secondURL = lazy.Regexp(`(?i)\s(https?://|www\.)`)
 
 // Counter reads the list of terms, and returns their counter.
 func (c *Config) Counter() (*urltrack.TermCounter, error) { return c.counter(nil) }

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/environ"
 )
 
@@ -29,7 +29,7 @@ func (c *Config) addHeader(s string) error {
 	if err != nil || s == "" {
 		return err
 	}
-	parts := hostHeader.FindStringSubmatch(s)
+	parts := hostHeader().FindStringSubmatch(s)
 	if parts == nil || !httpguts.ValidHeaderFieldName(parts[2]) || !httpguts.ValidHeaderFieldValue(parts[3]) {
 		return errors.New("want a host and a header, as in HEADER=example.com Authorization: Bearer ${TOKEN}")
 	}
@@ -44,13 +44,13 @@ func (c *Config) addHeader(s string) error {
 	return nil
 }
 
-var hostHeader = regexp.MustCompile(`^(?i:https?://)?([^\s/*]*[^\s/*:])/?\s+([^\s:]+)\s*:\s*(.+)$`)
+var hostHeader = lazy.Regexp(`^(?i:https?://)?([^\s/*]*[^\s/*:])/?\s+([^\s:]+)\s*:\s*(.+)$`)
 
-var quotedWhole = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)')$`)
+var quotedWhole = lazy.Regexp(`^(?:"([^"]*)"|'([^']*)')$`)
 
 // commandLine leaves quotes, semicolons and comments to the shell, unless the whole value is quoted.
 func commandLine(value string) string {
-	if inner := quotedWhole.ReplaceAllString(value, "$1$2"); inner != value {
+	if inner := quotedWhole().ReplaceAllString(value, "$1$2"); inner != value {
 		if _, err := os.Stat(inner); err != nil { // else it is a program whose path needs its quotes
 			return inner
 		}

@@ -16,7 +16,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,6 +24,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // A Collector is a [prometheus.Collector] of the last batch that it was given.
@@ -63,7 +63,10 @@ func (c *Collector) Observe(b urltrack.Batch) {
 		if labels[label]++; labels[label] > 1 { // they differ only in a secret
 			label = fmt.Sprintf("%s (%d)", label, labels[label])
 		}
-		last.sites = append(last.sites, site{label, maps.Clone(r.Counts), r.Err == nil, r.Status != 0 || r.Err == nil, r.Elapsed, r.CertExpires})
+		last.sites = append(last.sites, site{
+			label: label, counts: maps.Clone(r.Counts), up: r.Err == nil, answered: r.Status != 0 || r.Err == nil,
+			elapsed: r.Elapsed, certExpires: r.CertExpires,
+		})
 		if r.Time.After(last.end) {
 			last.end = r.Time
 		}
@@ -72,15 +75,15 @@ func (c *Collector) Observe(b urltrack.Batch) {
 }
 
 var (
-	parameter  = regexp.MustCompile(`[?&;#][^?&;#=\s]*=[^&;#\s]*`)
-	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|sig|credential|session|code`)
-	secretWord = regexp.MustCompile(`\w{20}`)
+	parameter  = lazy.Regexp(`[?&;#][^?&;#=\s]*=[^&;#\s]*`)
+	secretName = lazy.Regexp(`(?i)key|token|secret|pass|pwd|auth|sig|credential|session|code`)
+	secretWord = lazy.Regexp(`\w{20}`)
 )
 
 func siteLabel(site string) string {
 	url, selector := urltrack.SplitSite(strings.ToValidUTF8(site, "\uFFFD"))
-	url = parameter.ReplaceAllStringFunc(url, func(pair string) string {
-		if name, value, _ := strings.Cut(pair, "="); secretName.MatchString(name) || secretWord.MatchString(value) {
+	url = parameter().ReplaceAllStringFunc(url, func(pair string) string {
+		if name, value, _ := strings.Cut(pair, "="); secretName().MatchString(name) || secretWord().MatchString(value) {
 			return name + "=xxxxx"
 		}
 		return pair

@@ -18,7 +18,8 @@ import (
 func sampleBatch() urltrack.Batch {
 	now := time.Now()
 	return urltrack.Batch{Number: 1, Start: now, Terms: []string{"sale", `re:"\d`}, Results: []urltrack.Result{
-		{URL: "https://example.com/?page=2&api_key=s3cret", Time: now, Counts: urltrack.Counts{"sale": 2}, Elapsed: time.Second / 4, CertExpires: time.Unix(2e9, 0)},
+		{URL: "https://example.com/?page=2&api_key=s3cret", Time: now, Counts: urltrack.Counts{"sale": 2}, Elapsed: time.Second / 4,
+			CertExpires: time.Unix(2e9, 0)},
 		{URL: "https://example.com/?page=2&api_key=s3cret2", Time: now, Err: errors.New("s3cret")},
 	}}
 }
@@ -39,8 +40,10 @@ func TestMetrics(t *testing.T) {
 	text := get(handler, "/metrics").Body.String()
 	const site = `{config="shop",site="https://example.com/?page=2&api_key=xxxxx`
 	for _, want := range []string{
-		"urltrack_up" + site + `"} 1`, "urltrack_up" + site + ` (2)"} 0`, "urltrack_matches" + site + `",term="sale"} 2`, `term="re:\"\\d"} 0`,
-		"urltrack_response_seconds" + site + `"} 0.25`, "expiry_timestamp_seconds" + site + `"} 2e+09`, `last_batch_timestamp_seconds{config="shop"} `,
+		"urltrack_up" + site + `"} 1`, "urltrack_up" + site + ` (2)"} 0`, "urltrack_matches" + site + `",term="sale"} 2`,
+		`term="re:\"\\d"} 0`,
+		"urltrack_response_seconds" + site + `"} 0.25`, "expiry_timestamp_seconds" + site + `"} 2e+09`,
+		`last_batch_timestamp_seconds{config="shop"} `,
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %s", want)

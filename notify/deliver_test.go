@@ -126,7 +126,8 @@ func TestARefusedEventIsSetAside(t *testing.T) {
 			if !slices.Equal(r.taken, hosts) || strings.Count(logged, "set aside") != len(bad) || !strings.Contains(logged, bad[0]) {
 				t.Errorf("without %q: took %q, and logged %.300q", bad, r.taken, logged)
 			}
-			if err := notify.Deliver(t.Context(), &wholeQueue{events}, other.sender(), nil); !errors.Is(err, io.EOF) || !slices.Equal(other.taken, hosts) {
+			err := notify.Deliver(t.Context(), &wholeQueue{events}, other.sender(), nil)
+			if !errors.Is(err, io.EOF) || !slices.Equal(other.taken, hosts) {
 				t.Errorf("from a plain Queue: took %q, with the error %v", other.taken, err)
 			}
 		})
@@ -210,7 +211,8 @@ func TestAnOutboxOfTheSecondReleaseOpens(t *testing.T) {
 		}
 		var webhook, command inbox
 		for range 2 {
-			sendFor(t, time.Second, filepath.Join(dir, "outbox-v2.json"), map[string]notify.Sender{"webhook": &webhook, "command": &command})
+			sendFor(t, time.Second, filepath.Join(dir, "outbox-v2.json"),
+				map[string]notify.Sender{"webhook": &webhook, "command": &command})
 		}
 		webhook.want(t, "found http://127.0.0.1:18431/a.txt, changed http://127.0.0.1:18431/a.txt 2")
 		command.want(t, "changed http://127.0.0.1:18431/a.txt 2")

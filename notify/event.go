@@ -175,7 +175,8 @@ func (e Event) detail() string {
 	case e.Kind == Recovered:
 		return fmt.Sprintf(" after %v", e.Time.Sub(e.DownSince).Round(time.Second))
 	case e.Kind == Expiring:
-		return ": its certificate expires " + timeLeft(e.CertExpires.Sub(e.Time)) + ", on " + e.CertExpires.Format("2 January 2006 at 15:04 MST")
+		date := e.CertExpires.Format("2 January 2006 at 15:04 MST")
+		return ": its certificate expires " + timeLeft(e.CertExpires.Sub(e.Time)) + ", on " + date
 	case len(e.Diff) > 0:
 		return ": " + e.edits()
 	case e.Change != nil:

@@ -2,8 +2,9 @@ package notify
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // A Sighting is one URL of a host, and where in its file it is.
@@ -37,13 +38,13 @@ func (s Sighting) place() string {
 }
 
 var (
-	webScheme = regexp.MustCompile(`(?i)http(s?://)`)
+	webScheme = lazy.Regexp(`(?i)http(s?://)`)
 	// Hosts come first, after the slashes of a URL within a URL, or in a query.
-	hostInURL = regexp.MustCompile(`(^|//)[^/?#]+|[?#].*`)
+	hostInURL = lazy.Regexp(`(^|//)[^/?#]+|[?#].*`)
 )
 
 // defang writes a host or URL so that no chat or mail program makes a link of it.
 func defang(url string) string {
-	url = hostInURL.ReplaceAllStringFunc(url, func(part string) string { return strings.ReplaceAll(part, ".", "[.]") })
-	return webScheme.ReplaceAllString(url, "hxxp$1")
+	url = hostInURL().ReplaceAllStringFunc(url, func(part string) string { return strings.ReplaceAll(part, ".", "[.]") })
+	return webScheme().ReplaceAllString(url, "hxxp$1")
 }

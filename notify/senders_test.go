@@ -72,7 +72,8 @@ func TestAPagesTextStaysTextInAWebhook(t *testing.T) {
 			t.Errorf("%q is in %q or %q", active, m.Text, m.Content)
 		}
 	}
-	if parse := m.AllowedMentions["parse"]; parse == nil || len(parse) > 0 || strings.Contains(m.Text, "<") || !strings.Contains(m.Text, "$(id)") {
+	if parse := m.AllowedMentions["parse"]; parse == nil || len(parse) > 0 || strings.Contains(m.Text, "<") ||
+		!strings.Contains(m.Text, "$(id)") {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -86,7 +87,8 @@ func TestAWebhookKeepsToTheServicesLimits(t *testing.T) {
 		m := post(t, events...)
 		for text, limit := range map[string]int{m.Text: 4000, m.Content: 2000} {
 			shown := strings.Count(text, "\n")
-			if size := len(utf16.Encode([]rune(text))); size > limit || shown == 0 || !strings.HasSuffix(text, fmt.Sprintf("and %d more", 300-shown)) {
+			size := len(utf16.Encode([]rune(text)))
+			if size > limit || shown == 0 || !strings.HasSuffix(text, fmt.Sprintf("and %d more", 300-shown)) {
 				t.Errorf("%d units, of %d: %q", size, limit, text)
 			}
 		}
@@ -96,7 +98,8 @@ func TestAWebhookKeepsToTheServicesLimits(t *testing.T) {
 func TestAWebhooksErrorsHoldNoSecret(t *testing.T) {
 	server := httptest.NewServer(http.RedirectHandler("/elsewhere", http.StatusFound))
 	check := func(url, want string) {
-		if err := (notify.Webhook{URL: url}).Send(t.Context(), notify.Sample()); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		err := (notify.Webhook{URL: url}).Send(t.Context(), notify.Sample())
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
@@ -115,15 +118,18 @@ func TestCommand(t *testing.T) {
 	if err := (notify.Command{Line: "cat > got"}).Send(t.Context(), events); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile("got"); strings.Count(string(got), "\n") != 2 || !strings.Contains(string(got), "$(id)") || strings.Contains(string(got), "\x1b") {
+	if got, _ := os.ReadFile("got"); strings.Count(string(got), "\n") != 2 || !strings.Contains(string(got), "$(id)") ||
+		strings.Contains(string(got), "\x1b") {
 		t.Errorf("the command read %q", got)
 	}
-	for line, want := range map[string]string{"echo s3cret; exit 3": "exit status 3", "./missing s3cret": "not found", "sleep 600 | cat": "stopped"} {
+	for line, want := range map[string]string{"echo s3cret; exit 3": "exit status 3", "./missing s3cret": "not found",
+		"sleep 600 | cat": "stopped"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		if want == "stopped" {
 			time.AfterFunc(100*time.Millisecond, cancel)
 		}
-		if err := (notify.Command{Line: line}).Send(ctx, events); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+		err := (notify.Command{Line: line}).Send(ctx, events)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", line, err)
 		}
 		cancel()
@@ -133,7 +139,8 @@ func TestCommand(t *testing.T) {
 func TestALateEditInALongBlockIsShown(t *testing.T) {
 	const blocks = `re:[^\n]+`
 	start := strings.Repeat("These terms apply to all. ", 21)
-	site := web.Serve(t, web.Pages{"/": web.InTurn(web.HTML("<p>"+start+"Return within 30 days."), web.HTML("<p>"+start+"Return within 7 days."))})
+	site := web.Serve(t, web.Pages{"/": web.InTurn(web.HTML("<p>"+start+"Return within 30 days."),
+		web.HTML("<p>"+start+"Return within 7 days."))})
 	counter, err := urltrack.NewTermCounter([]string{blocks}, urltrack.TermOptions{})
 	f := &urltrack.PeriodicFetcher{Sites: []string{site.URL}, Counter: counter, Diff: true}
 	_, firstErr := f.Fetch(t.Context())
@@ -143,7 +150,8 @@ func TestALateEditInALongBlockIsShown(t *testing.T) {
 	}
 	events := notify.Events(b.Number, b.Results[0], 0)
 	for _, e := range events {
-		if !strings.HasSuffix(e.String(), `was "… terms apply to all. Return within 30 days.", now "… terms apply to all. Return within 7 days."`) {
+		const want = `was "… terms apply to all. Return within 30 days.", now "… terms apply to all. Return within 7 days."`
+		if !strings.HasSuffix(e.String(), want) {
 			t.Errorf("got %s", e)
 		}
 	}

@@ -90,7 +90,9 @@ func TestBatchWithoutTermsReportsWhatWasCounted(t *testing.T) {
 	if got := elementTexts(t, formatBatch(t, report.BatchHTML, b), "tr")[0]; got != "Site café sale" {
 		t.Errorf("got the header %q", got)
 	}
-	if got := formatBatch(t, report.BatchCSV, b); strings.Count(got, "example.com") != 2 || !strings.Contains(got, "Unavailable\r\n2026-05-04T12:00:00Z,café,https://example.net/,1,\r\n") {
+	got := formatBatch(t, report.BatchCSV, b)
+	if strings.Count(got, "example.com") != 2 ||
+		!strings.Contains(got, "Unavailable\r\n2026-05-04T12:00:00Z,café,https://example.net/,1,\r\n") {
 		t.Errorf("want each site's own names in:\n%s", got)
 	}
 	b.Results = b.Results[1:2]

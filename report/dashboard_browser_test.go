@@ -37,7 +37,8 @@ func threeShops() []urltrack.Batch {
 	r.TextChanges = map[string]urltrack.TextChange{`re:\$\d+`: {Before: []string{"$499"}, After: []string{"$299"}}}
 	r.Matches = map[string][]urltrack.Excerpt{
 		`re:\$\d+`: {{Text: "$299", Context: "Season pass, now only $299 until Friday"}},
-		"tickets":  {{Text: "Tickets", Context: "Jazz night. Tickets at the door"}, {Text: "tickets", Context: "Returned tickets are resold"}},
+		"tickets": {{Text: "Tickets", Context: "Jazz night. Tickets at the door"},
+			{Text: "tickets", Context: "Returned tickets are resold"}},
 	}
 	return batches
 }
@@ -49,6 +50,7 @@ func manyShops() []urltrack.Batch {
 }
 
 func TestDashboardInABrowser(t *testing.T) {
+	t.Parallel()
 	browser, few, many := testpage.New(t), t.TempDir(), t.TempDir()
 	saveBatches(t, few, threeShops()...)
 	saveBatches(t, many, manyShops()...)
@@ -125,7 +127,8 @@ func TestDashboardInABrowser(t *testing.T) {
 		dir, batches := t.TempDir(), manyShops()[:1]
 		batches[0].Results[200].Counts, batches[0].Results[200].Err = nil, errors.New("refused")
 		saveBatches(t, dir, batches...)
-		if got := strings.Split(open(t, dir, "index.html").Text("#sites .cards > * > summary"), "\n"); got[200] != "https://shop200.example/ down" {
+		got := strings.Split(open(t, dir, "index.html").Text("#sites .cards > * > summary"), "\n")
+		if got[200] != "https://shop200.example/ down" {
 			t.Errorf("the 201st card is %q", got[200])
 		}
 	})
@@ -177,14 +180,6 @@ func TestDashboardInABrowser(t *testing.T) {
 			t.Errorf("after the refresh, the filter leaves %q, or the page is called out of date", got)
 		}
 		tab.Until(`!document.querySelector("#sites details").open`)
-	})
-
-	t.Run("the reader's place outlasts eight batches", func(t *testing.T) {
-		for _, look := range []testpage.Look{testpage.Looks[0], testpage.Looks[3]} {
-			for _, isServed := range []bool{true, false} {
-				keepsItsPlace(t, browser.In(t), look, isServed)
-			}
-		}
 	})
 
 	t.Run("filter, open a batch, come back", func(t *testing.T) {
@@ -275,6 +270,16 @@ func TestDashboardInABrowser(t *testing.T) {
 		open(t, many, "1.html").Click("nav a", "after")
 		tab.Shows("li:has(:target)", "Batch 2")
 	})
+}
+
+func TestTheReadersPlaceOutlastsEightBatches(t *testing.T) {
+	t.Parallel()
+	tab := testpage.New(t)
+	for _, look := range []testpage.Look{testpage.Looks[0], testpage.Looks[3]} {
+		for _, isServed := range []bool{true, false} {
+			keepsItsPlace(t, tab, look, isServed)
+		}
+	}
 }
 
 // keepsItsPlace leaves a dashboard at its fifth card, while events are added above that.

@@ -90,7 +90,8 @@ func TestAChangeQuotesTheMatchThatCameOrWent(t *testing.T) {
 		batches[i].Results[0].Matches = map[string][]urltrack.Excerpt{"sale": matches}
 		saveBatches(t, dir, batches[i])
 	}
-	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`sale 2 → 1 .* was hats on sale .*\nsale 1 → 2 \S+ \S+ boots on sale`).MatchString(items) {
+	items := itemsOf(t, dir, "index.html")
+	if !regexp.MustCompile(`sale 2 → 1 .* was hats on sale .*\nsale 1 → 2 \S+ \S+ boots on sale`).MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
 }
@@ -147,7 +148,8 @@ func TestAFolderOfVersion1OpensWhole(t *testing.T) {
 	if got := chartsBySite(t, dir); !slices.Equal(got, want) {
 		t.Errorf("got the charts %q, want %q", got, want)
 	}
-	events := regexp.MustCompile(`(?s)sale 3 → 2.*sold out 1 → 2.*Recovered \S+/news after 2 seconds.*sale 1 → 3.*Went down \S+/news.*Batch 7.*Batch 1 · CSV`)
+	events := regexp.MustCompile(`(?s)sale 3 → 2.*sold out 1 → 2.*Recovered \S+/news after 2 seconds.*` +
+		`sale 1 → 3.*Went down \S+/news.*Batch 7.*Batch 1 · CSV`)
 	if items := itemsOf(t, dir, "index.html"); !events.MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
@@ -172,7 +174,8 @@ func TestAFolderOfVersion2OpensWhole(t *testing.T) {
 	if got, want := chartsBySite(t, dir), []string{"M0 80H1V38H2M3 38H5", "M2 0V100H3V0Z"}; !slices.Equal(got, want) {
 		t.Errorf("got the charts %q, want %q", got, want)
 	}
-	if items := itemsOf(t, dir, "index.html"); !regexp.MustCompile(`(?s)Recovered.*Went down.*HTTP 404.*sale 1 → 2.*Batch 1 · CSV`).MatchString(items) {
+	items := itemsOf(t, dir, "index.html")
+	if !regexp.MustCompile(`(?s)Recovered.*Went down.*HTTP 404.*sale 1 → 2.*Batch 1 · CSV`).MatchString(items) {
 		t.Errorf("got the items:\n%s", items)
 	}
 }
@@ -211,7 +214,8 @@ func TestBatchHTML(t *testing.T) {
 	if got := elementTexts(t, page, "tr"); !slices.Equal(got, want) {
 		t.Errorf("got rows %q, want %q", got, want)
 	}
-	if !slices.Contains(elementTexts(t, page, "li"), "Recovered https://example.net/ after 60 minutes 4 May 12:00:00 UTC") || strings.Contains(page, "index.html") {
+	if !slices.Contains(elementTexts(t, page, "li"), "Recovered https://example.net/ after 60 minutes 4 May 12:00:00 UTC") ||
+		strings.Contains(page, "index.html") {
 		t.Error("the recovery is missing, or a page outside a folder links a dashboard")
 	}
 }
@@ -219,7 +223,8 @@ func TestBatchHTML(t *testing.T) {
 func TestBatchHTMLSplitsALargeTable(t *testing.T) {
 	b := watch(1, 260, strings.Fields("a b c d e f g h i j k l"), func(_, site, term int) int { return site + term })[0]
 	rows := elementTexts(t, formatBatch(t, report.BatchHTML, b), "tr")
-	if len(rows) != 2*260+4 || rows[len(rows)-11] != "Site sites 251 to 260 of 260 terms 11 to 12 of 12 k l" || rows[len(rows)-1] != "https://shop259.example/ 269 270" {
+	if len(rows) != 2*260+4 || rows[len(rows)-11] != "Site sites 251 to 260 of 260 terms 11 to 12 of 12 k l" ||
+		rows[len(rows)-1] != "https://shop259.example/ 269 270" {
 		t.Errorf("got %d rows, ending in %q", len(rows), rows[len(rows)-11:])
 	}
 }

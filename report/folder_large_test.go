@@ -70,7 +70,8 @@ func TestAHugeBatchWritesOnlyItsNews(t *testing.T) {
 
 	changed.Store(true)
 	run()
-	brief := regexp.MustCompile(`^.*\n.*last full batch is 1.csv\r\n.*,,https://site.test/7,,HTTP 404.*\n.*,re:\S+,https://site.test/290,1,\r\n$`)
+	brief := regexp.MustCompile(`^.*\n.*last full batch is 1.csv\r\n` +
+		`.*,,https://site.test/7,,HTTP 404.*\n.*,re:\S+,https://site.test/290,1,\r\n$`)
 	if got := readReport(t, dir, "5.csv"); !brief.MatchString(got) || !strings.Contains(readReport(t, dir, "5.html"), `href="1.html"`) {
 		t.Errorf("got the CSV:\n%s", got)
 	}
@@ -110,7 +111,8 @@ func TestAClockIsNothingToStoreAndNewOptionsMakeAFullBatch(t *testing.T) {
 	if added := sizes[1] - sizes[0]; added > 30*len(f.Sites) {
 		t.Errorf("a quiet batch added %d bytes to the history", added)
 	}
-	if brief, full := readReport(t, dir, "2.csv"), readReport(t, dir, "3.csv"); strings.Count(brief, "\n") != 2 || strings.Count(full, "\n") != 1+101*101 {
+	brief, full := readReport(t, dir, "2.csv"), readReport(t, dir, "3.csv")
+	if strings.Count(brief, "\n") != 2 || strings.Count(full, "\n") != 1+101*101 {
 		t.Errorf("got %d bytes of CSV, and then %d", len(brief), len(full))
 	}
 }

@@ -147,7 +147,8 @@ func TestOpenRefusesWhatItWouldSpoil(t *testing.T) {
 		{".history.json", `{"version": 1}`, "damaged"},
 	} {
 		dir := folderOf(t, map[string]string{c.name: c.content})
-		if _, err := report.OpenFolder(dir); err == nil || !strings.Contains(err.Error(), c.want) || readReport(t, dir, c.name) != c.content {
+		if _, err := report.OpenFolder(dir); err == nil || !strings.Contains(err.Error(), c.want) ||
+			readReport(t, dir, c.name) != c.content {
 			t.Errorf("%s: got %v, want %q", c.content, err, c.want)
 		}
 	}

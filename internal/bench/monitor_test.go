@@ -114,12 +114,13 @@ func (f senderFunc) Send(_ context.Context, events []notify.Event) error { retur
 func BenchmarkOutbox(b *testing.B) {
 	const events = 100_000
 	sent, err := 0, error(&urltrack.StatusError{Status: http.StatusBadGateway})
-	n := &notify.Notifier{File: filepath.Join(b.TempDir(), "outbox.json"), Senders: map[string]notify.Sender{"": senderFunc(func(events []notify.Event) error {
+	receiver := senderFunc(func(events []notify.Event) error {
 		if err == nil {
 			sent += len(events)
 		}
 		return err
-	})}}
+	})
+	n := &notify.Notifier{File: filepath.Join(b.TempDir(), "outbox.json"), Senders: map[string]notify.Sender{"": receiver}}
 	heap := func() float64 {
 		var stats runtime.MemStats
 		runtime.GC()

@@ -92,7 +92,8 @@ func run(ctx context.Context, args []string) error {
 	}
 	f := &cluster.Fetcher{
 		Name: cmp.Or(*name, schedule), Client: settings.Client(), Options: settings.Options,
-		Period: settings.Period, Fetchers: cmp.Or(flags.Fetchers, settings.Fetchers), Senders: settings.Senders(), DownAfter: settings.DownAfter,
+		Period: settings.Period, Fetchers: cmp.Or(flags.Fetchers, settings.Fetchers),
+		Senders: settings.Senders(), DownAfter: settings.DownAfter,
 		Diff: lists.Diff, Ignore: lists.Ignore, Require: lists.Require, CertDays: lists.CertDays, Uptime: settings.Watch.Status,
 		OnProgress: (&report.Progress{Label: "fetching"}).Show, Logger: slog.Default(),
 	}

@@ -104,7 +104,8 @@ func (s Schedule) Begin(ctx context.Context, number int, due time.Time, pages []
 	return s.DB.Write(ctx, func(tx *store.Tx) {
 		var now, lastStart, finished int64
 		var latest int
-		tx.Query(`SELECT now_ms(), coalesce(max(number), 0), coalesce(max(started), 0) FROM urltrack_batches WHERE schedule = $1`, s.Name).Row(&now, &latest, &lastStart)
+		tx.Query(`SELECT now_ms(), coalesce(max(number), 0), coalesce(max(started), 0) FROM urltrack_batches WHERE schedule = $1`,
+			s.Name).Row(&now, &latest, &lastStart)
 		if latest >= number { // after a long outage, the batch may have come and gone
 			return
 		}
@@ -115,8 +116,9 @@ func (s Schedule) Begin(ctx context.Context, number int, due time.Time, pages []
 		if sites == 0 {
 			finished = now
 		}
-		if tx.Exec(`INSERT INTO urltrack_batches (schedule, number, terms, sites, due, started, finished) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT DO NOTHING`, s.Name, number, store.JSON(&settings), sites, dueAt, started, finished) {
+		if tx.Exec(`INSERT INTO urltrack_batches (schedule, number, terms, sites, due, started, finished)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+			s.Name, number, store.JSON(&settings), sites, dueAt, started, finished) {
 			for some := range slices.Chunk(tasks, 10_000) {
 				s.Queue().Add(tx, some...)
 			}
@@ -137,8 +139,9 @@ func (s Schedule) Last(ctx context.Context, sites []string) (last map[string]url
 		var number int
 		var result urltrack.Result
 		last = map[string]urltrack.Batch{}
-		for range tx.Query(`SELECT site, batch, result FROM json_each_text($1) JOIN urltrack_results
-			ON site = key AND batch = (SELECT max(batch) FROM urltrack_results WHERE site = key)`, store.JSON(&names)).Rows(&key, &number, store.JSON(&result)) {
+		rows := tx.Query(`SELECT site, batch, result FROM json_each_text($1) JOIN urltrack_results
+			ON site = key AND batch = (SELECT max(batch) FROM urltrack_results WHERE site = key)`, store.JSON(&names))
+		for range rows.Rows(&key, &number, store.JSON(&result)) {
 			last[names[key]] = urltrack.Batch{Number: number, Results: []urltrack.Result{result}}
 		}
 	})
@@ -178,7 +181,8 @@ func (s Schedule) Save(tx *store.Tx, outcomes []Outcome) (committed func()) {
 			}
 		}
 	}
-	tx.Exec(`INSERT INTO urltrack_results SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), CAST(value ->> 'place' AS BIGINT), value ->> 'site', value ->> 'result'
+	tx.Exec(`INSERT INTO urltrack_results
+		SELECT CAST($1 AS TEXT), CAST($2 AS BIGINT), CAST(value ->> 'place' AS BIGINT), value ->> 'site', value ->> 'result'
 		FROM jsonb_array_elements($3)`, s.Name, batch.Number, store.JSON(&rows))
 	for _, sender := range batch.Settings.Senders {
 		s.Outbox(sender, "").add(tx, events)

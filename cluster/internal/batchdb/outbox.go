@@ -30,7 +30,8 @@ func (o *Outbox) add(tx *store.Tx, events []notify.Event) {
 		texts = append(texts, string(text))
 	}
 	if len(texts) > 0 {
-		tx.Exec(`INSERT INTO urltrack_events (outbox, event) SELECT CAST($1 AS TEXT), value FROM json_array_elements_text($2)`, o.key, store.JSON(&texts))
+		tx.Exec(`INSERT INTO urltrack_events (outbox, event) SELECT CAST($1 AS TEXT), value FROM json_array_elements_text($2)`,
+			o.key, store.JSON(&texts))
 	}
 }
 
@@ -72,7 +73,8 @@ func (o *Outbox) take(ctx context.Context) (events []notify.Event, err error) {
 		}
 		var id int64
 		var event notify.Event
-		for range tx.Query(`SELECT id, event FROM urltrack_events WHERE outbox = $1 ORDER BY id LIMIT $2`, o.key, notify.MaxEvents).Rows(&id, store.JSON(&event)) {
+		rows := tx.Query(`SELECT id, event FROM urltrack_events WHERE outbox = $1 ORDER BY id LIMIT $2`, o.key, notify.MaxEvents)
+		for range rows.Rows(&id, store.JSON(&event)) {
 			o.taken, events = append(o.taken, id), append(events, event)
 		}
 	})
@@ -86,6 +88,7 @@ func (o *Outbox) Done(ctx context.Context) error { return o.DoneWith(ctx, len(o.
 func (o *Outbox) DoneWith(ctx context.Context, n int) error {
 	done := o.taken[:n]
 	return o.schedule.DB.Do(ctx, func(tx *store.Tx) {
-		tx.Exec(`DELETE FROM urltrack_events WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1))`, store.JSON(&done))
+		tx.Exec(`DELETE FROM urltrack_events WHERE id IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($1))`,
+			store.JSON(&done))
 	})
 }

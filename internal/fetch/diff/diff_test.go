@@ -10,7 +10,8 @@ import (
 )
 
 func TestEditsArePairedByLikeness(t *testing.T) {
-	got := Blocks([]string{"Terms", "Returns: 30 days", "Old", "End"}, []string{"Terms", "New section", "Returns: 7 days", "Older", "End", "More"})
+	got := Blocks([]string{"Terms", "Returns: 30 days", "Old", "End"},
+		[]string{"Terms", "New section", "Returns: 7 days", "Older", "End", "More"})
 	want := []Edit{{"", "New section"}, {"Returns: 30 days", "Returns: 7 days"}, {"Old", "Older"}, {"", "More"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
@@ -63,7 +64,8 @@ func TestWordsShowEveryChangeAndLittleElse(t *testing.T) {
 		{Edit{"$499", "$299"}, Edit{"$499", "$299"}},
 		{Edit{"", "All new"}, Edit{"", "All new"}},
 		{Edit{filler + "30 days", filler + "7 days"}, Edit{"… " + six + "30 days", "… " + six + "7 days"}},
-		{Edit{"a " + filler + "b " + filler, "c " + filler + filler}, Edit{"a " + six + "… " + six + "b " + six + "…", "c " + six + "… " + six + six + "…"}},
+		{Edit{"a " + filler + "b " + filler, "c " + filler + filler},
+			Edit{"a " + six + "… " + six + "b " + six + "…", "c " + six + "… " + six + six + "…"}},
 		{Edit{han + "30日", han + "7日"}, Edit{"… 字字字字字字30日", "… 字字字字字字7日"}},
 	} {
 		if before, after := c.edit.Words(); (Edit{before.String(), after.String()}) != c.want {

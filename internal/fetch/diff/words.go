@@ -1,8 +1,9 @@
 package diff
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 const (
@@ -29,13 +30,13 @@ func (q Quote) String() string {
 
 // word matches a word with the space after it. In scripts without spaces, and in
 // very long words, it matches pieces.
-var word = regexp.MustCompile(`\s*(?:[` + unspaced + `]|[^\s` + unspaced + `]{1,40})\s*`)
+var word = lazy.Regexp(`\s*(?:[` + unspaced + `]|[^\s` + unspaced + `]{1,40})\s*`)
 
 const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}`
 
 // Words returns both sides of the edit. Every place that has changed is in them.
 func (e Edit) Words() (before, after Quote) {
-	a, b := word.FindAllString(e.Before, -1), word.FindAllString(e.After, -1)
+	a, b := word().FindAllString(e.Before, -1), word().FindAllString(e.After, -1)
 	i, j := 0, 0
 	for _, h := range hunks(trimmed(a), trimmed(b)) {
 		before = before.with(a[i:h.Start], i > 0 || j > 0, true).withChanged(a[h.Start:h.End])

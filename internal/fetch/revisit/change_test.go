@@ -144,7 +144,8 @@ func TestAFalse304IsSeenWithin20Batches(t *testing.T) {
 	})
 	for range 19 {
 		f = restarted(t, f, b, urltrack.TermOptions{})
-		if b = expectResult(t, f, "map[sale:1], was map[sale:1]"); b.Results[0].Status != http.StatusNotModified || len(b.Results[0].Matches["sale"]) != 1 {
+		b = expectResult(t, f, "map[sale:1], was map[sale:1]")
+		if b.Results[0].Status != http.StatusNotModified || len(b.Results[0].Matches["sale"]) != 1 {
 			t.Fatalf("got %+v", b.Results[0])
 		}
 	}
@@ -186,7 +187,8 @@ func TestMatchesAreAsThePageSpellsThem(t *testing.T) {
 	s := newShop(t, "<p>"+filler+"the <b>Große</b>\n STRASSE</p><p>next "+filler+"große straße, große straße, große straße")
 	f := &urltrack.PeriodicFetcher{Sites: []string{s.URL}, Counter: termCounter(t, urltrack.TermOptions{}, "grosse strasse", "none")}
 	r := fetchBatch(t, f).Results[0]
-	want := urltrack.Excerpt{Text: "Große STRASSE", Context: strings.Repeat("word ", 7) + "the Große STRASSE next" + strings.Repeat(" word", 7)}
+	want := urltrack.Excerpt{Text: "Große STRASSE",
+		Context: strings.Repeat("word ", 7) + "the Große STRASSE next" + strings.Repeat(" word", 7)}
 	if got := r.Matches["grosse strasse"]; len(r.Matches) != 1 || len(got) != 3 || got[0] != want {
 		t.Errorf("got %q", r.Matches)
 	}
@@ -201,7 +203,8 @@ func TestSelectors(t *testing.T) {
 	f := saleFetcher(t, s.URL+" | #stock", s.URL+"/ |  #stock ", s.URL+"\t| #stock, .a", s.URL+"| #old", s.URL+" |#none",
 		s.URL+" | script[type*=json]", s.URL+" | #gone", s.URL+" | p[", s.URL)
 	want := []string{" | #stock 2 <nil>", " | #stock, .a 2 <nil>", " | #old 0 <nil>", " | #none 0 <nil>", " | script[type*=json] 1 <nil>",
-		` | #gone 0 no element matches the selector "#gone"`, ` | p[ 0 bad CSS selector "p[": expected identifier, found EOF instead`, " 3 <nil>"}
+		` | #gone 0 no element matches the selector "#gone"`, ` | p[ 0 bad CSS selector "p[": expected identifier, found EOF instead`,
+		" 3 <nil>"}
 	for batch := 1; batch <= 2; batch++ {
 		var got []string
 		for _, r := range fetchBatch(t, f).Results {
@@ -225,7 +228,8 @@ func TestSelectorsOnPagesThatCannotBeCounted(t *testing.T) {
 		{saying("{}", "Content-Type", "application/json"), urltrack.ErrNoElement},
 		{saying(""), urltrack.ErrEmpty},
 	} {
-		f := &urltrack.PeriodicFetcher{Sites: []string{siteOf(t, c.page) + " | #app"}, Counter: termCounter(t, urltrack.TermOptions{}, "да")}
+		f := &urltrack.PeriodicFetcher{Sites: []string{siteOf(t, c.page) + " | #app"},
+			Counter: termCounter(t, urltrack.TermOptions{}, "да")}
 		if err := fetchBatch(t, f).Results[0].Err; !errors.Is(err, c.want) {
 			t.Errorf("got %v, want %v", err, c.want)
 		}

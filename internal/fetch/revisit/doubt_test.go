@@ -8,9 +8,7 @@ import (
 	"testing"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/testkit/testbrowser"
 	"github.com/urltrack/urltrack/internal/testkit/testweb"
-	"github.com/urltrack/urltrack/render"
 )
 
 // long returns a few dozen blocks about a subject, under a title.
@@ -33,17 +31,20 @@ func TestChangeOrFailure(t *testing.T) {
 		want string // in the error, or the count
 	}
 	for name, steps := range map[string][]step{
-		"a long page gains a login box": {{stocked, "2"}, {saying(box + long("boots")), "0"}, {saying(box + long("boots") + "<p>sale"), "1"}},
-		"a redirect to the same text":   {{stocked, "2"}, {testweb.Redirect("/services/maintenance.html"), "1"}},
-		"a robot check":                 {{stocked, "2"}, {saying(robot), `"Just a moment"`}, {saying(robot), `"Just a moment"`}, {stocked, "2"}},
+		"a long page gains a login box": {{stocked, "2"}, {saying(box + long("boots")), "0"},
+			{saying(box + long("boots") + "<p>sale"), "1"}},
+		"a redirect to the same text": {{stocked, "2"}, {testweb.Redirect("/services/maintenance.html"), "1"}},
+		"a robot check": {{stocked, "2"}, {saying(robot), `"Just a moment"`}, {saying(robot), `"Just a moment"`},
+			{stocked, "2"}},
 		"a sign-in among the same menus": {
 			{stocked, "2"}, {saying("<title>Sign in</title><nav><p>Home<p>Shoes<p>Hats<p>Contact</nav><input type=email>"), `"Sign in"`},
 		},
 		"a count rises during a failure": {{stocked, "2"}, {saying(robot), "may not be whole"}, {saying(robot + "sale"), "1"}},
 		"a wall takes no match":          {{saying(long("boots")), "0"}, {saying(robot), "0"}},
 		"a short page is edited":         {{saying("<title>A</title>sale"), "1"}, {saying("<title>B</title>Sold out"), "0"}},
-		"a short page under its title":   {{saying("<title>The best shop in town</title>sale"), "1"}, {testweb.Redirect("/login"), "redirected to"}},
-		"a list of errors is emptied":    {{plain(strings.Repeat("sale\n", 40)), "40"}, {plain(""), "0"}, {plain("sale"), "1"}},
+		"a short page under its title": {{saying("<title>The best shop in town</title>sale"), "1"},
+			{testweb.Redirect("/login"), "redirected to"}},
+		"a list of errors is emptied": {{plain(strings.Repeat("sale\n", 40)), "40"}, {plain(""), "0"}, {plain("sale"), "1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var pages []http.HandlerFunc
@@ -57,7 +58,8 @@ func TestChangeOrFailure(t *testing.T) {
 			var r urltrack.Result
 			for i, s := range steps {
 				r = revisited(t, nil, site.URL, termCounter(t, urltrack.TermOptions{}, "sale"), r)
-				if r.Err == nil && fmt.Sprint(r.Counts["sale"]) != s.want || r.Err != nil && (len(s.want) < 3 || !strings.Contains(r.Err.Error(), s.want)) {
+				if r.Err == nil && fmt.Sprint(r.Counts["sale"]) != s.want ||
+					r.Err != nil && (len(s.want) < 3 || !strings.Contains(r.Err.Error(), s.want)) {
 					t.Errorf("fetch %d: got %v and error %v, want %s", i+1, r.Counts, r.Err, s.want)
 				}
 			}
@@ -75,8 +77,9 @@ func TestASelectedPartMayBeReplacedWhole(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for want, page := range map[string]http.HandlerFunc{
-		"asks for a password":   sendingTo("/login", http.StatusFound),
-		"RENDER":                saying(`<a href=/spec>The specification</a><div id=swagger-ui></div><script src=ui.js></script>`, "Etag", `"a"`),
+		"asks for a password": sendingTo("/login", http.StatusFound),
+		"RENDER": saying(`<a href=/spec>The specification</a><div id=swagger-ui></div><script src=ui.js></script>`,
+			"Etag", `"a"`),
 		"frame of another site": saying(`<iframe src="https://elsewhere.invalid/"></iframe>`),
 		"[]":                    saying(long("boots") + "<script src=ui.js></script><input type=password>"),
 	} {
@@ -88,6 +91,7 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestAPageIsReadThroughItsFrames(t *testing.T) {
+	t.Parallel()
 	site := testweb.Serve(t, testweb.Pages{
 		"/set":    saying(`<title>Shop</title><frameset><frame src=/a><frame src=/inline><noframes>sale</noframes></frameset>`),
 		"/inline": saying(`&nbsp;<iframe src=/b></iframe><iframe src=/inline></iframe><iframe hidden src=/gone></iframe>`),
@@ -98,7 +102,8 @@ func TestAPageIsReadThroughItsFrames(t *testing.T) {
 	})
 	check := func(t *testing.T, client *urltrack.Client) {
 		for path, want := range map[string]string{
-			"/set": "map[café:1 sale:2] <nil>", "/set | #a": "map[café:1 sale:1] <nil>", "/inline": "map[sale:1] <nil>", "/own": "map[] <nil>",
+			"/set": "map[café:1 sale:2] <nil>", "/set | #a": "map[café:1 sale:1] <nil>", "/inline": "map[sale:1] <nil>",
+			"/own":    "map[] <nil>",
 			"/broken": "map[] its frame " + site.URL + "/gone: HTTP 404 Not Found",
 		} {
 			r := revisited(t, client, site.URL+path, termCounter(t, urltrack.TermOptions{}, "sale", "café"), urltrack.Result{})
@@ -108,18 +113,12 @@ func TestAPageIsReadThroughItsFrames(t *testing.T) {
 		}
 	}
 	check(t, nil)
-	t.Run("rendered", func(t *testing.T) {
-		t.Setenv("URLTRACK_CHROMIUM", testbrowser.Path(t))
-		browser := new(render.Browser)
-		defer browser.Close()
-		check(t, &urltrack.Client{Render: browser})
-	})
+	t.Run("rendered", func(t *testing.T) { check(t, &urltrack.Client{Render: newBrowser(t)}) })
 }
 
 func TestOnlyADataRequestThatUsedToWorkRaisesADoubt(t *testing.T) {
-	t.Setenv("URLTRACK_CHROMIUM", testbrowser.Path(t))
-	browser := new(render.Browser)
-	defer browser.Close()
+	t.Parallel()
+	browser := newBrowser(t)
 	client := &urltrack.Client{Render: browser}
 	asking := func(paths string) http.HandlerFunc {
 		return saying(long("boots") + "<script>for (const path of " + paths + ") " +

@@ -59,7 +59,8 @@ func (d *download) framesOf(resp *transport.Response, frames []string) []string 
 		case siteOf(url) == siteOf(d.resp.URL):
 			frames = append(frames, url)
 		default:
-			d.resp.Missing = append(d.resp.Missing, fmt.Errorf("its text may be in a frame of another site; list that: %s", weburl.Redact(url)))
+			unread := fmt.Errorf("its text may be in a frame of another site; list that: %s", weburl.Redact(url))
+			d.resp.Missing = append(d.resp.Missing, unread)
 		}
 	}
 	return frames

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/urltrack/urltrack"
+	"github.com/urltrack/urltrack/internal/testkit/testweb"
 	"github.com/urltrack/urltrack/internal/web/failure"
 )
 
@@ -168,7 +169,7 @@ func TestPagesThatCannotBeCounted(t *testing.T) {
 		"reading the body: unexpected EOF":              sending(http.Header{"Content-Length": {"99"}}, "sale"),
 		"body too large: over 1000 bytes":               zipped(1001),
 		"map[sale:1]":                                   zipped(1000),
-		"HTTP 304 Not Modified":                         func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotModified) },
+		"HTTP 304 Not Modified":                         testweb.Status(http.StatusNotModified),
 	} {
 		f := saleFetcher(t, siteOf(t, handler))
 		f.Client = &urltrack.Client{MaxBodyBytes: 1000, Header: map[string]http.Header{"127.0.0.1": {"Accept-Encoding": {"gzip"}}}}

@@ -123,10 +123,15 @@ func TestNewRulesStartANewBaseline(t *testing.T) {
 	}
 }
 
+func newBrowser(t *testing.T) *render.Browser {
+	browser := &render.Browser{Path: testbrowser.Path(t)}
+	t.Cleanup(func() { browser.Close() })
+	return browser
+}
+
 func TestRenderedPagesAreCountedAnewEachTime(t *testing.T) {
-	t.Setenv("URLTRACK_CHROMIUM", testbrowser.Path(t))
-	browser := new(render.Browser)
-	defer browser.Close()
+	t.Parallel()
+	browser := newBrowser(t)
 	var stock atomic.Value
 	url := siteOf(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/stock" {
@@ -139,7 +144,8 @@ func TestRenderedPagesAreCountedAnewEachTime(t *testing.T) {
 		}
 		w.Header().Set("Etag", `"same"`)
 		http.ServeContent(w, r, "a.html", time.Time{}, strings.NewReader(`<style>.old{display:none}</style><div id=app></div><script>
-			fetch("/stock").then(r => r.text()).then(s => app.innerHTML = "<p class=old>sale<p id=stock>" + s + "<p>" + location.hash)</script>`))
+			fetch("/stock").then(r => r.text())
+				.then(s => app.innerHTML = "<p class=old>sale<p id=stock>" + s + "<p>" + location.hash)</script>`))
 	})
 	f := saleFetcher(t, url+" | #stock", url+"/#/sale")
 	f.Client = &urltrack.Client{Render: browser}

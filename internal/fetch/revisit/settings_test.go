@@ -75,7 +75,8 @@ func TestOnlyThePageMakesAChange(t *testing.T) {
 			s.set(http.StatusOK, edited)
 			r := again(t, f, first)
 			both := func(word string) bool { return strings.Contains(before, word) && strings.Contains(after, word) }
-			if both("terms") && (r.Counts["sale"]-r.Previous["sale"] != 1 || fmt.Sprint(r.TextChanges) != `map[re:\$\d+:{[$499] [$299]}]`) ||
+			gain := r.Counts["sale"] - r.Previous["sale"]
+			if both("terms") && (gain != 1 || fmt.Sprint(r.TextChanges) != `map[re:\$\d+:{[$499] [$299]}]`) ||
 				both("text") && fmt.Sprint(r.Diff) != "[{For $499 For $299} { a sale}]" {
 				t.Errorf("%s, then %s with an edit: got %v after %v, %v and %v", before, after, r.Counts, r.Previous, r.TextChanges, r.Diff)
 			}

@@ -5,13 +5,13 @@ package revisit
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/theory/jsonpath"
 
 	"github.com/urltrack/urltrack/internal/scan/htmltree"
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
 
@@ -65,12 +65,12 @@ func ParseSite(typed string) Site {
 	return s
 }
 
-var separator = regexp.MustCompile(`[\s\pZ]\||\|[\s\pZ]`)
+var separator = lazy.Regexp(`[\s\pZ]\||\|[\s\pZ]`)
 
 // Split cuts a site at the first bar that has a space beside it.
 func Split(site string) (address, selector string, found bool) {
 	if strings.Contains(site, "|") {
-		if at := separator.FindStringIndex(site); at != nil {
+		if at := separator().FindStringIndex(site); at != nil {
 			return strings.TrimSpace(site[:at[0]]), strings.TrimSpace(site[at[1]:]), true
 		}
 	}

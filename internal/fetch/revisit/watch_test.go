@@ -70,7 +70,8 @@ func TestJSONIsSelectedAndCompared(t *testing.T) {
 		}
 		site := testweb.Serve(t, testweb.Pages{"/": testweb.InTurn(page(1, 499), page(2, 299))})
 		const cheap = `below:300:\d+`
-		f := &urltrack.PeriodicFetcher{Sites: []string{site.URL + selector}, Diff: true, Counter: termCounter(t, urltrack.TermOptions{}, cheap)}
+		f := &urltrack.PeriodicFetcher{Sites: []string{site.URL + selector}, Diff: true,
+			Counter: termCounter(t, urltrack.TermOptions{}, cheap)}
 		r := again(t, f, again(t, f, urltrack.Result{}))
 		if got := fmt.Sprint(r.Diff, " ", r.Counts[cheap], " ", r.Err); got != want {
 			t.Errorf("%q: got %s, want %s", selector, got, want)
@@ -87,8 +88,8 @@ func TestStatusAndRequiredPhrases(t *testing.T) {
 		"/endless": testweb.Endless("data", time.Millisecond), "/ok": saying("All systems <b>Operational</b>"), "/bad": saying("Degraded"),
 	})
 	for path, want := range map[string][2]failure.Kind{
-		"/204": {"", failure.PhraseMissing}, "/empty": {"", failure.PhraseMissing}, "/picture": {"", failure.NotText}, "/endless": {"", failure.TooLarge},
-		"/ok": {"", ""}, "/bad": {"", failure.PhraseMissing}, "/gone": {failure.Status, failure.Status},
+		"/204": {"", failure.PhraseMissing}, "/empty": {"", failure.PhraseMissing}, "/picture": {"", failure.NotText},
+		"/endless": {"", failure.TooLarge}, "/ok": {"", ""}, "/bad": {"", failure.PhraseMissing}, "/gone": {failure.Status, failure.Status},
 	} {
 		for i, phrases := range [][]string{nil, {"systems", "operational"}} {
 			f := &urltrack.PeriodicFetcher{Sites: []string{site.URL + path}, Require: phrases, Client: &urltrack.Client{MaxBodyBytes: 100}}
@@ -102,7 +103,8 @@ func TestStatusAndRequiredPhrases(t *testing.T) {
 func TestACertificateIsExpiringTwice(t *testing.T) {
 	server := httptest.NewTLSServer(testweb.InTurn(saying("a"), testweb.Status(http.StatusNotFound), saying("a")))
 	defer server.Close()
-	f := &urltrack.PeriodicFetcher{Sites: []string{server.URL}, Client: &urltrack.Client{Transport: server.Client().Transport.(*http.Transport)}}
+	f := &urltrack.PeriodicFetcher{Sites: []string{server.URL},
+		Client: &urltrack.Client{Transport: server.Client().Transport.(*http.Transport)}}
 	defer f.Client.CloseIdleConnections()
 	expires := server.Certificate().NotAfter
 	r := again(t, f, urltrack.Result{})
@@ -133,12 +135,13 @@ func (nowhere) RoundTrip(*http.Request) (*http.Response, error) {
 }
 
 func TestANewMatchComesFirst(t *testing.T) {
+	threeLong := strings.Repeat("One more thing among so very many others is on sale. ", 3)
 	const three = "<li>Hats on sale<li>Boots on sale<li>Coats on sale"
 	for _, c := range []struct{ then, now, want string }{
 		{three, three + "<li>Gloves on sale", "Gloves on "},
 		{three + "<li>Socks on sale", three + "<li>Gloves on sale<li>Socks on sale", "Gloves on "},
 		{"<li>Hats on sale", "<li>Hats on sale<li>Gloves on sale", "Gloves on "},
-		{strings.Repeat("One more thing among so very many others is on sale. ", 3), strings.Repeat("One more thing among so very many others is on sale. ", 3) + "And at long last there are also some Gloves on sale", "Gloves on "},
+		{threeLong, threeLong + "And at long last there are also some Gloves on sale", "Gloves on "},
 		{"nothing", "wholesale prices and a sale", "prices and a "},
 	} {
 		s := newShop(t, c.then)

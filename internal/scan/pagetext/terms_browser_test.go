@@ -61,7 +61,7 @@ var asFind = []string{
 	"aaaa\taa",
 }
 
-// unlikeFind are the differences that docs/counting.md lists.
+// unlikeFind are the differences that the comment on urltrack.TermCounter lists.
 var unlikeFind = []struct {
 	page          string
 	ours, browser int

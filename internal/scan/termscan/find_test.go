@@ -37,7 +37,8 @@ func TestWindowsLoseNoMatch(t *testing.T) {
 			if depth > 0 && rapid.IntRange(0, 3).Draw(t, "nest") == 0 {
 				part = exprOf(t, depth-1) + "|" + exprOf(t, depth-1)
 			}
-			expr += "(?:" + part + ")" + rapid.SampledFrom([]string{"", "", "", "?", "*", "+", "+?", "{2}", "{0,2}", "{1,3}"}).Draw(t, "repeat")
+			repeat := rapid.SampledFrom([]string{"", "", "", "?", "*", "+", "+?", "{2}", "{0,2}", "{1,3}"}).Draw(t, "repeat")
+			expr += "(?:" + part + ")" + repeat
 		}
 		return expr
 	}
@@ -71,7 +72,8 @@ func TestAMatchHoldsItsTerm(t *testing.T) {
 			}
 			for _, match := range matches {
 				isWhole := strings.Contains(foldedForm.of(match.Text), term) || term == "ss" // which may end inside ß
-				if !isWhole || !strings.Contains(match.Context, match.Text) || !utf8.ValidString(match.Context) || strings.ContainsAny(match.Context, "\n\f\x00") {
+				if !isWhole || !strings.Contains(match.Context, match.Text) || !utf8.ValidString(match.Context) ||
+					strings.ContainsAny(match.Context, "\n\f\x00") {
 					t.Fatalf("got %+q", match)
 				}
 			}

@@ -3,13 +3,14 @@ package termscan
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // A bound keeps the matches of an expression whose number is below a limit, or above it.
@@ -18,11 +19,11 @@ type bound struct {
 	isBelow bool
 }
 
-var boundedTerm = regexp.MustCompile(`(?is)^(below|above):(?:\s*(-?\d[\d.,' ]*?)\s*:(?:re:)?(.*)|\S.*)$`)
+var boundedTerm = lazy.Regexp(`(?is)^(below|above):(?:\s*(-?\d[\d.,' ]*?)\s*:(?:re:)?(.*)|\S.*)$`)
 
 // cutBound returns the parts of a term such as "below:300:EXPR". Any other has no bound.
 func cutBound(term string) (_ *bound, expr string, err error) {
-	parts := boundedTerm.FindStringSubmatch(term)
+	parts := boundedTerm().FindStringSubmatch(term)
 	if parts == nil {
 		return nil, "", nil
 	}
@@ -58,12 +59,12 @@ func (b *bound) passes(text []byte, at span) bool {
 }
 
 // number matches digits in groups of three (or of two, as in India), or any digits, and then a fraction.
-var number = regexp.MustCompile(`^([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+|(?:'\d{3})+|(?:\pZ\d{3})+)\b|\d*)(?:[.,](\d+))?`)
+var number = lazy.Regexp(`^([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+|(?:'\d{3})+|(?:\pZ\d{3})+)\b|\d*)(?:[.,](\d+))?`)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // spelledCents matches 299€99, as the French write it, and 299⁹⁹. In €10€20 and 10€20€ there are two prices.
-var spelledCents = regexp.MustCompile(`(€ ?)?([1-9]\d{0,2}(?:[ .,]\d{3})+|\d+)(?: ?€(\d\d)\b( ?€|[.,]\d)?|([⁰¹²³⁴-⁹]{2}))`)
+var spelledCents = lazy.Regexp(`(€ ?)?([1-9]\d{0,2}(?:[ .,]\d{3})+|\d+)(?: ?€(\d\d)\b( ?€|[.,]\d)?|([⁰¹²³⁴-⁹]{2}))`)
 
 var plainDigits = strings.NewReplacer(
 	"⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9", " ", "", ".", "", ",", "")
@@ -72,8 +73,8 @@ var plainDigits = strings.NewReplacer(
 func priceAround(text []byte, i int) (float64, bool) {
 	from := max(0, i-longestNumber)
 	near := text[from:min(len(text), i+longestNumber)]
-	for _, at := range spelledCents.FindAllIndex(near, -1) {
-		parts := spelledCents.FindSubmatch(near[at[0]:at[1]])
+	for _, at := range spelledCents().FindAllIndex(near, -1) {
+		parts := spelledCents().FindSubmatch(near[at[0]:at[1]])
 		if at[0] <= i-from && i-from < at[1] && (parts[5] != nil || parts[1] == nil && parts[4] == nil) {
 			cents, err := strconv.ParseFloat(plainDigits.Replace(string(slices.Concat(parts[2], parts[3], parts[5]))), 64)
 			return cents / 100, err == nil
@@ -115,7 +116,7 @@ func numberAt(text []byte, at span) (float64, bool) {
 			start--
 		}
 	}
-	parts := number.FindSubmatch(text[start:end])
+	parts := number().FindSubmatch(text[start:end])
 	whole := strings.Map(func(r rune) rune {
 		if r < '0' || r > '9' {
 			return -1

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/urltrack/urltrack/internal/scan/lazy"
 )
 
 // maxSpelledClass is the size of the largest character class whose members get
@@ -36,9 +38,9 @@ func compile(expr string, f *form, wholeWord bool) (*expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	lazy := false
+	isLazy := false
 	walk(tree, func(node *syntax.Regexp) {
-		lazy = lazy || node.Flags&syntax.NonGreedy != 0
+		isLazy = isLazy || node.Flags&syntax.NonGreedy != 0
 		if f != nil {
 			f.respell(node)
 		}
@@ -47,7 +49,7 @@ func compile(expr string, f *form, wholeWord bool) (*expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	if wholeWord && !lazy {
+	if wholeWord && !isLazy {
 		re.Longest() // or else cat|category would never find the second word
 	}
 	return &expression{Regexp: re, clue: clueOf(tree)}, nil
@@ -87,7 +89,7 @@ func (f *form) respell(node *syntax.Regexp) {
 	switch node.Op {
 	case syntax.OpLiteral:
 		var parts []*syntax.Regexp
-		for i, line := range lineEnd.Split(string(node.Rune), -1) {
+		for i, line := range lineEnd().Split(string(node.Rune), -1) {
 			if i > 0 { // a line end may be a space by now, or the end of a block
 				parts = append(parts, &syntax.Regexp{Op: syntax.OpCharClass, Rune: []rune{normalBreak, normalBreak, ' ', ' '}})
 			}
@@ -107,7 +109,7 @@ func (f *form) respell(node *syntax.Regexp) {
 	}
 }
 
-var lineEnd = regexp.MustCompile(`\s*\n\s*`)
+var lineEnd = lazy.Regexp(`\s*\n\s*`)
 
 // respellMembers adds to a class the forms of its members.
 func (f *form) respellMembers(node *syntax.Regexp, members []rune) {

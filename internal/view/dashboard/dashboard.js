@@ -95,7 +95,8 @@ function replacePage(page) {
 }
 
 function inWords(milliseconds) {
-  const [name, size] = [["days", 864e5], ["hours", 36e5], ["minutes", 6e4]].find(([, size]) => milliseconds >= 2 * size) ?? ["seconds", 1e3];
+  const units = [["days", 864e5], ["hours", 36e5], ["minutes", 6e4]];
+  const [name, size] = units.find(([, size]) => milliseconds >= 2 * size) ?? ["seconds", 1e3];
   return `${Math.round(milliseconds / size)} ${name}`;
 }
 
