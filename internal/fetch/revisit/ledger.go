@@ -47,7 +47,7 @@ func (l *Ledger[Result]) Enter(batch int, results []*Result, lastOf func(*Result
 // A site that joins the list takes over from one with the same URL that has just left it, as then only
 // the selector has changed. It does not if that one was failing, so a new selector ends any failure.
 func (l *Ledger[Result]) Recall(sites []Site) []*Result {
-	results := make([]*Result, len(sites))
+	results, none := make([]*Result, len(sites)), entry[Result]{result: new(Result), last: Last{Memory: new(Memory)}}
 	var left map[string][]string
 	for i, site := range sites {
 		e, isKnown := l.sites[site.Name]
@@ -60,7 +60,7 @@ func (l *Ledger[Result]) Recall(sites []Site) []*Result {
 			}
 		}
 		if e.result == nil {
-			e.result, e.last.Memory = new(Result), new(Memory)
+			e = none
 		}
 		results[i], sites[i].Last = e.result, e.last
 	}

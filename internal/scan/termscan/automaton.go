@@ -1,6 +1,7 @@
 package termscan
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -140,23 +141,41 @@ const (
 	blockSize = 4 * lane
 )
 
-// trace fills states with the state after each byte of a text of up to blockSize, given the
+// A path is the state after each byte of a block.
+type path struct {
+	states   [blockSize]uint32
+	lowBytes [blockSize]byte // of the states, so that eight can be tested at once
+}
+
+func (p *path) set(i int, state uint32) { p.states[i], p.lowBytes[i] = state, byte(state) }
+
+// acceptingFrom returns a bit for each of 64 states, which is set if that is accepting and comes before end.
+func (p *path) acceptingFrom(start, end int) (set uint64) {
+	const gather = 0x0102040810204080 // multiplying by it moves the lowest bit of each byte into the highest byte
+	low := (*[64]byte)(p.lowBytes[start:])
+	for i := 0; i < 64; i += 8 {
+		set |= (binary.LittleEndian.Uint64(low[i:]) & ones * gather >> 56) << i
+	}
+	return set & (1<<uint(end-start) - 1)
+}
+
+// trace finds the path through a text of up to blockSize, given the
 // state before it. The text must have the capacity of a whole block.
-func (a *automaton) trace(states *[blockSize]uint32, text []byte, state uint32) {
+func (a *automaton) trace(p *path, text []byte, state uint32) {
 	if a.narrow != nil {
-		trace(a, a.narrow, states, text, state)
+		trace(a, a.narrow, p, text, state)
 	} else {
-		trace(a, a.table, states, text, state)
+		trace(a, a.table, p, text, state)
 	}
 }
 
-func trace[State uint16 | uint32](a *automaton, table []State, states *[blockSize]uint32, text []byte, s0 uint32) {
+func trace[State uint16 | uint32](a *automaton, table []State, p *path, text []byte, s0 uint32) {
 	column := &a.column
 	next := func(state uint32, c byte) uint32 { return uint32(table[cell(state, column[c])]) }
 	if a.longest > lane || len(text) < lane {
 		for i, c := range text {
 			s0 = next(s0, c)
-			states[i] = s0
+			p.set(i, s0)
 		}
 		return
 	}
@@ -168,6 +187,9 @@ func trace[State uint16 | uint32](a *automaton, table []State, states *[blockSiz
 	}
 	for i := range lane {
 		s0, s1, s2, s3 = next(s0, block[i]), next(s1, block[i+lane]), next(s2, block[i+2*lane]), next(s3, block[i+3*lane])
-		states[i], states[i+lane], states[i+2*lane], states[i+3*lane] = s0, s1, s2, s3
+		p.set(i, s0)
+		p.set(i+lane, s1)
+		p.set(i+2*lane, s2)
+		p.set(i+3*lane, s3)
 	}
 }

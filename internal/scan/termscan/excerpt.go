@@ -31,7 +31,7 @@ func (s *scan) matches() Matches {
 	for _, term := range s.found {
 		// Where every occurrence of a term is a match, the last one tells whether a context has another.
 		isEveryOne, last := !s.opts.WholeWord && !s.wantsLast && (!s.hasRegexp || s.expressions[term] == nil), span{}
-		for _, at := range s.tallies[term].firsts[:min(s.tallies[term].count, maxMatches)] {
+		for _, at := range s.firsts[term][:min(s.tallies[term].count, maxMatches)] {
 			text, offset := s.locate(at, maxMatchSize), 0
 			context := s.contextOf(text)
 			if !isEveryOne || last.end > context.start {
@@ -89,9 +89,9 @@ func (s *scan) sourceOf(normal int) int {
 	shifts := s.converter.shifts
 	next := 0 // the first shift after normal
 	for n := len(shifts); n > 0; n /= 2 {
-		if half := n / 2; shifts[next+half].normal <= normal {
-			next += n - half
-		}
+		// All ones if that shift is not after normal. A branch here could not be predicted.
+		isBefore := (shifts[next+n/2].normal - normal - 1) >> 63
+		next += (n - n/2) & isBefore
 	}
 	source := normal
 	if next > 0 {

@@ -2,6 +2,7 @@ package termscan
 
 import (
 	"bufio"
+	"math/bits"
 	"slices"
 )
 
@@ -12,12 +13,13 @@ type scan struct {
 	reader    *bufio.Reader
 	collapsed []byte // room for the text on its way to the normal form
 
-	text    []byte   // in the normal form
-	matched int      // how much of text the automaton has read
-	state   uint32   // and where that has left it
-	tallies []tally  // by term
-	windows [][]span // by term: where its expression may match
-	found   []int    // the terms with a tally or a window
+	text    []byte             // in the normal form
+	matched int                // how much of text the automaton has read
+	state   uint32             // and where that has left it
+	tallies []tally            // by term
+	firsts  [][maxMatches]span // by term; apart, so that the tallies stay in the cache
+	windows [][]span           // by term: where its expression may match
+	found   []int              // the terms with a tally or a window
 
 	// These are for Find.
 	wantsTexts bool
@@ -27,19 +29,20 @@ type scan struct {
 	texts      map[string]TextSet
 	seen       map[uint64]struct{}
 
-	states [blockSize]uint32 // room for the automaton's trace of a block
-	ends   [blockSize]uint16 // and for the places in it where a needle ends
+	path path // room for the automaton's trace of a block
 }
 
 type tally struct {
-	count  int
-	end    int // of the last match, in text
-	firsts [maxMatches]span
+	count int
+	end   int // of the last match, in text
 }
 
 func newScan(m *Matcher) *scan {
 	n := len(m.terms)
-	return &scan{Matcher: m, converter: converter{form: m.form}, tallies: make([]tally, n), windows: make([][]span, n)}
+	return &scan{
+		Matcher: m, converter: converter{form: m.form},
+		tallies: make([]tally, n), firsts: make([][maxMatches]span, n), windows: make([][]span, n),
+	}
 }
 
 // write adds to the text, and returns what the converter's shifts refer to.
@@ -58,33 +61,15 @@ func (s *scan) match(limit int) {
 	s.text = slices.Grow(s.text, blockSize)
 	for s.matched < limit && len(s.needles) > 0 {
 		n := min(blockSize, limit-s.matched)
-		s.automaton.trace(&s.states, s.text[s.matched:][:n], s.state)
-		for _, i := range s.accepting(n) {
-			s.hit(s.automaton.ending[s.states[i]/2], s.matched+int(i)+1)
+		s.automaton.trace(&s.path, s.text[s.matched:][:n], s.state)
+		for start := 0; start < n; start += 64 {
+			for ends := s.path.acceptingFrom(start, n); ends != 0; ends &= ends - 1 {
+				i := start + bits.TrailingZeros64(ends)
+				s.hit(s.automaton.ending[s.path.states[i]/2], s.matched+i+1)
+			}
 		}
-		s.matched, s.state = s.matched+n, s.states[n-1]
+		s.matched, s.state = s.matched+n, s.path.states[n-1]
 	}
-}
-
-// accepting returns the indexes of the accepting states among the first n. Unless they
-// are rare, they come too irregularly for a branch.
-func (s *scan) accepting(n int) []uint16 {
-	found := uint32(0)
-	clear(s.states[n : (n+3)&^3])
-	for i := 0; i < n; i += 4 {
-		four := (*[4]uint32)(s.states[i:])
-		if isRare := 32*int(found) <= i; isRare && (four[0]|four[1]|four[2]|four[3])&accepting == 0 {
-			continue
-		}
-		out := (*[4]uint16)(s.ends[found:])
-		a := four[0] & accepting
-		b := a + four[1]&accepting
-		c := b + four[2]&accepting
-		out[0] = uint16(i)
-		out[a], out[b], out[c] = uint16(i+1), uint16(i+2), uint16(i+3)
-		found += c + four[3]&accepting
-	}
-	return s.ends[:found]
 }
 
 // hit takes the needle id, which ends at end, and the shorter ones that do too.
@@ -101,14 +86,15 @@ func (s *scan) hit(id uint32, end int) {
 			if t.count == 0 {
 				s.found = append(s.found, term)
 			}
-			t.add(at, s.wantsLast)
+			s.add(term, at)
 		}
 	}
 }
 
-func (t *tally) add(at span, keepLast bool) {
-	if t.count < maxMatches || keepLast {
-		t.firsts[min(t.count, maxMatches-1)] = at
+func (s *scan) add(term int, at span) {
+	t := &s.tallies[term]
+	if t.count < maxMatches || s.wantsLast {
+		s.firsts[term][min(t.count, maxMatches-1)] = at
 	}
 	t.count, t.end = t.count+1, at.end
 }
@@ -158,7 +144,7 @@ func (s *scan) runExpression(term int) {
 			if at.start == at.end || s.splitsWord(s.text, at.start, at.end) {
 				continue
 			}
-			s.tallies[term].add(at, s.wantsLast)
+			s.add(term, at)
 			if s.wantsTexts && expr.bound == nil { // a number is news only as it crosses its bound
 				s.addText(&set, at)
 			}
@@ -175,7 +161,8 @@ func (s *scan) runExpression(term int) {
 // end puts s back in the pool.
 func (s *scan) end() {
 	for _, term := range s.found {
-		if s.tallies[term].count, s.tallies[term].end = 0, 0; s.hasRegexp {
+		s.tallies[term] = tally{}
+		if s.hasRegexp {
 			s.windows[term] = s.windows[term][:0]
 		}
 	}
