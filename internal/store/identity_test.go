@@ -211,6 +211,25 @@ func TestEachFileCountsOnce(t *testing.T) {
 			}
 			r.finally(bothAB)
 		},
+		"linked and compressed, and both names deleted": func(r *watchCase) {
+			r.linked = true
+			for i, first := range []string{"link", "gzip"} {
+				name := fmt.Sprint("log", i)
+				r.write(name, logOfDay(i, 1))
+				for made, link := range []bool{first == "link", first != "link"} {
+					r.expect(linksToA(i + 1 + made))
+					if link {
+						r.ok(os.Link(r.path(name), r.path(name+".link")))
+					} else {
+						r.write(name+".gz", gzipOfText(r.read(name)))
+					}
+				}
+				r.expect(linksToA(i + 3))
+				r.remove(name)
+				r.remove(name + ".link")
+				r.expect(linksToA(i + 1))
+			}
+		},
 		"copied and deleted at once": func(r *watchCase) {
 			r.write("a", linkA)
 			r.expect(onlyA)

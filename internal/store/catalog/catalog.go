@@ -5,7 +5,7 @@
 // made again whenever they differ from it (views.go). So a crash can leave nothing half done.
 //
 // The files of a rotation are saved in any order, and a verdict may prove wrong a moment later. An edit is undone if the
-// old content turns up elsewhere (record.go), and a copy is joined with its original if that leaves (upkeep.go).
+// old content turns up elsewhere (record.go), and a copy is joined with its original if that leaves (twins.go).
 package catalog
 
 import (

@@ -197,4 +197,4 @@ func (a *arrival) hasDateOf(f *ledger.File) bool {
 	return a.Version.Modified == f.Version.Modified && a.Version.Changed != f.Version.Changed
 }
 
-func (a *arrival) hasFormOf(f *ledger.File) bool { return a.Is(ledger.Packed) == f.Is(ledger.Packed) }
+func (a *arrival) hasFormOf(f *ledger.File) bool { return sameForm(&a.File, f) }

@@ -19,7 +19,12 @@ func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
 	} else if added, err = c.carryOn(ch, a, next, v); err != nil {
 		return err
 	}
-	if a.ID = next.ID; v.twin != nil && v.twin.Origin != next.ID && (v.same == nil || v.same == v.own) {
+	a.ID = next.ID
+	switch {
+	case v.twin == nil:
+	case v.twin.Identity == a.Identity:
+		next.Set(ledger.Linked, true)
+	case v.twin.Origin != next.ID && (v.same == nil || v.same == v.own):
 		next.Origin = v.twin.ID
 	}
 	for _, other := range slices.Compact([]*ledger.File{v.own, v.holder}) {
@@ -31,16 +36,20 @@ func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
 			c.displace(ch, other, a.Identity, v.own == nil || v.own.Version.Size == 0)
 		}
 	}
+	return c.addReport(ch, a, v, next, added)
+}
 
-	// What was told under another name is not told again: that of a draft, a link, or the file in another form.
+// addReport adds to ch the report of a save that added some counts. What has been reported under
+// another name is left out: that of a draft which replaces a file, of a link, or of the file in another form.
+func (c *Catalog) addReport(ch *change, a *arrival, v verdict, next *ledger.File, added map[string]int) error {
 	twin := v.twin
 	if v.edited && v.own != nil && v.own.Content == a.Content {
 		twin = v.own
 	}
-	isForm := twin != nil && (twin.Identity == a.Identity || !a.hasFormOf(twin) && (a.Is(ledger.Packed) || a.hasDateOf(twin)))
-	if isForm && twin.Content == a.Content {
+	reported := twin != nil && (twin.Identity == a.Identity || !a.hasFormOf(twin) && (a.Is(ledger.Packed) || a.hasDateOf(twin)))
+	if reported && twin.Content == a.Content {
 		added, v.edited = nil, false
-	} else if isForm && v.same == nil {
+	} else if reported && v.same == nil {
 		steps, err := c.ledger.Steps(twin)
 		if err != nil {
 			return err
@@ -95,9 +104,7 @@ func (c *Catalog) carryOn(ch *change, a *arrival, next *ledger.File, v verdict) 
 // under another name, it was no edit: the file had moved on, and another took its name.
 func (c *Catalog) keepFormer(ch *change, old *ledger.File, a *arrival) {
 	if copied := c.index.copyOf[old.ID]; copied != nil && copied.Identity != a.Identity && old.Content != a.Content {
-		copied = copied.Copy()
-		copied.Origin = 0 // it is of another version from now on
-		ch.put(copied)
+		c.moveCopy(ch, old, 0) // it is a copy of another version
 	}
 	if old.Content.Length == 0 {
 		return

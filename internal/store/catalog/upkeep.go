@@ -33,11 +33,12 @@ func (c *Catalog) update(files map[int64]*ledger.File, pick func(*ledger.File) b
 		if err := c.ready(); err != nil {
 			return err
 		}
-		if c.ledger.Files[f.ID] != f { // it has changed meanwhile, or the ledger was loaded again
+		now := c.ledger.Files[f.ID] // an earlier change may have touched it, or the ledger was loaded again
+		if now == nil || now != f && !pick(now) {
 			continue
 		}
 		ch := c.newChange()
-		if err := plan(ch, f); err != nil {
+		if err := plan(ch, now); err != nil {
 			return err
 		}
 		if err := c.apply(ch); err != nil {
@@ -79,60 +80,19 @@ func (c *Catalog) forgetOld() error {
 	})
 }
 
-// survivor returns the twin in which f, which has left, lives on, or nil. Twins were one file, and not two
-// equal ones, if one was linked or packed from the other, or if f was copied and then overwritten.
-func (c *Catalog) survivor(f *ledger.File) *ledger.File {
-	if f.Is(ledger.Former) {
-		return nil
-	}
-	for link := range c.index.withIdentity(f.Identity) {
-		sure := f.Identity.Birth != 0 || link.Origin == f.ID || f.Origin == link.ID // or else the inode may have been used again
-		if sure && link != f && isAround(link) && !link.Is(ledger.Former) {
-			return link
-		}
-	}
-	isForm := func(twin *ledger.File) bool { return twin.Is(ledger.Packed) != f.Is(ledger.Packed) }
-	wasOverwritten := f.Is(ledger.Emptied | ledger.Replaced)
-	if copied := c.index.copyOf[f.ID]; isAround(copied) && (isForm(copied) || wasOverwritten) {
-		return copied
-	}
-	original := c.ledger.Files[f.Origin]
-	if isAround(original) && isForm(original) && !wasOverwritten && f.Content.Length <= original.Content.Length {
-		return original
-	}
-	return nil
-}
-
 // settle adds to ch the end of the time in which f, which has left, may turn up again.
-// If it lives on in a twin that was counted while both were there, only that counts from now on.
 func (c *Catalog) settle(ch *change, f *ledger.File) error {
-	twin := c.survivor(f)
-	if twin == nil && !f.Is(ledger.Former) {
-		f = f.Copy()
-		f.Set(ledger.Recent, false)
-		ch.put(f)
+	if f.Is(ledger.Former) {
+		ch.drop(f)
 		return nil
 	}
-	isLink := twin != nil && twin.Identity == f.Identity
-	if isLink && twin.Version.Changed < f.Version.Changed { // only the name that was written through makes an event
-		next := f.Copy()
-		next.Name, next.Slot, next.Flags, next.Gone, next.Origin = twin.Name, twin.Slot, twin.Flags, twin.Gone, 0
-		ch.drop(twin)
-		ch.put(next)
-		return nil
+	if twin := c.survivor(f); twin != nil {
+		return c.join(ch, f, twin)
 	}
-	if ch.drop(f); twin == nil || twin.ID == f.Origin {
-		return nil
-	}
-	history, err := c.ledger.Steps(f)
-	steps, twinErr := c.ledger.Steps(twin)
-	next, delta := twin.Copy(), ledger.Delta(history, ledger.Sum(steps))
-	next.Origin = 0
-	ch.restate(next, append(history, ledger.StepsOf(delta, twin.Counted)...))
-	if _, removed := ledger.Split(delta); !isLink && twin.Content.Length < f.Content.Length {
-		c.keepRemainder(ch, f, removed)
-	}
-	return cmp.Or(err, twinErr)
+	f = f.Copy()
+	f.Set(ledger.Recent, false)
+	ch.put(f)
+	return nil
 }
 
 // Left is part of dirwatch.Observer, as are the methods below.
@@ -175,7 +135,7 @@ func (c *Catalog) CaughtUp(before time.Time, watching bool) error {
 			grace = overwrittenGrace
 		}
 		left := before.Sub(time.Unix(0, f.Gone))
-		return !watching || left > grace || left > 0 && c.survivor(f) != nil
+		return f.Is(ledger.Recent) && (!watching || left > grace || left > 0 && c.survivor(f) != nil)
 	}, c.settle)
 	c.listedAt = cmp.Or(c.listedAt, time.Now())
 	intact := !c.closed && c.ledger.Intact()

@@ -53,6 +53,7 @@ const (
 	Emptied                     // it left when its very file was emptied or written over
 	Former                      // it is the last version of the file Origin, and has no counts of its own
 	Adopted                     // only its .out file was known
+	Linked                      // it had another name too when it was counted
 )
 
 // Is reports whether f has the flag.
