@@ -301,7 +301,7 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 		options.OnDamage = func(err error) { slog.Warn("the results were mended", "error", err) }
 	}
 	if opts.OnSave != nil || opts.Deliver != nil {
-		options.Tell = opts.tell
+		options.Report = opts.report
 	}
 	c, err := catalog.Open(out, watched, options)
 	if err != nil {
@@ -310,7 +310,7 @@ func OpenStore(out, watched string, opts StoreOptions) (*Store, error) {
 	return &Store{c}, nil
 }
 
-func (opts StoreOptions) tell(s catalog.Saved) error {
+func (opts StoreOptions) report(s catalog.Saved) error {
 	saved := Saved{s.ID, s.Time, s.Name, s.Counts, s.Added, s.New, s.Err, s.Edited, s.Baseline, s.Source}
 	if opts.OnSave != nil {
 		opts.OnSave(saved)
@@ -441,7 +441,10 @@ func (q Query) Sightings(ctx context.Context) iter.Seq2[Sighting, error] {
 	history.History = true
 	return query.Lines(ctx, history, func(l *query.Line) Sighting {
 		f := l.File()
-		return Sighting{string(l.Host), l.Count, time.Unix(0, l.First), time.Unix(0, l.Last), l.Dropped, f.Name, f.Result, f.Counted, f.Gone}
+		return Sighting{
+			Host: string(l.Host), Count: l.Count, First: time.Unix(0, l.First), Last: time.Unix(0, l.Last), Dropped: l.Dropped,
+			Name: f.Name, Result: f.Result, Counted: f.Counted, Gone: f.Gone,
+		}
 	})
 }
 

@@ -265,7 +265,8 @@ func (f Finder) Files(ctx context.Context, w io.Writer) error {
 		} else if r.Gone {
 			remark = "  gone"
 		}
-		fmt.Fprintf(w, "%-*s  %*d  %s%s\n", nameWidth, Quoted(r.Name), len(strconv.Itoa(highest)), r.Count, r.Time.Format(time.DateTime), remark)
+		fmt.Fprintf(w, "%-*s  %*d  %s%s\n", nameWidth, Quoted(r.Name), len(strconv.Itoa(highest)), r.Count,
+			r.Time.Format(time.DateTime), remark)
 	})
 }
 
@@ -325,7 +326,8 @@ func (f *Finder) noteIncomplete() (tell func()) {
 		if len(lines) == 0 {
 			return
 		}
-		fmt.Fprintf(f.Messages, "%s could not be read in full: %d missing from this answer, %d partial.\n", numberOf(len(lines), "file"), missing, partial)
+		fmt.Fprintf(f.Messages, "%s could not be read in full: %d missing from this answer, %d partial.\n",
+			numberOf(len(lines), "file"), missing, partial)
 		if slices.Sort(lines); len(lines) > shown {
 			lines = append(lines[:shown], fmt.Sprintf("  and %d more", len(lines)-shown))
 		}

@@ -24,7 +24,8 @@ func monthOfResults(t *testing.T) string {
 		t.Fatal(err)
 	}
 	w := urltrack.Watcher{Dir: in, OnError: func(string, error) {}}
-	if err := errors.Join(w.Scan(t.Context(), store.Track(&w, urltrack.HostExtractor{})), store.Close()); !errors.Is(err, urltrack.ErrUnreadable) {
+	err = errors.Join(w.Scan(t.Context(), store.Track(&w, urltrack.HostExtractor{})), store.Close())
+	if !errors.Is(err, urltrack.ErrUnreadable) {
 		t.Fatal(err)
 	}
 	for day := range 30 {

@@ -61,13 +61,17 @@ func (c *WatchConsole) Listen(opts *urltrack.StoreOptions) {
 func (c *WatchConsole) Warn(message string) { c.printMessage(c.Program + ": " + Quoted(message)) }
 
 // Run is w.Run with the console's hooks. The results go to the folder out.
-func (c *WatchConsole) Run(ctx context.Context, w *urltrack.Watcher, out string, handle func(context.Context, *urltrack.File) error) error {
+func (c *WatchConsole) Run(ctx context.Context, w *urltrack.Watcher, out string,
+	handle func(context.Context, *urltrack.File) error,
+) error {
 	c.attach(w, "Watching", out)
 	return w.Run(ctx, handle)
 }
 
 // Scan is like Run for w.Scan. Its error only counts the files that failed, as each has been shown.
-func (c *WatchConsole) Scan(ctx context.Context, w *urltrack.Watcher, out string, handle func(context.Context, *urltrack.File) error) error {
+func (c *WatchConsole) Scan(ctx context.Context, w *urltrack.Watcher, out string,
+	handle func(context.Context, *urltrack.File) error,
+) error {
 	c.attach(w, "Reading", out)
 	err := w.Scan(ctx, handle)
 	if failures, ok := err.(interface{ Unwrap() []error }); ok {

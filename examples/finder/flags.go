@@ -55,7 +55,12 @@ func parseFlags() (*options, error) {
 		return nil
 	})
 	single("by", "total by `GROUP`, which is tld or site", func(text string) error {
-		if o.finder.Group = map[string]func(string) string{"tld": report.TLD, "site": report.Site}[strings.ToLower(text)]; o.finder.Group == nil {
+		switch strings.ToLower(text) {
+		case "tld":
+			o.finder.Group = report.TLD
+		case "site":
+			o.finder.Group = report.Site
+		default:
 			return errors.New("want tld or site")
 		}
 		return nil

@@ -252,7 +252,8 @@ func (m *model) catchUp() {
 				want[key] -= n
 			}
 			maps.DeleteFunc(want, func(_ string, n int) bool { return n == 0 })
-			m.Fatalf("the model has these more than the results: %v, after\n%s", want, strings.ReplaceAll(strings.Join(m.steps, "\n"), "/\n", " "))
+			steps := strings.ReplaceAll(strings.Join(m.steps, "\n"), "/\n", " ")
+			m.Fatalf("the model has these more than the results: %v, after\n%s", want, steps)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -91,7 +91,8 @@ func TestStoppedInABurst(t *testing.T) {
 		awaitResults(t, out, 1)
 		ok(t, cmd.Process.Signal(signal))
 		err := cmd.Wait()
-		if left, _ := filepath.Glob(filepath.Join(out, ".urltrack-state", "staged*")); signal == syscall.SIGINT && (err != nil || len(left) > 0) {
+		left, _ := filepath.Glob(filepath.Join(out, ".urltrack-state", "staged*"))
+		if signal == syscall.SIGINT && (err != nil || len(left) > 0) {
 			t.Errorf("after SIGINT: %v, and left %q", err, left)
 		}
 
@@ -142,7 +143,8 @@ func TestFewDescriptors(t *testing.T) {
 	skipIfShort(t)
 	in, out := t.TempDir(), t.TempDir()
 	writeFiles(t, in, 2000)
-	if output, err := exec.Command("sh", "-c", `ulimit -n 64 && exec sniffer -q -once -p "$0" -o "$1"`, in, out).CombinedOutput(); err != nil || len(output) > 0 {
+	output, err := exec.Command("sh", "-c", `ulimit -n 64 && exec sniffer -q -once -p "$0" -o "$1"`, in, out).CombinedOutput()
+	if err != nil || len(output) > 0 {
 		t.Fatalf("%v\n%.500s", err, output)
 	}
 	awaitResults(t, out, 2000)

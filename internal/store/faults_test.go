@@ -48,7 +48,8 @@ func (r *sniffRig) snapshot() (restore func()) {
 		r.out = r.TempDir()
 		for name, f := range files {
 			path := filepath.Join(r.out, name)
-			r.ok(errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, f.content, 0o666), os.Chtimes(path, f.date, f.date)))
+			r.ok(os.MkdirAll(filepath.Dir(path), 0o777))
+			r.ok(errors.Join(os.WriteFile(path, f.content, 0o666), os.Chtimes(path, f.date, f.date)))
 		}
 	}
 }
@@ -225,8 +226,8 @@ func TestReaderSeesAWholeStateWhileLogsAreRenamed(t *testing.T) {
 			defer close(done)
 			for round := range 12 {
 				for i := round + logs - 1; i >= round; i-- {
-					for os.Rename(r.path(fmt.Sprint("log.", i)), r.path(fmt.Sprint("log.", i+1))) != nil { // Windows refuses while one is open
-						time.Sleep(time.Millisecond)
+					for os.Rename(r.path(fmt.Sprint("log.", i)), r.path(fmt.Sprint("log.", i+1))) != nil {
+						time.Sleep(time.Millisecond) // Windows refuses while the file is open
 					}
 				}
 				for r.results()[fmt.Sprint("log.", round+logs, ".out")] == "" && r.Context().Err() == nil {

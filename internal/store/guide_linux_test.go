@@ -8,6 +8,5 @@ import (
 
 func TestGuide(t *testing.T) {
 	t.Parallel()
-	needProgram(t, "go")
 	testguide.Run(t, "docs/watching.md", "sniffer", "finder")
 }

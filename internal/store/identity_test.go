@@ -372,7 +372,8 @@ func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
 	stop := r.start()
 	for i := range 3 {
 		r.await(func() bool { return int(r.handled.Load()) > i*files/4 })
-		r.await(func() bool { return os.Rename(r.path(fmt.Sprint(i)), r.path(fmt.Sprint(i+1))) == nil }) // Windows refuses while one is open
+		// Windows refuses while a file in it is open.
+		r.await(func() bool { return os.Rename(r.path(fmt.Sprint(i)), r.path(fmt.Sprint(i+1))) == nil })
 	}
 	(&watchCase{sniffRig: r, watching: true, stop: stop}).finally(urltrack.Counts{"a.example": files})
 }
@@ -454,7 +455,8 @@ func TestStoreMigratesVersion1(t *testing.T) {
 	r.ok(err)
 	marker, err := os.ReadFile(filepath.Join(r.out, ".urltrack"))
 	r.ok(err)
-	r.ok(os.WriteFile(filepath.Join(r.out, ".urltrack"), []byte(strings.Replace(string(marker), `"/tmp/inbox"`, fmt.Sprintf("%q", dir), 1)), 0o666))
+	moved := strings.Replace(string(marker), `"/tmp/inbox"`, fmt.Sprintf("%q", dir), 1)
+	r.ok(os.WriteFile(filepath.Join(r.out, ".urltrack"), []byte(moved), 0o666))
 	want := urltrack.Counts{"kept.example": 2, "deleted.example": 1, "old.example": 1, "odd.example": 1, "rotated.example": 1}
 	if got := r.sightings("deleted.example"); !maps.Equal(r.total(), want) || len(got) != 1 || !got[0].Gone {
 		t.Fatalf("before the migration: %v, %+v", r.total(), got)

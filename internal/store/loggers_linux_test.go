@@ -28,7 +28,7 @@ const (
 
 func TestRealLoggers(t *testing.T) {
 	t.Parallel()
-	javac := needProgram(t, "javac")
+	javac := testprog.Need(t, "javac")
 	jars := func(names ...string) (path string) {
 		for _, name := range names {
 			jar := "/usr/share/java/" + name + ".jar"

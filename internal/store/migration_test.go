@@ -83,7 +83,8 @@ func TestStoreMigratesVersion2EvenIfItIsKilled(t *testing.T) {
 			r.expectHistoryOfVersion2("after")
 			marker, err := os.ReadFile(filepath.Join(r.out, ".urltrack"))
 			state, _ := os.ReadDir(filepath.Join(r.out, ".urltrack-state"))
-			if r.ok(err); !maps.Equal(r.results(), results) || !strings.HasPrefix(string(marker), "urltrack results 3\n") || len(state) != 2 {
+			r.ok(err)
+			if !maps.Equal(r.results(), results) || !strings.HasPrefix(string(marker), "urltrack results 3\n") || len(state) != 2 {
 				t.Errorf("got %q, the marker %q and the state %v", r.results(), marker, state)
 			}
 

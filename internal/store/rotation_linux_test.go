@@ -12,19 +12,10 @@ import (
 	"github.com/urltrack/urltrack/internal/testkit/testprog"
 )
 
-// needProgram returns the path of an outside program, and skips the test under -short.
-func needProgram(t *testing.T, program string) string {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("runs real programs")
-	}
-	return testprog.Need(t, program)
-}
-
 func (r *sniffRig) run(program string, args ...string) {
 	r.Helper()
 	pastFileClockTick()
-	if output, err := exec.CommandContext(r.Context(), needProgram(r.T, program), args...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(r.Context(), testprog.Need(r.T, program), args...).CombinedOutput(); err != nil {
 		r.Fatalf("%s: %v: %s", program, err, output)
 	}
 }

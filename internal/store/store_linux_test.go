@@ -70,18 +70,18 @@ func TestWatchNeverReadsItsOwnResults(t *testing.T) {
 
 func TestWatchThroughLogrotate(t *testing.T) {
 	t.Parallel()
-	logrotate := needProgram(t, "logrotate")
+	testprog.Need(t, "logrotate")
 	settings := map[string]string{
-		"plain":             "rotate 9\ncreate",
-		"compress":          "rotate 9\ncreate\ncompress",
-		"copytruncate":      "rotate 9\ncopytruncate\ncompress",
-		"copytruncate only": "rotate 1\ncopytruncate",
-		"dateext":           "rotate 9\ncreate\ndateext\ndateformat -2027010DAY\ncompress\ndelaycompress",
-		"rotate 2":          "rotate 2\ncreate\ncompress",
-		"rotate 2 plain":    "rotate 2\ncreate",
-		"rotate 1":          "rotate 1\ncreate\ncompress",
-		"zstd":              "rotate 2\ncreate\ncompress\ncompresscmd ZSTD\ncompressext .zst",
-		"olddir":            "rotate 9\ncreate\ncompress\nolddir OUTSIDE",
+		"plain":             "rotate 9, create",
+		"compress":          "rotate 9, create, compress",
+		"copytruncate":      "rotate 9, copytruncate, compress",
+		"copytruncate only": "rotate 1, copytruncate",
+		"dateext":           "rotate 9, create, dateext, dateformat -2027010DAY, compress, delaycompress",
+		"rotate 2":          "rotate 2, create, compress",
+		"rotate 2 plain":    "rotate 2, create",
+		"rotate 1":          "rotate 1, create, compress",
+		"zstd":              "rotate 2, create, compress, compresscmd ZSTD, compressext .zst",
+		"olddir":            "rotate 9, create, compress, olddir OUTSIDE",
 	}
 	for name, setting := range settings {
 		for _, days := range []string{"different days", "identical days", "lines just before rotation"} {
@@ -97,15 +97,15 @@ func TestWatchThroughLogrotate(t *testing.T) {
 					if name == "olddir" && late || (name == "olddir" || name == "copytruncate only") && identical && !r.watching {
 						r.T.Skip("nothing in the directory shows what happened")
 					}
-					rotateFourDays(r, logrotate, setting, identical, late)
+					rotateFourDays(r, setting, identical, late)
 				})
 			})
 		}
 	}
 }
 
-func rotateFourDays(r *watchCase, logrotate, setting string, identical, late bool) {
-	conf, outside := r.TempDir(), r.TempDir()
+func rotateFourDays(r *watchCase, setting string, identical, late bool) {
+	outside := r.TempDir()
 	for day := 1; day <= 4; day++ {
 		lines := func(from, to int) (text string) {
 			for i := from; i < to; i++ {
@@ -125,12 +125,7 @@ func rotateFourDays(r *watchCase, logrotate, setting string, identical, late boo
 		if late {
 			r.appendTo("app.log", lines(seen, 100))
 		}
-		text := strings.NewReplacer("DAY", fmt.Sprint(day), "OUTSIDE", outside).Replace(setting)
-		r.ok(os.WriteFile(filepath.Join(conf, "conf"), fmt.Appendf(nil, "%q {\n%s\n}\n", r.path("app.log"), text), 0o600))
-		r.ok(os.Chmod(r.Dir, 0o700)) // logrotate shuns a folder that others can write
-		if out, err := exec.Command(logrotate, "-f", "-s", filepath.Join(conf, "state"), filepath.Join(conf, "conf")).CombinedOutput(); err != nil {
-			r.Fatalf("logrotate: %v\n%s", err, out)
-		}
+		r.rotate("app.log", strings.NewReplacer("DAY", fmt.Sprint(day), "OUTSIDE", outside).Replace(setting))
 		if r.watching {
 			r.expect(urltrack.Counts{"a.example": 100 * day})
 		}
@@ -145,11 +140,12 @@ func TestWatchSavesByRealTools(t *testing.T) {
 		"vim":   `vim -u NONE -i NONE -N -es -c 'set backupcopy=no writebackup backupskip=' -c '%s/a.example/b.example/' -c wq notes.md`,
 		"rsync": `echo http://b.example/ > "$1/new" && rsync -I "$1/new" notes.md`,
 		"git": `export GIT_DIR="$1/git" GIT_WORK_TREE=. && git init -q &&
-			git update-index --add --cacheinfo "100644,$(echo http://b.example/ | git hash-object -w --stdin),notes.md" && git checkout -q -- notes.md`,
+			git update-index --add --cacheinfo "100644,$(echo http://b.example/ | git hash-object -w --stdin),notes.md" &&
+			git checkout -q -- notes.md`,
 	} {
 		t.Run(tool, func(t *testing.T) {
 			t.Parallel()
-			needProgram(t, tool)
+			testprog.Need(t, tool)
 			inEachMode(t, func(r *watchCase) {
 				r.write("notes.md", linkA)
 				r.expect(onlyA)

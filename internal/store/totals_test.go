@@ -110,7 +110,8 @@ func TestEditsAndOtherFiles(t *testing.T) {
 	hundred := logOfDay(1, 100)
 	edited := strings.Replace(hundred, "a.example", "b.example", 5)
 	traced := func(day int) string {
-		return strings.ReplaceAll(logOfDay(day, 50), "\n", "\n\tat com.acme.A.run\n\tat com.acme.B.run\n\tat com.acme.C.run\n\tat com.acme.D.run\n")
+		const frames = "\n\tat com.acme.A.run\n\tat com.acme.B.run\n\tat com.acme.C.run\n\tat com.acme.D.run\n"
+		return strings.ReplaceAll(logOfDay(day, 50), "\n", frames)
 	}
 	indented := func(day int) (rows string) {
 		for i := range 100 {
@@ -118,6 +119,9 @@ func TestEditsAndOtherFiles(t *testing.T) {
 		}
 		return rows
 	}
+	csv := func(day, rows int) string { return "day,url\n" + logOfDay(day, rows) }
+	aAndB := func(a, b int) urltrack.Counts { return urltrack.Counts{"a.example": a, "b.example": b} }
+	large := logOfDay(1, 3000)
 	document := func(text string) string {
 		return `{\rtf1 ` + strings.ReplaceAll(text, "\n", "\\par\n") + "}"
 	}
@@ -126,21 +130,21 @@ func TestEditsAndOtherFiles(t *testing.T) {
 		want     urltrack.Counts
 		added    int64
 	}{
-		"other rows under one header":               {[]string{"day,url\n" + hundred, "day,url\n" + logOfDay(2, 100), "day,url\n" + logOfDay(3, 100)}, linksToA(300), 300},
-		"other lines between the same stack frames": {[]string{traced(1), traced(2), traced(3)}, linksToA(150), 150},
-		"one of those lines":                        {[]string{traced(1), strings.Replace(traced(1), "a.example", "b.example", 1)}, urltrack.Counts{"a.example": 49, "b.example": 1}, 51},
-		"other rows of indented JSON":               {[]string{indented(1), indented(2), indented(3)}, linksToA(300), 300},
-		"five lines of a hundred":                   {[]string{hundred, edited}, urltrack.Counts{"a.example": 95, "b.example": 5}, 105},
-		"the same, gzipped":                         {[]string{gzipOfText(hundred), gzipOfText(edited)}, urltrack.Counts{"a.example": 95, "b.example": 5}, 105},
-		"other line ends":                           {[]string{hundred, strings.ReplaceAll(hundred, "\n", "\r\n")}, linksToA(100), 100},
-		"the first half cut off":                    {[]string{hundred, hundred[len(logOfDay(1, 50)):]}, linksToA(50), 100},
-		"one line":                                  {[]string{linkA, linkB}, onlyB, 2},
-		"two lines, the last with no end":           {[]string{linkA + "http://a.example/2", linkB}, urltrack.Counts{"a.example": 2, "b.example": 1}, 3},
-		"two other rows under one header":           {[]string{"day,url\n" + logOfDay(1, 2), "day,url\n" + logOfDay(2, 2)}, linksToA(4), 4},
-		"one of two lines":                          {[]string{"See\n" + linkA, "See\n" + linkB}, onlyB, 2},
-		"a document":                                {[]string{document(hundred), document(linkB)}, onlyB, 101},
+		"other rows under one header":      {[]string{csv(1, 100), csv(2, 100), csv(3, 100)}, linksToA(300), 300},
+		"other lines between equal frames": {[]string{traced(1), traced(2), traced(3)}, linksToA(150), 150},
+		"one of those lines":               {[]string{traced(1), strings.Replace(traced(1), "//a", "//b", 1)}, aAndB(49, 1), 51},
+		"other rows of indented JSON":      {[]string{indented(1), indented(2), indented(3)}, linksToA(300), 300},
+		"five lines of a hundred":          {[]string{hundred, edited}, aAndB(95, 5), 105},
+		"the same, gzipped":                {[]string{gzipOfText(hundred), gzipOfText(edited)}, aAndB(95, 5), 105},
+		"other line ends":                  {[]string{hundred, strings.ReplaceAll(hundred, "\n", "\r\n")}, linksToA(100), 100},
+		"the first half cut off":           {[]string{hundred, hundred[len(logOfDay(1, 50)):]}, linksToA(50), 100},
+		"one line":                         {[]string{linkA, linkB}, onlyB, 2},
+		"two lines, the last with no end":  {[]string{linkA + "http://a.example/2", linkB}, aAndB(2, 1), 3},
+		"two other rows under one header":  {[]string{csv(1, 2), csv(2, 2)}, linksToA(4), 4},
+		"one of two lines":                 {[]string{"See\n" + linkA, "See\n" + linkB}, onlyB, 2},
+		"a document":                       {[]string{document(hundred), document(linkB)}, onlyB, 101},
 		"a member added to a zip": {
-			[]string{zipOf("1", logOfDay(1, 3000), "2", linkA), zipOf("1", logOfDay(1, 3000), "2", linkA, "3", linkA)}, linksToA(3002), 3002,
+			[]string{zipOf("1", large, "2", linkA), zipOf("1", large, "2", linkA, "3", linkA)}, linksToA(3002), 3002,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -21,7 +21,8 @@ func TestWatcherAloneLinksNoFormatReader(t *testing.T) {
 	if err != nil || !regexp.MustCompile(`internal/watch/dirwatch\.`).Match(symbols) {
 		t.Fatalf("the symbols lack the watcher itself: %v", err)
 	}
-	reader := regexp.MustCompile(`(?m) [Tt] (github\.com/\S*(?:internal/unpack[\w/]*|/sevenzip|/rardecode/v2|/mscfb|/xz)|archive/\w+)\.(\S+)$`)
+	const packages = `github\.com/\S*(?:internal/unpack[\w/]*|/sevenzip|/rardecode/v2|/mscfb|/xz)|archive/\w+`
+	reader := regexp.MustCompile(`(?m) [Tt] (` + packages + `)\.(\S+)$`)
 	// An imported package leaves its initialisers and its errors' methods. Those of the zip and
 	// 7z libraries register their decompressors, so these are linked, though nothing that reads an archive is.
 	leftover := regexp.MustCompile(`^(map\.)?init\b|\.(Error|Unwrap|String)$|^(RegisterDecompressor|newCopyReader|statUnix)$`)

@@ -33,11 +33,11 @@ type Options struct {
 	Release string
 	// Keep, if positive, is how long a file is remembered after it has left.
 	Keep time.Duration
-	// Tell, if set, is told of each save. One for which it does not return nil is told again by the next Open.
-	Tell func(Saved) error
+	// Report, if set, is given each save. If it fails, the next Open reports that save again.
+	Report func(Saved) error
 	// FindNew fills in Saved.New. AddedOnly leaves out Saved.Counts where that spares reading them.
 	FindNew, AddedOnly bool
-	// OnOpen, if set, is called with the folder before any save is told.
+	// OnOpen, if set, is called with the folder before any save is reported.
 	OnOpen func(dir string) error
 	// OnDamage is told when the ledger had to be mended.
 	OnDamage func(error)
@@ -102,29 +102,32 @@ func Open(out, watched string, opts Options) (*Catalog, error) {
 		return nil, err
 	}
 	c := &Catalog{opts: opts, dir: dir, release: rulesOf(opts.Release), seed: maphash.MakeSeed(), opened: time.Now()}
-	c.known = map[uint64]struct{}{}
-	if err = dir.RemoveStaged(); err == nil {
-		err = c.load()
-	}
-	if err == nil {
-		err = c.refreshViews(false)
-	}
-	if err == nil && opts.FindNew && !c.ledger.Scanned {
-		time.Sleep(dirwatch.FileClockTick) // so that a file written from now on cannot be dated before opened
-	}
-	if err == nil && opts.OnOpen != nil {
-		err = opts.OnOpen(dir.Path())
-	}
-	if err == nil && opts.Tell != nil {
-		err = c.tellUntold()
-	}
-	if err != nil {
+	if err := c.start(); err != nil {
 		if c.ledger != nil {
 			_ = c.ledger.Close()
 		}
 		return nil, errors.Join(err, dir.Close())
 	}
 	return c, nil
+}
+
+// start loads the ledger, and finishes what an earlier process left undone.
+func (c *Catalog) start() error {
+	if err := c.load(); err != nil {
+		return err
+	}
+	if err := c.refreshViews(false); err != nil {
+		return err
+	}
+	if c.opts.FindNew && !c.ledger.Scanned {
+		time.Sleep(dirwatch.FileClockTick) // so that a file written from now on cannot be dated before opened
+	}
+	if c.opts.OnOpen != nil {
+		if err := c.opts.OnOpen(c.Path()); err != nil {
+			return err
+		}
+	}
+	return c.reportMissed()
 }
 
 // Path returns where the folder is.
@@ -135,7 +138,7 @@ func (c *Catalog) Close() (err error) {
 	c.mu.Lock()
 	intact := !c.closed && c.ledger.Intact()
 	if intact {
-		err = c.sweep()
+		err = c.markMissing()
 	}
 	c.mu.Unlock()
 	if intact {
@@ -185,7 +188,8 @@ func (c *Catalog) inputPath(f *ledger.File) string {
 	return filepath.Join(c.dir.Watched(), filepath.FromSlash(f.Name))
 }
 
-// ready makes sure that the folder can be written, and is as c knows it. Calls within a millisecond share one look. c is locked.
+// ready makes sure that the folder is still ours, and loads the ledger again if someone else has changed it.
+// Calls within a millisecond share one check. c is locked.
 func (c *Catalog) ready() error {
 	if c.closed {
 		return fs.ErrClosed
@@ -193,7 +197,7 @@ func (c *Catalog) ready() error {
 	if time.Since(c.checkedAt) < time.Millisecond {
 		return nil
 	}
-	if err := c.dir.Hold(); err != nil {
+	if err := c.dir.Reclaim(); err != nil {
 		return err
 	}
 	if !c.ledger.Intact() {

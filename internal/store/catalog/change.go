@@ -9,8 +9,8 @@ import (
 // A change is one entry of the ledger, with what is left to do once it is on the disk.
 type change struct {
 	ledger.Change
-	now  int64
-	news []Saved
+	now     int64
+	reports []Saved
 
 	ledger *ledger.Writer
 	serial int64
@@ -48,22 +48,23 @@ func (c *Catalog) apply(ch *change) error {
 	}
 	for id, old := range before {
 		if old != nil {
-			c.index.list(old, false)
-			c.outdate(old, c.ledger.Files[id])
+			c.index.setListed(old, false)
+			c.markStale(old, c.ledger.Files[id])
 			ch.slots = append(ch.slots, old.Slot)
 		}
 	}
 	for _, e := range ch.Put {
 		f := c.ledger.Files[e.File.ID]
 		f.Name, f.Slot = e.File.Name, e.File.Slot // the same, but in memory that the watch has anyway
-		c.index.list(f, true)
-		c.outdate(f, before[f.ID])
+		c.index.setListed(f, true)
+		c.markStale(f, before[f.ID])
 		ch.slots = append(ch.slots, f.Slot)
 	}
-	for i, s := range ch.news {
-		ch.news[i].New = c.learnHosts(s.Added)
+	for i, s := range ch.reports {
+		ch.reports[i].New = c.learnHosts(s.Added)
 	}
-	if ch.ledger, ch.serial = c.ledger, c.ledger.Serial(); c.ledger.Bloated() {
+	ch.ledger, ch.serial = c.ledger, c.ledger.Serial()
+	if c.ledger.Bloated() {
 		_ = c.ledger.Compact(time.Now()) // it is tried again later
 	}
 	return nil

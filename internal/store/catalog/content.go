@@ -40,9 +40,9 @@ type arrival struct {
 	tail      map[string]int
 	tailStart int64
 
-	equals    int // how many known files have this very content
-	shares    map[fingerprint.Sample]float64
-	questions []fingerprint.Sample
+	equals     int                            // how many known files have this very content
+	shares     map[fingerprint.Sample]float64 // of the lines of each sample, how many it has
+	unmeasured []fingerprint.Sample           // whose shares are wanted
 }
 
 // newArrival finds out what kind of file f is. The known file last, which may be nil, is likely an earlier version of it.
@@ -93,9 +93,10 @@ func (in input) Close() error {
 	return nil
 }
 
-// counted takes in the counts, and finishes the fingerprint. That is empty if the content cannot be read to its end.
-func (a *arrival) counted(ctx context.Context, counts map[string]int, cause error) {
-	if a.counts, a.cause = counts, cause; counts == nil {
+// setCounts takes in the counts, and finishes the fingerprint. That is empty if the content cannot be read to its end.
+func (a *arrival) setCounts(ctx context.Context, counts map[string]int, cause error) {
+	a.counts, a.cause = counts, cause
+	if counts == nil {
 		a.counts = map[string]int{}
 	}
 	var err error
@@ -103,7 +104,8 @@ func (a *arrival) counted(ctx context.Context, counts map[string]int, cause erro
 		a.print = a.print.Again()
 		err = a.takePrint(ctx, a.print)
 	}
-	if a.readable = a.print.Sum; err != nil {
+	a.readable = a.print.Sum
+	if err != nil {
 		a.print = fingerprint.New()
 	}
 }
@@ -137,29 +139,29 @@ func (a *arrival) takePrint(ctx context.Context, p *fingerprint.Print) error {
 	return err
 }
 
-// shareOf returns the share of the sampled lines that a has. It is 0 until study has found that out.
+// shareOf returns the share of the sampled lines that a has. It is 0 until reread has measured it.
 func (a *arrival) shareOf(sample fingerprint.Sample) float64 {
 	share, found := a.shares[sample]
-	if !found && sample != "" && !slices.Contains(a.questions, sample) {
-		a.questions = append(a.questions, sample)
+	if !found && sample != "" && !slices.Contains(a.unmeasured, sample) {
+		a.unmeasured = append(a.unmeasured, sample)
 	}
 	return share
 }
 
-// hasQuestions reports whether identify has asked something that takes another read of the content.
-func (a *arrival) hasQuestions() bool { return len(a.questions) > 0 || a.print.HasQuestions() }
+// needsReread reports whether identify has asked something that takes another read of the content.
+func (a *arrival) needsReread() bool { return len(a.unmeasured) > 0 || a.print.NeedsReread() }
 
-// study reads the content again to answer those questions. What cannot be read counts as no match.
-func (a *arrival) study(ctx context.Context) {
-	defer func() { a.questions = nil }()
-	if again := a.print.Again(); a.print.HasQuestions() && a.takePrint(ctx, again) == nil && again.Sum == a.Content {
+// reread reads the content again, so that identify gets its answers next time. What cannot be read counts as no match.
+func (a *arrival) reread(ctx context.Context) {
+	defer func() { a.unmeasured = nil }()
+	if again := a.print.Again(); a.print.NeedsReread() && a.takePrint(ctx, again) == nil && again.Sum == a.Content {
 		a.print = again // with these answers, the lines may not matter
 		return
 	}
 	if a.shares == nil {
 		a.shares = map[fingerprint.Sample]float64{}
 	}
-	for _, sample := range a.questions {
+	for _, sample := range a.unmeasured {
 		a.shares[sample] = 0
 		if content, err := a.open(ctx); err == nil {
 			a.shares[sample], _ = sample.ShareIn(content)

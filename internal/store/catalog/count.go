@@ -27,7 +27,7 @@ type Counter struct {
 func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, wantCounts bool) (map[string]int, error) {
 	f.Observe(c)
 	rules := rulesOf(counter.Rules)
-	if c.wantFirst(rules) {
+	if c.setDefaultRules(rules) {
 		f.RedoAll()
 	}
 	last, current := c.lastOf(f)
@@ -35,7 +35,7 @@ func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, 
 		err := errRecount
 		if current {
 			err = nil
-		} else if a := goOnFrom(ctx, last, f, counter); a != nil && f.Verify() == nil {
+		} else if a := countTail(ctx, last, f, counter); a != nil && f.Verify() == nil {
 			a.Rules = rules
 			err = c.save(ctx, a)
 		}
@@ -52,7 +52,7 @@ func (c *Catalog) Count(ctx context.Context, f *dirwatch.File, counter Counter, 
 	if cause != nil && !errors.Is(cause, counter.Partial) {
 		return nil, cmp.Or(f.Verify(), cause)
 	}
-	a.counted(ctx, counts, cause)
+	a.setCounts(ctx, counts, cause)
 	if err := cmp.Or(f.Verify(), ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -76,15 +76,16 @@ func (c *Catalog) Save(f *dirwatch.File, counts map[string]int, cause error) err
 	ctx := context.Background()      // reading f fails once its own context ends
 	last, _ := c.lastOf(f)
 	a := newArrival(f, last)
-	if a.counted(ctx, counts, cause); f.Intact() != nil { // the counts may be good, but the content that they are of is gone
+	a.setCounts(ctx, counts, cause)
+	if f.Intact() != nil { // the counts may be good, but the content that they are of is gone
 		a.print = fingerprint.New()
 	}
 	return c.save(ctx, a)
 }
 
-// wantFirst takes the first rules that are used as those wanted, unless Want
+// setDefaultRules takes the first rules that are used as those wanted, unless Want
 // has named them. It reports whether that has outdated some results.
-func (c *Catalog) wantFirst(rules uint32) (outdated bool) {
+func (c *Catalog) setDefaultRules(rules uint32) (outdated bool) {
 	if !c.wanted.CompareAndSwap(0, rules) {
 		return false
 	}
@@ -130,8 +131,8 @@ func (c *Catalog) countsOf(id int64) (map[string]int, error) {
 	return ledger.Sum(steps), nil
 }
 
-// goOnFrom counts only the end of a large file that has been renamed or added to. It returns nil for any other.
-func goOnFrom(ctx context.Context, last *ledger.File, f *dirwatch.File, counter Counter) *arrival {
+// countTail counts only the end of a large file that has been renamed or added to. It returns nil for any other.
+func countTail(ctx context.Context, last *ledger.File, f *dirwatch.File, counter Counter) *arrival {
 	version := filestate.VersionOf(f.Info)
 	renamed := last.Name != f.Name && !last.Is(ledger.Unchecked) && version.SameButForChangeTime(last.Version)
 	appended := last.Is(ledger.PlainText) && f.Appended > 0 && f.Appended == last.Content.Length

@@ -8,8 +8,8 @@ import (
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
-// isAround reports whether f, which may be nil, is there or has only just left.
-func isAround(f *ledger.File) bool { return f != nil && (f.Present() || f.Is(ledger.Recent)) }
+// isHereOrRecent reports whether f, which may be nil, is there or has only just left.
+func isHereOrRecent(f *ledger.File) bool { return f != nil && (f.Present() || f.Is(ledger.Recent)) }
 
 // A fate is what has become of a file since it was counted.
 type fate int

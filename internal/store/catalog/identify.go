@@ -11,27 +11,27 @@ import (
 
 // A verdict says which known file an arrival is. Any of its files may be nil.
 type verdict struct {
-	same   *ledger.File // nil if it is another file
-	edited bool
-	// own had its place on the disk, and holder its name.
-	own, holder *ledger.File
-	// twin is a file that is still there, of which it is a link or a copy. They become one if that turns out to be leaving.
-	twin *ledger.File
+	same   *ledger.File // nil if the arrival is another file
+	edited bool         // its content replaces that of same
+
+	inodeOwner *ledger.File // the known file that had its inode
+	nameOwner  *ledger.File // the one that had its name
+	twin       *ledger.File // one that is still there, of which it is a link or a copy
 }
 
 // identify applies the three rules of identity. None depends on what a name looks like. c is locked.
 func (c *Catalog) identify(a *arrival) verdict {
-	v := verdict{holder: c.index.at(a.Slot)}
-	v.own, v.twin = c.sameOnDisk(a)
+	v := verdict{nameOwner: c.index.at(a.Slot)}
+	v.inodeOwner, v.twin = c.sameOnDisk(a)
 
 	// 1. The same file on disk, or content that equals or continues that of a file
 	// which has just left or been emptied, is the same file. Only the new bytes add.
-	if v.own != nil && a.continues(v.own) {
-		v.same = v.own
+	if v.inodeOwner != nil && a.continues(v.inodeOwner) {
+		v.same = v.inodeOwner
 	}
 	for _, f := range c.sources(a, v) {
 		fate := c.fateOf(f)
-		savedAgain := f == v.holder && f.Present() && v.own == nil
+		savedAgain := f == v.nameOwner && f.Present() && v.inodeOwner == nil // under its name, as a new inode
 		if (fate != kept || savedAgain) && c.hasContentOf(a, f, fate) && (savedAgain || !a.mayBeEqualByChance(f, fate)) {
 			v.same = f
 			break
@@ -46,7 +46,8 @@ func (c *Catalog) identify(a *arrival) verdict {
 	const fairPart = 1.0 / 3
 	isNew := v.same == nil || v.same.Version.Size == 0
 	for _, old := range c.predecessors(a, v, isNew) {
-		if old.Is(ledger.Opaque) || isNew && old.Sample.Lines() == 1 && !old.Is(ledger.Emptied) || a.shareOf(old.Sample) > fairPart {
+		tooShort := isNew && old.Sample.Lines() == 1 && !old.Is(ledger.Emptied)
+		if old.Is(ledger.Opaque) || tooShort || a.shareOf(old.Sample) > fairPart {
 			v.same, v.edited = old, true
 			break
 		}
@@ -74,24 +75,17 @@ func (c *Catalog) sameOnDisk(a *arrival) (own, link *ledger.File) {
 	return own, link
 }
 
-// sources returns a few files that a may have been made from, the likeliest first. Each has more content than v.same.
-func (c *Catalog) sources(a *arrival, v verdict) []*ledger.File {
+// sources returns a few files that a may have been made from, the likeliest first. It also sets a.equals.
+func (c *Catalog) sources(a *arrival, v verdict) (sources []*ledger.File) {
 	if v.same != nil && v.same.Content == a.Content {
 		return nil
 	}
-	found := slices.DeleteFunc(append(c.index.alike(a, c.ledger.Files), v.holder), func(f *ledger.File) bool {
-		switch {
-		case !isAround(f) || f == v.own:
-			return true
-		case f.Is(ledger.Adopted) && f.Is(ledger.Opaque): // of version 1, which went by names
-			return f != v.holder && v.holder != nil
-		}
-		editedBack := f.Is(ledger.Former) && (f.Name == a.Name || v.own != nil && f.Origin == v.own.ID)
-		return editedBack || v.same != nil && v.same.Content.Length > 0 && f.Content.Length <= v.same.Content.Length
-	})
-	likelihood := func(f *ledger.File) (n int) {
-		for _, clue := range []bool{f.Content == a.Content, a.hasDateOf(f), f == v.holder, !a.hasFormOf(f), !f.Is(ledger.Former)} {
-			if n *= 2; clue {
+	found := append(c.index.alike(a, c.ledger.Files), v.nameOwner)
+	found = slices.DeleteFunc(found, func(f *ledger.File) bool { return !a.canComeFrom(f, v) })
+	likelihood := func(f *ledger.File) (n int) { // each clue outweighs all that follow it
+		for _, clue := range []bool{f.Content == a.Content, a.hasDateOf(f), f == v.nameOwner, !a.hasFormOf(f), !f.Is(ledger.Former)} {
+			n *= 2
+			if clue {
 				n++
 			}
 		}
@@ -100,18 +94,34 @@ func (c *Catalog) sources(a *arrival, v verdict) []*ledger.File {
 	slices.SortFunc(found, func(f, g *ledger.File) int {
 		return cmp.Or(likelihood(g)-likelihood(f), cmp.Compare(g.Content.Length, f.Content.Length), cmp.Compare(g.Counted, f.Counted))
 	})
-	const maxLooks = 6 // each file that seems to be there takes a look at the disk
-	looks := 0
+	const maxPresent = 6 // each file that seems to be there takes a look at the disk
+	present := 0
 	a.equals = 0
-	return slices.DeleteFunc(slices.Compact(found), func(f *ledger.File) bool {
+	for _, f := range slices.Compact(found) {
 		if f.Content == a.Content && !f.Is(ledger.Former) {
 			a.equals++
 		}
 		if f.Present() && !f.Is(ledger.Adopted) {
-			looks++
+			present++
 		}
-		return f.Present() && looks > maxLooks
-	})
+		if !f.Present() || present <= maxPresent {
+			sources = append(sources, f)
+		}
+	}
+	return sources
+}
+
+// canComeFrom reports whether f, which may be nil, could explain more of a than the verdict does so far.
+func (a *arrival) canComeFrom(f *ledger.File, v verdict) bool {
+	switch {
+	case !isHereOrRecent(f) || f == v.inodeOwner:
+		return false
+	case f.Is(ledger.Adopted) && f.Is(ledger.Opaque): // of version 1, which went by names
+		return f == v.nameOwner || v.nameOwner == nil
+	case f.Is(ledger.Former) && (f.Name == a.Name || v.inodeOwner != nil && f.Origin == v.inodeOwner.ID):
+		return false // going back to it is one more edit
+	}
+	return v.same == nil || v.same.Content.Length == 0 || f.Content.Length > v.same.Content.Length
 }
 
 // isCopyOf reports whether a is the first copy of f, which is still there, as it was counted or as it is now.
@@ -124,32 +134,40 @@ func (c *Catalog) isCopyOf(a *arrival, f *ledger.File) bool {
 func (c *Catalog) hasContentOf(a *arrival, f *ledger.File, fate fate) bool {
 	const nearlyAll = 0.8
 	switch {
-	case f.Is(ledger.Adopted): // only its counts are known, so a must have those, and be as old or come of a rotation
-		steps, err := c.ledger.Steps(f)
-		more, lacking := ledger.Split(ledger.Delta(steps, a.counts))
-		wasThere := min(a.Identity.Birth, a.Version.Modified) <= f.Counted || len(more) == 0 && (a.Name == f.Name || a.Is(ledger.Packed))
-		return err == nil && len(lacking) == 0 && (wasThere || fate == replaced && a.Name != f.Name)
+	case f.Is(ledger.Adopted):
+		return c.hasCountsOf(a, f, fate)
 	case a.Content.Length < f.Content.Length:
 		return fate == emptied && a.Name != f.Name && a.Content.Anchor == f.Content.Anchor && a.shareOf(f.Sample) > nearlyAll
 	}
 	return a.continues(f)
 }
 
-// mayBeEqualByChance reports whether a, which has the content of f, may be another file all the same, as among equal
-// messages or equal days of a log. It is not if f was emptied, or a is f compressed. Otherwise it may be if it was not
-// made while f was there, or if a third file has that content too and a has not the date of f.
+// hasCountsOf stands in for the content of an adopted file, of which only the counts are known. The arrival must have all
+// of those. It must also be as old as they are, or be f unchanged, or be the log that a rotation has moved from the name of f.
+func (c *Catalog) hasCountsOf(a *arrival, f *ledger.File, fate fate) bool {
+	steps, err := c.ledger.Steps(f)
+	more, lacking := ledger.Split(ledger.Delta(steps, a.counts))
+	asOld := min(a.Identity.Birth, a.Version.Modified) <= f.Counted
+	unchanged := len(more) == 0 && (a.Name == f.Name || a.Is(ledger.Packed))
+	rotated := fate == replaced && a.Name != f.Name
+	return err == nil && len(lacking) == 0 && (asOld || unchanged || rotated)
+}
+
+// mayBeEqualByChance reports whether a, which has the content of f, may be another file all the same,
+// as among equal messages or equal days of a log.
 func (a *arrival) mayBeEqualByChance(f *ledger.File, fate fate) bool {
 	switch {
 	case fate == emptied || f.Content != a.Content || a.Is(ledger.Packed) && !f.Is(ledger.Packed):
-		return false
-	case fate == deleted && a.hasFormOf(f) && (a.cameWith(f) || a.cameAfter(f)):
-		return true
+		return false // it is the copy that was made first, or f continued, or f compressed
+	case fate == deleted && a.hasFormOf(f) && (a.cameBefore(f) || a.cameAfter(f)):
+		return true // a copy would have been made while f was there
 	}
-	return (a.equals > 1 || a.equals == 1 && f.Is(ledger.Former)) && !a.hasDateOf(f)
+	thirdIsEqual := a.equals > 1 || a.equals == 1 && f.Is(ledger.Former)
+	return thirdIsEqual && !a.hasDateOf(f)
 }
 
-// cameWith reports whether a was there before f was first counted.
-func (a *arrival) cameWith(f *ledger.File) bool {
+// cameBefore reports whether a was there before f was first counted.
+func (a *arrival) cameBefore(f *ledger.File) bool {
 	came := a.file.Noticed.UnixNano()
 	if a.Identity.Birth != 0 { // so the system keeps dates that no program can set
 		came = min(came, a.Version.Changed+int64(dirwatch.FileClockTick))
@@ -168,18 +186,18 @@ func (a *arrival) cameAfter(f *ledger.File) bool {
 func (c *Catalog) predecessors(a *arrival, v verdict, isNew bool) []*ledger.File {
 	var found []*ledger.File
 	if isNew && a.Version.Size > 0 {
-		found = append(found, v.own)
+		found = append(found, v.inodeOwner)
 		f := c.index.at(outdir.Slot(a.file.RenamedFrom))
 		if f != nil && f.Present() && f.Version.Changed <= a.Version.Changed && !f.Identity.IsAt(c.inputPath(f)) {
 			found = append(found, f) // it was saved by an editor, and renamed before it was seen
 		}
-		if v.holder != nil && v.holder.Version.Size == 0 {
+		if v.nameOwner != nil && v.nameOwner.Version.Size == 0 {
 			found = append(found, c.index.emptied[a.Name]) // it is being written again, by a slow program
 		}
 	}
 	// A known file takes a name as an edit only where events show it renamed over the old one, as a draft is.
-	if (v.same == nil && a.Version.Size > 0 || v.same == v.own && a.file.Replaces) && v.holder != nil && v.holder.Present() {
-		found = append(found, v.holder)
+	if (v.same == nil && a.Version.Size > 0 || v.same == v.inodeOwner && a.file.Replaces) && v.nameOwner != nil && v.nameOwner.Present() {
+		found = append(found, v.nameOwner)
 	}
 	return slices.DeleteFunc(found, func(f *ledger.File) bool { return f == nil || f == v.same || f.Is(ledger.Former) })
 }

@@ -32,7 +32,8 @@ func newIndex(slotKey func(string) string, files map[int64]*ledger.File) index {
 		copyOf: map[int64]*ledger.File{}, formerOf: map[int64]*ledger.File{},
 	}
 	for _, f := range files {
-		if x.list(f, true); f.Is(ledger.Adopted) {
+		x.setListed(f, true)
+		if f.Is(ledger.Adopted) {
 			x.adopted = append(x.adopted, f)
 		}
 	}
@@ -59,7 +60,8 @@ func (x *index) withIdentity(id filestate.Identity) iter.Seq[*ledger.File] {
 // contentKey keeps plain files apart from packed ones, and those that are
 // there from those that have left, so that many of one kind cannot hide another.
 func contentKey(sum uint64, packed, present bool) uint64 {
-	if sum <<= 2; packed {
+	sum <<= 2
+	if packed {
 		sum |= 1
 	}
 	if present {
@@ -95,8 +97,8 @@ func (x *index) alike(a *arrival, files map[int64]*ledger.File) (found []*ledger
 	return found
 }
 
-// list adds f under each of its keys, or removes it.
-func (x *index) list(f *ledger.File, add bool) {
+// setListed adds f under each of its keys, or removes it.
+func (x *index) setListed(f *ledger.File, add bool) {
 	if f.Is(ledger.Former) {
 		set(x.formerOf, f.Origin, f, add)
 	} else {
@@ -114,12 +116,13 @@ func (x *index) list(f *ledger.File, add bool) {
 	if f.Identity != (filestate.Identity{}) {
 		x.byInode.set(identityKey(f.Identity), f, add)
 	}
-	if f.Is(ledger.Adopted) && f.HasSteps() && isAround(f) {
+	if f.Is(ledger.Adopted) && f.HasSteps() && isHereOrRecent(f) {
 		x.byContent.set(adoptedKey(f.Content.CRC), f, add)
 	}
-	if f.Content.Length > 0 && isAround(f) {
+	if f.Content.Length > 0 && isHereOrRecent(f) {
 		anchor := contentKey(f.Content.Anchor, f.Is(ledger.Packed), f.Present())
-		if x.byContent.set(anchor, f, add); x.byContent.one[anchor] != f { // others share its start, so that may not find it
+		x.byContent.set(anchor, f, add)
+		if x.byContent.one[anchor] != f { // other files start alike, and may hide it
 			x.byContent.set(contentKey(f.Content.CRC, f.Is(ledger.Packed), f.Present()), f, add)
 		}
 	}
@@ -147,7 +150,8 @@ func (m *multimap) set(key uint64, f *ledger.File, add bool) {
 	case first == f || first == nil && add:
 		set(m.one, key, f, add)
 	case !add:
-		if delete(m.more[key], f); len(m.more[key]) == 0 {
+		delete(m.more[key], f)
+		if len(m.more[key]) == 0 {
 			delete(m.more, key)
 		}
 	case m.more[key] == nil:
@@ -163,9 +167,6 @@ const maxAlike = 32
 func (m *multimap) get(key uint64) iter.Seq[*ledger.File] {
 	return func(yield func(*ledger.File) bool) {
 		if f := m.one[key]; f != nil && !yield(f) {
-			return
-		}
-		if len(m.more) == 0 {
 			return
 		}
 		n := 0

@@ -37,7 +37,7 @@ func (c *Catalog) load() error {
 			c.stale[slot] = time.Time{}
 		}
 	}
-	return errors.Join(c.sweep(), c.forgetOld())
+	return errors.Join(c.markMissing(), c.forgetOld())
 }
 
 // mend makes the ledger agree with the .out files, which are the truth when it is damaged or the folder is of an

@@ -16,7 +16,7 @@ func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
 	if v.same == nil {
 		next.ID, next.Counted = c.ledger.NewID(), ch.now
 		ch.put(next, ledger.Step{Time: ch.now, Text: a.view})
-	} else if added, err = c.carryOn(ch, a, next, v); err != nil {
+	} else if added, err = c.recordNextState(ch, a, next, v); err != nil {
 		return err
 	}
 	a.ID = next.ID
@@ -24,16 +24,16 @@ func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
 	case v.twin == nil:
 	case v.twin.Identity == a.Identity:
 		next.Set(ledger.Linked, true)
-	case v.twin.Origin != next.ID && (v.same == nil || v.same == v.own):
+	case v.twin.Origin != next.ID && (v.same == nil || v.same == v.inodeOwner):
 		next.Origin = v.twin.ID
 	}
-	for _, other := range slices.Compact([]*ledger.File{v.own, v.holder}) {
+	for _, other := range slices.Compact([]*ledger.File{v.inodeOwner, v.nameOwner}) {
 		switch {
 		case other == nil || other == v.same || other.Is(ledger.Former):
-		case other == v.own && v.same != nil && (other.Content.Length == 0 || a.continues(other)):
+		case other == v.inodeOwner && v.same != nil && (other.Content.Length == 0 || a.continues(other)):
 			ch.drop(other) // it was v.same in the making
 		default:
-			c.displace(ch, other, a.Identity, v.own == nil || v.own.Version.Size == 0)
+			c.displace(ch, other, a.Identity, v.inodeOwner == nil || v.inodeOwner.Version.Size == 0)
 		}
 	}
 	return c.addReport(ch, a, v, next, added)
@@ -43,8 +43,8 @@ func (c *Catalog) record(ch *change, a *arrival, v verdict) (err error) {
 // another name is left out: that of a draft which replaces a file, of a link, or of the file in another form.
 func (c *Catalog) addReport(ch *change, a *arrival, v verdict, next *ledger.File, added map[string]int) error {
 	twin := v.twin
-	if v.edited && v.own != nil && v.own.Content == a.Content {
-		twin = v.own
+	if v.edited && v.inodeOwner != nil && v.inodeOwner.Content == a.Content {
+		twin = v.inodeOwner
 	}
 	reported := twin != nil && (twin.Identity == a.Identity || !a.hasFormOf(twin) && (a.Is(ledger.Packed) || a.hasDateOf(twin)))
 	if reported && twin.Content == a.Content {
@@ -58,13 +58,13 @@ func (c *Catalog) addReport(ch *change, a *arrival, v verdict, next *ledger.File
 	}
 	rechecked := v.same != nil && v.same.Is(ledger.Unchecked) && v.same.Version == next.Version && v.same.Counted == next.Counted
 	if !rechecked || a.cause != nil {
-		c.announce(ch, next, Saved{Counts: a.counts, Added: added, Edited: v.edited, Err: a.cause})
+		c.queueReport(ch, next, Saved{Counts: a.counts, Added: added, Edited: v.edited, Err: a.cause})
 	}
 	return nil
 }
 
-// carryOn adds to ch what makes next the new state of the file v.same, and returns what that adds.
-func (c *Catalog) carryOn(ch *change, a *arrival, next *ledger.File, v verdict) (added map[string]int, err error) {
+// recordNextState adds to ch what makes next the new state of the file v.same, and returns what that adds.
+func (c *Catalog) recordNextState(ch *change, a *arrival, next *ledger.File, v verdict) (added map[string]int, err error) {
 	old, delta := v.same, a.tail
 	var history, steps []ledger.Step
 	if old.Is(ledger.Former) {
@@ -80,21 +80,22 @@ func (c *Catalog) carryOn(ch *change, a *arrival, next *ledger.File, v verdict) 
 		delta = ledger.Delta(history, a.counts)
 	}
 	added, removed := ledger.Split(delta)
-	if steps = append(steps, ledger.StepsOf(delta, ch.now)...); v.edited {
+	steps = append(steps, ledger.StepsOf(delta, ch.now)...)
+	if v.edited {
 		steps = append(steps, ledger.SeenAgain(a.counts, added, ch.now))
 	}
-	next.ID, next.Counted, next.Untold = old.ID, old.Counted, old.Untold
+	next.ID, next.Counted, next.Unreported = old.ID, old.Counted, old.Unreported
 	if len(added)+len(removed) > 0 || v.edited || old.Content != a.Content || old.Is(ledger.NoView) != a.Is(ledger.NoView) {
 		next.Counted = ch.now
 	}
 	ch.put(next, steps...)
 
 	switch {
-	case v.edited, old == v.holder && old.Present() && old != v.own:
+	case v.edited, old == v.nameOwner && old.Present() && old != v.inodeOwner:
 		c.keepFormer(ch, old, a)
 	case a.Content.Length < old.Content.Length:
 		c.keepRemainder(ch, old, removed)
-	case old == v.own && !old.Is(ledger.Former):
+	case old == v.inodeOwner && !old.Is(ledger.Former):
 		next.Origin = old.Origin
 	}
 	return added, nil
@@ -113,13 +114,13 @@ func (c *Catalog) keepFormer(ch *change, old *ledger.File, a *arrival) {
 		ch.drop(earlier)
 	}
 	former := overwritten(old, a.Identity, ch.now)
-	former.ID, former.Origin, former.Slot, former.Untold, former.Problem = c.ledger.NewID(), old.ID, "", 0, ""
+	former.ID, former.Origin, former.Slot, former.Unreported, former.Problem = c.ledger.NewID(), old.ID, "", 0, ""
 	former.Set(ledger.Former, true)
 	ch.put(former)
 }
 
 // undoEdit returns the steps from before the edit that replaced former, and adds to ch what
-// makes the edited file start there. The hosts that it seemed to keep are then news.
+// makes the edited file start there. The hosts that it seemed to keep are then reported as added.
 func (c *Catalog) undoEdit(ch *change, former *ledger.File) ([]ledger.Step, error) {
 	edited := c.ledger.Files[former.Origin]
 	if edited == nil {
@@ -129,20 +130,20 @@ func (c *Catalog) undoEdit(ch *change, former *ledger.File) ([]ledger.Step, erro
 	if err != nil {
 		return nil, err
 	}
-	var before, told []ledger.Step
+	var before, reported []ledger.Step
 	for _, s := range steps {
 		if s.Time < former.Gone {
 			before = append(before, s)
 		} else if !s.Removed {
-			told = append(told, s)
+			reported = append(reported, s)
 		}
 	}
 	counts := ledger.Sum(steps)
 	edited = edited.Copy()
 	edited.Counted = max(edited.Counted, former.Gone)
 	ch.restate(edited, ledger.StepsOf(counts, edited.Counted))
-	if untold, _ := ledger.Split(ledger.Delta(told, counts)); len(untold) > 0 {
-		c.announce(ch, edited, Saved{Counts: maps.Clone(counts), Added: untold, Edited: true})
+	if unreported, _ := ledger.Split(ledger.Delta(reported, counts)); len(unreported) > 0 {
+		c.queueReport(ch, edited, Saved{Counts: maps.Clone(counts), Added: unreported, Edited: true})
 	}
 	return before, nil
 }
@@ -177,7 +178,7 @@ func overwritten(old *ledger.File, by filestate.Identity, now int64) *ledger.Fil
 	if f.Identity == by {
 		f.Identity = filestate.Identity{}
 	}
-	if isAround(f) {
+	if isHereOrRecent(f) {
 		f.Set(ledger.Emptied, old.Identity == by || old.Is(ledger.Emptied))
 		f.Set(ledger.Replaced, old.Present() && old.Identity != by)
 		f.Set(ledger.Recent, true)

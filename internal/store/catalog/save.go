@@ -8,13 +8,14 @@ import (
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
+	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 // errRecount says that a file of which only the end was counted must be counted whole.
 var errRecount = errors.New("the file is not the one that was counted before")
 
-// save makes a the result of its file: in the ledger, then in the views, and then it tells of it.
+// save makes a the result of its file: in the ledger, then in the views, and then it reports that.
 func (c *Catalog) save(ctx context.Context, a *arrival) error {
 	f := a.file
 	a.Name, a.Slot, a.Identity, a.Version = f.Name, outdir.Slot(f.Name), f.Identity, filestate.VersionOf(f.Info)
@@ -45,11 +46,11 @@ func (c *Catalog) save(ctx context.Context, a *arrival) error {
 	for i := 0; i < len(ch.slots) && err == nil; i++ {
 		err = c.refreshView(ch.slots[i], ch.saved, a.view, false)
 	}
-	for _, n := range ch.news {
+	for _, n := range ch.reports {
 		if n.ID == a.ID {
 			n.Content, n.Tail = f.Unverified(), a.tailStart
 		}
-		c.tell(n)
+		c.report(n)
 	}
 	return c.writeError(a.Slot, err)
 }
@@ -57,12 +58,12 @@ func (c *Catalog) save(ctx context.Context, a *arrival) error {
 // commit identifies a and writes it to the ledger. It returns no change if there is nothing to save yet.
 func (c *Catalog) commit(ctx context.Context, a *arrival) (*change, error) {
 	const (
-		maxStudies = 4
+		maxRereads = 4
 		copyWait   = 400 * time.Millisecond // for the original of a new copy to leave, as it does in a rotation
 	)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for studies, start := 0, time.Now(); ctx.Err() == nil; {
+	for rereads, start := 0, time.Now(); ctx.Err() == nil; {
 		if err := c.readyFor(a.Slot); err != nil {
 			return nil, err
 		}
@@ -70,13 +71,13 @@ func (c *Catalog) commit(ctx context.Context, a *arrival) (*change, error) {
 			return nil, nil
 		}
 		v := c.identify(a)
-		isCopy := v.twin != nil && (v.same == nil || v.same == v.own && v.own.Content != a.Content)
+		isCopy := v.twin != nil && (v.same == nil || v.same == v.inodeOwner && v.inodeOwner.Content != a.Content)
 		young := a.file.Watched() && time.Since(a.Version.ChangedAt()) < copyWait && time.Since(start) < copyWait
 		switch {
-		case a.hasQuestions() && studies < maxStudies:
-			studies++
+		case a.needsReread() && rereads < maxRereads:
+			rereads++
 			c.mu.Unlock()
-			a.study(ctx)
+			a.reread(ctx)
 			c.mu.Lock()
 		case v.twin != nil && (v.twin.Identity == a.Identity || v.same == nil && !a.hasFormOf(v.twin)) && !a.file.InPlace():
 			return nil, nil // it has been renamed or compressed since it was opened, and saved as that
@@ -101,7 +102,7 @@ func (c *Catalog) commit(ctx context.Context, a *arrival) (*change, error) {
 
 // isCopyInTheMaking reports whether a is new, and so far the start of a large file that is there.
 func (c *Catalog) isCopyInTheMaking(a *arrival) bool {
-	if own, _ := c.sameOnDisk(a); own != nil && own.Version.Size > 0 || !a.readable.HasHeadOf(a.readable) {
+	if own, _ := c.sameOnDisk(a); own != nil && own.Version.Size > 0 || a.readable.Length < dirwatch.LargeFile {
 		return false
 	}
 	for _, f := range c.ledger.Files {

@@ -16,16 +16,16 @@ func (c *Catalog) survivor(f *ledger.File) *ledger.File {
 	}
 	for link := range c.index.withIdentity(f.Identity) {
 		sure := f.Identity.Birth != 0 || f.Is(ledger.Linked) || link.Is(ledger.Linked) // or else the inode may have been used again
-		if sure && link != f && isAround(link) && !link.Is(ledger.Former) {
+		if sure && link != f && isHereOrRecent(link) && !link.Is(ledger.Former) {
 			return link
 		}
 	}
 	wasOverwritten := f.Is(ledger.Emptied | ledger.Replaced)
-	if copied := c.index.copyOf[f.ID]; isAround(copied) && (!sameForm(f, copied) || wasOverwritten) {
+	if copied := c.index.copyOf[f.ID]; isHereOrRecent(copied) && (!sameForm(f, copied) || wasOverwritten) {
 		return copied
 	}
 	original := c.ledger.Files[f.Origin]
-	if isAround(original) && !sameForm(f, original) && !wasOverwritten && f.Content.Length <= original.Content.Length {
+	if isHereOrRecent(original) && !sameForm(f, original) && !wasOverwritten && f.Content.Length <= original.Content.Length {
 		return original
 	}
 	return nil

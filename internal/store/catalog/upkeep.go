@@ -48,19 +48,19 @@ func (c *Catalog) update(files map[int64]*ledger.File, pick func(*ledger.File) b
 	return nil
 }
 
-// sweep notes the files whose names are no longer in the watched directory. c is locked.
-func (c *Catalog) sweep() error {
+// markMissing notes the files whose names are no longer in the watched directory. c is locked.
+func (c *Catalog) markMissing() error {
 	return c.update(c.ledger.Files, func(f *ledger.File) bool {
 		if !f.Present() {
 			return false
 		}
 		_, err := os.Lstat(c.inputPath(f))
 		return err != nil && !errors.Is(err, fs.ErrPermission)
-	}, depart)
+	}, markGone)
 }
 
-// depart adds to ch that f has just left.
-func depart(ch *change, f *ledger.File) error {
+// markGone adds to ch that f has just left.
+func markGone(ch *change, f *ledger.File) error {
 	f = f.Copy()
 	f.Gone = ch.now
 	f.Set(ledger.Recent, true)
@@ -101,7 +101,7 @@ func (c *Catalog) Left(name string) error {
 	defer c.mu.Unlock()
 	slot := outdir.Slot(name)
 	hasLeft := func(f *ledger.File) bool { return f != nil && f.Present() && !f.Identity.IsAt(c.inputPath(f)) }
-	return c.writeError(slot, c.update(map[int64]*ledger.File{0: c.index.at(slot)}, hasLeft, depart))
+	return c.writeError(slot, c.update(map[int64]*ledger.File{0: c.index.at(slot)}, hasLeft, markGone))
 }
 
 // Failed records why the file has no result, or one that is out of date.
@@ -126,7 +126,7 @@ func (c *Catalog) Failed(name string, cause error) error {
 }
 
 // CaughtUp settles the files that left before a time, as all that they could have become has been saved.
-// While watching, it also locks a folder that has been put in the place of ours, and catches up with the views and the disk.
+// While watching, it also syncs the ledger and writes the views that are due.
 func (c *Catalog) CaughtUp(before time.Time, watching bool) error {
 	c.mu.Lock()
 	err := c.update(c.index.recent, func(f *ledger.File) bool {
@@ -145,9 +145,6 @@ func (c *Catalog) CaughtUp(before time.Time, watching bool) error {
 	if !watching {
 		defer c.mu.Unlock()
 		return cmp.Or(err, c.forgetOld())
-	}
-	if !c.closed {
-		c.dir.Relock()
 	}
 	writer, serial := c.ledger, c.ledger.Serial()
 	c.mu.Unlock()

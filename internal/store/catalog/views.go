@@ -13,9 +13,9 @@ import (
 	"github.com/urltrack/urltrack/internal/store/outdir"
 )
 
-// outdate notes that the view in the slot of f must be written or removed, unless
+// markStale notes that the view in the slot of f must be written or removed, unless
 // other, the same file just before or after, has the same view. c is locked.
-func (c *Catalog) outdate(f, other *ledger.File) {
+func (c *Catalog) markStale(f, other *ledger.File) {
 	sameSlot := other != nil && other.Slot == f.Slot && other.HasView()
 	if !f.HasView() || sameSlot && other.Counted == f.Counted {
 		return
@@ -107,7 +107,7 @@ func (c *Catalog) refreshView(slot string, saved *ledger.File, text []byte, earl
 		delete(c.stale, slot)
 	case now != nil && f != nil && now.ID == f.ID && !due.IsZero(): // the log has grown meanwhile
 		delete(c.stale, slot)
-		c.outdate(now, f)
+		c.markStale(now, f)
 	}
 	return err
 }

@@ -154,8 +154,8 @@ func (p *Print) StartsWith(s Sum) bool {
 	return false
 }
 
-// HasQuestions reports whether StartsWith was asked something that it could not tell.
-func (p *Print) HasQuestions() bool { return len(p.wanted) > 0 }
+// NeedsReread reports whether StartsWith was asked something that it could not tell.
+func (p *Print) NeedsReread() bool { return len(p.wanted) > 0 }
 
-// Again returns an empty Print that, given the content again, can answer those questions too.
+// Again returns an empty Print that, given the content again, can tell that too.
 func (p *Print) Again() *Print { return New(slices.Concat(p.stops, p.wanted)...) }

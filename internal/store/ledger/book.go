@@ -83,7 +83,7 @@ func (b *Book) apply(body []byte, offset int64) bool {
 	for _, v := range ch.vacated {
 		b.vacated[v.slot] = v.time
 	}
-	outdates := len(ch.Drop)+len(ch.Told) > 0
+	outdates := len(ch.Drop)+len(ch.Reported) > 0
 	for _, id := range ch.Drop {
 		if old := b.Files[id]; old != nil {
 			b.vacate(old, time)
@@ -102,9 +102,9 @@ func (b *Book) apply(body []byte, offset int64) bool {
 		f.spans = appendSpans(f.spans, e.Steps, body, offset)
 		b.Files[f.ID], b.lastID, outdates = f, max(b.lastID, f.ID), outdates || old != nil
 	}
-	for _, id := range ch.Told {
+	for _, id := range ch.Reported {
 		if f := b.Files[id]; f != nil {
-			f.Untold = 0
+			f.Unreported = 0
 		}
 	}
 	if outdates {

@@ -153,7 +153,7 @@ func (c *codec) change(ch *Change, time *int64) {
 	c.numbers(time, &ch.lastID)
 	c.flag(&ch.Scanned)
 	list(c, &ch.Drop, func(id *int64) { number(c, id) })
-	list(c, &ch.Told, func(id *int64) { number(c, id) })
+	list(c, &ch.Reported, func(id *int64) { number(c, id) })
 	list(c, &ch.vacated, func(v *vacancy) {
 		text(c, &v.slot)
 		number(c, &v.time)
@@ -175,7 +175,7 @@ func (c *codec) change(ch *Change, time *int64) {
 func (c *codec) file(f *File) {
 	c.names(f)
 	c.numbers(&f.ID, &f.Identity.Birth, &f.Version.Size, &f.Version.Modified, &f.Version.Changed,
-		&f.Counted, &f.Gone, &f.Untold, &f.Origin, &f.ViewSize)
+		&f.Counted, &f.Gone, &f.Unreported, &f.Origin, &f.ViewSize)
 	number(c, &f.Identity.Inode)
 	number(c, &f.Version.Inode)
 	c.sum(&f.Content)

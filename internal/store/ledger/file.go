@@ -21,9 +21,9 @@ type File struct {
 	Content  fingerprint.Sum // seen through compression; zero if empty or unknown
 	Sample   fingerprint.Sample
 
-	Counted int64 // when its counts last changed, which is also the date of its view
-	Gone    int64 // when it was found to have left; 0 while it is there
-	Untold  int64 // the time of the first save that nobody has been told of; 0 if there is none
+	Counted    int64 // when its counts last changed, which is also the date of its view
+	Gone       int64 // when it was found to have left; 0 while it is there
+	Unreported int64 // the time of the first save that has not been reported; 0 if there is none
 	// Origin is the ID of the file that it is a copy of or, if it is Former, an earlier version of.
 	Origin   int64
 	ViewSize int64  // UnknownSize after only its end was counted
@@ -108,9 +108,9 @@ type span struct {
 
 // A Change happens whole or not at all.
 type Change struct {
-	Drop []int64 // files to forget, with their steps
-	Put  []Entry
-	Told []int64 // files whose saves have all been told
+	Drop     []int64 // files to forget, with their steps
+	Put      []Entry
+	Reported []int64 // files whose saves have all been reported
 	// Scanned says that the first scan of the directory is over.
 	Scanned bool
 

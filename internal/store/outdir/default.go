@@ -78,7 +78,7 @@ func chooseDefault(want Marker, opts Options) (string, error) {
 		return filepath.Abs(tempFolder())
 	}
 	if old, err := ReadMarker(tempFolder()); err == nil && old.Watched != "" && checkPrivate(tempFolder()) == nil {
-		if err := moveHome(home, old, opts); err != nil {
+		if err := moveToStateHome(home, old, opts); err != nil {
 			return "", err
 		}
 	}
@@ -92,7 +92,7 @@ func folderFor(home string, want Marker) string {
 	for _, entry := range entries {
 		path := filepath.Join(home, entry.Name())
 		switch found, _ := ReadMarker(path); {
-		case entry.Name()[0] == '.':
+		case entry.Name()[0] == '.': // a move that was cut short
 		case found.isRenamedTo(want):
 			return path
 		case found.Watched == want.Watched:
@@ -113,23 +113,21 @@ func folderFor(home string, want Marker) string {
 	}
 }
 
-// moveHome moves the default folder out of the temp folder. It is whole in one place or the other at any time.
-func moveHome(home string, marker Marker, opts Options) error {
+// moveToStateHome moves the default folder out of the temp folder. It is whole in one place or the other at any time.
+func moveToStateHome(home string, marker Marker, opts Options) error {
 	old := &Dir{path: tempFolder(), marker: marker}
 	if err := old.takeLock(); err != nil {
 		return err
 	}
 	defer old.Close()
-	if runtime.GOOS == "windows" {
-		old.Close() // a folder with an open file cannot be renamed
-	}
 	target := folderFor(home, marker)
 	if exists(target) { // the results go on there
 		return old.setAside(opts.OnSetAside)
 	}
-	if os.Rename(old.path, target) == nil {
+	if old.moveTo(target) == nil {
 		return nil
 	}
+	// The temp folder is on another file system.
 	copied, spent := filepath.Join(home, ".moving"), freeName(old.path)
 	err := os.RemoveAll(copied)
 	if err == nil {
@@ -139,7 +137,7 @@ func moveHome(home string, marker Marker, opts Options) error {
 		err = os.Rename(copied, target)
 	}
 	if err == nil {
-		err = os.Rename(old.path, spent)
+		err = old.moveTo(spent)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot move %s to %s: %w", old.path, target, err)
@@ -147,37 +145,29 @@ func moveHome(home string, marker Marker, opts Options) error {
 	return os.RemoveAll(spent)
 }
 
-// copyFolder copies the regular files of a folder with their dates, and syncs them.
+// copyFolder copies a folder with the dates of its files, and syncs them.
 func copyFolder(from, to string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
 	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
+		if err != nil || !entry.Type().IsRegular() {
 			return err
-		case entry.IsDir():
-			return os.Mkdir(filepath.Join(to, name), 0o700)
-		case !entry.Type().IsRegular():
-			return nil
 		}
-		in, err := os.Open(filepath.Join(from, name))
+		info, err := entry.Info()
 		if err != nil {
 			return err
 		}
-		defer in.Close()
-		info, err := in.Stat()
+		copied, err := os.OpenFile(filepath.Join(to, name), os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		out, err := os.Create(filepath.Join(to, name))
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(out, in)
-		return errors.Join(err, out.Sync(), out.Close(), os.Chtimes(out.Name(), info.ModTime(), info.ModTime()))
+		return errors.Join(copied.Sync(), copied.Close(), os.Chtimes(copied.Name(), info.ModTime(), info.ModTime()))
 	})
 }
 
-// announce makes d the default folder that a reader finds.
-func (d *Dir) announce() error {
+// makeLatest makes d the default folder that a reader finds.
+func (d *Dir) makeLatest() error {
 	home := stateHome()
 	if filepath.Dir(d.path) != home {
 		return nil
@@ -202,16 +192,20 @@ func (d *Dir) announce() error {
 // setAside renames the folder out of the way.
 func (d *Dir) setAside(tell func(path string)) error {
 	aside := freeName(d.path)
-	if runtime.GOOS == "windows" {
-		d.Close() // a folder with an open file cannot be renamed
-	}
-	if err := os.Rename(d.path, aside); err != nil {
+	if err := d.moveTo(aside); err != nil {
 		return err
 	}
 	if tell != nil {
 		tell(aside)
 	}
 	return nil
+}
+
+func (d *Dir) moveTo(path string) error {
+	if runtime.GOOS == "windows" {
+		d.Close() // a folder with an open file cannot be renamed
+	}
+	return os.Rename(d.path, path)
 }
 
 func freeName(path string) string {

@@ -67,9 +67,6 @@ func (d *Dir) SyncStateFolder() {
 	}
 }
 
-// RemoveStaged deletes the staged files that a killed process left.
-func (d *Dir) RemoveStaged() error { return d.RemoveWithPrefix(stagedPrefix) }
-
 // RemoveWithPrefix deletes the files of one folder whose names start with prefix.
 func (d *Dir) RemoveWithPrefix(prefix string) error {
 	folder := path.Dir(prefix)
@@ -85,17 +82,14 @@ func (d *Dir) RemoveWithPrefix(prefix string) error {
 // Has reports whether the folder holds name.
 func (d *Dir) Has(name string) bool { return exists(d.Join(name)) }
 
-// Rename moves a file within the folder, making and deleting folders to suit.
-func (d *Dir) Rename(from, to string) error {
-	err := filestate.Rename(d.Join(from), d.Join(to))
+// Rename moves a staged file into place, making any folders that it needs.
+func (d *Dir) Rename(staged, to string) error {
+	err := filestate.Rename(d.Join(staged), d.Join(to))
 	const tries = 5 // another goroutine may delete the folder while it is empty
-	for i := 0; i < tries && errors.Is(err, fs.ErrNotExist) && d.Has(from); i++ {
+	for i := 0; i < tries && errors.Is(err, fs.ErrNotExist) && d.Has(staged); i++ {
 		if err = os.MkdirAll(d.Join(path.Dir(to)), 0o777); err == nil {
-			err = filestate.Rename(d.Join(from), d.Join(to))
+			err = filestate.Rename(d.Join(staged), d.Join(to))
 		}
-	}
-	if err == nil && path.Dir(from) != path.Dir(to) {
-		d.removeEmptyFolders(from)
 	}
 	return err
 }
@@ -105,16 +99,12 @@ func (d *Dir) Remove(name string) error {
 	if err := os.Remove(d.Join(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	d.removeEmptyFolders(name)
-	return nil
-}
-
-func (d *Dir) removeEmptyFolders(name string) {
 	for folder := path.Dir(name); folder != "." && folder != StateFolder; folder = path.Dir(folder) {
 		if info, err := os.Lstat(d.Join(folder)); err != nil || !info.IsDir() || os.Remove(d.Join(folder)) != nil {
 			break
 		}
 	}
+	return nil
 }
 
 // Results calls visit with the slot of each result that is the folder's own.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
@@ -30,13 +32,15 @@ type Options struct {
 const StateFolder = markerName + "-state"
 
 // A Dir is an open results folder, which only this process writes.
-// Hold, Relock and Close must be called one at a time.
+// Reclaim and Close must be called one at a time.
 type Dir struct {
 	path    string
 	marker  Marker // as it should be
 	found   Marker // as it is
-	private bool
-	lock    lock
+	private bool   // it is a default folder, which only its owner may read
+
+	lock     *flock.Flock
+	lockInfo fs.FileInfo // of the file that is locked
 }
 
 // Open claims the folder out, or the default one if out is "", for the results of watched.
@@ -67,8 +71,11 @@ func Open(out, watched string, opts Options) (*Dir, error) {
 	if err == nil {
 		err = d.prepare(opts.Fresh)
 	}
+	if err == nil {
+		err = d.RemoveWithPrefix(stagedPrefix) // what a killed process left
+	}
 	if err == nil && d.private {
-		err = d.announce()
+		err = d.makeLatest()
 	}
 	if err != nil {
 		d.Close()
@@ -113,9 +120,6 @@ func SlotKey(folder string) func(string) string {
 	return func(slot string) string { return slot }
 }
 
-// Close lets another process write the folder.
-func (d *Dir) Close() error { return d.lock.release() }
-
 // claim makes the folder if need be, checks that it may be ours, and locks it.
 func (d *Dir) claim() (err error) {
 	if err := d.makeFolder(); err != nil {
@@ -130,7 +134,7 @@ func (d *Dir) claim() (err error) {
 		}
 	}
 	if found, err := ReadMarker(d.path); found.Version > FormatVersion {
-		return err
+		return err // before anything is written there
 	}
 	if err := d.takeLock(); err != nil {
 		return err
@@ -204,7 +208,7 @@ func (d *Dir) prepare(fresh bool) error {
 		return d.RemoveWithPrefix(markerName + "-tmp-") // its staged files
 	}
 	if d.found.Version == 2 || d.Has(StateFolder+"/journal") && d.found.Version == 0 {
-		return nil
+		return nil // it is marked once it has been migrated
 	}
 	return d.Mark()
 }

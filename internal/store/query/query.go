@@ -216,7 +216,8 @@ func (l *lister) open(path, prefix string, hasResults bool) (*folder, error) {
 	case err != nil && !missing:
 		return nil, err
 	case missing || book.Damaged:
-		l.incomplete(prefix+ledger.Name, true, "damaged or missing, so the .out files were read in its place; the sniffer's next start mends it")
+		l.incomplete(prefix+ledger.Name, true,
+			"damaged or missing, so the .out files were read in its place; the sniffer's next start mends it")
 	default:
 		f.book = book
 	}

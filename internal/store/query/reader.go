@@ -199,7 +199,10 @@ func (l *Line) File() *File {
 	}
 	folder, known := l.job.folder, l.job.known
 	if known != nil {
-		l.file = &File{folder.prefix + known.Name, folder.prefix + outdir.ResultName(known.Slot), time.Unix(0, known.Counted), !known.Present()}
+		l.file = &File{
+			Name: folder.prefix + known.Name, Result: folder.prefix + outdir.ResultName(known.Slot),
+			Counted: time.Unix(0, known.Counted), Gone: !known.Present(),
+		}
 		return l.file
 	}
 	name := outdir.NameOf(outdir.SlotOfResult(l.job.name))

@@ -46,7 +46,8 @@ func (p periods) of(t int64) int {
 }
 
 func (p periods) series(name string, total int, counts []int) series {
-	return series{name, total, template.HTML(chart.New(p.labels, counts, 0).AppendSVG(nil))} //nolint:gosec // it holds only numbers and dates
+	svg := chart.New(p.labels, counts, 0).AppendSVG(nil)
+	return series{name, total, template.HTML(svg)} //nolint:gosec // it holds only numbers and dates
 }
 
 // First and Last label the ends of the charts.

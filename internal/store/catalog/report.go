@@ -26,26 +26,27 @@ type Saved struct {
 	quote.Source
 
 	file *ledger.File
-	// first says that no earlier save of the file is untold, so that telling this one settles the matter.
+	// first says that no earlier save of the file is unreported, so that none is once this one has been.
 	first bool
 }
 
-// announce adds to ch a save of f, which is about to be put, and marks f as having one that is not told yet.
-func (c *Catalog) announce(ch *change, f *ledger.File, s Saved) {
-	if c.opts.Tell == nil {
+// queueReport adds to ch the report of a save of f, which is about to be put, and marks f as unreported.
+func (c *Catalog) queueReport(ch *change, f *ledger.File, s Saved) {
+	if c.opts.Report == nil {
 		return
 	}
 	s.ID, s.Time, s.Name, s.PlainText = f.ID, time.Unix(0, ch.now), f.Name, f.Is(ledger.PlainText)
 	s.Baseline = !c.ledger.Scanned && f.Version.ChangedAt().Before(c.opened)
-	s.file, s.first, f.Untold = f, f.Untold == 0, cmp.Or(f.Untold, ch.now)
+	s.file, s.first = f, f.Unreported == 0
+	f.Unreported = cmp.Or(f.Unreported, ch.now)
 	if s.Added == nil {
 		s.Added = map[string]int{}
 	}
-	ch.news = append(ch.news, s)
+	ch.reports = append(ch.reports, s)
 }
 
-// tell passes on a save that is on the disk, and notes that it has. It opens the file if that is not at hand. c is not locked.
-func (c *Catalog) tell(s Saved) {
+// report passes on a save that is on the disk, and notes that in the ledger. It opens the file if need be. c is not locked.
+func (c *Catalog) report(s Saved) {
 	if s.Content == nil {
 		if f, err := dirwatch.Open(context.Background(), c.dir.Watched(), s.Name); err == nil {
 			defer f.Close()
@@ -58,23 +59,27 @@ func (c *Catalog) tell(s Saved) {
 	if s.Counts == nil && !c.opts.AddedOnly {
 		s.Counts, err = c.countsOf(s.ID)
 	}
-	if err != nil || c.opts.Tell(s) != nil || !s.first {
+	if err != nil || c.opts.Report(s) != nil || !s.first {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.closed {
-		_ = c.apply(&change{Change: ledger.Change{Told: []int64{s.ID}}}) // without it, the save is told once more
+		_ = c.apply(&change{Change: ledger.Change{Reported: []int64{s.ID}}}) // without it, the save is reported once more
 	}
 }
 
-// tellUntold tells the saves that an earlier process made and did not get to tell, as one for each file.
+// reportMissed reports the saves that an earlier process made and did not get to report, as one for each file.
 // It also learns which hosts have been seen. It is called before c is shared.
-func (c *Catalog) tellUntold() error {
-	var untold change
+func (c *Catalog) reportMissed() error {
+	if c.opts.Report == nil {
+		return nil
+	}
+	var missed change
+	c.known = map[uint64]struct{}{}
 	cursor := c.ledger.Cursor()
 	for _, f := range c.ledger.Sorted() {
-		if f.Untold == 0 && !c.opts.FindNew {
+		if f.Unreported == 0 && !c.opts.FindNew {
 			continue
 		}
 		steps, err := cursor.Steps(f)
@@ -83,7 +88,7 @@ func (c *Catalog) tellUntold() error {
 		}
 		var since []ledger.Step
 		for _, s := range steps {
-			if f.Untold != 0 && s.Time >= f.Untold {
+			if f.Unreported != 0 && s.Time >= f.Unreported {
 				since = append(since, s)
 			} else if c.opts.FindNew {
 				for host := range s.Lines() {
@@ -91,20 +96,22 @@ func (c *Catalog) tellUntold() error {
 				}
 			}
 		}
-		if f.Untold == 0 {
+		if f.Unreported == 0 {
 			continue
 		}
 		s := Saved{Counts: ledger.Sum(steps), Edited: slices.ContainsFunc(since, ledger.Step.ShowsEdit)}
-		if s.Added, _ = ledger.Split(ledger.Sum(since)); f.Problem != "" {
+		s.Added, _ = ledger.Split(ledger.Sum(since))
+		if f.Problem != "" {
 			s.Err = errors.New(f.Problem)
 		}
-		untold.now, f = max(f.Untold, f.Counted), f.Copy()
-		f.Untold = 0
-		c.announce(&untold, f, s)
+		missed.now = max(f.Unreported, f.Counted)
+		f = f.Copy()
+		f.Unreported = 0 // so that this report settles them all
+		c.queueReport(&missed, f, s)
 	}
-	for _, s := range untold.news {
+	for _, s := range missed.reports {
 		s.New = c.learnHosts(s.Added)
-		c.tell(s)
+		c.report(s)
 	}
 	return nil
 }
@@ -117,7 +124,8 @@ func (c *Catalog) learnHosts(counts map[string]int) (fresh []string) {
 	for host := range counts {
 		key := maphash.String(c.seed, host)
 		if _, found := c.known[key]; !found {
-			c.known[key], fresh = struct{}{}, append(fresh, host)
+			c.known[key] = struct{}{}
+			fresh = append(fresh, host)
 		}
 	}
 	slices.Sort(fresh)
