@@ -69,7 +69,7 @@ func addText(t *testing.T, path, text string) {
 
 // Each step ends in an event, so one that should not have come shows in the next.
 func TestAlertsWhileWatching(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for name, filler := range map[string]int{"a small log": 10, "a large log": 40_000} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -71,7 +71,16 @@ func parseFlags() (*options, error) {
 	})
 	flag.Parse()
 
+	empty := "" // most likely a shell variable that is not set, which would silence the alarm
+	flag.Visit(func(f *flag.Flag) {
+		if (f.Name == "watchlist" || strings.HasPrefix(f.Name, "notify-")) && f.Value.String() == "" {
+			empty = f.Name
+		}
+	})
+
 	switch {
+	case empty != "":
+		return nil, fmt.Errorf("-%s is empty", empty)
 	case *repeated == "p":
 		return nil, errors.New("-p is repeated, but " + severalFolders)
 	case *repeated != "":

@@ -81,12 +81,10 @@ type model struct {
 }
 
 func TestTotalsFollowTheModel(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			if t.Parallel(); testing.Short() && seed > 1 {
-				t.Skip("a soak")
-			}
+			t.Parallel()
 			m := &model{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 0)), in: t.TempDir(), out: t.TempDir(), vacated: map[string]bool{}}
 			defer m.kill()
 			for range 120 {

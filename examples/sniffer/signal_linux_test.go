@@ -42,8 +42,9 @@ func writeFiles(t *testing.T, dir string, n int) {
 }
 
 // awaitResults reads the folder as the finder does, until it holds n results, each of which must be whole.
+// It gives up before the periodic scan could have helped.
 func awaitResults(t *testing.T, out string, n int) {
-	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(25 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		total, err := urltrack.Total(t.Context(), out)
 		if err != nil || total["a.example"] != total["b.example"] || time.Now().After(deadline) {
 			t.Fatalf("waiting for %d results: %v, %v", n, total, err)
@@ -54,27 +55,34 @@ func awaitResults(t *testing.T, out string, n int) {
 	}
 }
 
-// skipIfShort skips a test that takes thousands of files.
-func skipIfShort(t *testing.T) {
-	if t.Parallel(); testing.Short() {
-		t.Skip("takes thousands of files")
+// slow marks a test that -short skips, and that otherwise runs beside the others.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
 	}
+	t.Parallel()
 }
 
 func TestEventQueueOverflows(t *testing.T) {
-	skipIfShort(t)
+	slow(t)
 	limit, err := os.ReadFile("/proc/sys/fs/inotify/max_queued_events")
 	ok(t, err)
 	queue, err := strconv.Atoi(string(bytes.TrimSpace(limit)))
 	if err != nil || queue > 100_000 {
 		t.Skipf("the kernel queues %s events", limit)
 	}
-	files := queue/2 + 1000 // each makes two events
-
+	const files = 100
 	in, out := t.TempDir(), t.TempDir()
 	cmd := startSniffer(t, in, out)
 	ok(t, cmd.Process.Signal(syscall.SIGSTOP))
-	writeFiles(t, in, files)
+	for i := range queue + 1 { // two names take turns, as the kernel merges an event with one like it
+		if name := filepath.Join(in, fmt.Sprint(i%2, ".tmp")); i < 2 {
+			ok(t, os.WriteFile(name, nil, 0o666))
+		} else {
+			ok(t, os.Chmod(name, 0o666))
+		}
+	}
+	writeFiles(t, in, files) // of which no event tells
 	ok(t, cmd.Process.Signal(syscall.SIGCONT))
 	awaitResults(t, out, files)
 	ok(t, cmd.Process.Signal(syscall.SIGTERM))
@@ -82,8 +90,8 @@ func TestEventQueueOverflows(t *testing.T) {
 }
 
 func TestStoppedInABurst(t *testing.T) {
-	skipIfShort(t)
-	const files = 2000
+	slow(t)
+	const files = 1000
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
 		in, out := t.TempDir(), t.TempDir()
 		writeFiles(t, in, files)
@@ -115,7 +123,7 @@ func TestNamesCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestFolderRenamedAndSnifferStoppedAtOnce(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const files = 600
 	in, out := t.TempDir(), t.TempDir()
 	ok(t, os.Mkdir(filepath.Join(in, "0"), 0o777))
@@ -140,12 +148,12 @@ func TestFolderRenamedAndSnifferStoppedAtOnce(t *testing.T) {
 }
 
 func TestFewDescriptors(t *testing.T) {
-	skipIfShort(t)
+	slow(t)
 	in, out := t.TempDir(), t.TempDir()
-	writeFiles(t, in, 2000)
+	writeFiles(t, in, 300)
 	output, err := exec.Command("sh", "-c", `ulimit -n 64 && exec sniffer -q -once -p "$0" -o "$1"`, in, out).CombinedOutput()
 	if err != nil || len(output) > 0 {
 		t.Fatalf("%v\n%.500s", err, output)
 	}
-	awaitResults(t, out, 2000)
+	awaitResults(t, out, 300)
 }

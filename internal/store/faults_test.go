@@ -92,15 +92,8 @@ func (r *sniffRig) rotateTwoDays() (size int, restoreBefore func()) {
 
 var twoDaysRotated = urltrack.Counts{"a.example": 33, "c.example": 1}
 
-// stride returns how many bytes lie between two faults that are tried: n, or under -short as many as leave one in most changes.
-func stride(n int) int {
-	if testing.Short() {
-		return 8 * n
-	}
-	return n
-}
-
 func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for _, views := range []string{"written", "not yet written"} {
 		t.Run(views, func(t *testing.T) {
@@ -114,7 +107,7 @@ func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
 				copy(whole, r.ledger())
 			}
 			// A cut anywhere in a change loses that change, as package ledger tests for every byte. So a few cuts in each will do.
-			for size := from; size <= len(whole); size += stride(13) {
+			for size := from; size <= len(whole); size += 13 {
 				restore()
 				r.ok(os.WriteFile(r.ledgerPath(), whole[:size], 0o666))
 				r.total() // a reader is not put off
@@ -130,6 +123,7 @@ func TestLedgerThatIsCutShortIsExactAfterARestart(t *testing.T) {
 }
 
 func TestDamagedLedgerIsNamedAndNoResultIsOverwritten(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.rotateTwoDays()
 	r.write("m", "http://first.example/\n")
@@ -141,7 +135,7 @@ func TestDamagedLedgerIsNamedAndNoResultIsOverwritten(t *testing.T) {
 	want := urltrack.Counts{"first.example": 1, "second.example": 1}
 	want.Add(twoDaysRotated)
 
-	for at := -1; at < len(whole); at += stride(17) {
+	for at := -1; at < len(whole); at += 17 {
 		if restore(); at < 0 {
 			r.ok(os.Remove(r.ledgerPath()))
 		} else {
@@ -311,6 +305,7 @@ func TestResultsGoOnWhenTheDirectoryIsRenamed(t *testing.T) {
 }
 
 func TestViewOfALargeGrowingLogCatchesUp(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	var log strings.Builder
 	for i := range 70_000 {

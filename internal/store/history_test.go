@@ -202,6 +202,7 @@ func TestRestartChecksALogThatWasCountedOnlyByItsEnd(t *testing.T) {
 }
 
 func TestSaveQuotesTheURLsThatItAdded(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	const fillerLines = 12 * 30_000
 	large := strings.Repeat(logFiller, 12) // which is searched in several parts

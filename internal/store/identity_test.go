@@ -33,10 +33,16 @@ type watchCase struct {
 	linked   bool // a link stamps every name of a file with no event, so until the next scan they seem stale
 }
 
-func inEachMode(t *testing.T, test func(*watchCase)) {
+func watchingAndBetweenRuns(t *testing.T, test func(*watchCase)) {
 	t.Run("watching", func(t *testing.T) { whileWatching(t, test) })
 	t.Run("between runs", func(t *testing.T) { test(&watchCase{sniffRig: newSniffRig(t)}) })
+}
+
+// inEachMode also tries Store.Save, which takes a file's fingerprint in another way than Store.Count.
+func inEachMode(t *testing.T, test func(*watchCase)) {
+	watchingAndBetweenRuns(t, test)
 	t.Run("between runs that Save", func(t *testing.T) {
+		skipIfShort(t)
 		r := newSniffRig(t)
 		r.bySave = true
 		test(&watchCase{sniffRig: r})
@@ -44,6 +50,7 @@ func inEachMode(t *testing.T, test func(*watchCase)) {
 }
 
 func whileWatching(t *testing.T, test func(*watchCase)) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.Recursive = true
 	test(&watchCase{sniffRig: r, watching: true, stop: r.start()})
@@ -363,6 +370,7 @@ func TestEqualFileThatComesAfterADeletion(t *testing.T) {
 }
 
 func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
+	skipIfShort(t)
 	const files = 300
 	r := newSniffRig(t)
 	r.Recursive = true
@@ -379,6 +387,7 @@ func TestWatchFolderRenamedAsItsFilesAreCounted(t *testing.T) {
 }
 
 func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	done := t.TempDir()
 	r.before = func(f *urltrack.File) error {
@@ -393,6 +402,7 @@ func TestWatchHandlerMovesOrDeletesItsFile(t *testing.T) {
 }
 
 func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
+	skipIfShort(t)
 	r, when := newSniffRig(t), time.Now().Add(-time.Hour)
 	for i := range 200 {
 		r.write(fmt.Sprint(i), linkA)
@@ -404,6 +414,7 @@ func TestScanManyFilesOfOneSizeAndTime(t *testing.T) {
 }
 
 func TestScanKnowsManyFilesWithOneHeaderAfterCompressionAndRenaming(t *testing.T) {
+	skipIfShort(t)
 	const files = 100
 	r := &watchCase{sniffRig: newSniffRig(t)}
 	for i := range files {
@@ -478,6 +489,7 @@ func TestStoreMigratesVersion1(t *testing.T) {
 }
 
 func TestStoreGrowsWithFilesNotSaves(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
 	r.ok(err)

@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	quickStart   = "-XX:TieredStopAtLevel=1"
 	log4j2Config = `<Configuration><Appenders><RollingFile name="f" fileName="%[1]s/app.log" filePattern="%[1]s/%[2]s">
 		<PatternLayout pattern="%%m%%n"/><SizeBasedTriggeringPolicy size="3000"/><DefaultRolloverStrategy max="3" %[3]s/>
 		</RollingFile></Appenders><Loggers><Root level="info"><AppenderRef ref="f"/></Root></Loggers></Configuration>`
@@ -40,14 +41,16 @@ func TestRealLoggers(t *testing.T) {
 		return path
 	}
 	log4j2, logback, classes := jars("log4j-api", "log4j-core"), jars("logback-core", "logback-classic", "slf4j-api"), t.TempDir()
-	if output, err := exec.Command(javac, "-cp", log4j2+logback, "-d", classes, "testdata/Echo.java").CombinedOutput(); err != nil {
+	output, err := exec.Command(javac, "-J"+quickStart, "-proc:none", "-cp", log4j2+logback, "-d", classes, "testdata/Echo.java").
+		CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	java := func(jars, file, config, pattern, more string) func(*watchCase) *exec.Cmd {
 		return func(r *watchCase) *exec.Cmd {
 			dir := r.TempDir()
 			r.ok(os.WriteFile(filepath.Join(dir, file), fmt.Appendf(nil, config, r.Dir, pattern, more), 0o666))
-			return exec.Command(testprog.Need(r.T, "java"), "-XX:TieredStopAtLevel=1", "-cp", jars+classes+":"+dir, "Echo", file)
+			return exec.Command(testprog.Need(r.T, "java"), quickStart, "-Dlog4j2.disable.jmx=true", "-cp", jars+classes+":"+dir, "Echo", file)
 		}
 	}
 	for name, logger := range map[string]func(*watchCase) *exec.Cmd{
@@ -59,21 +62,18 @@ func TestRealLoggers(t *testing.T) {
 			return exec.Command(testprog.Need(r.T, "rotatelogs"), "-e", "-n", "4", r.path("app.log"), "3000B")
 		},
 	} {
-		for _, mode := range []string{"watching", "between runs"} {
-			t.Run(name+"/"+mode, func(t *testing.T) {
-				test := func(r *watchCase) { logThrough(r, logger(r)) }
-				if mode == "watching" {
-					whileWatching(t, test)
-				} else {
-					test(&watchCase{sniffRig: newSniffRig(t)})
-				}
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			whileWatching(t, func(r *watchCase) { logThrough(r, logger(r)) })
+		})
 	}
 }
 
-// logThrough feeds 750 lines to a logger that echoes them, with a look at its folder after each 75.
+// logThrough feeds 750 lines to a logger that echoes them. Beside the watch, a second Store scans the folder after each 75.
 func logThrough(r *watchCase, logger *exec.Cmd) {
+	scans := &watchCase{sniffRig: &sniffRig{T: r.T, out: r.TempDir()}}
+	scans.Dir = r.Dir
+	// The log that is open is left for the last scan, as a first read of it waits 10 s.
+	scans.Ignore = func(name string) bool { return hasWriter(r.path(name)) }
 	in, err := logger.StdinPipe()
 	r.ok(err)
 	out, err := logger.StdoutPipe()
@@ -88,17 +88,12 @@ func logThrough(r *watchCase, logger *exec.Cmd) {
 			r.ok(err)
 			time.Sleep(3 * time.Millisecond) // logback looks at its log's size only now and then
 		}
-		// The log that is open is left for the last look, as a first read of it waits 10 s.
-		if !r.watching {
-			r.Ignore = func(name string) bool { return hasWriter(r.path(name)) }
-			r.once()
-		}
+		scans.once()
 	}
 	r.ok(in.Close())
 	r.ok(logger.Wait())
-	if !r.watching {
-		r.Ignore = nil
-	}
+	scans.Ignore = nil
+	scans.finally(linksToA(750))
 	r.finally(linksToA(750))
 }
 

@@ -26,6 +26,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
+}
+
 // pastFileClockTick lets the clock that dates files move on.
 func pastFileClockTick() { time.Sleep(dirwatch.FileClockTick) }
 
@@ -90,6 +96,7 @@ func (r *sniffRig) start() (stop func()) {
 		if err := errors.Join(<-ended, store.Close()); !errors.Is(err, context.Canceled) {
 			r.Errorf("Run ended with %v", err)
 		}
+		r.store = nil
 	})
 	r.Cleanup(stop)
 	return stop
@@ -151,7 +158,9 @@ func (r *sniffRig) awaitResults(want resultFiles) {
 // stays fails if the results are, or soon become, other than want.
 func (r *sniffRig) stays(want resultFiles) {
 	r.Helper()
-	time.Sleep(500 * time.Millisecond)
+	if r.store != nil {
+		time.Sleep(500 * time.Millisecond)
+	}
 	if got := r.results(); !maps.Equal(got, want) {
 		r.Fatalf("got %q, want %q", got, want)
 	}

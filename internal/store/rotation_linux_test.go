@@ -83,7 +83,7 @@ func TestMirrorOfRotatedLogs(t *testing.T) {
 		for _, flag := range []string{"-a", "-r"} {
 			t.Run(setting+" by rsync "+flag, func(t *testing.T) {
 				t.Parallel()
-				inEachMode(t, func(r *watchCase) {
+				watchingAndBetweenRuns(t, func(r *watchCase) {
 					server := &sniffRig{T: r.T}
 					server.Dir = r.TempDir()
 					for day := 1; day <= 5; day++ {

@@ -54,6 +54,7 @@ func TestWatchOddNames(t *testing.T) {
 }
 
 func TestWatchNeverReadsItsOwnResults(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.Recursive, r.out = true, r.path("results")
 	r.start()
@@ -91,7 +92,7 @@ func TestWatchThroughLogrotate(t *testing.T) {
 				if name == "zstd" {
 					setting = strings.Replace(setting, "ZSTD", testprog.Need(t, "zstd"), 1)
 				}
-				inEachMode(t, func(r *watchCase) {
+				watchingAndBetweenRuns(t, func(r *watchCase) {
 					late := days == "lines just before rotation"
 					identical := days == "identical days"
 					if name == "olddir" && late || (name == "olddir" || name == "copytruncate only") && identical && !r.watching {
@@ -146,7 +147,7 @@ func TestWatchSavesByRealTools(t *testing.T) {
 		t.Run(tool, func(t *testing.T) {
 			t.Parallel()
 			testprog.Need(t, tool)
-			inEachMode(t, func(r *watchCase) {
+			watchingAndBetweenRuns(t, func(r *watchCase) {
 				r.write("notes.md", linkA)
 				r.expect(onlyA)
 				cmd := exec.Command("sh", "-c", script, "sh", r.TempDir())
@@ -177,6 +178,7 @@ func TestDefaultFolderOfAnotherUser(t *testing.T) {
 }
 
 func TestWatchCatchesUpAfterAFullDisk(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	if unix.Mount("tmpfs", r.out, "tmpfs", 0, "size=64k") != nil {
 		t.Skip("only root can mount a small file system")
@@ -199,6 +201,7 @@ func TestWatchCatchesUpAfterAFullDisk(t *testing.T) {
 }
 
 func TestStoreIsToldOfAFileThatCannotBeHandled(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.write("a", linkA)
 	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})

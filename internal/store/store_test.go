@@ -15,6 +15,7 @@ import (
 )
 
 func TestWatchRestartRedoesOnlyWhatChanged(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.write("kept", linkA)
 	r.write("replaced", linkA)
@@ -38,6 +39,7 @@ func TestWatchRestartRedoesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestWatchKeepsTheResultsOfFilesThatLeave(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.start()
 	r.write("moved", linkA)
@@ -59,6 +61,7 @@ func TestWatchKeepsTheResultsOfFilesThatLeave(t *testing.T) {
 }
 
 func TestWatchFollowsRenames(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.Recursive = true
 	r.write("a", linkA)
@@ -91,6 +94,7 @@ func TestWatchRenameWhoseOldNameIsTakenOnlyBriefly(t *testing.T) {
 }
 
 func TestWatchDropsTheResultOfAnUnreadableVersion(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.write("a", linkA)
 	r.start()
@@ -104,6 +108,7 @@ func TestWatchDropsTheResultOfAnUnreadableVersion(t *testing.T) {
 }
 
 func TestWatchIgnoresAStoreOpenedInAWatchedFolder(t *testing.T) {
+	skipIfShort(t)
 	r := newSniffRig(t)
 	r.Recursive = true
 	r.write("later/a", linkA)

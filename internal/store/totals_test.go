@@ -205,6 +205,7 @@ func TestShortLogsThatAreOverwrittenAllCount(t *testing.T) {
 }
 
 func TestEqualMessagesInASpoolAllCount(t *testing.T) {
+	skipIfShort(t)
 	const messages = 200
 	r := newSniffRig(t)
 	r.before = func(f *urltrack.File) error { return os.Remove(r.path(f.Name)) }

@@ -136,6 +136,9 @@ func (r *rig) awaitContents(want contents) {
 // stays fails if what was read is, or soon becomes, other than want.
 func (r *rig) stays(want contents) {
 	r.Helper()
+	if testing.Short() {
+		r.T.Skip("waits for what must not happen")
+	}
 	time.Sleep(500 * time.Millisecond)
 	if got := r.contents(); !maps.Equal(got, want) {
 		r.Fatalf("got %q, want %q", got, want)

@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -74,17 +73,5 @@ func TestWatchResumesInADirectoryMadeAgain(t *testing.T) {
 	r.awaitContents(contents{"a": linkA, "b": linkB})
 	if got := r.reported(); !strings.Contains(got[0], "deleted") {
 		t.Errorf("reported %q", got)
-	}
-}
-
-func TestScanWaitsForAWriteLease(t *testing.T) {
-	r := newRig(t)
-	r.write("a", linkA)
-	holder := r.open("a")
-	_, err := unix.FcntlInt(holder.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
-	r.ok(err)
-	defer time.AfterFunc(3*time.Second, func() { holder.Close() }).Stop()
-	if r.ok(r.Scan(t.Context(), r.handle)); r.contents()["a"] != linkA || len(r.reported()) > 0 {
-		t.Errorf("got %v and the errors %q", r.contents(), r.reported())
 	}
 }

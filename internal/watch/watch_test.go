@@ -141,6 +141,9 @@ func TestScanReturnsTheFailuresAfterDoingTheRest(t *testing.T) {
 }
 
 func TestWatchHandsOverWhatIsAppended(t *testing.T) {
+	if testing.Short() {
+		t.Skip("follows a log in real time")
+	}
 	r := newRig(t)
 	var mu sync.Mutex
 	var parts []string

@@ -54,6 +54,9 @@ func TestHugeContentIsSampledAlikeWrittenOrRead(t *testing.T) {
 
 func TestSampleTellsHowMuchOfTheLinesIsKept(t *testing.T) {
 	for _, n := range []int{8, 100, 500_000} {
+		if n > 100 && testing.Short() {
+			break
+		}
 		var lines []string
 		for i := range n {
 			lines = append(lines, fmt.Sprintf("line %7d of a log that is much like any other\n", i))

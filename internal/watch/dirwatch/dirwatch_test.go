@@ -19,12 +19,13 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"go.uber.org/goleak"
+	"golang.org/x/sys/unix"
 
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
 // These tests run on real files with no events, so that a synctest clock can
-// pass the long waits at once. The root package tests with events.
+// pass the long waits at once. The parent package tests with events.
 func TestMain(m *testing.M) {
 	newNotifier = func() (*fsnotify.Watcher, error) { return nil, syscall.EMFILE }
 	goleak.VerifyTestMain(m)
@@ -195,14 +196,27 @@ func TestSettleCanBeLonger(t *testing.T) {
 	})
 }
 
+func TestScanWaitsForAWriteLease(t *testing.T) {
+	inBubble(t, func(tr *trial) {
+		holder := tr.write("a", "x")
+		_, err := unix.FcntlInt(holder.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
+		tr.ok(err)
+		time.AfterFunc(30*time.Second, func() { holder.Close() })
+		if err := Scan(tr.Context(), tr.Config); err != nil || len(tr.errors) > 0 {
+			tr.Errorf("got %v and the errors %q", err, drain(tr.errors))
+		}
+		tr.expectAfter(0, "30 a x")
+	})
+}
+
 func TestRetriesAreBounded(t *testing.T) {
 	inBubble(t, func(tr *trial) {
 		tr.fail = errors.New("no")
 		tr.write("a", "x").Close()
 		tr.run()
-		tr.expectAfter(time.Hour+time.Second, "0 a x", "0 a x", "1 a x", "5 a x", "20 a x", "80 a x")
+		tr.expectAfter(10*time.Minute+time.Second, "0 a x", "0 a x", "1 a x", "5 a x", "20 a x", "80 a x")
 		tr.write("a", "y").Close()
-		if time.Sleep(time.Hour); len(tr.calls) != 6 {
+		if time.Sleep(10 * time.Minute); len(tr.calls) != 6 {
 			tr.Errorf("%d attempts at a new version", len(tr.calls))
 		}
 	})
@@ -211,7 +225,7 @@ func TestRetriesAreBounded(t *testing.T) {
 func TestOutageIsRetriedForAsLongAsItTakes(t *testing.T) {
 	for _, cause := range []error{syscall.ENOSPC, syscall.EROFS} {
 		inBubble(t, func(tr *trial) {
-			mended := time.Now().Add(time.Hour)
+			mended := time.Now().Add(10 * time.Minute)
 			tr.Handle = func(context.Context, *File) error {
 				if time.Now().Before(mended) {
 					return cause
@@ -221,7 +235,7 @@ func TestOutageIsRetriedForAsLongAsItTakes(t *testing.T) {
 			}
 			tr.write("a", "x").Close()
 			tr.run()
-			tr.expectAfter(time.Hour+11*time.Second, "done")
+			tr.expectAfter(10*time.Minute+11*time.Second, "done")
 			if reports := len(tr.errors); reports > 6 {
 				tr.Errorf("%v was reported %d times", cause, reports)
 			}

@@ -36,7 +36,7 @@ func TestLargeLogIsFollowedAndThenCheckedOnce(t *testing.T) {
 		log = tr.write("log", "open\nhalf a li")
 		defer log.Close()
 		tr.expectAfter(1500*time.Millisecond, "3: 5 bytes")
-		tr.expectAfter(time.Hour, fmt.Sprint("55: ", size+10, " bytes"))
+		tr.expectAfter(10*time.Minute, fmt.Sprint("55: ", size+10, " bytes"))
 	})
 }
 
@@ -155,11 +155,14 @@ func TestObserverIsAskedAtEachScanAndToldWhoLeft(t *testing.T) {
 		tr.run()
 		tr.expectAfter(40*time.Second, "0 a x", "30 a x")
 		tr.ok(os.Remove(filepath.Join(tr.Dir, "a")))
-		tr.expectAfter(time.Hour, "a left")
+		tr.expectAfter(10*time.Minute, "a left")
 	})
 }
 
 func TestKqueueGivesWayWhenDescriptorsRunOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits in real time")
+	}
 	defer func(old func() (*fsnotify.Watcher, error)) { newNotifier, usesKqueue = old, false }(newNotifier)
 	var notifiers []*fsnotify.Watcher
 	usesKqueue, newNotifier = true, func() (*fsnotify.Watcher, error) {

@@ -10,9 +10,6 @@ import (
 )
 
 func TestProbeDoesNotKillACProgram(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs real programs")
-	}
 	cc, dir := testprog.Need(t, "gcc"), t.TempDir()
 	library, host, file := filepath.Join(dir, "probe.so"), filepath.Join(dir, "host"), filepath.Join(dir, "file")
 	if err := os.WriteFile(file, nil, 0o666); err != nil {
