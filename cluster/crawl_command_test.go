@@ -143,10 +143,15 @@ func TestDatabaseRestartsDuringCrawl(t *testing.T) {
 	for _, w := range workers { // one that starts during an outage gives up
 		testdb.Await(t, "the workers", w.Working)
 	}
+	isWaiting := func(w *testdb.Process) bool {
+		said := w.Messages()
+		return strings.LastIndex(said, "waiting for the database") > strings.LastIndex(said, "the database is back")
+	}
 	for i, stop := range []func(){server.Crash, server.Stop} {
 		tr.reach(0.2 + 0.3*float64(i))
+		testdb.Await(t, "a worker to be at work", func() bool { return !isWaiting(workers[0]) })
 		stop()
-		time.Sleep(500 * time.Millisecond)
+		testdb.Await(t, "a worker to miss the database", func() bool { return isWaiting(workers[0]) })
 		if _, stderr := tr.start(t.TempDir()).Ends(1); !strings.Contains(stderr, "failed to connect") || strings.Contains(stderr, "secret") {
 			t.Errorf("starting without the database said %q", stderr)
 		}

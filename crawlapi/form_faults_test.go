@@ -14,6 +14,7 @@ import (
 )
 
 func TestTheFormsOddPathsInABrowser(t *testing.T) {
+	t.Parallel()
 	browser := testpage.New(t)
 	var isUp atomic.Bool
 	pages := samplePages()

@@ -67,6 +67,7 @@ func deepSite() web.Pages {
 }
 
 func TestFormInABrowser(t *testing.T) {
+	t.Parallel()
 	browser := testpage.New(t)
 	site, secure := web.Serve(t, samplePages()), httptest.NewUnstartedServer(web.Links())
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0) // of the handshakes that are meant to fail

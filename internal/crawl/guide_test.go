@@ -7,6 +7,7 @@ import (
 )
 
 func TestTheGuidesCommands(t *testing.T) {
+	t.Parallel()
 	testguide.Run(t, "docs/crawling.md", "crawler")
 	testguide.Run(t, "docs/checking.md", "crawler")
 	testguide.Run(t, "docs/scraping.md", "scrape")

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -114,7 +115,25 @@ var build = sync.OnceValues(func() ([]byte, error) {
 type Process struct {
 	*exec.Cmd
 	t              *testing.T
-	stdout, stderr bytes.Buffer
+	stdout, stderr output
+}
+
+// An output may be read while a process writes it.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
 
 // Start starts one of the example commands. Workers whose machine, a folder, is the same can see
@@ -168,6 +187,9 @@ func (p *Process) Ends(status int) (stdout, stderr string) {
 	}
 	return p.stdout.String(), p.stderr.String()
 }
+
+// Messages returns what the process has printed on standard error so far.
+func (p *Process) Messages() string { return p.stderr.String() }
 
 // Working reports whether a worker is at work on the process's machine.
 func (p *Process) Working() bool {
