@@ -242,7 +242,7 @@ type Saved struct {
 	Name   string
 	Counts Counts // of the whole file
 	// Added is what this save added to the totals: nothing, for a rename or a rotation. A link to a file
-	// or its compressed copy counts too while both are there, but brings nothing that is not added already.
+	// or its compressed copy counts too while both are there, but its Added leaves out what the original had.
 	Added Counts
 	New   []string // the hosts that the folder has never had before, in order
 	Err   error    // why the counts are of a part of the file, or of none of it
@@ -278,8 +278,8 @@ func (s Saved) Matches(ctx context.Context, e HostExtractor, hosts []string) ite
 //
 //  1. The same file on disk, or content that equals or continues that of a file which has just left or
 //     been emptied, is the same file, also through compression. Only the new bytes add.
-//  2. New content under the same name is an edit, and replaces the old, if it keeps over a third of
-//     the old one's lines. So it is if the old one was a document, or a single line.
+//  2. New content under the same name is an edit if it keeps over a third of the old lines, or if
+//     the old content was a document or a single line. An edit replaces the old counts.
 //  3. Anything else is another file, and erases nothing. The earlier view moves to NAME~N.out.
 //
 // A save happens whole or not at all, even across a power cut. A Store is

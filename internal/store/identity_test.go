@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/internal/watch/dirwatch"
 	"github.com/urltrack/urltrack/internal/watch/filestate"
 )
 
@@ -245,6 +244,10 @@ func TestEachFileCountsOnce(t *testing.T) {
 			r.expect(onlyA)
 			r.write("c", linkA+linkB)
 			r.remove("b")
+			r.expect(bothAB)
+			r.write("d", linkA+linkB)
+			r.remove("c")
+			r.rename("d", "e")
 			r.finally(bothAB)
 		},
 		"a name used again after a deletion": func(r *watchCase) {
@@ -356,7 +359,7 @@ func TestEqualFileThatComesAfterADeletion(t *testing.T) {
 				r.expect(onlyA)
 				first, err := filestate.IdentityAt(r.path("first"))
 				r.remove("first")
-				time.Sleep(10 * dirwatch.FileClockTick) // for the event to be heard, and well within the time that a copy may take
+				r.write("other", "") // which may take the free inode
 				r.write("second", content)
 				second, secondErr := filestate.IdentityAt(r.path("second"))
 				if r.ok(cmp.Or(err, secondErr)); r.watching || first.Inode == second.Inode {

@@ -50,7 +50,8 @@ func TestRealLoggers(t *testing.T) {
 		return func(r *watchCase) *exec.Cmd {
 			dir := r.TempDir()
 			r.ok(os.WriteFile(filepath.Join(dir, file), fmt.Appendf(nil, config, r.Dir, pattern, more), 0o666))
-			return exec.Command(testprog.Need(r.T, "java"), quickStart, "-Dlog4j2.disable.jmx=true", "-cp", jars+classes+":"+dir, "Echo", file)
+			classPath := jars + classes + ":" + dir
+			return exec.Command(testprog.Need(r.T, "java"), quickStart, "-Dlog4j2.disable.jmx=true", "-cp", classPath, "Echo", file)
 		}
 	}
 	for name, logger := range map[string]func(*watchCase) *exec.Cmd{

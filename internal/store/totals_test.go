@@ -3,8 +3,10 @@ package store_test
 import (
 	"archive/zip"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -209,12 +211,38 @@ func TestEqualMessagesInASpoolAllCount(t *testing.T) {
 	const messages = 200
 	r := newSniffRig(t)
 	r.before = func(f *urltrack.File) error { return os.Remove(r.path(f.Name)) }
+	// A second message that came just as the first was deleted would leave the traces of "cp 0 1; rm 0".
+	r.write("0", linkA)
+	r.write("1", linkA)
 	stop := r.start()
-	for i := range messages {
+	for i := 2; i < messages; i++ {
 		r.write(fmt.Sprint(i), linkA)
 	}
 	r.await(func() bool { return len(r.filesWithLinks()) == 0 })
 	(&watchCase{sniffRig: r, watching: true, stop: stop}).finally(linksToA(messages))
+}
+
+func TestOnlyOneOfManyEqualMessagesPassesForAMovedFile(t *testing.T) {
+	const messages = 20
+	r := newSniffRig(t)
+	r.write("first", linkA)
+	r.once()
+	for i := range messages {
+		r.write(fmt.Sprint(i), linkA)
+	}
+	r.remove("first")
+	pastFileClockTick()
+	r.Workers = 1
+	store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{})
+	r.ok(err)
+	defer store.Close()
+	count := store.Track(&r.Watcher, r.extractor)
+	r.ok(r.Scan(t.Context(), func(ctx context.Context, f *urltrack.File) error {
+		return cmp.Or(count(ctx, f), os.Remove(r.path(f.Name)))
+	}))
+	if got := r.total(); !maps.Equal(got, linksToA(messages)) {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestCopyStaysAFileOfItsOwnUnlessTheOriginalIsEmptied(t *testing.T) {

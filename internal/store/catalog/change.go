@@ -56,6 +56,7 @@ func (c *Catalog) apply(ch *change) error {
 	for _, e := range ch.Put {
 		f := c.ledger.Files[e.File.ID]
 		f.Name, f.Slot = e.File.Name, e.File.Slot // the same, but in memory that the watch has anyway
+		f.Moved = e.File.Moved
 		c.index.setListed(f, true)
 		c.markStale(f, before[f.ID])
 		ch.slots = append(ch.slots, f.Slot)

@@ -166,20 +166,22 @@ func (a *arrival) mayBeEqualByChance(f *ledger.File, fate fate) bool {
 	return thirdIsEqual && !a.hasDateOf(f)
 }
 
-// cameBefore reports whether a was there before f was first counted.
+// cameBefore reports whether a was there before f was first counted, or last found to have moved to another inode.
 func (a *arrival) cameBefore(f *ledger.File) bool {
 	came := a.file.Noticed.UnixNano()
 	if a.Identity.Birth != 0 { // so the system keeps dates that no program can set
 		came = min(came, a.Version.Changed+int64(dirwatch.FileClockTick))
 	}
-	return came < f.FirstCounted()
+	return came < max(f.FirstCounted(), f.Moved)
 }
 
-// cameAfter reports whether a is known to have been written after f left: it has the name or the inode that f freed, or a later date.
+// cameAfter reports whether a is known to have been made after f left: it has the name or
+// the inode that f freed, or events came in that order, or its date is later.
 func (a *arrival) cameAfter(f *ledger.File) bool {
-	left := cmp.Or(a.file.Vacated(f.Name), f.Gone)
-	reused := a.Identity.Inode == f.Identity.Inode && !a.hasDateOf(f)
-	return a.Name == f.Name || reused || left > f.Version.Changed && a.Version.Modified > left
+	vacated := a.file.Vacated(f.Name)
+	left := cmp.Or(vacated, f.Gone)
+	madeLater := a.Identity.Inode == f.Identity.Inode || vacated > f.Version.Changed && a.file.Created > vacated
+	return a.Name == f.Name || madeLater && !a.hasDateOf(f) || left > f.Version.Changed && a.Version.Modified > left
 }
 
 // predecessors returns the files of which a would be the next version, if it is an edit.

@@ -88,6 +88,9 @@ func (c *Catalog) recordNextState(ch *change, a *arrival, next *ledger.File, v v
 	if len(added)+len(removed) > 0 || v.edited || old.Content != a.Content || old.Is(ledger.NoView) != a.Is(ledger.NoView) {
 		next.Counted = ch.now
 	}
+	if !v.edited && old.Identity != a.Identity {
+		next.Moved = ch.now
+	}
 	ch.put(next, steps...)
 
 	switch {
@@ -97,6 +100,7 @@ func (c *Catalog) recordNextState(ch *change, a *arrival, next *ledger.File, v v
 		c.keepRemainder(ch, old, removed)
 	case old == v.inodeOwner && !old.Is(ledger.Former):
 		next.Origin = old.Origin
+		next.Set(ledger.Linked, old.Is(ledger.Linked))
 	}
 	return added, nil
 }

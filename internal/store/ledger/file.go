@@ -24,6 +24,7 @@ type File struct {
 	Counted    int64 // when its counts last changed, which is also the date of its view
 	Gone       int64 // when it was found to have left; 0 while it is there
 	Unreported int64 // the time of the first save that has not been reported; 0 if there is none
+	Moved      int64 // when its content was last found under a new inode; kept in memory only
 	// Origin is the ID of the file that it is a copy of or, if it is Former, an earlier version of.
 	Origin   int64
 	ViewSize int64  // UnknownSize after only its end was counted
@@ -53,7 +54,7 @@ const (
 	Emptied                     // it left when its very file was emptied or written over
 	Former                      // it is the last version of the file Origin, and has no counts of its own
 	Adopted                     // only its .out file was known
-	Linked                      // it had another name too when it was counted
+	Linked                      // it has been seen with a second name
 )
 
 // Is reports whether f has the flag.

@@ -31,6 +31,8 @@ type File struct {
 	Replaces bool
 	// RenamedFrom is the name under which events show that it was last dealt with, if that was another.
 	RenamedFrom string
+	// Created is when events showed the file being made, by the clock of Vacated. It is 0 if they did not.
+	Created int64
 	// Noticed is when the watch first heard of this version, or else when it was opened.
 	Noticed time.Time
 

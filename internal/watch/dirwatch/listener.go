@@ -142,7 +142,8 @@ func (l *listener) hear(event fsnotify.Event) {
 	if event.Has(fsnotify.Rename) {
 		l.lastRenamed = event.Name
 	}
-	from, toBackup := l.renamedFrom(event), l.vimSave.isBackup(event, name, l.w.Timing.Replace)
+	from, renamed := l.renamedFrom(event)
+	toBackup := l.vimSave.isBackup(event, name, l.w.Timing.Replace)
 	if l.w.Ignore(name) {
 		if from != "" { // to a backup, such as an editor's "notes~", which is as good as a deletion
 			l.w.agenda.heard(from, func(t *turnover) { t.movedAway = false })
@@ -158,7 +159,8 @@ func (l *listener) hear(event fsnotify.Event) {
 		if from != "" {
 			from = l.w.agenda.knownAs(from)
 		}
-		change = func(t *turnover) { t.arrive(from, l.w.Timing.Replace) }
+		created := !renamed && !usesKqueue // whose events come in no order
+		change = func(t *turnover) { t.arrive(from, created, l.w.Timing.Replace) }
 	case event.Has(fsnotify.Remove | fsnotify.Rename):
 		movedAway := event.Has(fsnotify.Rename) && !usesKqueue && !toBackup
 		change = func(t *turnover) { t.vacate(movedAway) }
@@ -190,17 +192,18 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// renamedFrom returns the name that a file had, if event tells of its rename from one that is not ignored.
-func (l *listener) renamedFrom(event fsnotify.Event) string {
+// renamedFrom reports whether event tells of a file's new name. It returns the old one too, unless that is ignored.
+func (l *listener) renamedFrom(event fsnotify.Event) (from string, renamed bool) {
 	// Only the event's text says where a file was renamed from.
 	if !event.Has(fsnotify.Create) || l.lastRenamed == "" || !strings.HasSuffix(event.String(), "← "+strconv.Quote(l.lastRenamed)) {
-		return ""
+		return "", false
 	}
-	name, err := filepath.Rel(l.w.Dir, l.lastRenamed)
-	if l.lastRenamed, name = "", filepath.ToSlash(name); err != nil || l.w.Ignore(name) {
-		return ""
+	from, err := filepath.Rel(l.w.Dir, l.lastRenamed)
+	l.lastRenamed, from = "", filepath.ToSlash(from)
+	if err != nil || l.w.Ignore(from) {
+		return "", true
 	}
-	return name
+	return from, true
 }
 
 func (l *listener) folderLeft(name string, renamed bool) {

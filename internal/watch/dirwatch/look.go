@@ -131,7 +131,7 @@ func (w *watch) handleIfReady(ctx context.Context, e *entry, f *File, recheck bo
 		}
 		f.Appended = e.appended(f)
 	}
-	f.watch, f.Noticed = w, w.agenda.noticed(e)
+	f.watch, f.Noticed, f.Created = w, w.agenda.noticed(e), e.pending.turnover.createdAt
 	f.Replaces, f.RenamedFrom = e.pending.turnover.arrived && e.pending.turnover.over, e.pending.turnover.from
 
 	start := time.Now()

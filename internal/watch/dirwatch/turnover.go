@@ -13,7 +13,8 @@ type turnover struct {
 	movedAway bool      // by a rename, and not to a backup name
 	left      bool      // a file has left for good
 	arrived   bool      // a file has taken the name
-	over      bool      // by a rename over the last one
+	createdAt int64     // when that file was made, in Unix nanoseconds; 0 if it was renamed here
+	over      bool      // it was renamed over the last one
 	from      string    // the name under which that file, or the one it replaced, was last dealt with
 }
 
@@ -24,18 +25,22 @@ func (t *turnover) vacate(movedAway bool) {
 
 // arrive records that a file took the name. Editors delete a file, or rename it
 // to a backup, and write its next version within the time given.
-func (t *turnover) arrive(from string, within time.Duration) {
+func (t *turnover) arrive(from string, created bool, within time.Duration) {
 	if !t.vacatedAt.IsZero() && (t.movedAway || time.Since(t.vacatedAt) > within) {
 		t.left = true
 	}
 	t.over = t.vacatedAt.IsZero()
 	t.vacatedAt, t.movedAway, t.arrived, t.from = time.Time{}, false, true, from
+	t.createdAt = 0
+	if created {
+		t.createdAt = time.Now().UnixNano()
+	}
 }
 
 // add applies to t what happened after it.
 func (t *turnover) add(later turnover) {
 	if later.arrived {
-		t.from, t.over = later.from, later.over
+		t.from, t.over, t.createdAt = later.from, later.over, later.createdAt
 	}
 	t.left, t.arrived = t.left || later.left, t.arrived || later.arrived
 	t.vacatedAt, t.movedAway = later.vacatedAt, later.movedAway
