@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -177,5 +179,17 @@ func TestAFailedSaveIsFinishedByTheNext(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(got, whole) || !reflect.DeepEqual(saveBatches(t, dir), batches[1]) {
 			t.Errorf("going on with batch %d: the folder was not mended, and the error is %v", later[0].Number, err)
 		}
+	}
+}
+
+func TestMatchesAreStoredAsTheyAre(t *testing.T) {
+	dir, b := t.TempDir(), oneCount(1)[0]
+	b.Results[0].Matches = map[string][]urltrack.Excerpt{
+		"re:\\t\tx": {{Text: `\n`, Context: "a\n\\\\n\tb"}, {Text: "second"}},
+		"sale":      {{}, {}},
+	}
+	saveBatches(t, dir, b)
+	if got := saveBatches(t, dir).Results[0].Matches; !maps.EqualFunc(got, b.Results[0].Matches, slices.Equal) {
+		t.Errorf("got %q", got)
 	}
 }

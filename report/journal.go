@@ -16,8 +16,8 @@ import (
 // minJournal is how many bytes of entries may follow even a small history.
 const minJournal = 64 << 10
 
-// A journal is the file of a folder's history, in JSON lines. It starts with the whole
-// history: a header, and a line for each result of its last batch. An entry follows for
+// A journal is the file of a folder's history. It starts with the whole history:
+// a header in JSON, and a line for each result of its last batch. An entry in JSON follows for
 // each later batch, until those have a third of the size of the start, and it is written anew.
 // So writing it anew adds three times an entry to the average batch, however large the history.
 // Earlier formats had the header alone, with the results in it.
@@ -51,9 +51,9 @@ func (j *journal) load(h *dashboard.History) error {
 	}
 	size := int64(len(first))
 	for i := 0; i < start.Results && err == nil; i++ {
-		line, _ := lines.ReadBytes('\n') // a part of one is not JSON
+		line, _ := lines.ReadString('\n') // parseResult refuses a part of one
 		var r urltrack.Result
-		err = r.UnmarshalJSON(line) // json.Unmarshal would read it twice more
+		r, err = parseResult(line)
 		h.Last.Results, size = append(h.Last.Results, r), size+int64(len(line))
 	}
 	if h.Version == dashboard.HistoryVersion {
@@ -133,10 +133,10 @@ func writeStart(w io.Writer, h dashboard.History) error {
 	results := h.Last.Results
 	h.Last.Results = []urltrack.Result{}
 	err := json.NewEncoder(w).Encode(header{&h, len(results)})
+	var line []byte
 	for i := 0; i < len(results) && err == nil; i++ {
-		var line []byte
-		if line, err = results[i].MarshalJSON(); err == nil {
-			_, err = w.Write(append(line, '\n'))
+		if line, err = appendResult(line[:0], results[i]); err == nil {
+			_, err = w.Write(line)
 		}
 	}
 	return err
