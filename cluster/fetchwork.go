@@ -64,7 +64,8 @@ func (r *fetchRun) watch(ctx context.Context, state batchdb.State, handle func(c
 		if err != nil {
 			return err
 		}
-		if handled = max(b.Number, handled+1); b.Number == 0 { // it was removed meanwhile
+		handled = max(b.Number, handled+1)
+		if b.Number == 0 { // it was removed meanwhile
 			continue
 		}
 		r.failed = failuresIn(b)
@@ -284,7 +285,8 @@ func (r *fetchRun) prepare(ctx context.Context, tasks []worker.Task) (worker.Run
 			typed = append(typed, cmp.Or(own[site.Name].Typed, site.Name)) // with any password
 			result := urltrack.Result{URL: site.Name}
 			if b, fetched := last[site.Name]; fetched {
-				if result = b.Results[0]; batch.Settings.Diff {
+				result = b.Results[0]
+				if batch.Settings.Diff {
 					o.Superseded = append(o.Superseded, b)
 				}
 			}

@@ -94,7 +94,8 @@ func (b skippingBrowser) Fingerprint() string { return b.fingerprint }
 // StartBrowser starts Chromium if RENDER is set, so that a missing one is an error
 // now and not a failure of each site. Call Close when done.
 func (c *Config) StartBrowser(ctx context.Context) error {
-	if c.Client(); c.browser == nil {
+	c.Client() // which makes the browser
+	if c.browser == nil {
 		return nil
 	}
 	if err := c.browser.Start(ctx); err != nil {

@@ -62,10 +62,10 @@ type delivery struct {
 	logger  *slog.Logger
 	lastTry <-chan struct{} // once it is closed, a pause is cut short and a failure ends the delivery
 
-	most    int  // events in a message
-	handled int  // of those that Next returns, in a queue that cannot remove a part
-	probed  int  // events behind the first that were refused as well
-	isWell  bool // the receiver took the last message, and it was not the end of the queue
+	most     int  // events in a message
+	handled  int  // of those that Next returns, in a queue that cannot remove a part
+	probed   int  // events behind the first that were refused as well
+	tookLast bool // the receiver took the last message, and it was not the end of the queue
 }
 
 func (d *delivery) run(ctx context.Context) error {
@@ -95,7 +95,7 @@ func (d *delivery) run(ctx context.Context) error {
 		if !failing {
 			d.logger.WarnContext(ctx, "a notice could not be sent, and is kept for later: "+sendErr.Error())
 		}
-		failing, d.isWell = true, false
+		failing, d.tookLast = true, false
 		if err := d.pause(ctx, pauses.NextBackOff(), sendErr); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (d *delivery) sendFirst(ctx context.Context, events []Event) (int, error) {
 // everything. It offers the next ones singly, until one is taken. Those before that
 // one are then tried once more, as the receiver may just have been mended.
 func (d *delivery) passRefused(ctx context.Context, events []Event, refusal error) (int, error) {
-	if len(events) == 1 && d.isWell {
+	if len(events) == 1 && d.tookLast {
 		d.setAside(ctx, events[0], refusal)
 		return 1, nil
 	}
@@ -153,7 +153,7 @@ func (d *delivery) setAside(ctx context.Context, e Event, refusal error) {
 
 // remove takes n of the events that are left out of the queue.
 func (d *delivery) remove(ctx context.Context, n, left int) error {
-	d.probed, d.isWell = 0, n < left
+	d.probed, d.tookLast = 0, n < left
 	if n == left {
 		d.handled, d.most = 0, MaxEvents
 		return d.queue.Done(ctx)

@@ -31,7 +31,7 @@ const (
 type journal struct {
 	path string // "" keeps it in memory
 	header
-	told      map[uint64]bool // the keys of the events of Batch
+	seen      map[uint64]bool // the keys of the events of Batch
 	eventsEnd int64           // the position after the last event
 
 	file       *os.File // nil until there is one
@@ -56,7 +56,7 @@ type entry struct {
 }
 
 func openJournal(path string) (*journal, error) {
-	j := &journal{path: path, told: map[uint64]bool{}}
+	j := &journal{path: path, seen: map[uint64]bool{}}
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return j, nil
@@ -86,14 +86,15 @@ func (j *journal) load() error {
 		return j.migrate(first)
 	}
 	for _, key := range j.Keys {
-		j.told[key] = true
+		j.seen[key] = true
 	}
 	j.headerSize, j.saved, j.Keys = int64(len(first)), j.Start, nil
 	return eachEntry(lines, j.Start, func(e entry, end int64) bool {
-		if j.saved = end; e.Event == nil {
+		j.saved = end
+		if e.Event == nil {
 			j.Sent = e.Sent
 		} else {
-			j.tell(*e.Event)
+			j.markSeen(*e.Event)
 			j.eventsEnd = end
 		}
 		return true
@@ -115,7 +116,7 @@ func (j *journal) migrate(data []byte) error {
 	}
 	positions := []int64{0}
 	for _, e := range longest {
-		j.tell(e)
+		j.markSeen(e)
 		if err := j.append(entry{Event: &e}); err != nil {
 			return err
 		}
@@ -176,9 +177,9 @@ func (j *journal) append(e entry) error {
 	return err
 }
 
-// add appends an event, unless its batch has told it already.
+// add appends an event, unless its batch had it already.
 func (j *journal) add(e Event) error {
-	if j.tell(e) {
+	if j.markSeen(e) {
 		return nil
 	}
 	err := j.append(entry{Event: &e})
@@ -186,16 +187,16 @@ func (j *journal) add(e Event) error {
 	return err
 }
 
-// tell marks an event of a batch as told, and reports whether it was already.
-func (j *journal) tell(e Event) (already bool) {
+// markSeen notes an event of a batch, and reports whether that batch had it already.
+func (j *journal) markSeen(e Event) (already bool) {
 	if e.Batch == 0 {
 		return false
 	}
 	if e.Batch != j.Batch {
-		j.Batch, j.told = e.Batch, map[uint64]bool{}
+		j.Batch, j.seen = e.Batch, map[uint64]bool{}
 	}
 	key := e.key()
-	already, j.told[key] = j.told[key], true
+	already, j.seen[key] = j.seen[key], true
 	return already
 }
 
@@ -275,7 +276,7 @@ func (j *journal) isInPlace() bool {
 // rewrite replaces the file with one that has only what is unsent.
 func (j *journal) rewrite() error {
 	start := j.firstUnsent()
-	first, _ := json.Marshal(header{journalVersion, start, j.Sent, j.Batch, slices.Collect(maps.Keys(j.told))}) // numbers cannot fail
+	first, _ := json.Marshal(header{journalVersion, start, j.Sent, j.Batch, slices.Collect(maps.Keys(j.seen))}) // numbers cannot fail
 	first = append(first, '\n')
 	if err := os.MkdirAll(filepath.Dir(j.path), 0o777); err != nil {
 		return err

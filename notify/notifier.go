@@ -47,7 +47,8 @@ func (n *Notifier) Run(ctx context.Context, fetcher *urltrack.PeriodicFetcher, h
 	onResult, onWait := fetcher.OnResult, fetcher.OnWait
 	defer func() { fetcher.OnResult, fetcher.OnWait = onResult, onWait }()
 	fetcher.OnWait = func() {
-		if held.release(); onWait != nil {
+		held.release()
+		if onWait != nil {
 			onWait()
 		}
 	}

@@ -104,7 +104,8 @@ func BatchJSON(w io.Writer, b urltrack.Batch) error {
 func BatchSummary(b urltrack.Batch) string {
 	down, changed := 0, 0
 	for _, r := range b.Results {
-		if changed += len(r.Changed()) + min(len(r.Diff), 1); r.Err != nil {
+		changed += len(r.Changed()) + min(len(r.Diff), 1)
+		if r.Err != nil {
 			down++
 		}
 	}

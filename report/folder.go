@@ -285,7 +285,8 @@ func (f *Folder) writeMissing(batch int, ext string, content func(io.Writer) err
 func (f *Folder) writeSheets() error {
 	needed := map[string]bool{}
 	for _, sheet := range f.history.Sheets() {
-		if needed[sheet.Name] = true; !startsWith(f.path(sheet.Name), sheet.Stamp) {
+		needed[sheet.Name] = true
+		if !startsWith(f.path(sheet.Name), sheet.Stamp) {
 			if err := atomicfile.Write(f.path(sheet.Name), sheet.Write); err != nil {
 				return err
 			}

@@ -114,7 +114,8 @@ func (m *monitor) handle(_ context.Context, b urltrack.Batch) error {
 	if err := m.print(b); err != nil {
 		return err
 	}
-	if m.last, m.batches = b, m.batches+1; m.batches == m.flags.Batches {
+	m.last, m.batches = b, m.batches+1
+	if m.batches == m.flags.Batches {
 		return cmp.Or(saveErr, errEnough)
 	}
 	if took := time.Since(b.Start); took > m.fetcher.Period {

@@ -137,7 +137,8 @@ func run(ctx context.Context, args []string) error {
 	return f.Run(ctx, func(ctx context.Context, b urltrack.Batch) error {
 		collector.Observe(b)
 		saveErr := writeReports(ctx)
-		if log.Print(report.BatchSummary(b)); saveErr != nil {
+		log.Print(report.BatchSummary(b))
+		if saveErr != nil {
 			log.Printf("its reports will be written when that is possible: %v", saveErr)
 		}
 		for _, warning := range report.Warnings(b, before) {

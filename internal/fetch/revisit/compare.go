@@ -15,10 +15,10 @@ import (
 // change, never a setting: after the settings or the selector have changed, the page is read
 // a second time with the earlier ones, and that is what is compared.
 type Comparison struct {
-	now   reading
-	then  reading // with nil counts if it is no baseline
-	again reading // now, as the settings of then see it; the two have only the terms that both counted
-	edits []diff.Edit
+	now      reading
+	baseline reading // the last good fetch; its counts are nil if there is none to compare with
+	reread   reading // now, with the baseline's settings; those two have only the terms that both counted
+	edits    []diff.Edit
 }
 
 // Compare reads the page for one site, whose last good counts and memory are given, and
@@ -31,21 +31,21 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{now: now, then: reading{Memory: *m, counts: counts}, again: now}
+	c := &Comparison{now: now, baseline: reading{Memory: *m, counts: counts}, reread: now}
 	if m.ReadAs != "" || m.Settings != nil && !m.Settings.readsLike(now.Settings) {
-		c.again = p.readAsBefore(site, c.then)
+		c.reread = p.readAsBefore(site, c.baseline)
 	}
 	if !p.pipeline.hasSameCounter(m) {
 		c.keepSharedTerms(&p.pipeline.Counter)
 	}
-	c.edits = p.pipeline.edits(&c.then.Memory, &c.again.Memory)
+	c.edits = p.pipeline.edits(&c.baseline.Memory, &c.reread.Memory)
 	if c.onlyLost() {
-		if err := p.doubt(&c.then.Memory, &c.again.Memory); err != nil {
-			m.Doubted = c.again.counts
+		if err := p.softFailure(&c.baseline.Memory, &c.reread.Memory); err != nil {
+			m.FailedCounts = c.reread.counts
 			return nil, err
 		}
 	}
-	if now.Counter == m.Counter && m.ReadAs == "" && now.isNearly(&c.then) {
+	if now.Counter == m.Counter && m.ReadAs == "" && now.isNearly(&c.baseline) {
 		now.Searched, now.Whole = m.Searched, m.Whole // so that a clock is nothing to store
 	}
 	now.Matches, now.Urgency = now.Matches.Promote(now.fresh, m.Matches, c.hasNewMatch), m.Urgency
@@ -53,73 +53,79 @@ func (p *Page) Compare(site Site, counts map[string]int, m *Memory) (*Comparison
 	return c, nil
 }
 
-// readAsBefore reads the page with the selector and the settings of then. Where that cannot be done, as
-// without the browser that there was, it returns then, so that nothing has changed.
-func (p *Page) readAsBefore(site Site, then reading) reading {
-	if last := site.Last; then.ReadAs != "" {
-		site = ParseSite(then.ReadAs)
+// readAsBefore reads the page with the baseline's selector and settings. Where that cannot be done, as
+// when rendering has been turned off, it returns the baseline, so that no change is found.
+func (p *Page) readAsBefore(site Site, baseline reading) reading {
+	if last := site.Last; baseline.ReadAs != "" {
+		site = ParseSite(baseline.ReadAs)
 		site.Last = last
 	}
-	page, settings := p, cmp.Or(then.Settings, p.pipeline.settings)
+	page, settings := p, cmp.Or(baseline.Settings, p.pipeline.settings)
 	if settings.Renderer != p.pipeline.Renderer {
 		if page = p.unrendered; page == nil || settings.Renderer != "" {
-			return then
+			return baseline
 		}
 	}
-	again, err := page.read(site, settings)
-	if err != nil || page != p && page.doubt(&then.Memory, &again.Memory) != nil { // perhaps the very reason to render
-		return then
+	reread, err := page.read(site, settings)
+	if err != nil || page != p && page.softFailure(&baseline.Memory, &reread.Memory) != nil { // perhaps why it is rendered
+		return baseline
 	}
-	return again
+	return reread
 }
 
-// keepSharedTerms makes the counts of two counters fit to compare.
+// keepSharedTerms makes the counts of two counters fit to compare: it drops the terms that
+// only one of them has. If they differ in more than terms, no change is found.
 func (c *Comparison) keepSharedTerms(counter *Counter) {
-	then, again := &c.then, &c.again
-	isMadeUp, hasTerms := then.Counter == "", len(counter.Terms) > 0
+	baseline, reread := &c.baseline, &c.reread
+	isFromCaller, hasTerms := baseline.Counter == "", len(counter.Terms) > 0
 	switch {
-	case isMadeUp && len(then.Terms) == 0: // taken on trust
-	case !isMadeUp && then.Rules != termscan.Rules, then.Terms != nil && hasTerms != (len(then.Terms) > 0):
-		then.counts, then.Doubted = nil, nil // hosts are not terms, and nor are the counts of other rules
-	case !isMadeUp && !counter.countsLike(&then.Memory, &c.now.Memory):
-		again.counts, again.Texts = then.counts, then.Texts
+	case isFromCaller && len(baseline.Terms) == 0: // the caller made the result up, and gave no terms to go by
+	case !isFromCaller && baseline.Rules != termscan.Rules,
+		baseline.Terms != nil && hasTerms != (len(baseline.Terms) > 0):
+		baseline.counts, baseline.FailedCounts = nil, nil // hosts are not terms, and nor are the counts of other rules
+	case !isFromCaller && !counter.countsLike(&baseline.Memory, &c.now.Memory):
+		reread.counts, reread.Texts = baseline.counts, baseline.Texts
 	case hasTerms:
-		all := then.counts
+		all := baseline.counts
 		isUnshared := func(term string, _ int) bool {
-			return !counter.termSet.has(term) || all[term] == 0 && (!then.Terms.has(term) || slices.Contains(then.Uncounted, term))
+			if !counter.termSet.has(term) {
+				return true
+			}
+			return all[term] == 0 && (!baseline.Terms.has(term) || slices.Contains(baseline.Uncounted, term))
 		}
-		then.counts, again.counts = maps.Clone(then.counts), maps.Clone(again.counts)
-		maps.DeleteFunc(then.counts, isUnshared)
-		maps.DeleteFunc(again.counts, isUnshared)
+		baseline.counts, reread.counts = maps.Clone(baseline.counts), maps.Clone(reread.counts)
+		maps.DeleteFunc(baseline.counts, isUnshared)
+		maps.DeleteFunc(reread.counts, isUnshared)
 	}
 }
 
-// onlyLost reports whether matches or text went, and none came. During a doubt, any count that rises has come.
+// onlyLost reports whether matches or text went, and none came. During a soft failure,
+// a match has come if any count is above that failure's.
 func (c *Comparison) onlyLost() bool {
 	textWent, textCame := textMoved(c.edits)
-	latest := c.then.counts
-	if c.then.Doubted != nil {
-		latest = c.then.Doubted
+	latest := c.baseline.counts
+	if c.baseline.FailedCounts != nil {
+		latest = c.baseline.FailedCounts
 	}
-	return (textWent || anyAbove(c.then.counts, c.again.counts)) && !textCame && !anyAbove(c.again.counts, latest)
+	return (textWent || anyAbove(c.baseline.counts, c.reread.counts)) && !textCame && !anyAbove(c.reread.counts, latest)
 }
 
 func (c *Comparison) hasNewMatch(term string) bool {
-	gain := c.again.counts[term] - c.then.counts[term]
-	return gain > 0 || gain == 0 && c.again.Texts[term].Sum != c.then.Texts[term].Sum
+	gain := c.reread.counts[term] - c.baseline.counts[term]
+	return gain > 0 || gain == 0 && c.reread.Texts[term].Sum != c.baseline.Texts[term].Sum
 }
 
 // Counts returns the present counts, and the previous ones: the present less what the page has
 // gained. So a term that has just been added shows no change. previous is nil without a baseline.
 func (c *Comparison) Counts() (now, previous map[string]int) {
-	if c.then.counts == nil || maps.Equal(c.now.counts, c.again.counts) {
-		return c.now.counts, c.then.counts
+	if c.baseline.counts == nil || maps.Equal(c.now.counts, c.reread.counts) {
+		return c.now.counts, c.baseline.counts
 	}
-	previous = maps.Clone(c.then.counts)
+	previous = maps.Clone(c.baseline.counts)
 	for term, n := range c.now.counts {
 		previous[term] += n
 	}
-	for term, n := range c.again.counts {
+	for term, n := range c.reread.counts {
 		previous[term] -= n
 	}
 	maps.DeleteFunc(previous, func(_ string, n int) bool { return n <= 0 })
@@ -132,11 +138,11 @@ func (c *Comparison) Edits() []diff.Edit { return c.edits }
 // TextChanges yields each expression whose matched texts are known both times, and differ.
 func (c *Comparison) TextChanges() iter.Seq2[string, termscan.TextChange] {
 	return func(yield func(string, termscan.TextChange) bool) {
-		terms := slices.AppendSeq(slices.Collect(maps.Keys(c.then.Texts)), maps.Keys(c.again.Texts))
+		terms := slices.AppendSeq(slices.Collect(maps.Keys(c.baseline.Texts)), maps.Keys(c.reread.Texts))
 		slices.Sort(terms)
 		for _, term := range slices.Compact(terms) {
-			change, differs := c.again.Texts[term].Since(c.then.Texts[term])
-			if differs && c.then.knowsTexts(term) && c.again.knowsTexts(term) && !yield(term, change) {
+			change, differs := c.reread.Texts[term].Since(c.baseline.Texts[term])
+			if differs && c.baseline.knowsTexts(term) && c.reread.knowsTexts(term) && !yield(term, change) {
 				return
 			}
 		}

@@ -29,8 +29,8 @@ type Counter struct {
 	termSet TermSet
 }
 
-// countsLike reports whether c counts as the other counter that left then did, apart from terms and
-// options. One without a fingerprint is taken to, unless that would find a change in the very same body.
+// countsLike reports whether c differs at most in its terms and options from the counter of an earlier fetch.
+// For one without a fingerprint that is assumed, unless it would find a change in the very same body.
 func (c *Counter) countsLike(then, now *Memory) bool {
 	switch {
 	case !strings.HasPrefix(then.Counter+" ", c.Type+" "):

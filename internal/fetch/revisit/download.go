@@ -23,7 +23,7 @@ type download struct {
 	elapsed time.Duration
 
 	hops      []transport.Hop // the redirects on the way
-	refreshed bool            // so was a refresh
+	refreshed bool            // a refresh was followed too
 	framed    bool            // the body has those of its frames too
 }
 
@@ -32,7 +32,8 @@ type download struct {
 func fetch(ctx context.Context, client *transport.Client, req transport.Request, have Validators) (d download) {
 	visit := client.Visit(weburl.WithoutFragment(req.URL))
 	req.Header = have.conditions()
-	if d.get(ctx, visit, req); d.IsNotModified() && !have.confirmedBy(d.resp) {
+	d.get(ctx, visit, req)
+	if d.IsNotModified() && !have.confirmedBy(d.resp) {
 		req.Header, d.hops = nil, nil
 		d.get(ctx, visit, req)
 	}

@@ -26,7 +26,8 @@ func (d *download) readFrames(ctx context.Context, visit *transport.Visit, req t
 	body := append([]byte("<wbr>"), htmlscan.Decode(d.resp.Body, d.contentType())...)
 	req.Accept, req.Hold = htmlscan.IsText, nil
 	for i := 0; i < len(frames); i++ {
-		if req.URL = frames[i]; i == maxFrames || len(body) > sharedBytes {
+		req.URL = frames[i]
+		if i == maxFrames || len(body) > sharedBytes {
 			return fmt.Errorf("%w: over %d frames, or %d MiB in them", failure.TooLarge, maxFrames, sharedBytes>>20)
 		}
 		frame, err := visit.Get(ctx, req)

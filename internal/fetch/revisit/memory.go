@@ -29,8 +29,8 @@ type Memory struct {
 	Settings  *Settings `json:"settings,omitempty"`  // nil before format 3
 	ReadAs    string    `json:"readAs,omitempty"`    // the site's name then, if its selector has changed since
 
-	Doubted map[string]int `json:"doubted,omitzero"`  // the counts of a later fetch, which failed by the rule of doubt
-	Urgency urgency        `json:"urgency,omitempty"` // of the certificate, at the last fetch
+	FailedCounts map[string]int `json:"doubted,omitzero"`  // of a later fetch that was a soft failure
+	Urgency      urgency        `json:"urgency,omitempty"` // of the certificate, at the last fetch
 }
 
 // Settings are all that decides what is seen in a page, besides the counter and its terms.
@@ -47,9 +47,11 @@ func (s *Settings) readsLike(other *Settings) bool {
 	return s.Options == other.Options && s.Renderer == other.Renderer && slices.Equal(s.Ignore, other.Ignore)
 }
 
-// Stored returns m without what its Result and its batch, which may be nil, hold for it.
+// Stored returns m for a Result that the caller gets: without the matches, which that has
+// unpacked, and without the terms if they are those of its batch. The batch may be nil.
 func (m Memory) Stored(batch TermSet) Memory {
-	if m.Matches = (termscan.Matches{}); batch != nil && bytes.Equal(m.Terms, batch) {
+	m.Matches = termscan.Matches{}
+	if batch != nil && bytes.Equal(m.Terms, batch) {
 		m.Terms = nil
 	}
 	return m
@@ -57,7 +59,8 @@ func (m Memory) Stored(batch TermSet) Memory {
 
 // Restored is the reverse of Stored.
 func (m Memory) Restored(matches termscan.Matches, batch TermSet) Memory {
-	if m.Matches = matches; m.Terms == nil {
+	m.Matches = matches
+	if m.Terms == nil {
 		m.Terms = batch
 	}
 	return m

@@ -81,7 +81,7 @@ func (p *Page) read(site Site, earlier *Settings) (reading, error) {
 		Findings: &pagetext.Findings{IsPart: isPart, UnnamedCharset: found.UnnamedCharset},
 	}
 	if earlier != nil {
-		ignore = compile(earlier.Ignore)
+		ignore = compileStored(earlier.Ignore)
 		if earlier.Options != counter.Options {
 			found.Options = &earlier.Options
 		}
@@ -105,7 +105,8 @@ func (p *Page) read(site Site, earlier *Settings) (reading, error) {
 		if err != nil {
 			return r, err
 		}
-		if r.Text = newText(without(ignore, lines)); !isPart {
+		r.Text = newText(withoutIgnored(ignore, lines))
+		if !isPart {
 			p.appearance = &appearance
 		}
 	}

@@ -80,7 +80,7 @@ func (p *Pipeline) Run(ctx context.Context, read func(site int, page *Page)) err
 				for _, i := range page.sites {
 					read(i, page)
 				}
-				if hasHooks { // waking the caller's goroutine is worth sparing
+				if hasHooks { // otherwise the caller's goroutine need not be woken
 					finished <- page.sites
 				}
 			}

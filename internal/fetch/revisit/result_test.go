@@ -129,6 +129,7 @@ func restarted(t *testing.T, f *urltrack.PeriodicFetcher, last urltrack.Batch, o
 }
 
 func TestAFailureIsNeverAZero(t *testing.T) {
+	t.Parallel()
 	s := newShop(t, "sale")
 	f := saleFetcher(t, s.URL)
 	expectResult(t, f, "map[sale:1]")
@@ -149,6 +150,7 @@ func TestAFailureIsNeverAZero(t *testing.T) {
 }
 
 func TestPagesThatCannotBeCounted(t *testing.T) {
+	t.Parallel()
 	zipped := func(size int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")

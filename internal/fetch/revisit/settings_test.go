@@ -49,6 +49,7 @@ func settingsOf(t *testing.T, site, words string) *urltrack.PeriodicFetcher {
 }
 
 func TestOnlyThePageMakesAChange(t *testing.T) {
+	t.Parallel()
 	page := long("boots") + `<p class=sale title=$1>Sale, wholesale<p>At 10:00 aabb<p>For $499`
 	edited := strings.Replace(page, "$499", "$299<p>a sale", 1)
 	all := []string{
@@ -124,7 +125,7 @@ func TestAPageMayBeRenewedRoundAPartThatStays(t *testing.T) {
 	}
 }
 
-func TestNewSettingsDuringADoubt(t *testing.T) {
+func TestNewSettingsDuringASoftFailure(t *testing.T) {
 	s := newShop(t, long("boots")+"sale")
 	r := again(t, settingsOf(t, s.URL, "terms"), urltrack.Result{})
 	s.set(http.StatusOK, "<p>Loading")

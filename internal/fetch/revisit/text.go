@@ -18,8 +18,8 @@ func (t Text) blocks() []string {
 	return slices.DeleteFunc(strings.Split(string(t), "\n"), func(block string) bool { return block == "" })
 }
 
-// compile returns those of some stored expressions that are sound.
-func compile(sources []string) (expressions []*regexp.Regexp) {
+// compileStored returns those of some stored expressions that are sound.
+func compileStored(sources []string) (expressions []*regexp.Regexp) {
 	for _, source := range sources {
 		if expression, err := regexp.Compile(source); err == nil {
 			expressions = append(expressions, expression)
@@ -28,8 +28,8 @@ func compile(sources []string) (expressions []*regexp.Regexp) {
 	return expressions
 }
 
-// without takes what is ignored out of blocks, in place.
-func without(ignore []*regexp.Regexp, blocks []string) []string {
+// withoutIgnored takes what is ignored out of blocks, in place.
+func withoutIgnored(ignore []*regexp.Regexp, blocks []string) []string {
 	for _, ignored := range ignore {
 		for i, block := range blocks {
 			if ignored.MatchString(block) {
@@ -46,13 +46,13 @@ func (p *Pipeline) edits(then, again *Memory) []diff.Edit {
 		return nil
 	}
 	if then.Settings != nil && !slices.Equal(then.Settings.Ignore, p.settings.Ignore) { // more may be ignored now
-		return diff.Blocks(without(p.Ignore, then.Text.blocks()), without(p.Ignore, again.Text.blocks()))
+		return diff.Blocks(withoutIgnored(p.Ignore, then.Text.blocks()), withoutIgnored(p.Ignore, again.Text.blocks()))
 	}
 	return diff.Blocks(then.Text.blocks(), again.Text.blocks())
 }
 
-// textMoved tells the rule of doubt whether blocks went, and whether any came. A wall has a
-// few words of its own, so they have come only if they are many, and half as many as went.
+// textMoved reports whether blocks went, and whether others came in their place. A robot check has
+// a few words of its own, so new blocks count only if they are many, and half as many as went.
 func textMoved(edits []diff.Edit) (went, came bool) {
 	gone, come := 0, 0
 	for _, e := range edits {

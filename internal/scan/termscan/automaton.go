@@ -126,7 +126,8 @@ func link[State uint16 | uint32](a *automaton, table []State, columns []uint32) 
 			for *last != 0 {
 				last = &a.shorter[*last]
 			}
-			if *last = a.ending[inherited/2]; a.ending[*child/2] != 0 {
+			*last = a.ending[inherited/2]
+			if a.ending[*child/2] != 0 {
 				*child |= accepting
 			}
 			queue = append(queue, pair{uint32(*child), uint32(inherited)})

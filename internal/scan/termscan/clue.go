@@ -35,7 +35,8 @@ func (r *reach) allow(lo, hi rune) {
 	for c := lo; c <= min(hi, utf8.RuneSelf-1); c++ {
 		r.bytes[c/64] |= 1 << (c % 64)
 	}
-	if r.size = max(r.size, 1); hi >= utf8.RuneSelf {
+	r.size = max(r.size, 1)
+	if hi >= utf8.RuneSelf {
 		r.bytes[2], r.bytes[3], r.size = ^uint64(0), ^uint64(0), utf8.UTFMax
 	}
 }
@@ -116,7 +117,8 @@ func spellings(node *syntax.Regexp) (all []string) {
 		}
 		for _, sub := range node.Sub {
 			some := spellings(sub)
-			if all = append(all, some...); some == nil {
+			all = append(all, some...)
+			if some == nil {
 				return nil
 			}
 		}

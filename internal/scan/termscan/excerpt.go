@@ -24,7 +24,8 @@ func (s *scan) matches() Matches {
 	}
 	// Where the contexts would cover most of the text, they share a copy of all of it.
 	isDense := total*2*contextSize > len(s.spelled)
-	if s.shown = s.shown[:0]; isDense {
+	s.shown = s.shown[:0]
+	if isDense {
 		s.shown = append(s.shown, s.spelled...)
 	}
 	m := Matches{terms: s.terms, places: make([]place, 0, total), termsFound: termsFound}
@@ -48,7 +49,8 @@ func (s *scan) matches() Matches {
 		}
 	}
 	replaceBreaks(s.shown)
-	if m.shown = string(s.shown); s.form != nil && !s.converter.sawInvalid && bytes.IndexByte(s.shown, 0) < 0 {
+	m.shown = string(s.shown)
+	if s.form != nil && !s.converter.sawInvalid && bytes.IndexByte(s.shown, 0) < 0 {
 		return m
 	}
 	byTerm := Unpack[Match](m)

@@ -50,7 +50,8 @@ func (f *form) slow(s string) string {
 			plain.WriteRune(straightQuote(r))
 		}
 	}
-	if s = plain.String(); f.foldCase {
+	s = plain.String()
+	if f.foldCase {
 		// ToLower is for Cherokee, whose two cases Fold swaps.
 		s = strings.ReplaceAll(strings.ToLower(cases.Fold().String(norm.NFD.String(s))), "i\u0307", "i")
 	}
@@ -174,7 +175,8 @@ func (f *form) appendASCII(dst, src []byte) (_ []byte, taken int) {
 		}
 	}
 	for ; taken < len(src) && src[taken] < utf8.RuneSelf; taken++ {
-		if out[taken] = src[taken]; f.foldCase && src[taken]-'A' <= 'Z'-'A' {
+		out[taken] = src[taken]
+		if f.foldCase && src[taken]-'A' <= 'Z'-'A' {
 			out[taken] += 'a' - 'A'
 		}
 	}

@@ -30,7 +30,8 @@ func compile(expr string, f *form, wholeWord bool) (*expression, error) {
 	if f != nil {
 		// Before parsing, so that [é] is one character and [^”] stops at a quote.
 		expr = norm.NFC.String(strings.Map(straightQuote, expr))
-		if flags |= syntax.DotNL; f.foldCase {
+		flags |= syntax.DotNL
+		if f.foldCase {
 			flags |= syntax.FoldCase
 		}
 	}

@@ -38,7 +38,8 @@ func appendCollapsed(dst, src []byte) []byte {
 				break
 			}
 		}
-		if dst[n] = src[i]; isSpace(src[i]) {
+		dst[n] = src[i]
+		if isSpace(src[i]) {
 			dst[n], i = readSpaces(src, i)
 		} else {
 			i++
@@ -65,7 +66,8 @@ func readSpaces(src []byte, i int) (c byte, end int) {
 			breaks = 1
 		}
 	}
-	if c = ' '; breaks != 0 {
+	c = ' '
+	if breaks != 0 {
 		c = normalBreak
 	}
 	return c, i

@@ -109,7 +109,8 @@ func (m *Matcher) add(term string) (needles []string, err error) {
 			return nil, err
 		}
 		expr.bound = bound
-		if needles, m.hasRegexp = expr.clue.literals, true; needles == nil {
+		needles, m.hasRegexp = expr.clue.literals, true
+		if needles == nil {
 			m.clueless = append(m.clueless, len(m.terms))
 		}
 	}

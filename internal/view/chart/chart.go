@@ -62,7 +62,8 @@ func New(times []string, counts []int, highest int) Chart {
 		}
 		from = to
 	}
-	if slices.Reverse(c.Jumps); c.Jumps == nil {
+	slices.Reverse(c.Jumps)
+	if c.Jumps == nil {
 		c.low, c.high = 0, max(c.high, highest)
 	}
 	return c

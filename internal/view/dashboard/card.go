@@ -93,7 +93,8 @@ func (d *dashboard) appendSiteCard(dst []byte, r urltrack.Result) []byte {
 
 // appendCardTop opens a card. The digest shows under its label while it is folded.
 func appendCardTop(dst []byte, key string, unfolded bool, label, digest string) []byte {
-	if dst = append(dst, `<details data-key="`+key+`"`...); unfolded {
+	dst = append(dst, `<details data-key="`+key+`"`...)
+	if unfolded {
 		dst = append(dst, " open"...)
 	}
 	return append(dst, `><summary data-counts="`+webpage.Text(digest)+`">`+label+"</summary>"...)

@@ -58,7 +58,8 @@ func (d *dashboard) viewLast(period time.Duration) {
 	b := d.history.Last
 	d.Huge, d.Pace = IsHuge(b), pace{Finished: b.Start, Period: max(period, d.history.usualGap())}
 	for i, r := range b.Results {
-		if d.places[r.URL] = i; r.Time.After(d.Pace.Finished) {
+		d.places[r.URL] = i
+		if r.Time.After(d.Pace.Finished) {
 			d.Pace.Finished, d.Pace.Took = r.Time, r.Time.Sub(b.Start)
 		}
 	}

@@ -51,8 +51,8 @@ const (
 	markUnlisted = ' '
 )
 
-// then adds the mark of a new batch.
-func (m marks) then(mark rune) marks {
+// followedBy adds the mark of a new batch.
+func (m marks) followedBy(mark rune) marks {
 	return marks(strings.TrimLeft(string(m[max(0, len(m)+1-window):])+string(mark), string(markUnlisted)))
 }
 
@@ -126,10 +126,10 @@ func (h *History) Add(b urltrack.Batch, e Entry) {
 
 	terms := make(map[string]marks, len(b.Terms))
 	for term, m := range h.Terms {
-		terms[term] = m.then(markUnlisted)
+		terms[term] = m.followedBy(markUnlisted)
 	}
 	for _, term := range b.Terms {
-		terms[term] = h.Terms[term].then(markCounted)
+		terms[term] = h.Terms[term].followedBy(markCounted)
 	}
 	maps.DeleteFunc(terms, func(_ string, m marks) bool { return m == "" })
 	h.Terms = terms
@@ -194,7 +194,8 @@ func (site *siteHistory) withGaps(counts []int, term marks) []int {
 }
 
 func (site *siteHistory) note(c change) {
-	if site.News = c.Batch; len(c.Edits)+len(c.Text.Before)+len(c.Text.After) == 0 {
+	site.News = c.Batch
+	if len(c.Edits)+len(c.Text.Before)+len(c.Text.After) == 0 {
 		return
 	}
 	if site.Texts == nil {
@@ -209,7 +210,7 @@ func (site *siteHistory) mark(batch int, mark rune, millis int, timed bool) {
 	if site.marked == batch {
 		return
 	}
-	site.marked, site.Marks = batch, site.Marks.then(mark)
+	site.marked, site.Marks = batch, site.Marks.followedBy(mark)
 	if timed {
 		site.Millis = append(site.Millis[max(0, len(site.Millis)+1-window):], millis)
 	} else {

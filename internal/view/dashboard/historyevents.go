@@ -153,7 +153,8 @@ func (h *History) upgrade() {
 			}
 			b.Outages++
 			outages = append(outages, outage{event: event{b.Number, b.Start, url}, Since: since, Ended: !down})
-			if since = (time.Time{}); down {
+			since = time.Time{}
+			if down {
 				since = b.Start
 			}
 		}

@@ -40,7 +40,8 @@ func (d *dashboard) sumTerms() {
 				card.steps[d.history.indexOf(p.batch())] += p.count() - count
 				count = p.count()
 			}
-			if card.sites++; r.Err == nil && count > 0 {
+			card.sites++
+			if r.Err == nil && count > 0 {
 				card.found, card.total = card.found+1, card.total+count
 			}
 		}
@@ -97,7 +98,8 @@ func (d *dashboard) appendTermCard(dst []byte, term string) []byte {
 	totals, sum := make([]int, len(card.steps)), 0
 	for x, step := range card.steps {
 		sum += step
-		if totals[x] = sum; len(d.batch.Terms) > 0 && d.history.Terms[term].at(len(totals)-1-x) != markCounted {
+		totals[x] = sum
+		if len(d.batch.Terms) > 0 && d.history.Terms[term].at(len(totals)-1-x) != markCounted {
 			totals[x] = chart.Gap
 		}
 	}

@@ -116,7 +116,7 @@ func TestAPageIsReadThroughItsFrames(t *testing.T) {
 	t.Run("rendered", func(t *testing.T) { check(t, &urltrack.Client{Render: newBrowser(t)}) })
 }
 
-func TestOnlyADataRequestThatUsedToWorkRaisesADoubt(t *testing.T) {
+func TestOnlyADataRequestThatUsedToWorkIsAFailure(t *testing.T) {
 	t.Parallel()
 	browser := newBrowser(t)
 	client := &urltrack.Client{Render: browser}
@@ -128,7 +128,7 @@ func TestOnlyADataRequestThatUsedToWorkRaisesADoubt(t *testing.T) {
 	for name, c := range map[string]struct {
 		then, now string // what the page asks for
 		stock     http.HandlerFunc
-		isDoubted bool
+		fails     bool
 	}{
 		"it fails":                  {"['/stock']", "['/stock']", http.NotFound, true},
 		"it redirects to a failure": {"['/stock']", "['/stock']", testweb.Redirect("/gone?from=stock"), true},
@@ -138,7 +138,7 @@ func TestOnlyADataRequestThatUsedToWorkRaisesADoubt(t *testing.T) {
 		site := testweb.Serve(t, testweb.Pages{"/": testweb.InTurn(asking(c.then), asking(c.now)), "/stock": testweb.InTurn(sale, c.stock)})
 		counter := termCounter(t, urltrack.TermOptions{}, "sale")
 		r := revisited(t, client, site.URL, counter, revisited(t, client, site.URL, counter, urltrack.Result{}))
-		if r.Previous["sale"] != 1 || r.Counts["sale"] != 0 || errors.Is(r.Err, urltrack.ErrIncomplete) != c.isDoubted {
+		if r.Previous["sale"] != 1 || r.Counts["sale"] != 0 || errors.Is(r.Err, urltrack.ErrIncomplete) != c.fails {
 			t.Errorf("%s: got %v after %v, and error %v", name, r.Counts, r.Previous, r.Err)
 		}
 	}

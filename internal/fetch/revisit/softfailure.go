@@ -20,15 +20,15 @@ const (
 	maxWarnings = 10
 )
 
-// doubt returns an error if what a page has lost is more likely out of sight than gone.
-// It is asked only when matches went and none came. A page that is mostly as it
-// was has changed, and not failed, unless a data request that used to work has failed.
+// softFailure returns an error for a page that answered well, if what it has lost is more likely out
+// of sight than gone. It is called only when matches went and none came. A page that is mostly as it was
+// has changed, and not failed, unless a data request that used to work has failed.
 //
-// Where almost none of the earlier text is left, a wall stands in the page's place.
+// Where almost none of the earlier text is left, a wall such as a robot check stands in its place.
 // But an ordinary edit can replace a short page, or one that is not HTML. That takes
 // a sign that the last good fetch lacked: a temporary redirect, a password field, or
 // HTML with no text at all.
-func (p *Page) doubt(then, now *Memory) error {
+func (p *Page) softFailure(then, now *Memory) error {
 	for _, missing := range p.resp.Missing {
 		if request, ok := p.dataRequestOf(missing); ok && slices.Contains(then.Signs.Worked, request) {
 			return fmt.Errorf("%w: %w", failure.Incomplete, missing)
@@ -42,16 +42,16 @@ func (p *Page) doubt(then, now *Memory) error {
 		return nil
 	}
 	isHTML := htmlscan.IsHTML(p.contentType())
-	sight := fmt.Sprintf("almost none of its text is left, and its title is now %.200q", htmlscan.Title(p.resp.Body, p.contentType()))
+	evidence := fmt.Sprintf("almost none of its text is left, and its title is now %.200q", htmlscan.Title(p.resp.Body, p.contentType()))
 	switch asksForPassword := now.Signs.Password && !then.Signs.Password; {
 	case now.Signs.Detour && (!then.Signs.Detour || asksForPassword):
-		return fmt.Errorf("%w to %s: %s", failure.Diverted, withoutQuery(p.resp.URL), sight)
+		return fmt.Errorf("%w to %s: %s", failure.Diverted, withoutQuery(p.resp.URL), evidence)
 	case asksForPassword:
-		return fmt.Errorf("%w: it has begun to ask for a password; %s", failure.Incomplete, sight)
+		return fmt.Errorf("%w: it has begun to ask for a password; %s", failure.Incomplete, evidence)
 	case isHTML && after == nil:
 		return fmt.Errorf("%w of text", failure.Empty)
 	case isHTML && before.Blocks() >= fewBlocks:
-		return fmt.Errorf("%w: %s", failure.Incomplete, sight)
+		return fmt.Errorf("%w: %s", failure.Incomplete, evidence)
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func anyAbove(a, b map[string]int) bool {
 	return false
 }
 
-// Signs may mean that a page does not show all its text. Sound pages have them too.
+// Signs are hints that a page may not show all its text. Sound pages have them too, so only a new one counts.
 type Signs struct {
 	Detour   bool     `json:"detour,omitempty"`   // a refresh or a temporary redirect led to it
 	Password bool     `json:"password,omitempty"` // it shows a field for one
