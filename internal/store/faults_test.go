@@ -364,3 +364,48 @@ func TestAdoptedResultIsKnownAfterARotation(t *testing.T) {
 		}
 	}
 }
+
+// Each archive has all the counts of the short log too, and must not be taken for it.
+func TestAdoptedResultsAreEachKnownAfterARotation(t *testing.T) {
+	t.Parallel()
+	for _, sizes := range [][3]int{{70, 60, 10}, {50, 50, 50}} {
+		t.Run(fmt.Sprint(sizes), func(t *testing.T) {
+			r := newSniffRig(t)
+			for day, name := range []string{"log.2", "log.1", "log"} {
+				r.write(name, logOfDay(day, sizes[day]))
+				r.once()
+				pastFileClockTick()
+			}
+			r.ok(os.Remove(r.ledgerPath()))
+			r.appendTo("log", logOfDay(3, 5))
+			for _, names := range [][2]string{{"log.2", "log.3"}, {"log.1", "log.2"}, {"log", "log.1"}} {
+				r.rename(names[0], names[1])
+			}
+			r.write("log", "")
+			store, err := urltrack.OpenStore(r.out, r.Dir, urltrack.StoreOptions{OnDamage: func(error) {}})
+			r.ok(err)
+			defer store.Close()
+			for _, name := range []string{"log.3", "log.2", "log.1", "log"} {
+				r.countFile(store, name)
+			}
+			r.expectExactly(linksToA(sizes[0]+sizes[1]+sizes[2]+5), "after the rotation")
+		})
+	}
+}
+
+func TestLedgerThatIsLostWhileWatchingJustBeforeARotation(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the files that a Store has open cannot be deleted")
+	}
+	whileWatching(t, func(r *watchCase) {
+		r.write("log", logOfDay(1, 50))
+		r.expect(linksToA(50))
+		r.ok(os.Remove(r.ledgerPath()))
+		pastFileClockTick()
+		r.write(".log.1.gz", gzipOfText(logOfDay(1, 60)))
+		r.ok(os.Rename(r.path("log"), filepath.Join(r.TempDir(), "log")))
+		r.write("log", logOfDay(2, 5))
+		r.rename(".log.1.gz", "log.1.gz")
+		r.finally(linksToA(65))
+	})
+}

@@ -92,10 +92,8 @@ func TestHistoryOfARotationDoesNotDependOnWhichFileIsCountedFirst(t *testing.T) 
 			for _, name := range order {
 				store, err := urltrack.OpenStore(l.out, l.Dir, urltrack.StoreOptions{})
 				l.ok(err)
-				f, err := urltrack.OpenFile(l.Dir, name)
-				l.ok(err)
-				_, err = store.Count(t.Context(), f, l.extractor)
-				l.ok(errors.Join(err, f.Close(), store.Close()))
+				l.countFile(store, name)
+				l.ok(store.Close())
 			}
 			l.expect("log b 1 2-2", "log c 1 2-2", "log.1.gz a 1 1-1", "log.1.gz b 1 1-1")
 		})

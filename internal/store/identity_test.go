@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -499,10 +498,7 @@ func TestStoreGrowsWithFilesNotSaves(t *testing.T) {
 	defer store.Close()
 	for i := range 200 {
 		r.write("a", fmt.Sprintf("http://host%d.example/%d\n", i%3, i))
-		f, err := urltrack.OpenFile(r.Dir, "a")
-		r.ok(err)
-		_, err = store.Count(context.Background(), f, r.extractor)
-		r.ok(cmp.Or(err, f.Close()))
+		r.countFile(store, "a")
 	}
 	var size int64
 	r.ok(filepath.Walk(r.out, func(_ string, info fs.FileInfo, err error) error {

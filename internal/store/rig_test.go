@@ -194,6 +194,15 @@ func (r *sniffRig) count(ctx context.Context, store *urltrack.Store, f *urltrack
 	return store.Save(f, counts)
 }
 
+// countFile counts one file with no Watcher, so that a test can choose the order.
+func (r *sniffRig) countFile(store *urltrack.Store, name string) {
+	r.Helper()
+	f, err := urltrack.OpenFile(r.Dir, name)
+	r.ok(err)
+	_, err = store.Count(r.Context(), f, r.extractor)
+	r.ok(errors.Join(err, f.Close()))
+}
+
 // scan does what the sniffer does with -once.
 func (r *sniffRig) scan(opts urltrack.StoreOptions) error {
 	if opts.OnSave == nil {

@@ -292,10 +292,7 @@ func TestShortLogIsNoEditWhicheverFileIsCountedFirst(t *testing.T) {
 			r.ok(err)
 			defer store.Close()
 			for _, name := range order {
-				f, err := urltrack.OpenFile(r.Dir, name)
-				r.ok(err)
-				_, err = store.Count(t.Context(), f, r.extractor)
-				r.ok(cmp.Or(err, f.Close()))
+				r.countFile(store, name)
 			}
 			if added["log"] != 1 || added["log.1"] != 0 || r.total().Domain("example") != 3 {
 				t.Errorf("added %v, in all %v", added, r.total())

@@ -32,9 +32,10 @@ type arrival struct {
 	printed     bool            // print has all of the content
 	readable    fingerprint.Sum // of as much of the content as could be read
 
-	counts map[string]int
-	view   []byte
-	cause  error // why the counts are partial
+	counts  map[string]int
+	view    []byte
+	viewSum uint64 // of view, if there are adopted files to compare it with
+	cause   error  // why the counts are partial
 	// A large file that was only renamed or added to has these in place of counts.
 	base      *ledger.File
 	tail      map[string]int

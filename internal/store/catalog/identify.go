@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"cmp"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/urltrack/urltrack/internal/store/ledger"
 	"github.com/urltrack/urltrack/internal/store/outdir"
@@ -83,7 +85,8 @@ func (c *Catalog) sources(a *arrival, v verdict) (sources []*ledger.File) {
 	found := append(c.index.alike(a, c.ledger.Files), v.nameOwner)
 	found = slices.DeleteFunc(found, func(f *ledger.File) bool { return !a.canComeFrom(f, v) })
 	likelihood := func(f *ledger.File) (n int) { // each clue outweighs all that follow it
-		for _, clue := range []bool{f.Content == a.Content, a.hasDateOf(f), f == v.nameOwner, !a.hasFormOf(f), !f.Is(ledger.Former)} {
+		isEqual := f.Content == a.Content || f.Is(ledger.Adopted) && f.Content.CRC == a.viewSum
+		for _, clue := range []bool{isEqual, a.hasDateOf(f), f == v.nameOwner, !a.hasFormOf(f), !f.Is(ledger.Former)} {
 			n *= 2
 			if clue {
 				n++
@@ -91,8 +94,9 @@ func (c *Catalog) sources(a *arrival, v verdict) (sources []*ledger.File) {
 		}
 		return n
 	}
+	distance := func(f *ledger.File) time.Duration { return time.Duration(f.Counted - a.Version.Modified).Abs() }
 	slices.SortFunc(found, func(f, g *ledger.File) int {
-		return cmp.Or(likelihood(g)-likelihood(f), cmp.Compare(g.Content.Length, f.Content.Length), cmp.Compare(g.Counted, f.Counted))
+		return cmp.Or(likelihood(g)-likelihood(f), cmp.Compare(g.Content.Length, f.Content.Length), cmp.Compare(distance(f), distance(g)))
 	})
 	const maxPresent = 6 // each file that seems to be there takes a look at the disk
 	present := 0
@@ -143,13 +147,14 @@ func (c *Catalog) hasContentOf(a *arrival, f *ledger.File, fate fate) bool {
 }
 
 // hasCountsOf stands in for the content of an adopted file, of which only the counts are known. The arrival must have all
-// of those. It must also be as old as they are, or be f unchanged, or be the log that a rotation has moved from the name of f.
+// of those. It must also be as old as they are, or be f unchanged, or come as another file takes the name of f.
 func (c *Catalog) hasCountsOf(a *arrival, f *ledger.File, fate fate) bool {
 	steps, err := c.ledger.Steps(f)
 	more, lacking := ledger.Split(ledger.Delta(steps, a.counts))
 	asOld := min(a.Identity.Birth, a.Version.Modified) <= f.Counted
 	unchanged := len(more) == 0 && (a.Name == f.Name || a.Is(ledger.Packed))
-	rotated := fate == replaced && a.Name != f.Name
+	_, nameErr := os.Lstat(c.inputPath(f))
+	rotated := fate != kept && nameErr == nil && a.Name != f.Name
 	return err == nil && len(lacking) == 0 && (asOld || unchanged || rotated)
 }
 

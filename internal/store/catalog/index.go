@@ -87,7 +87,8 @@ func (x *index) alike(a *arrival, files map[int64]*ledger.File) (found []*ledger
 		}
 	}
 	if len(x.adopted) > 0 && len(a.view) > 0 {
-		found = slices.AppendSeq(found, x.byContent.get(adoptedKey(viewSum(a.view))))
+		a.viewSum = viewSum(a.view)
+		found = slices.AppendSeq(found, x.byContent.get(adoptedKey(a.viewSum)))
 		for _, f := range x.adopted {
 			if f = files[f.ID]; f != nil && f.Is(ledger.Adopted) && f.HasSteps() {
 				found = append(found, f)
