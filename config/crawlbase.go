@@ -39,30 +39,46 @@ func (f *CrawlFlags) baseOf(folder fs.FS) (string, error) {
 		file, _ := sitemap.Parse(text)
 		own = append(own, file.URLs...)
 	}
-	if base := bestBase(folder, own, true); base != "" {
+	if base, _ := bestBase(folder, own, true); base != "" {
 		if base != defaultBase {
 			log.Printf("the folder stands for %s, as it says itself; -base sets another address", plaintext.Printable(base))
 		}
 		return base, nil
 	}
 
-	// A link may as well lead to another site with a like file, so it only gives a warning.
-	var links []string
-	for _, link := range slices.Concat(index.Links, index.Resources, index.Related) {
-		if weburl.IsWeb(string(link)) {
-			links = append(links, string(link))
-		}
-	}
-	if base := bestBase(folder, links, false); base != "" && f.Crawler.Check {
-		log.Printf("warning: links to %s count as links to another site; if the folder will be served there, give it as -base",
-			plaintext.Printable(base))
+	if f.Crawler.Check {
+		return defaultBase, doubtAbsoluteLinks(folder, slices.Concat(index.Links, index.Resources, index.Related))
 	}
 	return defaultBase, nil
 }
 
-// bestBase returns the base under which the most URLs name files of a folder, the shortest of
-// several, or "" if there is none. Any URL can be the index page's, so that counts only with withIndex.
-func bestBase(folder fs.FS, urls []string, withIndex bool) (best string) {
+// doubtAbsoluteLinks looks for links of the index page that name the folder's own files at some site. That may be the
+// folder's address, or another site with a like file, so it warns. If there are more of those than there are relative
+// links, a check would pass without seeing the site, so it is an error.
+func doubtAbsoluteLinks(folder fs.FS, links [][]byte) error {
+	var absolute []string
+	relative := 0
+	for _, link := range links {
+		if u := weburl.Resolve(defaultBase, string(link)); !strings.HasPrefix(u, defaultBase) {
+			absolute = append(absolute, u)
+		} else if weburl.WithoutFragment(u) != defaultBase {
+			relative++
+		}
+	}
+	base, votes := bestBase(folder, absolute, false)
+	if base = plaintext.Printable(base); votes > relative {
+		return fmt.Errorf("index.html links the folder's own files at %s: give -base %[1]s, or -base %s if that is another site",
+			base, defaultBase)
+	}
+	if votes > 0 {
+		log.Printf("warning: links to %s count as links to another site; if the folder will be served there, give it as -base", base)
+	}
+	return nil
+}
+
+// bestBase returns the base under which the most URLs name files of a folder, and how many do. It is the shortest
+// of several, or "" if there is none. Any URL can be the index page's, so that counts only with withIndex.
+func bestBase(folder fs.FS, urls []string, withIndex bool) (best string, count int) {
 	const enough = 200
 	votes := map[string]int{}
 	for _, written := range urls[:min(len(urls), enough)] {
@@ -84,7 +100,7 @@ func bestBase(folder fs.FS, urls []string, withIndex bool) (best string) {
 			}
 		}
 	}
-	return best
+	return best, votes[best]
 }
 
 // hasPage reports whether some static server would answer a relative URL from a folder.

@@ -41,6 +41,9 @@ export const list = [a](no)
 <Tabs groupId={[a](no)}>
     <TabItem value="a">
         [indented](one.mdx) {/* [a](no) */}
+        - ~~~
+          [a](no)
+          ~~~
         ~~~
         [a](no)
         ~~~
@@ -54,7 +57,7 @@ export const list = [a](no)
 `
 
 func TestMDX(t *testing.T) {
-	if got, want := describe(mdxSample, MDX), `Set up|["one.mdx" "two"] [7 17]|[] []|[readme own set-up]`; got != want {
+	if got, want := describe(mdxSample, MDX), `Set up|["one.mdx" "two"] [7 20]|[] []|[readme own set-up]`; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

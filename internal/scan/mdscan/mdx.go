@@ -24,14 +24,14 @@ var (
 var mdxParser = sync.OnceValue(func() parser.Parser {
 	return newParser(withBareURLs, parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100),
-			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized[parser.BlockParser](anyIndent{parser.NewATXHeadingParser()}, 600),
-			util.Prioritized[parser.BlockParser](anyIndent{parser.NewFencedCodeBlockParser()}, 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
-			util.Prioritized[parser.BlockParser](anyIndent{parser.NewParagraphParser()}, 1000),
+			util.Prioritized(atAnyIndent(parser.NewSetextHeadingParser()), 100),
+			util.Prioritized(atAnyIndent(parser.NewThematicBreakParser()), 200),
+			util.Prioritized(atAnyIndent(parser.NewListParser()), 300),
+			util.Prioritized(atAnyIndent(parser.NewListItemParser()), 400),
+			util.Prioritized(atAnyIndent(parser.NewATXHeadingParser()), 600),
+			util.Prioritized(atAnyIndent(parser.NewFencedCodeBlockParser()), 700),
+			util.Prioritized(atAnyIndent(parser.NewBlockquoteParser()), 800),
+			util.Prioritized(atAnyIndent(parser.NewParagraphParser()), 1000),
 		),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
@@ -81,7 +81,19 @@ func (scriptBlanker) Transform(paragraph *ast.Paragraph, reader text.Reader, _ p
 // anyIndent lets a block start and end however far its lines are indented.
 type anyIndent struct{ parser.BlockParser }
 
+func atAnyIndent(p parser.BlockParser) parser.BlockParser { return anyIndent{p} }
+
 func (anyIndent) CanAcceptIndentedLine() bool { return true }
+
+func (p anyIndent) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const codeIndent = 4
+	if pc.BlockIndent() >= codeIndent {
+		reader.Advance(pc.BlockOffset())
+		pc.SetBlockOffset(0)
+		pc.SetBlockIndent(0)
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
 
 func (p anyIndent) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
 	if line, _ := reader.PeekLine(); node.Kind() == ast.KindCodeBlock && !util.IsBlank(line) {
