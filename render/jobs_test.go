@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/urltrack/urltrack"
-	"github.com/urltrack/urltrack/render"
 )
 
 func counter(t *testing.T, terms ...string) urltrack.Counter {
@@ -43,7 +42,7 @@ func TestCrawlSeesTheRenderedSite(t *testing.T) {
 	s.HandleFunc("/menu.html", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "menu.html", time.Now().Add(-time.Hour), strings.NewReader(`<nav><a href="#/">Home</a> <a href="#/guide">Guide</a></nav>`))
 	})
-	crawler := urltrack.Crawler{Client: newClient(t, nil), Counter: counter(t, "jazz"), Check: true}
+	crawler := urltrack.Crawler{Client: newClient(t, shared), Counter: counter(t, "jazz"), Check: true}
 	root, err := crawler.Crawl(t.Context(), s.URL)
 	if err != nil {
 		t.Fatal(err)
@@ -84,7 +83,7 @@ func TestAPageThatIsBlankOnlyToUsIsNotBroken(t *testing.T) {
 		"/private":  `<script src=http://` + newTripwire(t, "127.0.0.2").addr + `/app.js></script>`,
 		"/broken":   `<script src=/missing.js></script>`,
 	})
-	client := newClient(t, &render.Browser{Skip: func(url string) bool { return strings.HasSuffix(url, "/skipped.js") }})
+	client := newClient(t, shared)
 	root, err := (&urltrack.Crawler{Client: client, Check: true}).Crawl(t.Context(), s.URL)
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +114,7 @@ func TestFetcherSeesNewDataBehindAnUnchangedPage(t *testing.T) {
 		fmt.Fprint(w, data.Load().(string))
 	})
 	fetcher := &urltrack.PeriodicFetcher{
-		Client: newClient(t, nil), Counter: counter(t, "jazz"),
+		Client: newClient(t, shared), Counter: counter(t, "jazz"),
 		Sites: []string{s.URL + "/", s.URL + "/ | body > p", s.URL + "/#/route"},
 	}
 	for _, c := range []struct{ data, want string }{

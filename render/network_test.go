@@ -189,7 +189,7 @@ func TestAddressRuleHoldsForScripts(t *testing.T) {
 	t.Parallel()
 	wire := newTripwire(t, "127.0.0.2")
 	s := serve(t, files{"/": app(`fetch("http://` + wire.addr + `/data").catch(() => show("jazz"))`)})
-	page := wantText(t, newClient(t, nil), s.URL, "jazz")
+	page := wantText(t, newClient(t, shared), s.URL, "jazz")
 	if len(page.Missing) != 1 || !errors.Is(page.Missing[0], urltrack.ErrPrivateAddress) || wire.hits.Load() > 0 {
 		t.Errorf("Missing = %v, after %d connections", page.Missing, wire.hits.Load())
 	}
@@ -219,9 +219,9 @@ func TestWhatAddsNoTextIsNotRequested(t *testing.T) {
 		<link rel=preload as=image href=/preload><link rel=preload as=font crossorigin href=/font>
 		<style>@font-face { font-family: f; src: url(/font) } p { font-family: f; background: url(/background) }</style>
 		<p>jazz</p><img src=/picture><video autoplay src=/video poster=/poster></video><iframe src=/frame></iframe>
-		<script src=/analytics.js></script><script>navigator.sendBeacon("/beacon"); fetch("/slow")</script>`})
+		<script src=/skipped.js></script><script>navigator.sendBeacon("/beacon"); fetch("/slow")</script>`})
 	s.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(300 * time.Millisecond) })
-	wantText(t, newClient(t, &render.Browser{Skip: func(url string) bool { return strings.Contains(url, "analytics") }}), s.URL, "jazz")
+	wantText(t, newClient(t, shared), s.URL, "jazz")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if got := fmt.Sprint(s.hits); got != "map[/:1 /slow:1]" {
@@ -247,7 +247,7 @@ func TestRequestsCarryTheClientsHeadersAndCookies(t *testing.T) {
 		w.Header()["Set-Cookie"] = []string{"session=1; HttpOnly", "csrf=2"}
 		http.Redirect(w, r, "/app", http.StatusFound)
 	})
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	client.UserAgent, client.Reach = "bot", urltrack.ReachAny
 	client.Header = map[string]http.Header{"127.0.0.1": {"X-Key": {"key"}}}
 	wantText(t, client, strings.Replace(s.URL, "//", "//ann:secret@", 1)+"/login", "csrf=2 [bot|key|ann|app|session=1; csrf=2; own=3] [bot|||app|]")
@@ -264,12 +264,12 @@ func TestLimitsForEachHostHold(t *testing.T) {
 		time.Sleep(30 * time.Millisecond)
 		open.Add(-1)
 	})
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	client.PerHost = 2
 	wantText(t, client, s.URL, "Menu jazz")
 
 	// Waiting for a turn is not waiting for a long poll.
-	client = newClient(t, &render.Browser{LongPoll: time.Second})
+	client = newClient(t, impatient)
 	client.Delay = 400 * time.Millisecond
 	start := time.Now()
 	wantText(t, client, s.URL, "Menu jazz")
@@ -289,7 +289,7 @@ func TestHTTPS(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	client.Transport = server.Client().Transport.(*http.Transport)
 	wantText(t, client, server.URL, "true __Host-a=1 jazz")
 }

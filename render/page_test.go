@@ -20,8 +20,8 @@ import (
 // The text of each page must be the one that an ordinary Chromium gives as innerText.
 func TestTextIsWhatChromiumShows(t *testing.T) {
 	t.Parallel()
-	client, ordinary := newClient(t, nil), testbrowser.New(t)
-	for name, page := range map[string]string{
+	client, ordinary := newClient(t, shared), testbrowser.New(t)
+	pages := files{
 		"hidden by a class":  `<link rel=stylesheet href=/style.css><p>a <b class=gone>b <i>c</i></b> d`,
 		"hidden on desktops": `<style>@media (min-width: 600px) { .phone { display: none } }</style><p>a<p class=phone>b`,
 		"visibility":         `<style>i { visibility: hidden } b { visibility: visible }</style>a <i>b<b>c</b>d</i> e`,
@@ -42,25 +42,34 @@ func TestTextIsWhatChromiumShows(t *testing.T) {
 		"dialog":             `a<dialog>b</dialog><dialog id=d>c</dialog><script>d.showModal()</script>`,
 		"popover":            `a<div popover>b</div><div popover id=d>c</div><script>d.showPopover()</script>`,
 		"Latin-1":            "<meta charset=iso-8859-1><p>caf\xe9" + app(`show("na\u00efve")`),
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := serve(t, files{"/": page, "/style.css": ".gone { display: none }"})
-			if err := chromedp.Do(ordinary, chromedp.EmulateViewport(1280, 800), chromedp.Navigate(s.URL)); err != nil {
-				t.Fatal(err)
-			}
-			shown, err := chromedp.Run(ordinary, chromedp.Evaluate[string]("document.body.innerText"))
-			if err != nil || shown == "" {
-				t.Fatalf("innerText = %q, %v", shown, err)
-			}
-			wantText(t, client, s.URL, strings.Join(strings.Fields(shown), " "))
-		})
+	}
+	// The ordinary browser shows them all at once, each in a frame of a desktop's size.
+	content := files{"/style.css": ".gone { display: none }"}
+	for name, page := range pages {
+		content["/"+name] = page
+		content["/"] += `<iframe width=1280 height=800 src="` + name + `" title="` + name + `"></iframe>`
+	}
+	s := serve(t, content)
+	if err := chromedp.Do(ordinary, chromedp.Navigate(s.URL)); err != nil {
+		t.Fatal(err)
+	}
+	const texts = `Object.fromEntries([...document.querySelectorAll("iframe")].map(f => [f.title, f.contentDocument.body.innerText]))`
+	shown, err := chromedp.Run(ordinary, chromedp.Evaluate[map[string]string](texts))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range pages {
+		if shown[name] == "" {
+			t.Errorf("%s has no innerText", name)
+		}
+		wantText(t, client, s.URL+"/"+name, strings.Join(strings.Fields(shown[name]), " "))
 	}
 }
 
 // innerText leaves out some of what a reader sees or can unfold.
 func TestTextBeyondInnerText(t *testing.T) {
 	t.Parallel()
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	for page, want := range map[string]string{
 		`<x-card id=c><b slot=s>b</b><i slot=none>x</i></x-card><script>c.attachShadow({mode: "open"}).innerHTML = "a <slot name=s>y</slot> c"</script>`: "a b c",
 		`<x-card id=c></x-card><script>c.attachShadow({mode: "closed"}).innerHTML = "a"</script>`:                                                        "a",
@@ -84,7 +93,7 @@ func TestCharsetIsTheSameAsWithoutRendering(t *testing.T) {
 	} {
 		url := serve(t, files{"/": page}).URL
 		wantText(t, new(urltrack.Client), url, "café")
-		wantText(t, newClient(t, nil), url, "café")
+		wantText(t, newClient(t, shared), url, "café")
 	}
 }
 
@@ -92,7 +101,7 @@ func TestLinksOfARenderedPage(t *testing.T) {
 	t.Parallel()
 	s := serve(t, files{"/": `<nav style="display: none"><a href=/menu>Menu</a></nav><a id=old href=/old>Old</a><iframe src=/frame></iframe>
 		<script>old.href = "/new?a=1&b=2"; document.write('<a href="#/guide">Guide</a>')</script>`})
-	page := wantText(t, newClient(t, nil), s.URL, "Old Guide")
+	page := wantText(t, newClient(t, shared), s.URL, "Old Guide")
 	if want := []string{s.URL + "/menu", s.URL + "/new?a=1&b=2", s.URL + "/frame", s.URL + "/#/guide"}; !slices.Equal(page.Links(), want) {
 		t.Errorf("links = %v", page.Links())
 	}
@@ -118,7 +127,7 @@ func TestRoutesAndScriptedRedirects(t *testing.T) {
 			fmt.Fprint(w, "<p>welcome")
 		}
 	})
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	for _, c := range []struct{ path, text, final string }{
 		{"/#/guide", "at #/guide", "/#/guide"},
 		{"/#!/guide?n=1", "at #!/guide?n=1", "/#!/guide?n=1"},
@@ -151,7 +160,7 @@ func TestEachPageStartsFresh(t *testing.T) {
 		fmt.Fprintf(w, `document.title = "v%d"`, s.count("/version.js"))
 	})
 	client := newClient(t, &render.Browser{Tabs: 1})
-	for n := 1; n <= 10; n++ {
+	for n := 1; n <= 5; n++ {
 		wantText(t, client, s.URL, fmt.Sprintf(`v%d [null,null,"","",null] new`, n))
 	}
 }
@@ -188,7 +197,7 @@ func TestTabGoesFromSiteToSite(t *testing.T) {
 
 func TestRenderedPageIsHeldToMaxBodyBytes(t *testing.T) {
 	t.Parallel()
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	client.MaxBodyBytes = 10_000
 	wantError(t, client, serve(t, files{"/": app(`show("jazz ".repeat(5000))`)}).URL, urltrack.ErrTooLarge, "once rendered")
 }

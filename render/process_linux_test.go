@@ -42,30 +42,31 @@ func TestChromiumIsSandboxedAndNeverRoot(t *testing.T) {
 	}
 }
 
+// These flags take away both kinds of sandbox, as a container does.
+const withoutSandboxes = "--disable-namespace-sandbox --disable-setuid-sandbox"
+
 func TestWhereNoSandboxCanStart(t *testing.T) {
-	// These flags take away both kinds of sandbox, as a container does.
-	path := wrapper(t, "", "--disable-namespace-sandbox --disable-setuid-sandbox")
+	path := wrapper(t, "", withoutSandboxes)
 	t.Setenv("URLTRACK_NO_SANDBOX", "0")
 	err := newClient(t, &render.Browser{Path: path}).Render.(*render.Browser).Start(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "Browser.NoSandbox") || !strings.Contains(err.Error(), "URLTRACK_NO_SANDBOX") {
 		t.Fatalf("Start = %v", err)
 	}
-	started(t, &render.Browser{Path: path, NoSandbox: true})
 	t.Setenv("URLTRACK_NO_SANDBOX", "1")
 	started(t, &render.Browser{Path: path})
 }
 
 func TestSnapGetsAProfileThatBothCanSee(t *testing.T) {
-	path, home := wrapper(t, ": /snap/bin/chromium", ""), shortTempDir(t)
+	path, home := wrapper(t, ": /snap/bin/chromium", withoutSandboxes), shortTempDir(t) // so it also tests NoSandbox
 	t.Setenv("HOME", home)
-	browser, shared := &render.Browser{Path: path, NoSandbox: true}, filepath.Join(home, "snap/chromium/common")
-	if commandLine, _ := started(t, browser); !strings.Contains(commandLine, "--user-data-dir="+shared+"/") {
+	browser, common := &render.Browser{Path: path, NoSandbox: true}, filepath.Join(home, "snap/chromium/common")
+	if commandLine, _ := started(t, browser); !strings.Contains(commandLine, "--user-data-dir="+common+"/") {
 		t.Errorf("it runs as %q", commandLine)
 	}
 	if err := browser.Close(); err != nil {
 		t.Error(err)
 	}
-	if left, _ := os.ReadDir(shared); len(left) > 0 {
+	if left, _ := os.ReadDir(common); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
 }
@@ -73,5 +74,5 @@ func TestSnapGetsAProfileThatBothCanSee(t *testing.T) {
 func TestPageThatFillsMemoryIsStopped(t *testing.T) {
 	t.Parallel()
 	s := serve(t, files{"/": app(`const all = []; for (let n = 0; n < 9; n++) all.push(new Uint8Array(2 ** 28).fill(1)); for (;;) all[0][0]++`)})
-	wantError(t, newClient(t, nil), s.URL, render.ErrCrashed, "over 1024 MiB")
+	wantError(t, newClient(t, shared), s.URL, render.ErrCrashed, "over 1024 MiB")
 }

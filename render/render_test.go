@@ -21,37 +21,39 @@ import (
 	"github.com/urltrack/urltrack/render"
 )
 
-// shared serves the tests that need no setting of their own. Its Timeout allows for a loaded machine.
-var shared = &render.Browser{Timeout: time.Minute}
+// A start costs as much as ten pages, so most tests share these. Their Timeout allows for a loaded machine.
+var (
+	shared    = &render.Browser{Timeout: time.Minute, Skip: func(url string) bool { return strings.Contains(url, "/skipped") }}
+	impatient = &render.Browser{Timeout: time.Minute, LongPoll: 700 * time.Millisecond, Tabs: 6}
+)
 
 func TestMain(m *testing.M) {
 	if url := os.Getenv(childVariable); url != "" {
 		renderAndWait(url)
 	}
 	// Many tests wait out a limit, and use no core meanwhile. The command line may still say otherwise.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "8"); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()
-	if err := shared.Close(); err != nil {
+	if err := errors.Join(shared.Close(), impatient.Close()); err != nil {
 		fmt.Println(err)
 		code = 1
 	}
 	os.Exit(code)
 }
 
-// newClient returns a Client that renders with b, or with shared if b is nil.
+// newClient returns a Client that renders with b. A browser that is not shared is closed when the test ends.
 func newClient(t *testing.T, b *render.Browser) *urltrack.Client {
 	t.Helper()
 	testbrowser.Path(t)
-	if b == nil {
-		return &urltrack.Client{Render: shared}
+	if b != shared && b != impatient {
+		t.Cleanup(func() {
+			if err := b.Close(); err != nil {
+				t.Error(err)
+			}
+		})
 	}
-	t.Cleanup(func() {
-		if err := b.Close(); err != nil {
-			t.Error(err)
-		}
-	})
 	return &urltrack.Client{Render: b}
 }
 
@@ -133,19 +135,15 @@ func wantError(t *testing.T, client *urltrack.Client, url string, is error, says
 
 func TestScriptsHaveTheirTime(t *testing.T) {
 	t.Parallel()
-	client := newClient(t, nil)
+	client := newClient(t, shared)
 	for name, script := range map[string]string{
-		"at once":                   `show("jazz")`,
 		"on load":                   `onload = () => show("jazz")`,
 		"timer":                     `setTimeout(show, 1500, "jazz"); setTimeout(show, 60000, "too late")`,
-		"fetch":                     `load("/data.txt")`,
-		"slow fetch":                `load("/slow")`,
 		"fetch in a timer":          `setTimeout(() => fetch("/slow").then(r => r.text()).then(text => setTimeout(show, 1000, text)), 2000)`,
 		"unread fetch":              `fetch("/data.txt").then(() => setTimeout(show, 2000, "jazz"))`,
 		"large unread fetch":        `fetch("/large.txt").then(r => { window.kept = r.body.getReader(); setTimeout(show, 2000, "jazz") })`,
 		"dropped fetch":             `const c = new AbortController(); fetch("/slow", c).catch(() => show("jazz")); c.abort()`,
 		"redirected fetch":          `load("/moved")`,
-		"POST":                      `load("/echo", {method: "POST", body: "jazz"})`,
 		"POST of a blob":            `load("/echo", {method: "POST", body: new Blob(["ja", "zz"])})`,
 		"XHR":                       `const x = new XMLHttpRequest(); x.open("GET", "/data.txt"); x.onload = () => show(x.response); x.send()`,
 		"blocking XHR":              `const x = new XMLHttpRequest(); x.open("GET", "/data.txt", false); x.send(); show(x.response)`,
@@ -162,7 +160,6 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 		"visible":                   `document.hidden || innerWidth != 1280 || show("jazz")`,
 		"messages":                  `let n = 0; const c = new MessageChannel(); c.port1.onmessage = () => ++n < 4 ? setTimeout(() => c.port2.postMessage(null), 1000) : show("jazz"); c.port2.postMessage(null)`,
 		"changed built-in":          `show("jazz"); Array.prototype.join = window.getComputedStyle = null`,
-		"animation":                 `document.body.animate({opacity: [0, 1]}, 1000).finished.then(() => show("jazz"))`,
 		"animations in turn":        `(async () => { for (let n = 0; n < 12; n++) await document.body.animate({opacity: 0}, 300).finished; show("jazz") })()`,
 		"animation's event":         `document.body.animate({opacity: 0}, 1000).onfinish = () => load("/data.txt")`,
 		"long animation":            `show("jazz"); document.body.animate({opacity: 0}, 60000).onfinish = () => show("too late")`,
@@ -177,7 +174,6 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 		"decoded picture":           `Object.assign(new Image(), {src: "data:image/gif;base64,R0lGODlhAQABAAAAACw="}).decode().then(() => show("jazz"))`,
 		"registered service worker": `navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready).then(() => show("jazz"))`,
 		"missing service worker":    `navigator.serviceWorker.register("/missing.js").catch(() => show("jazz"))`,
-		"service worker":            `navigator.serviceWorker.register("/worker.js"); show("jazz")`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

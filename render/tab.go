@@ -76,7 +76,7 @@ func (t *tab) open() error {
 	_, err := cdp.Call(t.ctx, c.Browser, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 		Behavior: browser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: c.BrowserContextID,
 	})
-	return errors.Join(err,
+	return errors.Join(err, t.minimize(c.Browser),
 		// chromedp turns these on, and they report every change to the page.
 		call(t.ctx, t, css.Disable, cdp.Empty{}),
 		call(t.ctx, t, dom.Disable, cdp.Empty{}),
@@ -94,6 +94,17 @@ func (t *tab) open() error {
 		call(t.ctx, t, animation.SetPlaybackRate, animation.SetPlaybackRateParams{PlaybackRate: 0}),
 		call(t.ctx, t, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: prelude}),
 	)
+}
+
+// minimize spares the browser the work of drawing the tab's window. With emulated focus the page still counts as
+// visible, and gets the frames that its observers wait for. A hidden tab would be cheaper yet, but gets no frames.
+func (t *tab) minimize(b *chromedp.Browser) error {
+	if window, err := cdp.Call(t.ctx, t.target, browser.GetWindowForTarget, browser.GetWindowForTargetParams{}); err == nil {
+		bounds := &browser.Bounds{WindowState: browser.WindowStateMinimized}
+		// A browser that cannot do this is only slower.
+		_, _ = cdp.Call(t.ctx, b, browser.SetWindowBounds, browser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: bounds})
+	}
+	return call(t.ctx, t, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 }
 
 // call sends a command whose result is of no interest.
