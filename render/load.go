@@ -83,7 +83,8 @@ func (b *Browser) load(ctx context.Context, t *tab, p *urltrack.Page, net urltra
 		return nil, false, err
 	}
 	rendered, err := l.result(shot)
-	return rendered, true, err
+	// Chromium cannot take back a budget. One that a stalled clock has left would run out during later pages, and cut them short.
+	return rendered, !l.stepping, err
 }
 
 // run opens the page, lets its scripts work, and reads it.

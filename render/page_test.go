@@ -163,6 +163,16 @@ func TestEachPageStartsFresh(t *testing.T) {
 	for n := 1; n <= 5; n++ {
 		wantText(t, client, s.URL, fmt.Sprintf(`v%d [null,null,"","",null] new`, n))
 	}
+
+	// A page that polls leaves the next ones all their time.
+	s = serve(t, files{
+		"/polls": app(`show("Menu"); setTimeout(function poll() { fetch("/late").then(poll) }, 110)`),
+		"/late":  app(`show("Menu"); setTimeout(show, 4900, "jazz")`),
+	})
+	wantText(t, client, s.URL+"/polls", "Menu")
+	for range 2 {
+		wantText(t, client, s.URL+"/late", "Menu jazz")
+	}
 }
 
 func TestTabGoesFromSiteToSite(t *testing.T) {
