@@ -13,7 +13,7 @@ import (
 // isCalendar knows iCalendar and vCard, which fold their lines anywhere.
 func isCalendar(r *bufio.Reader) bool {
 	head := bytes.TrimLeft(bytes.TrimPrefix(peek(r, 64), []byte(bom)), "\r\n")
-	return hasPrefixFold(head, "BEGIN:VCALENDAR") || hasPrefixFold(head, "BEGIN:VCARD")
+	return hasPrefixFold(head, "BEGIN:VCALENDAR") || hasPrefixFold(head, "BEGIN:VEVENT") || hasPrefixFold(head, "BEGIN:VCARD")
 }
 
 func hasPrefixFold(s []byte, prefix string) bool {
@@ -73,6 +73,7 @@ func (u *unfolder) Read(p []byte) (int, error) {
 func (u *unfolder) nextLine() error {
 	line, err := u.in.ReadSlice('\n')
 	text := withoutPadding(line, u.padding)
+	mayBeCut := endsInAddedBlanks(text)
 	if u.atStart {
 		text = u.beginProperty(text)
 	}
@@ -86,12 +87,19 @@ func (u *unfolder) nextLine() error {
 		if err := u.w.budget.Hold(2 * len(line)); err != nil {
 			return err
 		}
+	} else if mayBeCut && err == nil {
+		u.write(bytes.TrimRight(text, " \t"))
+		u.out.WriteString(cutMark + " ")
 	} else {
 		u.write(text)
 	}
 	if u.atStart = false; errors.Is(err, bufio.ErrBufferFull) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil || len(peek(u.in, 1)) == 0 { // a whole file ends in END, so any other last word may go on
+		u.out.WriteString(cutMark)
+	}
+	if err != nil {
 		return err
 	}
 	if u.owed++; softBreak {
@@ -104,6 +112,14 @@ func (u *unfolder) nextLine() error {
 	u.atStart, u.escaped = true, false
 	u.endWord()
 	return nil
+}
+
+// endsInAddedBlanks reports whether an editor may have put blanks at the end of a line, and so inside a folded
+// word. The line then ends in several, or is longer with them than the standard allows.
+func endsInAddedBlanks(line []byte) bool {
+	const longestLine = 75
+	blanks := len(line) - len(bytes.TrimRight(line, " \t"))
+	return blanks > 1 || blanks == 1 && len(line) > longestLine
 }
 
 // beginProperty notes how a property is encoded, and returns what there is to read of its first line.

@@ -64,6 +64,8 @@ func TestContainerLogThatWasCutOrEdited(t *testing.T) {
 			}
 			checkFormat(t, "==> app.log <==\n# What http://b.example.com/ logged\n"+cut, "a b", "")
 			checkFormat(t, strings.ReplaceAll(cut, "\n", "  \n"), "a", "")
+			const name = "/var/log/pods/shop_web-5d9c7b8f6-x2x7k_0f8fad5b-d9cb-469f-a165-70867728950e/web/0.log:" // as grep writes it
+			checkFormat(t, name+strings.Replace(cut, "\n", "\n"+name, 1), "a", "")
 			checkFormat(t, strings.ReplaceAll(cut, "\n", "\r"), "a", "")
 			checkFormat(t, strings.NewReplacer(`":"`, `": "`, `","`, `", "`).Replace(cut), "a", "")
 
@@ -123,4 +125,16 @@ func TestContainerLogs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEditedCalendarGivesNoPieceOfAHost(t *testing.T) {
+	const folded = "DESCRIPTION:Please join the call a little early, by way of https://a.exam\r\n ple.com/ or https://b.example.com \r\n too"
+	calendarOf := func(lines string) string { return "BEGIN:VCALENDAR\r\n" + lines + "\r\nEND:VCALENDAR\r\n" }
+	whole := calendarOf(strings.Replace(folded, "Please", "Please do", 1))
+	checkFormat(t, whole, "a b", "")
+	checkFormat(t, strings.ReplaceAll(whole, "\n", " \n"), "a b", "")
+	checkFormat(t, strings.Replace(whole, "VCALENDAR", "VEVENT", 1), "a b", "")
+	checkFormat(t, strings.Replace(whole, "exam\r", "exam \r", 1), "b", "")
+	checkFormat(t, calendarOf(strings.Replace(folded, "exam\r", "exam  \r", 1)), "b", "")
+	checkFormat(t, whole[:strings.Index(whole, " ple.com")], "", "")
 }

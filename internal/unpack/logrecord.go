@@ -17,7 +17,10 @@ type logRecord struct {
 	partial             bool // the text goes on in the stream's next record
 }
 
-// parseLogRecord reads a line of either form, even if it has been cut, indented or written out again by a JSON tool.
+// longestStart is how far into a line a record's text may start. grep and the like put a file's name before it.
+const longestStart = 256
+
+// parseLogRecord reads a line of either form, even if it has been cut, given a prefix or written out again by a JSON tool.
 func parseLogRecord(line []byte, padding int) (r logRecord, ok bool) {
 	if r, ok = parseTaggedRecord(line, padding); !ok {
 		r, ok = parseJSONRecord(line)
@@ -26,8 +29,7 @@ func parseLogRecord(line []byte, padding int) (r logRecord, ok bool) {
 }
 
 func parseTaggedRecord(line []byte, padding int) (r logRecord, ok bool) {
-	const longestTime = 60
-	name := bytes.Index(line[:min(len(line), longestTime)], []byte(" std"))
+	name := bytes.Index(line[:min(len(line), longestStart)], []byte(" std"))
 	start := name + len(" stdout P ")
 	if hasAt(line, name, " stderr") {
 		r.stream = 1
@@ -42,7 +44,7 @@ func parseTaggedRecord(line []byte, padding int) (r logRecord, ok bool) {
 }
 
 func parseJSONRecord(line []byte) (r logRecord, ok bool) {
-	const logKey, streamKey, longestStart = `"log":`, `"stream":`, 256
+	const logKey, streamKey = `"log":`, `"stream":`
 	start := bytes.Index(line[:min(len(line), longestStart)], []byte(logKey))
 	if start >= 0 {
 		start = len(line) - len(bytes.TrimLeft(line[start+len(logKey):], " ")) + len(`"`)
@@ -96,15 +98,13 @@ func isContainerLog(r *bufio.Reader) bool {
 		if end == 0 {
 			end = cmp.Or(bytes.IndexByte(rest, '\r')+1, len(rest))
 		}
-		if mayStartRecord[rest[0]] && provesLog(rest[:end], head) {
+		if provesLog(rest[:end], head) {
 			return true
 		}
 		rest = rest[end:]
 	}
 	return false
 }
-
-var mayStartRecord = [256]bool{'2': true, '{': true, '"': true, ' ': true, '\t': true, 0xef: true} // the last starts a byte-order mark
 
 func hasTwoLines(text []byte) bool {
 	_, rest, _ := bytes.Cut(text, []byte("\n"))
@@ -115,21 +115,18 @@ func hasTwoLines(text []byte) bool {
 // JSON like Docker's without the line ends, so one that seems partial must also be long.
 func provesLog(line, head []byte) bool {
 	const shortestCut = 8 << 10
-	if hasAt(line, 0, bom) {
-		line = line[len(bom):]
+	start := line[:min(len(line), longestStart)]
+	if bytes.Contains(start, []byte(" std")) {
+		if r, ok := parseTaggedRecord(line, 0); ok {
+			t := bytes.LastIndexByte(r.before, 'T') // of the time, as in 2027-01-04T10:00
+			return hasAt(r.before, t-len("-04"), "-") && hasAt(r.before, t+len("T10"), ":")
+		}
 	}
-	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
-		line = line[1:]
+	if !bytes.Contains(start, []byte(`"log":`)) {
+		return false
 	}
-	switch {
-	case hasAt(line, 0, "2") && hasAt(line, len("2027-01-04"), "T"):
-		_, ok := parseTaggedRecord(line, 0)
-		return ok
-	case hasAt(line, 0, `{"`) || hasAt(line, 0, `"log":`):
-		r, ok := parseJSONRecord(line)
-		return ok && (!r.partial || len(r.text) >= shortestCut) && bytes.Contains(head, []byte(`"stream":`))
-	}
-	return false
+	r, ok := parseJSONRecord(line)
+	return ok && (!r.partial || len(r.text) >= shortestCut) && bytes.Contains(head, []byte(`"stream":`))
 }
 
 // paddingOf returns how many blanks end every line of a file's head. An editor or a terminal has
@@ -154,5 +151,5 @@ func withoutPadding(line []byte, n int) []byte {
 	if n == 0 {
 		return line
 	}
-	return line[:max(len(bytes.TrimRight(line, " \t")), len(line)-n)]
+	return bytes.TrimSuffix(line[:max(len(bytes.TrimRight(line, " \t")), len(line)-n)], []byte("\r"))
 }
