@@ -131,7 +131,8 @@ const rulesVersion = 3
 // options and with the library's rules, so it tells when stored counts are stale.
 func (e HostExtractor) Fingerprint() string {
 	schemes := strings.Join(hostscan.NormalSchemes(e.Schemes), ",")
-	return fmt.Sprintf("hosts/%d schemes=%s bare=%t max=%d memory=%d", rulesVersion, schemes, e.Bare, max(e.MaxBytes, 0), max(e.MaxMemory, 0))
+	return fmt.Sprintf("hosts/%d schemes=%s bare=%t max=%d memory=%d",
+		rulesVersion, schemes, e.Bare, max(e.MaxBytes, 0), max(e.MaxMemory, 0))
 }
 
 // Accepts reports whether content of a media type is worth downloading to count

@@ -191,7 +191,8 @@ func TestUnreadableMemberAndCause(t *testing.T) {
 		archive := zipWith(t, bad, zip.FileHeader{Name: "good.txt", Comment: "http://example.com/"})
 		counts, err := urltrack.HostExtractor{}.Count(strings.NewReader(archive))
 		problem, ok := errors.AsType[*urltrack.UnreadableError](err)
-		if !ok || problem.Member != bad.Name || problem.Cause != cause || !errors.Is(err, urltrack.ErrUnreadable) || counts["example.com"] != 1 {
+		if !ok || problem.Member != bad.Name || problem.Cause != cause || !errors.Is(err, urltrack.ErrUnreadable) ||
+			counts["example.com"] != 1 {
 			t.Errorf("%s: got %v, %#v", cause, counts, problem)
 		}
 	}
@@ -242,13 +243,15 @@ func TestMaxMemory(t *testing.T) {
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2*maxMemory { // with its garbage
 		t.Errorf("the count allocated %d bytes", allocated)
 	}
-	if counts, err := (urltrack.HostExtractor{MaxMemory: 5 * maxMemory}).Count(strings.NewReader(text.String())); err != nil || len(counts) != hosts {
+	if counts, err := (urltrack.HostExtractor{MaxMemory: 5 * maxMemory}).Count(strings.NewReader(text.String())); err != nil ||
+		len(counts) != hosts {
 		t.Errorf("with room for them, got %d hosts, %v", len(counts), err)
 	}
 
 	// Matches keeps the hosts of a message that comes in several forms.
 	mail := "MIME-Version: 1.0\nContent-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/html\n\n" + text.String()
-	for _, err = range (urltrack.HostExtractor{MaxMemory: maxMemory}).Matches(t.Context(), strings.NewReader(mail)) { //nolint:revive // for the last
+	for _, err = range (urltrack.HostExtractor{MaxMemory: maxMemory}).Matches(t.Context(),
+		strings.NewReader(mail)) { //nolint:revive // for the last
 	}
 	if problem, ok := errors.AsType[*urltrack.UnreadableError](err); !ok || problem.Cause != urltrack.PastLimit {
 		t.Errorf("Matches ended with %v", err)
@@ -314,7 +317,8 @@ func TestFingerprint(t *testing.T) {
 }
 
 func TestHostExtractorAccepts(t *testing.T) {
-	for contentType, want := range map[string]bool{"": true, "application/pdf": true, "Image/SVG+xml": true, "image/png": false, "video/mp4": false} {
+	for contentType, want := range map[string]bool{"": true, "application/pdf": true, "Image/SVG+xml": true, "image/png": false,
+		"video/mp4": false} {
 		if got := (urltrack.HostExtractor{}).Accepts(contentType); got != want {
 			t.Errorf("Accepts(%q) = %t", contentType, got)
 		}

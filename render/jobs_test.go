@@ -40,7 +40,8 @@ func TestCrawlSeesTheRenderedSite(t *testing.T) {
 		"/item-b.html": `B`,
 	})
 	s.HandleFunc("/menu.html", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeContent(w, r, "menu.html", time.Now().Add(-time.Hour), strings.NewReader(`<nav><a href="#/">Home</a> <a href="#/guide">Guide</a></nav>`))
+		http.ServeContent(w, r, "menu.html", time.Now().Add(-time.Hour),
+			strings.NewReader(`<nav><a href="#/">Home</a> <a href="#/guide">Guide</a></nav>`))
 	})
 	crawler := urltrack.Crawler{Client: newClient(t, shared), Counter: counter(t, "jazz"), Check: true}
 	root, err := crawler.Crawl(t.Context(), s.URL)
@@ -92,7 +93,8 @@ func TestAPageThatIsBlankOnlyToUsIsNotBroken(t *testing.T) {
 	for _, link := range slices.Concat(root.Broken, root.Unverified) {
 		got = append(got, link.Href+"="+link.Cause)
 	}
-	if want := "/broken=render /excluded=not_checked /throws=not_checked /private=not_checked"; strings.Join(got, " ") != want || len(root.Broken) != 1 {
+	if want := "/broken=render /excluded=not_checked /throws=not_checked /private=not_checked"; strings.Join(got, " ") != want ||
+		len(root.Broken) != 1 {
 		t.Errorf("broken: %v\nunverified: %v", root.Broken, root.Unverified)
 	}
 }

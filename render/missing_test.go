@@ -59,13 +59,16 @@ func TestOnlyABlankPageFails(t *testing.T) {
 		"style sheet":       {`<link rel=stylesheet href=/missing.css>`, "style sheet", "/missing.css: HTTP 404"},
 		"not signed in":     {app(`fetch("/api/me")`), "data request", "/api/me: HTTP 401"},
 		"data in a timer":   {app(`setTimeout(fetch, 3000, "/_navbar.md")`), "data request", "/_navbar.md: HTTP 404"},
-		"one query of two":  {app(`fetch("/flaky", {method: "POST", body: "a"}).then(() => fetch("/flaky", {method: "POST", body: "b"}))`), "data request", "HTTP 500"},
-		"cut connection":    {app(`fetch("/cut").catch(() => {})`), "data request", "/cut"},
-		"CORS":              {app(`fetch("OTHER/data.txt").catch(() => {})`), "data request", "CORS"},
-		"exception":         {app(`null.x`), "", `a script threw "TypeError`},
-		"rejection":         {app(`fetch("/data.txt").then(r => r.json())`), "", "SyntaxError"},
-		"WebSocket":         {app(`new WebSocket("ws://" + location.host)`), "", "WebSocket"},
-		"dialog":            {app(`confirm("Sure?") && show("blues")`), "", `dialog: confirm("Sure?")`},
+		"one query of two": {
+			app(`fetch("/flaky", {method: "POST", body: "a"}).then(() => fetch("/flaky", {method: "POST", body: "b"}))`), "data request",
+			"HTTP 500",
+		},
+		"cut connection": {app(`fetch("/cut").catch(() => {})`), "data request", "/cut"},
+		"CORS":           {app(`fetch("OTHER/data.txt").catch(() => {})`), "data request", "CORS"},
+		"exception":      {app(`null.x`), "", `a script threw "TypeError`},
+		"rejection":      {app(`fetch("/data.txt").then(r => r.json())`), "", "SyntaxError"},
+		"WebSocket":      {app(`new WebSocket("ws://" + location.host)`), "", "WebSocket"},
+		"dialog":         {app(`confirm("Sure?") && show("blues")`), "", `dialog: confirm("Sure?")`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -207,7 +210,8 @@ func TestMatchesThatGoWithAMissingPartAreNoChange(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := batch.Results[0]
-		if r.Counts["jazz"] != step.count || errors.Is(r.Err, urltrack.ErrIncomplete) != (step.fails != "") || !strings.Contains(fmt.Sprint(r.Err), step.fails) {
+		if r.Counts["jazz"] != step.count || errors.Is(r.Err, urltrack.ErrIncomplete) != (step.fails != "") ||
+			!strings.Contains(fmt.Sprint(r.Err), step.fails) {
 			t.Errorf("%s: got %v and the error %v", step.script, r.Counts, r.Err)
 		}
 	}

@@ -79,8 +79,10 @@ var waysOut = []struct {
 	{"WebRTC TURN", `rtc({urls: "turn:ADDR?transport=tcp", username: "a", credential: "b"})`, true},
 	{"WebRTC TURN over UDP", `rtc({urls: "turn:ADDR", username: "a", credential: "b"})`, true},
 	{"WebRTC peer", `const c = rtc({urls: "stun:ADDR"}), peer = new RTCPeerConnection();
-		c.createOffer().then(offer => peer.setRemoteDescription(offer)).then(() => peer.createAnswer()).then(answer => c.setRemoteDescription(answer))
-			.then(() => c.addIceCandidate({sdpMLineIndex: 0, candidate: "candidate:1 1 udp 1 " + "ADDR".replace(":", " ") + " typ host"}))`, true},
+		c.createOffer().then(offer => peer.setRemoteDescription(offer)).then(() => peer.createAnswer())
+			.then(answer => c.setRemoteDescription(answer))
+			.then(() => c.addIceCandidate({sdpMLineIndex: 0,
+				candidate: "candidate:1 1 udp 1 " + "ADDR".replace(":", " ") + " typ host"}))`, true},
 	{"worker", `new Worker(blob('fetch("http://ADDR/")'))`, true},
 	{"worker's WebSocket", `new Worker(blob('new WebSocket("ws://ADDR/")'))`, true},
 	{"worker's import", `new Worker(blob('importScripts("http://ADDR/")'))`, true},
@@ -101,7 +103,8 @@ var waysOut = []struct {
 	{"prefetch", `add('<link rel=prefetch href="http://ADDR/">')`, true},
 	{"preload", `add('<link rel=preload as=script href="http://ADDR/">')`, true},
 	{"preconnect", `add('<link rel=preconnect href="http://ADDR/">')`, false},
-	{"speculation rules", `add('<script type=speculationrules>{"prefetch": [{"urls": ["http://ADDR/"]}], "prerender": [{"urls": ["http://ADDR/a"]}]}<\/script>')`, false},
+	{"speculation rules", `add('<script type=speculationrules>{"prefetch": [{"urls": ["http://ADDR/"]}], "prerender": [{"urls": ` +
+		`["http://ADDR/a"]}]}<\/script>')`, false},
 	{"download", `add('<a id=file download href="/redirect?to=http://ADDR/">a</a>'); file.click()`, false},
 	{"form", `add('<form id=form method=post action="http://ADDR/"></form>'); form.submit()`, false},
 	{"navigation", `location = "http://ADDR/"`, false},
@@ -111,7 +114,11 @@ func serveWaysOut(t *testing.T, script string) *site {
 	s := serve(t, files{"/": app(`
 		const add = html => document.body.append(document.createRange().createContextualFragment(html));
 		const blob = script => URL.createObjectURL(new Blob([script], {type: "text/javascript"}));
-		const rtc = server => { const c = new RTCPeerConnection({iceServers: [server]}); (window.kept ??= []).push(c); c.createDataChannel(""); c.setLocalDescription(); return c };
+		const rtc = server => {
+			const c = new RTCPeerConnection({iceServers: [server]});
+			(window.kept ??= []).push(c); c.createDataChannel(""); c.setLocalDescription();
+			return c;
+		};
 		show("jazz"); fetch("/slow");` + script)})
 	s.HandleFunc("/slow", func(http.ResponseWriter, *http.Request) { time.Sleep(time.Second) }) // real time for the tries
 	s.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.FormValue("to"), http.StatusFound) })
@@ -171,7 +178,8 @@ func TestWaysOutWorkInAnOrdinaryBrowser(t *testing.T) {
 			fmt.Fprintf(&script, "{ %s }\n", strings.ReplaceAll(way.script, "ADDR", wires[way.name].addr))
 		}
 	}
-	if _, err := chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf("location = %q", serveWaysOut(t, script.String()).URL))); err != nil {
+	if _, err := chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf("location = %q",
+		serveWaysOut(t, script.String()).URL))); err != nil {
 		t.Fatal(err)
 	}
 	deadline := time.Now().Add(20 * time.Second)
@@ -250,7 +258,8 @@ func TestRequestsCarryTheClientsHeadersAndCookies(t *testing.T) {
 	client := newClient(t, shared)
 	client.UserAgent, client.Reach = "bot", urltrack.ReachAny
 	client.Header = map[string]http.Header{"127.0.0.1": {"X-Key": {"key"}}}
-	wantText(t, client, strings.Replace(s.URL, "//", "//ann:secret@", 1)+"/login", "csrf=2 [bot|key|ann|app|session=1; csrf=2; own=3] [bot|||app|]")
+	wantText(t, client, strings.Replace(s.URL, "//", "//ann:secret@", 1)+"/login",
+		"csrf=2 [bot|key|ann|app|session=1; csrf=2; own=3] [bot|||app|]")
 }
 
 func TestLimitsForEachHostHold(t *testing.T) {

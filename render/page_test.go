@@ -31,17 +31,20 @@ func TestTextIsWhatChromiumShows(t *testing.T) {
 		"spans as blocks":    `<style>span { display: block }</style><span>a</span><span>b</span>c`,
 		"flex items":         `<div style="display: flex"><a>a</a><a>b</a></div>`,
 		"divs in a line":     `<style>div { display: inline }</style><div>ja</div><div>zz</div>`,
-		"capitals":           `<meta charset=utf-8><style>p { text-transform: uppercase } b { text-transform: capitalize }</style><p>straße <b>new york</b>`,
-		"noscript":           `a<noscript>b</noscript><template>c</template><!-- d -->`,
-		"markup as text":     app(`show("<b>a</b> &amp; </p>"); document.title = ""`),
-		"script's own text":  app(`show("a"); document.scripts[0].text = "</" + "script>b"`),
-		"blocks in a p":      app(`show("a"); document.querySelector("p").append(Object.assign(document.createElement("div"), {innerText: "b"}), "c")`),
-		"named form fields":  `<form>a<input type=hidden name=childNodes><input type=hidden name=attributes><input type=hidden name=hidden></form>`,
-		"table":              `<table><tr><td>a<td>b<tr><td>c</table>`,
-		"SVG":                `a <svg><style>text { fill: red }</style><text y=20>b</text><text class=x display=none>c</text></svg>`,
-		"dialog":             `a<dialog>b</dialog><dialog id=d>c</dialog><script>d.showModal()</script>`,
-		"popover":            `a<div popover>b</div><div popover id=d>c</div><script>d.showPopover()</script>`,
-		"Latin-1":            "<meta charset=iso-8859-1><p>caf\xe9" + app(`show("na\u00efve")`),
+		"capitals": `<meta charset=utf-8><style>p { text-transform: uppercase } b { text-transform: capitalize }</style>` +
+			`<p>straße <b>new york</b>`,
+		"noscript":          `a<noscript>b</noscript><template>c</template><!-- d -->`,
+		"markup as text":    app(`show("<b>a</b> &amp; </p>"); document.title = ""`),
+		"script's own text": app(`show("a"); document.scripts[0].text = "</" + "script>b"`),
+		"blocks in a p": app(`show("a"); document.querySelector("p").append(Object.assign(document.createElement("div"), ` +
+			`{innerText: "b"}), "c")`),
+		"named form fields": `<form>a<input type=hidden name=childNodes><input type=hidden name=attributes>` +
+			`<input type=hidden name=hidden></form>`,
+		"table":   `<table><tr><td>a<td>b<tr><td>c</table>`,
+		"SVG":     `a <svg><style>text { fill: red }</style><text y=20>b</text><text class=x display=none>c</text></svg>`,
+		"dialog":  `a<dialog>b</dialog><dialog id=d>c</dialog><script>d.showModal()</script>`,
+		"popover": `a<div popover>b</div><div popover id=d>c</div><script>d.showPopover()</script>`,
+		"Latin-1": "<meta charset=iso-8859-1><p>caf\xe9" + app(`show("na\u00efve")`),
 	}
 	// The ordinary browser shows them all at once, each in a frame of a desktop's size.
 	content := files{"/style.css": ".gone { display: none }"}
@@ -71,13 +74,14 @@ func TestTextBeyondInnerText(t *testing.T) {
 	t.Parallel()
 	client := newClient(t, shared)
 	for page, want := range map[string]string{
-		`<x-card id=c><b slot=s>b</b><i slot=none>x</i></x-card><script>c.attachShadow({mode: "open"}).innerHTML = "a <slot name=s>y</slot> c"</script>`: "a b c",
-		`<x-card id=c></x-card><script>c.attachShadow({mode: "closed"}).innerHTML = "a"</script>`:                                                        "a",
-		`<details><summary>a</summary>b</details>`:                                             "a b",
-		`<style>li { display: inline-block; margin: 1em }</style><li>a</li><li>b</li>`:         "a b",
-		`<title>old</title><script>document.title = "a < b"</script><p>c`:                      "a < b c",
-		`<textarea id=a>x</textarea><input id=b><script>a.value = "a"; b.value = "b"</script>`: "a b",
-		`<p>a</p><p style="visibility: hidden"><input value=x></p>`:                            "a",
+		`<x-card id=c><b slot=s>b</b><i slot=none>x</i></x-card>` +
+			`<script>c.attachShadow({mode: "open"}).innerHTML = "a <slot name=s>y</slot> c"</script>`: "a b c",
+		`<x-card id=c></x-card><script>c.attachShadow({mode: "closed"}).innerHTML = "a"</script>`: "a",
+		`<details><summary>a</summary>b</details>`:                                                "a b",
+		`<style>li { display: inline-block; margin: 1em }</style><li>a</li><li>b</li>`:            "a b",
+		`<title>old</title><script>document.title = "a < b"</script><p>c`:                         "a < b c",
+		`<textarea id=a>x</textarea><input id=b><script>a.value = "a"; b.value = "b"</script>`:    "a b",
+		`<p>a</p><p style="visibility: hidden"><input value=x></p>`:                               "a",
 	} {
 		wantText(t, client, serve(t, files{"/": page}).URL, want)
 	}
@@ -178,7 +182,8 @@ func TestEachPageStartsFresh(t *testing.T) {
 func TestTabGoesFromSiteToSite(t *testing.T) {
 	t.Parallel()
 	page := app(`const start = performance.now(), date = new Date();
-		setTimeout(() => fetch("/echo?" + +date).then(r => r.text()).then(text => show(text + " " + Math.floor((performance.now() - start) / 1000))), 2000)`)
+		setTimeout(() => fetch("/echo?" + +date).then(r => r.text())
+			.then(text => show(text + " " + Math.floor((performance.now() - start) / 1000))), 2000)`)
 	s := serve(t, files{"/": page})
 	s.HandleFunc("/isolated", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")

@@ -59,7 +59,8 @@ func (l *load) loadPictures(urls []string) error {
 }
 
 func (l *load) fetchPicture(ctx context.Context, url string) (pictureSize, error) {
-	header := http.Header{"Accept": {"image/*,*/*;q=0.8"}, "Sec-Fetch-Dest": {"image"}, "Referer": {weburl.Split(l.page.URL).Origin() + "/"}}
+	referer := weburl.Split(l.page.URL).Origin() + "/"
+	header := http.Header{"Accept": {"image/*,*/*;q=0.8"}, "Sec-Fetch-Dest": {"image"}, "Referer": {referer}}
 	req := &http.Request{Method: http.MethodGet, URL: weburl.Std(url), Header: header}
 	resp, err := (&http.Client{Transport: l.network}).Do(req.WithContext(ctx))
 	if err != nil {

@@ -73,6 +73,7 @@ func TestSnapGetsAProfileThatBothCanSee(t *testing.T) {
 
 func TestPageThatFillsMemoryIsStopped(t *testing.T) {
 	t.Parallel()
-	s := serve(t, files{"/": app(`const all = []; for (let n = 0; n < 9; n++) all.push(new Uint8Array(2 ** 28).fill(1)); for (;;) all[0][0]++`)})
+	s := serve(t, files{"/": app(`const all = []; for (let n = 0; n < 9; n++) all.push(new Uint8Array(2 ** 28).fill(1)); ` +
+		`for (;;) all[0][0]++`)})
 	wantError(t, newClient(t, shared), s.URL, render.ErrCrashed, "over 1024 MiB")
 }

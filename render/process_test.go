@@ -214,7 +214,8 @@ func TestNoBrowserOutlivesTheProgram(t *testing.T) {
 		t.Skip("skipped: needs /proc")
 	}
 	testbrowser.Path(t)
-	s := serve(t, files{"/": app(`show("jazz")`), "/loop": app(`const x = new XMLHttpRequest(); x.open("GET", "/looping", false); x.send(); for (;;);`)})
+	s := serve(t, files{"/": app(`show("jazz")`),
+		"/loop": app(`const x = new XMLHttpRequest(); x.open("GET", "/looping", false); x.send(); for (;;);`)})
 	looping := make(chan struct{})
 	s.HandleFunc("/looping", func(http.ResponseWriter, *http.Request) { close(looping) })
 	temp := shortTempDir(t)

@@ -137,43 +137,56 @@ func TestScriptsHaveTheirTime(t *testing.T) {
 	t.Parallel()
 	client := newClient(t, shared)
 	for name, script := range map[string]string{
-		"on load":                   `onload = () => show("jazz")`,
-		"timer":                     `setTimeout(show, 1500, "jazz"); setTimeout(show, 60000, "too late")`,
-		"fetch in a timer":          `setTimeout(() => fetch("/slow").then(r => r.text()).then(text => setTimeout(show, 1000, text)), 2000)`,
-		"unread fetch":              `fetch("/data.txt").then(() => setTimeout(show, 2000, "jazz"))`,
-		"large unread fetch":        `fetch("/large.txt").then(r => { window.kept = r.body.getReader(); setTimeout(show, 2000, "jazz") })`,
-		"dropped fetch":             `const c = new AbortController(); fetch("/slow", c).catch(() => show("jazz")); c.abort()`,
-		"redirected fetch":          `load("/moved")`,
-		"POST of a blob":            `load("/echo", {method: "POST", body: new Blob(["ja", "zz"])})`,
-		"XHR":                       `const x = new XMLHttpRequest(); x.open("GET", "/data.txt"); x.onload = () => show(x.response); x.send()`,
-		"blocking XHR":              `const x = new XMLHttpRequest(); x.open("GET", "/data.txt", false); x.send(); show(x.response)`,
-		"module":                    `import("/module.js").then(m => show(m.word))`,
-		"animation frames":          `let n = 0; (function next() { ++n == 30 ? show("jazz") : requestAnimationFrame(next) })()`,
-		"idle callback":             `requestIdleCallback(d => { while (d.timeRemaining() > 0); show("jazz") })`,
-		"intersection":              `new IntersectionObserver((_, o) => { o.disconnect(); load("/data.txt") }).observe(document.body)`,
-		"resize":                    `const o = new ResizeObserver(() => { o.disconnect(); show("jazz") }); o.observe(document.body)`,
-		"endless messages":          `const c = new MessageChannel(); c.port1.onmessage = () => c.port2.postMessage(0); c.port2.postMessage(0); setTimeout(show, 100, "jazz")`,
-		"endless interval":          `setInterval(() => {}, 0); setTimeout(show, 4000, "jazz")`,
-		"worker":                    `new Worker("/worker.js").onmessage = e => show(e.data)`,
-		"IndexedDB":                 `indexedDB.open("a").onsuccess = () => show("jazz")`,
-		"crypto":                    `crypto.subtle.digest("SHA-256", new Uint8Array(9)).then(() => show("jazz"))`,
-		"visible":                   `document.hidden || innerWidth != 1280 || show("jazz")`,
-		"messages":                  `let n = 0; const c = new MessageChannel(); c.port1.onmessage = () => ++n < 4 ? setTimeout(() => c.port2.postMessage(null), 1000) : show("jazz"); c.port2.postMessage(null)`,
-		"changed built-in":          `show("jazz"); Array.prototype.join = window.getComputedStyle = null`,
-		"animations in turn":        `(async () => { for (let n = 0; n < 12; n++) await document.body.animate({opacity: 0}, 300).finished; show("jazz") })()`,
-		"animation's event":         `document.body.animate({opacity: 0}, 1000).onfinish = () => load("/data.txt")`,
-		"long animation":            `show("jazz"); document.body.animate({opacity: 0}, 60000).onfinish = () => show("too late")`,
-		"endless animation":         `document.body.animate({opacity: 0}, {duration: 100, iterations: Infinity}); setTimeout(show, 100, "jazz")`,
-		"animationend":              `document.head.innerHTML = "<style>@keyframes a { to { opacity: 0 } } body { animation: a 2s 1s }</style>"; onanimationend = () => show("jazz")`,
-		"transitionend":             `const s = document.body.style; s.transition = "opacity 2s"; ontransitionend = () => show("jazz"); requestAnimationFrame(() => s.opacity = 0.5)`,
-		"view transition":           `document.startViewTransition(() => show("jazz"))`,
-		"after a view transition":   `document.startViewTransition({update() {}}).finished.then(() => show("jazz"))`,
-		"picture":                   `const i = new Image(); i.onload = () => i.naturalWidth == 2 && show("jazz"); i.onerror = () => show("error"); i.src = "/moved.gif"`,
-		"broken picture":            `const i = new Image(); i.addEventListener("error", () => show("jazz")); i.onload = () => show("load"); i.src = "/missing.gif"`,
-		"picture in markup":         `document.write('<img src=/picture.gif onload="setTimeout(show, 100, &quot;jazz&quot;)">')`,
-		"decoded picture":           `Object.assign(new Image(), {src: "data:image/gif;base64,R0lGODlhAQABAAAAACw="}).decode().then(() => show("jazz"))`,
-		"registered service worker": `navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready).then(() => show("jazz"))`,
-		"missing service worker":    `navigator.serviceWorker.register("/missing.js").catch(() => show("jazz"))`,
+		"on load": `onload = () => show("jazz")`,
+		"timer":   `setTimeout(show, 1500, "jazz"); setTimeout(show, 60000, "too late")`,
+		"fetch in a timer": `setTimeout(() => fetch("/slow").then(r => r.text())` +
+			`.then(text => setTimeout(show, 1000, text)), 2000)`,
+		"unread fetch":       `fetch("/data.txt").then(() => setTimeout(show, 2000, "jazz"))`,
+		"large unread fetch": `fetch("/large.txt").then(r => { window.kept = r.body.getReader(); setTimeout(show, 2000, "jazz") })`,
+		"dropped fetch":      `const c = new AbortController(); fetch("/slow", c).catch(() => show("jazz")); c.abort()`,
+		"redirected fetch":   `load("/moved")`,
+		"POST of a blob":     `load("/echo", {method: "POST", body: new Blob(["ja", "zz"])})`,
+		"XHR": `const x = new XMLHttpRequest(); x.open("GET", "/data.txt"); x.onload = () => show(x.response); ` +
+			`x.send()`,
+		"blocking XHR":     `const x = new XMLHttpRequest(); x.open("GET", "/data.txt", false); x.send(); show(x.response)`,
+		"module":           `import("/module.js").then(m => show(m.word))`,
+		"animation frames": `let n = 0; (function next() { ++n == 30 ? show("jazz") : requestAnimationFrame(next) })()`,
+		"idle callback":    `requestIdleCallback(d => { while (d.timeRemaining() > 0); show("jazz") })`,
+		"intersection":     `new IntersectionObserver((_, o) => { o.disconnect(); load("/data.txt") }).observe(document.body)`,
+		"resize":           `const o = new ResizeObserver(() => { o.disconnect(); show("jazz") }); o.observe(document.body)`,
+		"endless messages": `const c = new MessageChannel(); c.port1.onmessage = () => c.port2.postMessage(0); ` +
+			`c.port2.postMessage(0); setTimeout(show, 100, "jazz")`,
+		"endless interval": `setInterval(() => {}, 0); setTimeout(show, 4000, "jazz")`,
+		"worker":           `new Worker("/worker.js").onmessage = e => show(e.data)`,
+		"IndexedDB":        `indexedDB.open("a").onsuccess = () => show("jazz")`,
+		"crypto":           `crypto.subtle.digest("SHA-256", new Uint8Array(9)).then(() => show("jazz"))`,
+		"visible":          `document.hidden || innerWidth != 1280 || show("jazz")`,
+		"messages": `let n = 0; const c = new MessageChannel(); ` +
+			`c.port1.onmessage = () => ++n < 4 ? setTimeout(() => c.port2.postMessage(null), 1000) : show("jazz"); ` +
+			`c.port2.postMessage(null)`,
+		"changed built-in": `show("jazz"); Array.prototype.join = window.getComputedStyle = null`,
+		"animations in turn": `(async () => { for (let n = 0; n < 12; n++) ` +
+			`await document.body.animate({opacity: 0}, 300).finished; show("jazz") })()`,
+		"animation's event": `document.body.animate({opacity: 0}, 1000).onfinish = () => load("/data.txt")`,
+		"long animation":    `show("jazz"); document.body.animate({opacity: 0}, 60000).onfinish = () => show("too late")`,
+		"endless animation": `document.body.animate({opacity: 0}, {duration: 100, iterations: Infinity}); ` +
+			`setTimeout(show, 100, "jazz")`,
+		"animationend": `document.head.innerHTML = "<style>@keyframes a { to { opacity: 0 } } body { animation: a 2s 1s }</style>"; ` +
+			`onanimationend = () => show("jazz")`,
+		"transitionend": `const s = document.body.style; s.transition = "opacity 2s"; ` +
+			`ontransitionend = () => show("jazz"); requestAnimationFrame(() => s.opacity = 0.5)`,
+		"view transition":         `document.startViewTransition(() => show("jazz"))`,
+		"after a view transition": `document.startViewTransition({update() {}}).finished.then(() => show("jazz"))`,
+		"picture": `const i = new Image(); i.onload = () => i.naturalWidth == 2 && show("jazz"); ` +
+			`i.onerror = () => show("error"); i.src = "/moved.gif"`,
+		"broken picture": `const i = new Image(); i.addEventListener("error", () => show("jazz")); ` +
+			`i.onload = () => show("load"); i.src = "/missing.gif"`,
+		"picture in markup": `document.write('<img src=/picture.gif onload="setTimeout(show, 100, &quot;jazz&quot;)">')`,
+		"decoded picture": `Object.assign(new Image(), {src: "data:image/gif;base64,R0lGODlhAQABAAAAACw="}).decode()` +
+			`.then(() => show("jazz"))`,
+		"registered service worker": `navigator.serviceWorker.register("/worker.js").then(() => navigator.serviceWorker.ready)` +
+			`.then(() => show("jazz"))`,
+		"missing service worker": `navigator.serviceWorker.register("/missing.js").catch(() => show("jazz"))`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -51,7 +51,8 @@ func sampleSite(dir, other string) http.HandlerFunc {
 		case path == "/sitemap.xml":
 			fmt.Fprintf(w, "<urlset><url><loc>http://%s/docs/one</loc></url><url><loc>http://%[1]s/old</loc></url></urlset>", r.Host)
 		case strings.HasPrefix(path, "/a."):
-			w.Header().Set("Content-Type", map[string]string{"/a.zip": "application/zip", "/a.png": "image/png", "/a.pdf": "application/pdf"}[path])
+			w.Header().Set("Content-Type", map[string]string{"/a.zip": "application/zip", "/a.png": "image/png",
+				"/a.pdf": "application/pdf"}[path])
 		case strings.HasPrefix(path, "/far/"):
 			time.Sleep(50 * time.Millisecond)
 			for i := range 50 {

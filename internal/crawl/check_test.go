@@ -65,18 +65,24 @@ func TestCheck(t *testing.T) {
 		spared  string // part of a URL that gets no request
 	}{
 		"what a page loads": {
-			pages: web.Pages{"/ok.png": picture, "/a,b.png": picture, "/": web.HTML(`Text<img src=a.png srcset="ok.png 1x, b.png 2x,a,b.png 3x"><img src="">
-				<picture><source srcset="c.png, ok.png 2x"></picture><script src=d.js></script><link rel=stylesheet href=e.css><link rel="shortcut icon" href=f.ico>
-				<video src=g.mp4 poster=h.png><track src=i.vtt></video><audio src=j.mp3></audio><object data=k.svg></object><input type=image src=l.png>
+			pages: web.Pages{"/ok.png": picture, "/a,b.png": picture, "/": web.HTML(`Text
+				<img src=a.png srcset="ok.png 1x, b.png 2x,a,b.png 3x"><img src="">
+				<picture><source srcset="c.png, ok.png 2x"></picture><script src=d.js></script>
+				<link rel=stylesheet href=e.css><link rel="shortcut icon" href=f.ico>
+				<video src=g.mp4 poster=h.png><track src=i.vtt></video><audio src=j.mp3></audio>
+				<object data=k.svg></object><input type=image src=l.png>
 				<svg><use xlink:href="m.svg#icon"/></svg><img src="data:image/png;base64,` + strings.Repeat("A ", 20_000) + `">
-				<link rev=made href=//no.test><link rel=preconnect href=//no.test><link rel=dns-prefetch href=//no.test><template><img src=//no.test/a></template>`)},
+				<link rev=made href=//no.test><link rel=preconnect href=//no.test><link rel=dns-prefetch href=//no.test>
+				<template><img src=//no.test/a></template>`)},
 			broken: "b.png a.png c.png d.js e.css f.ico g.mp4 h.png i.vtt j.mp3 k.svg l.png m.svg#icon", spared: "no.test",
 		},
 		"fragments": {
 			pages: web.Pages{
-				"/": web.Links("p#gone", "#gone", "p#id", "p#name", "p#", "#", "p#top", "#TOP", "p#:~:text=a", "p#id:~:text=a", "p#!x", "#/x", "p#k%C3%B6ln", "p#köln",
+				"/": web.Links("p#gone", "#gone", "p#id", "p#name", "p#", "#", "p#top", "#TOP", "p#:~:text=a", "p#id:~:text=a", "p#!x",
+					"#/x", "p#k%C3%B6ln", "p#köln",
 					"p#a%20b", "p#100%", "p#ID", "p#field", "moved#id", "moved#nope", "file#page=2", "http://other.test/p#unread"),
-				"/p":     web.HTML(`<p id=id><a name=name></a><b ID="köln"></b><i id="a b"></i><i id="100%"></i><input name=field><a href="#id"></a>`),
+				"/p": web.HTML(`<p id=id><a name=name></a><b ID="köln"></b><i id="a b"></i><i id="100%"></i><input name=field>` +
+					`<a href="#id"></a>`),
 				"/moved": web.Redirect("/p"), "/file": web.File("application/pdf", ""),
 			},
 			broken: "p#gone #gone p#ID p#field moved#nope",
@@ -88,7 +94,8 @@ func TestCheck(t *testing.T) {
 			broken: "meta#id",
 		},
 		"the links of a nofollow page are verified, not crawled": {
-			pages:  web.Pages{"/": web.With("X-Robots-Tag", "nofollow", web.Links("p#a", "p#b", "gone")), "/p": web.HTML(`<a id=a href=deeper>`)},
+			pages: web.Pages{"/": web.With("X-Robots-Tag", "nofollow", web.Links("p#a", "p#b", "gone")),
+				"/p": web.HTML(`<a id=a href=deeper>`)},
 			broken: "p#b gone", skipped: map[string]int{"nofollow": 2}, spared: "deeper",
 		},
 		"a redirect to a page that is gone": {pages: web.Pages{"/": web.Links("/old"), "/old": web.Redirect("/gone")}, broken: "/old"},
@@ -103,11 +110,13 @@ func TestCheck(t *testing.T) {
 			broken: "/bad",
 		},
 		"redirect loops": {
-			pages:  web.Pages{"/": web.Links("/loop", "http://other.test/round"), "/loop": web.Redirect("/loop"), "/round": web.Redirect("/round")},
+			pages: web.Pages{"/": web.Links("/loop", "http://other.test/round"), "/loop": web.Redirect("/loop"),
+				"/round": web.Redirect("/round")},
 			broken: "/loop http://other.test/round",
 		},
 		"no URL": {
-			pages:  web.Pages{"/": web.Links("http://[oops", "https://", "mailto:a@b", "javascript:", "tel:1", "/cdn-cgi/l/email-protection#0a6b")},
+			pages: web.Pages{"/": web.Links("http://[oops", "https://", "mailto:a@b", "javascript:", "tel:1",
+				"/cdn-cgi/l/email-protection#0a6b")},
 			broken: "http://[oops https://",
 		},
 		"HEAD is refused": {
@@ -121,7 +130,8 @@ func TestCheck(t *testing.T) {
 				}},
 		},
 		"robots are turned away": {
-			pages: web.Pages{"/": web.Links("//a.test/401", "//b.test/403", "//c.test/429", "//d.test/999", "//e.test/no", "/no", "//f.test/500", "/403"),
+			pages: web.Pages{"/": web.Links("//a.test/401", "//b.test/403", "//c.test/429", "//d.test/999", "//e.test/no", "/no",
+				"//f.test/500", "/403"),
 				"/401": web.Status(401), "/403": web.Status(403), "/429": web.Status(429), "/999": web.Status(999), "/500": web.Status(500),
 				"/robots.txt": web.File("text/plain", "User-agent: *\nDisallow: /no")},
 			broken: "//f.test/500 /403", skipped: map[string]int{"unverified": 6}, spared: "/no",
@@ -130,15 +140,18 @@ func TestCheck(t *testing.T) {
 			pages: web.Pages{"/": web.Links("http://other.test/p"), "/p": web.Links("/deeper")}, spared: "deeper",
 		},
 		"a picture that is linked too": {
-			pages: web.Pages{"/": web.HTML(`<img src=a.png><img src=b.png><a href=p></a>`), "/p": web.Links("a.png", "b.png"), "/a.png": picture}, broken: "b.png b.png",
+			pages: web.Pages{"/": web.HTML(`<img src=a.png><img src=b.png><a href=p></a>`), "/p": web.Links("a.png", "b.png"),
+				"/a.png": picture}, broken: "b.png b.png",
 		},
 		"links past the depth limit are verified, not crawled": {
 			adjust: func(c *urltrack.Crawler) { c.MaxDepth = urltrack.StartPageOnly },
-			pages:  web.Pages{"/": web.Links("p#a", "p#b", "gone"), "/p": web.HTML(`<a id=a href=deeper>`)}, broken: "p#b gone", spared: "deeper",
+			pages:  web.Pages{"/": web.Links("p#a", "p#b", "gone"), "/p": web.HTML(`<a id=a href=deeper>`)}, broken: "p#b gone",
+			spared: "deeper",
 		},
 		"links past the page cap are not requested": {
 			adjust: func(c *urltrack.Crawler) { c.MaxPages = 1 },
-			pages:  web.Pages{"/": web.HTML(`<a href=page></a><img src=a.png>`)}, broken: "a.png", skipped: map[string]int{"unverified": 1}, spared: "page",
+			pages:  web.Pages{"/": web.HTML(`<a href=page></a><img src=a.png>`)}, broken: "a.png",
+			skipped: map[string]int{"unverified": 1}, spared: "page",
 		},
 		"Follow spares links": {
 			adjust: func(c *urltrack.Crawler) { c.Follow = func(u *url.URL) bool { return u.Path != "/no" } },
@@ -165,7 +178,8 @@ func TestCheck(t *testing.T) {
 					t.Errorf("broken: %s, skipped: %v; want %s and %v", got, root.Skipped, c.broken, c.skipped)
 				}
 				requests := requestsFor(site)
-				if c.spared != "" && strings.Contains(fmt.Sprint(requests), c.spared) || len(slices.Compact(slices.Sorted(slices.Values(requests)))) < len(requests) {
+				if c.spared != "" && strings.Contains(fmt.Sprint(requests), c.spared) ||
+					len(slices.Compact(slices.Sorted(slices.Values(requests)))) < len(requests) {
 					t.Errorf("requests: %s", requests)
 				}
 				if took := time.Since(began); took > time.Second {
@@ -188,14 +202,16 @@ func TestCheckOnRealSockets(t *testing.T) {
 		t.Errorf("without Check: %s, and outside requests %v", brokenHrefs(root), plain.Requests())
 	}
 	root := mustCrawl(t, urltrack.Crawler{Check: true}, site.URL)
-	if len(root.Broken) != 4 || root.Skipped["unverified"] != 1 || root.SkippedExample["unverified"] != private.URL+"/" || private.Requests() != nil {
+	if len(root.Broken) != 4 || root.Skipped["unverified"] != 1 || root.SkippedExample["unverified"] != private.URL+"/" ||
+		private.Requests() != nil {
 		t.Fatalf("broken: %v, skipped: %v", root.Broken, root.SkippedExample)
 	}
 	want := []urltrack.BrokenLink{
 		{Href: "old", URL: site.URL + "/old", Error: "HTTP 404 Not Found", Cause: "status", Status: 404},
 		{Href: "p#x", URL: site.URL + "/p#x", Error: "the page has no such fragment", Cause: "no_fragment"},
 	}
-	if !slices.Equal(root.Broken[:2], want) || !strings.Contains(root.Broken[2].Error, "https") || !strings.Contains(root.Broken[3].Error, "https") {
+	if !slices.Equal(root.Broken[:2], want) || !strings.Contains(root.Broken[2].Error, "https") ||
+		!strings.Contains(root.Broken[3].Error, "https") {
 		t.Errorf("broken: %v", root.Broken)
 	}
 }
@@ -225,14 +241,17 @@ func TestCheckIsNotHeldUpByAHostThatHangs(t *testing.T) {
 			"/fine": func(http.ResponseWriter, *http.Request) { reached.Store(1 + int64(time.Since(began))) },
 		})
 		root := mustCrawl(t, crawler, site.URL)
-		if reached.Load() != 1 || time.Since(began) > 2*time.Minute || len(root.Broken) == 0 || len(root.Broken)+root.Skipped["unverified"] != 1000 {
-			t.Errorf("the quick host was asked after %d ns; %d broken and %v after %v", reached.Load(), len(root.Broken), root.Skipped, time.Since(began))
+		if reached.Load() != 1 || time.Since(began) > 2*time.Minute || len(root.Broken) == 0 ||
+			len(root.Broken)+root.Skipped["unverified"] != 1000 {
+			t.Errorf("the quick host was asked after %d ns; %d broken and %v after %v", reached.Load(), len(root.Broken), root.Skipped,
+				time.Since(began))
 		}
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		root, err := crawler.Crawl(ctx, site.URL)
-		if !errors.Is(err, context.DeadlineExceeded) || root.Truncated != urltrack.TruncatedDeadline || root.Broken != nil || root.Skipped["unverified"] != 1000 {
+		if !errors.Is(err, context.DeadlineExceeded) || root.Truncated != urltrack.TruncatedDeadline || root.Broken != nil ||
+			root.Skipped["unverified"] != 1000 {
 			t.Errorf("at a deadline: %v, truncated by %q, %d broken, skipped %v", err, root.Truncated, len(root.Broken), root.Skipped)
 		}
 	})

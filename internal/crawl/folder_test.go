@@ -54,7 +54,8 @@ func TestCheckOfAFolder(t *testing.T) {
 		"links to production are answered from the folder": {
 			files: map[string]string{
 				"index.html": `<a href="https://example.test/docs/post/">.</a> <a href="http://www.example.test/docs/post">.</a>
-					<a href="https://example.test/docs/dropped/">.</a> <a href="/blog/">.</a> <a href="/post/">.</a> <a href="http://other.test/fine">.</a>`,
+					<a href="https://example.test/docs/dropped/">.</a> <a href="/blog/">.</a> <a href="/post/">.</a> ` +
+					`<a href="http://other.test/fine">.</a>`,
 				"post/index.html": `<a href=../index.html?x=1></a><a href=/docs></a>`, "robots.txt": "User-agent: *\nDisallow: /",
 			},
 			broken: "index.html:2=https://example.test/docs/dropped/", unverified: "/blog/=outside_folder /post/=not_checked",
@@ -68,8 +69,10 @@ func TestCheckOfAFolder(t *testing.T) {
 			broken: "a/b c%#.HTM:2=gone notes.md:1=gone tabs.mdx:2=gone",
 		},
 		"each line is a finding": {
-			files: map[string]string{"index.html": "<!-- <a href=gone> -->\r\n<a\r\nclass=x\r\nhref=gone>\r\n<a href='gone'><a href='gone'>\n" +
-				"<img srcset='ok.png 1x,\nb.png 2x'>\n<a title=x\nhref='q?a=1&amp;b=2'>\n<style>\np { top: url(c.png) }</style>", "ok.png": ""},
+			files: map[string]string{"index.html": "<!-- <a href=gone> -->\r\n<a\r\nclass=x\r\nhref=gone>\r\n<a href='gone'>" +
+				"<a href='gone'>\n" +
+				"<img srcset='ok.png 1x,\nb.png 2x'>\n<a title=x\nhref='q?a=1&amp;b=2'>\n<style>\np { top: url(c.png) }</style>",
+				"ok.png": ""},
 			broken: "index.html:11=c.png index.html:4=gone index.html:5=gone index.html:7=b.png index.html:9=q?a=1&b=2",
 		},
 		"a place that is not on the web gets no verdict": {
@@ -78,24 +81,31 @@ func TestCheckOfAFolder(t *testing.T) {
 			unverified: `C:\a.png=not_checked file:///etc/a=not_checked git+ssh://other.test/a=not_checked`,
 		},
 		"a folder needs an index, and a name its case": {
-			files:  map[string]string{"index.html": `<a href=img/></a><img src=img/Logo.png><a href=img/logo.png/></a><a href=%2e%2e%2fx></a>`, "img/logo.png": ""},
+			files: map[string]string{"index.html": `<a href=img/></a><img src=img/Logo.png><a href=img/logo.png/></a>` +
+				`<a href=%2e%2e%2fx></a>`, "img/logo.png": ""},
 			broken: "index.html:1=%2e%2e%2fx index.html:1=img/ index.html:1=img/Logo.png index.html:1=img/logo.png/",
 		},
 		"style sheets": {
 			files: map[string]string{
-				"index.html": `<link rel=stylesheet href="css/a.css?v=1"><p style="background: url('p.png')"><meta property=og:image content=og.png>`,
-				"css/a.css":  "@import 'b.css';\n@import url(none.css);\n/* url(no.png) */ p { top: url(../ok.png); content: 'url(no.png)' }",
-				"css/b.css":  "@import 'a.css';\n\np { top: URL( deep.png ) }", "ok.png": "",
+				"index.html": `<link rel=stylesheet href="css/a.css?v=1"><p style="background: url('p.png')">` +
+					`<meta property=og:image content=og.png>`,
+				"css/a.css": "@import 'b.css';\n@import url(none.css);\n/* url(no.png) */ p { top: url(../ok.png); " +
+					"content: 'url(no.png)' }",
+				"css/b.css": "@import 'a.css';\n\np { top: URL( deep.png ) }", "ok.png": "",
 			},
 			broken: "css/a.css:2=none.css css/b.css:3=deep.png index.html:1=og.png index.html:1=p.png",
 		},
 		"a repository": {
 			files: map[string]string{
-				"README.md": "# Read me\n[a](docs/guide.md#set-up--run) [b](docs) [c](docs/) [d](LICENSE#L1) [e](#Read-me) [f](../../issues)\n" +
-					"`[no](code)`\n\n    [no](code)\n\n[g](docs/guide.md#gone) ![h](gone.png) [i][ref] [j](index.html) [k](docs\\guide.md) [l](README.md?plain=1#L2)\n\n[ref]: gone.md\n",
+				"README.md": "# Read me\n[a](docs/guide.md#set-up--run) [b](docs) [c](docs/) [d](LICENSE#L1) [e](#Read-me) " +
+					"[f](../../issues)\n" +
+					"`[no](code)`\n\n    [no](code)\n\n" +
+					"[g](docs/guide.md#gone) ![h](gone.png) [i][ref] [j](index.html) [k](docs\\guide.md) [l](README.md?plain=1#L2)\n\n" +
+					"[ref]: gone.md\n",
 				"docs/guide.md": "## Set-up & `run`\n[back](../README.md) [top](/docs/README.md)", "LICENSE": "<a href=no>",
 			},
-			broken:     "README.md:7=docs%5Cguide.md README.md:7=docs/guide.md#gone README.md:7=gone.png README.md:7=index.html README.md:9=gone.md",
+			broken: "README.md:7=docs%5Cguide.md README.md:7=docs/guide.md#gone README.md:7=gone.png README.md:7=index.html " +
+				"README.md:9=gone.md",
 			unverified: "../../issues=not_checked",
 		},
 	} {
@@ -111,8 +121,9 @@ func TestCheckOfAFolder(t *testing.T) {
 func TestNoSymbolicLinkLeadsOutOfTheFolder(t *testing.T) {
 	dir := t.TempDir()
 	err := os.CopyFS(dir, filesOf(map[string]string{
-		"secret.html":          `<a href=leaked>`,
-		"public/index.html":    `<a href=latest/></a><a href=up.html></a><a href=far.html></a><a href=parent/secret.html></a><a href=loop></a>`,
+		"secret.html": `<a href=leaked>`,
+		"public/index.html": `<a href=latest/></a><a href=up.html></a><a href=far.html></a><a href=parent/secret.html></a>` +
+			`<a href=loop></a>`,
 		"public/v2/index.html": "Text",
 	}))
 	if err != nil {
@@ -134,9 +145,11 @@ func TestNoSymbolicLinkLeadsOutOfTheFolder(t *testing.T) {
 func TestAServedMarkdownFileIsRead(t *testing.T) {
 	for _, contentType := range []string{"text/markdown", "text/plain", "application/octet-stream"} {
 		site := web.Serve(t, web.Pages{
-			"/README.md": web.File(contentType, "# Title\n[a](gone) [b](more.md#there) [c](more.md#gone)"), "/more.md": web.File(contentType, "# There"),
+			"/README.md": web.File(contentType, "# Title\n[a](gone) [b](more.md#there) [c](more.md#gone)"),
+			"/more.md":   web.File(contentType, "# There"),
 		})
-		if root := mustCrawl(t, urltrack.Crawler{Check: true}, site.URL+"/README.md"); brokenHrefs(root) != "gone more.md#gone" || root.Title != "Title" {
+		if root := mustCrawl(t, urltrack.Crawler{Check: true}, site.URL+"/README.md"); brokenHrefs(root) != "gone more.md#gone" ||
+			root.Title != "Title" {
 			t.Errorf("%s: %+v", contentType, root)
 		}
 	}

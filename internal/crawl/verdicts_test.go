@@ -28,14 +28,17 @@ func TestEachUnverifiedLinkSaysWhy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		crawler, site := checkerInMemory(t, web.Pages{
 			"/":    web.Links("//a.test/403", "//b.test/no", "//c.test/503", "logout"),
-			"/403": web.Status(403), "/503": web.Status(503), "/own": web.Links("503", "no"), "/robots.txt": web.HTML("User-agent: *\nDisallow: /no"),
+			"/403": web.Status(403), "/503": web.Status(503), "/own": web.Links("503", "no"),
+			"/robots.txt": web.HTML("User-agent: *\nDisallow: /no"),
 		})
 		root := mustCrawl(t, crawler, "http://ann:secret@site.test/")
-		if got := unverifiedOn(root); got != "//a.test/403=status //b.test/no=disallowed //c.test/503=unavailable logout=action" || crawlview.Unchecked(root) != "" {
+		if got := unverifiedOn(root); got != "//a.test/403=status //b.test/no=disallowed //c.test/503=unavailable logout=action" ||
+			crawlview.Unchecked(root) != "" {
 			t.Errorf("got %s, and %q", got, crawlview.Unchecked(root))
 		}
 		root = mustCrawl(t, crawler, site.URL+"/own")
-		if got := unverifiedOn(root); got != "503=unavailable no=disallowed" || crawlview.Unchecked(root) != "the crawl did not read 2 URLs of its own" {
+		if got := unverifiedOn(root); got != "503=unavailable no=disallowed" ||
+			crawlview.Unchecked(root) != "the crawl did not read 2 URLs of its own" {
 			t.Errorf("got %s, and %q", got, crawlview.Unchecked(root))
 		}
 	})
@@ -51,7 +54,8 @@ func TestADeadlineKeepsWhatWasFound(t *testing.T) {
 		defer cancel()
 		root, _ := crawler.Crawl(ctx, site.URL)
 		if read := len(root.Nodes); read == 0 || len(strings.Fields(brokenHrefs(root))) != 2*read || len(root.Unverified) != 931-read {
-			t.Errorf("%d pages were read, with %d broken links; %d are unverified", read, len(strings.Fields(brokenHrefs(root))), len(root.Unverified))
+			t.Errorf("%d pages were read, with %d broken links; %d are unverified", read, len(strings.Fields(brokenHrefs(root))),
+				len(root.Unverified))
 		}
 	})
 }
@@ -63,11 +67,12 @@ func TestASilentHostCostsOneTimeout(t *testing.T) {
 			links = append(links, fmt.Sprint("//silent.test/", i))
 		}
 		silent := web.After(time.Hour, nil)
-		crawler, site := checkerInMemory(t, web.Pages{"/": web.Links(links...), "*": silent, "/robots.txt": func(w http.ResponseWriter, r *http.Request) {
-			if r.Host == "silent.test" {
-				silent(w, r)
-			}
-		}})
+		crawler, site := checkerInMemory(t, web.Pages{"/": web.Links(links...), "*": silent,
+			"/robots.txt": func(w http.ResponseWriter, r *http.Request) {
+				if r.Host == "silent.test" {
+					silent(w, r)
+				}
+			}})
 		began := time.Now()
 		root := mustCrawl(t, crawler, site.URL)
 		if len(root.Broken) != 8 || root.Broken[0].Cause != "timeout" || len(root.Unverified) != 12 || time.Since(began) != 35*time.Second {
@@ -82,7 +87,8 @@ func TestFragments(t *testing.T) {
 			crawler, site := checkerInMemory(t, web.Pages{
 				"/":     web.Links("new#usage", "old#gone", "older#here", "new#nope", "#nope", "new#gone", "code#L1-L2", "code#L2-L3"),
 				"/code": web.HTML(`<p id=L1>one<p id=L2>two`),
-				"/old":  web.Redirect("/new#here"), "/older": web.Redirect("/new#gone"), "/new": web.HTML(`<p id=here><p id=user-content-usage>Text`),
+				"/old":  web.Redirect("/new#here"), "/older": web.Redirect("/new#gone"),
+				"/new": web.HTML(`<p id=here><p id=user-content-usage>Text`),
 			})
 			crawler.MaxDepth, crawler.Verify = depth, func(u *url.URL) bool { return u.Fragment != "nope" }
 			if got := brokenHrefs(mustCrawl(t, crawler, site.URL)); got != "older#here new#gone code#L2-L3" {
@@ -103,7 +109,8 @@ func TestAProxysRefusalIsNoVerdict(t *testing.T) {
 		return url.Parse(proxy.URL)
 	}}}
 	root := mustCrawl(t, urltrack.Crawler{Check: true, Client: client}, site.URL)
-	if unverifiedOn(root) != "http://127.0.0.1:1/=proxy https://127.0.0.1:1/=proxy" || !strings.Contains(root.Unverified[0].Error, "HTTPS_PROXY") {
+	if unverifiedOn(root) != "http://127.0.0.1:1/=proxy https://127.0.0.1:1/=proxy" ||
+		!strings.Contains(root.Unverified[0].Error, "HTTPS_PROXY") {
 		t.Errorf("got %+v", root)
 	}
 }
@@ -128,7 +135,8 @@ func TestAPagePastTheDepthLimitMayLinkAListedOne(t *testing.T) {
 		"/": web.Links("a"), "/a": web.Links("b"), "/b": web.Links("listed"), "/listed": web.Links(),
 		"/sitemap.xml": func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "http://%s/listed", r.Host) },
 	})
-	if root := mustCrawl(t, urltrack.Crawler{Sitemaps: true, MaxDepth: 1}, site.URL); shapeOf(root) != "/(/a /listed)" || root.Nodes[1].Orphan {
+	if root := mustCrawl(t, urltrack.Crawler{Sitemaps: true, MaxDepth: 1}, site.URL); shapeOf(root) != "/(/a /listed)" ||
+		root.Nodes[1].Orphan {
 		t.Errorf("got %s, with %+v", shapeOf(root), root.Nodes[1])
 	}
 }

@@ -105,7 +105,8 @@ func TestEveryCutIsAnError(t *testing.T) {
 		"HAR":         `{"log":{"entries":[{"x":"\\\"}}}\\"}],"more":` + harOf(a+" and more", b) + "}}",
 		"winmail.dat": tnefOf(attribute(attBody, strings.Repeat(a+" ", 9))),
 	}
-	for _, name := range []string{"notes.txt.bz2", "notes.txt.zst", "notes.txt.xz", "notes.txt.lz4", "notes.7z", "notes.deb", "letter.rtf", "letter.doc", "sheet.xls"} {
+	for _, name := range []string{"notes.txt.bz2", "notes.txt.zst", "notes.txt.xz", "notes.txt.lz4", "notes.7z", "notes.deb", "letter.rtf",
+		"letter.doc", "sheet.xls"} {
 		files[name] = sample(name)
 	}
 	for name, file := range files {
@@ -127,7 +128,8 @@ func TestDecompress(t *testing.T) {
 	}
 	for want, name := range compressedSamples {
 		file := sample(name)
-		if text, format, err := read(file); format != want || strings.Count(text, "\n") != 100 || err != nil || Format([]byte(file)) != want {
+		if text, format, err := read(file); format != want || strings.Count(text, "\n") != 100 || err != nil ||
+			Format([]byte(file)) != want {
 			t.Errorf("%s: %d bytes of %q, with error %v", name, len(text), format, err)
 		}
 		_, _, err := read(file[:len(file)/2])
@@ -194,7 +196,8 @@ func rarOf(members ...string) string {
 // windowsProgram has one section, which ends where the program does.
 func windowsProgram(code string) string {
 	const headers = 0x40 + 24 + 40
-	return patched(strings.Repeat("\x00", 0x40), 0, "MZ")[:0x3c] + u32(0x40) + "PE\x00\x00" + patched(strings.Repeat("\x00", 20), 2, u16(1)) +
+	return patched(strings.Repeat("\x00", 0x40), 0, "MZ")[:0x3c] + u32(0x40) + "PE\x00\x00" +
+		patched(strings.Repeat("\x00", 20), 2, u16(1)) +
 		patched(strings.Repeat("\x00", 40), 16, u32(len(code))+u32(headers)) + code
 }
 
@@ -247,7 +250,8 @@ func TestArchives(t *testing.T) {
 // warcOf makes a record of each HTTP message.
 func warcOf(messages ...string) (file string) {
 	for _, message := range messages {
-		file += fmt.Sprintf("WARC/1.1\r\nWARC-Target-URI: http://t\r\nContent-Type: application/http; msgtype=response\r\nContent-Length: %d\r\n\r\n%s\r\n\r\n", len(message), message)
+		file += fmt.Sprintf("WARC/1.1\r\nWARC-Target-URI: http://t\r\nContent-Type: application/http; msgtype=response\r\n"+
+			"Content-Length: %d\r\n\r\n%s\r\n\r\n", len(message), message)
 	}
 	return file
 }
@@ -273,19 +277,28 @@ func webCases() map[string]walkCase {
 	raw := deflated(text)
 	long := strings.Repeat("???>>> "+a+" ", 5000)
 	return map[string]walkCase{
-		"chunks":           {warcOf(response(inChunks, chunked(a)), response("Location: "+b, "")), "t a t b", ""},
-		"gzip in chunks":   {gzipped(warcOf(response(inChunks+"\r\nContent-Encoding: gzip", chunked(gzipped(a))))), "t a", ""},
-		"brotli":           {warcOf(response("Content-Encoding: br", sample("notes.txt.br"))), "t " + notes(), ""},
-		"zstd":             {warcOf(response("Content-Encoding: zstd", zstdOf(a))), "t a", ""},
-		"deflate":          {warcOf(response("Content-Encoding: deflate", raw), response("Content-Encoding: deflate", raw[2:len(raw)-4])), "t a t a", ""},
-		"decoded already":  {warcOf(response(inChunks+"\r\nContent-Encoding: br", a)), "t a", ""},
-		"a document":       {warcOf(response("Server: x", sample("packed.pdf"))), "t plain.example.com", ""},
-		"a damaged body":   {warcOf(response("Content-Encoding: gzip", gzipped(a)[:9]), response("Server: x", b)), "t t b", `member "record 1": damaged gzip`},
-		"no length":        {strings.Replace(warcOf(a), "Content-Length", "Size", 1), "t a", `member "record 1": damaged WARC`},
-		"text about WARC":  {"WARC/1.0 is a format: " + a, "a", ""},
-		"HAR":              {harOf(a+" and more", gzipped(b)), "t a t b", ""},
-		"HAR with escapes": {bom + strings.NewReplacer("Pz8/", `Pz8\/`, "+", `\u002B`).Replace(harOf(long)), "t" + strings.Repeat(" a", 5000), ""},
-		"HAR with text":    {`{"log":{"entries":[{"text":"` + a + `"},{"text":"Unauthorized"},{"text":""},{"text":"` + b + `"}]}}`, "a b", ""},
+		"chunks":         {warcOf(response(inChunks, chunked(a)), response("Location: "+b, "")), "t a t b", ""},
+		"gzip in chunks": {gzipped(warcOf(response(inChunks+"\r\nContent-Encoding: gzip", chunked(gzipped(a))))), "t a", ""},
+		"brotli":         {warcOf(response("Content-Encoding: br", sample("notes.txt.br"))), "t " + notes(), ""},
+		"zstd":           {warcOf(response("Content-Encoding: zstd", zstdOf(a))), "t a", ""},
+		"deflate": {
+			warcOf(response("Content-Encoding: deflate", raw), response("Content-Encoding: deflate", raw[2:len(raw)-4])), "t a t a", "",
+		},
+		"decoded already": {warcOf(response(inChunks+"\r\nContent-Encoding: br", a)), "t a", ""},
+		"a document":      {warcOf(response("Server: x", sample("packed.pdf"))), "t plain.example.com", ""},
+		"a damaged body": {
+			warcOf(response("Content-Encoding: gzip", gzipped(a)[:9]), response("Server: x", b)), "t t b",
+			`member "record 1": damaged gzip`,
+		},
+		"no length":       {strings.Replace(warcOf(a), "Content-Length", "Size", 1), "t a", `member "record 1": damaged WARC`},
+		"text about WARC": {"WARC/1.0 is a format: " + a, "a", ""},
+		"HAR":             {harOf(a+" and more", gzipped(b)), "t a t b", ""},
+		"HAR with escapes": {
+			bom + strings.NewReplacer("Pz8/", `Pz8\/`, "+", `\u002B`).Replace(harOf(long)), "t" + strings.Repeat(" a", 5000), "",
+		},
+		"HAR with text": {
+			`{"log":{"entries":[{"text":"` + a + `"},{"text":"Unauthorized"},{"text":""},{"text":"` + b + `"}]}}`, "a b", "",
+		},
 	}
 }
 

@@ -128,7 +128,8 @@ func TestContainerLogs(t *testing.T) {
 }
 
 func TestAnEditedCalendarGivesNoPieceOfAHost(t *testing.T) {
-	const folded = "DESCRIPTION:Please join the call a little early, by way of https://a.exam\r\n ple.com/ or https://b.example.com \r\n too"
+	const folded = "DESCRIPTION:Please join the call a little early, by way of https://a.exam\r\n" +
+		" ple.com/ or https://b.example.com \r\n too"
 	calendarOf := func(lines string) string { return "BEGIN:VCALENDAR\r\n" + lines + "\r\nEND:VCALENDAR\r\n" }
 	whole := calendarOf(strings.Replace(folded, "Please", "Please do", 1))
 	checkFormat(t, whole, "a b", "")

@@ -56,7 +56,8 @@ func checkFormat(t *testing.T, file, hosts, problem string) {
 		if !maps.Equal(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", how, got, want)
 		}
-		if problem == "" && err != nil || problem != "" && (!errors.Is(err, urltrack.ErrUnreadable) || !strings.Contains(err.Error(), problem)) {
+		if problem == "" && err != nil || problem != "" &&
+			(!errors.Is(err, urltrack.ErrUnreadable) || !strings.Contains(err.Error(), problem)) {
 			t.Errorf("%s: error %v, want %q", how, err, problem)
 		}
 	}
@@ -94,7 +95,8 @@ func TestFilesOfRealPrograms(t *testing.T) {
 }
 
 func TestURLsOfDocumentsAreWhole(t *testing.T) {
-	for _, name := range []string{"letter.docx", "letter.odt", "letter.pdf", "sheet.xlsx", "sheet.ods", "slides.pptx", "slides.odp", "letter.doc", "letter.rtf", "sheet.xls", "slides.ppt.gz"} {
+	for _, name := range []string{"letter.docx", "letter.odt", "letter.pdf", "sheet.xlsx", "sheet.ods", "slides.pptx", "slides.odp",
+		"letter.doc", "letter.rtf", "sheet.xls", "slides.ppt.gz"} {
 		var urls []string
 		for url, err := range (urltrack.HostExtractor{}).URLs(strings.NewReader(formatSample(t, name))) {
 			if err != nil {
@@ -194,7 +196,8 @@ func multipartOf(kind string, parts ...string) string {
 }
 
 func attachmentOf(name, content string) string {
-	return "Content-Type: application/octet-stream\nContent-Disposition: attachment; filename=\"" + name + "\"\n" + base64Header + inBase64(content)
+	return "Content-Type: application/octet-stream\nContent-Disposition: attachment; filename=\"" + name + "\"\n" + base64Header +
+		inBase64(content)
 }
 
 const (
@@ -218,36 +221,55 @@ func TestMail(t *testing.T) {
 		"padded on each line":   {base64Header + inBase64("http://a.e") + inBase64("xample.com"), "a", ""},
 		"a footer after base64": {base64Header + inBase64("http://a.example.com ") + "_____\nList\nhttp://b.example.com\n", "a b", ""},
 		"not base64 after all":  {base64Header + "http://a.example.com\n", "a", ""},
-		"latin-1":               {"Content-Type: text/plain; charset=ISO-8859-1\n" + quotedHeader + "http://b=FCcher.example/", "xn--bcher-kva.example.", ""},
+		"latin-1": {
+			"Content-Type: text/plain; charset=ISO-8859-1\n" + quotedHeader + "http://b=FCcher.example/", "xn--bcher-kva.example.", "",
+		},
 		"utf-16 with no mark": {"Content-Type: text/plain; charset=utf-16le\n" + base64Header +
 			inBase64(strings.Join(strings.Split("http://a.example.com", ""), "\x00")+"\x00"), "a", ""},
 		"utf-16, big end first": {"Content-Type: text/plain; charset=utf-16\n" + base64Header +
 			inBase64("\x00"+strings.Join(strings.Split("http://a.example.com", ""), "\x00")), "a", ""},
 		"utf-16 it is not": {"Content-Type: text/plain; charset=utf-16\n\nhttp://a.example.com", "a", ""},
 		"unknown charset":  {"Content-Type: text/plain; charset=x-none\n\nhttp://a.example.com", "a", ""},
-		"flowed":           {"Content-Type: text/plain; format=flowed; delsp=yes\n\n> http://a.exa \n> mple.com  \n> on http://b.example.com \nnew", "a b", ""},
+		"flowed": {
+			"Content-Type: text/plain; format=flowed; delsp=yes\n\n> http://a.exa \n> mple.com  \n> on http://b.example.com \nnew", "a b",
+			"",
+		},
 		"flowed at spaces": {"Content-Type: text/plain; format=flowed\n\nhttp://a.example.com \nand", "a", ""},
-		"encoded words":    {"X-Link: =?utf-8?Q?http://a.exa?=\n =?koi8-r?B?bXBsZS5jb20=?=\nList-Help: <http://b.example.com>\n\n", "a b", ""},
+		"encoded words": {
+			"X-Link: =?utf-8?Q?http://a.exa?=\n =?koi8-r?B?bXBsZS5jb20=?=\nList-Help: <http://b.example.com>\n\n", "a b", "",
+		},
 
-		"alternative":          {multipartOf("alternative", plain, html), "html plain", ""},
-		"the same in both":     {multipartOf("alternative", plain+" http://html.example.com http://html.example.com", html), "html html plain", ""},
+		"alternative": {multipartOf("alternative", plain, html), "html plain", ""},
+		"the same in both": {
+			multipartOf("alternative", plain+" http://html.example.com http://html.example.com", html), "html html plain", "",
+		},
 		"richest first":        {multipartOf("alternative", html, plain), "html plain", ""},
 		"an invitation":        {multipartOf("alternative", plain, "Content-Type: text/calendar\n\nhttp://c.example.com"), "plain c", ""},
 		"empty HTML":           {multipartOf("alternative", plain, "Content-Type: text/html\n\n"), "plain", ""},
 		"related":              {multipartOf("alternative", plain, multipartOf("related", html)), "html plain", ""},
 		"misplaced attachment": {multipartOf("alternative", plain, html, attachmentOf("a", "http://a.example.com")), "html plain a", ""},
-		"attachments": {multipartOf("mixed", plain, attachmentOf("a", formatSample(t, "slides.pptx")), attachmentOf("b", formatSample(t, "packed.pdf"))),
+		"attachments": {multipartOf("mixed", plain, attachmentOf("a", formatSample(t, "slides.pptx")),
+			attachmentOf("b", formatSample(t, "packed.pdf"))),
 			"plain " + hostsInSlides + " " + hostsOnPaper, ""},
-		"forwarded":        {multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html plain", ""},
-		"around the parts": {strings.Replace(multipartOf("mixed", html), "\n\n", "\n\nhttp://a.example.com\n", 1) + "http://b.example.com", "a html b", ""},
+		"forwarded": {
+			multipartOf("mixed", "Content-Type: message/rfc822\n\n"+mailHeader+multipartOf("alternative", plain, html)), "html plain", "",
+		},
+		"around the parts": {
+			strings.Replace(multipartOf("mixed", html), "\n\n", "\n\nhttp://a.example.com\n", 1) + "http://b.example.com", "a html b", "",
+		},
 		"encoded boundary": {"Content-Type: multipart/mixed; boundary*=\"ansi-x3.4-1968''x\"\n\n--x\n" + html, "html", ""},
 		"no boundary":      {"Content-Type: multipart/mixed; boundary=x\n\n--y\nhttp://a.example.com", "a", ""},
 		"never closed":     {"Content-Type: multipart/alternative; boundary=x\n\n--x\n" + plain, "plain", ""},
 		"no blank line":    {"see http://a.example.com", "a", ""},
 
-		"a locked attachment": {multipartOf("mixed", attachmentOf("=?utf-8?Q?b=C3=BCro.pdf?=", formatSample(t, "password.pdf")), plain), "plain", `büro.pdf": encrypted`},
-		"PGP":                 {multipartOf("encrypted", "\nVersion: 1"), "", "encrypted"},
-		"S/MIME":              {"Content-Type: application/pkcs7-mime; smime-type=enveloped-data\n" + base64Header + "AAAA", "", "encrypted"},
+		"a locked attachment": {
+			multipartOf("mixed", attachmentOf("=?utf-8?Q?b=C3=BCro.pdf?=", formatSample(t, "password.pdf")), plain), "plain",
+			`büro.pdf": encrypted`,
+		},
+		"PGP": {multipartOf("encrypted", "\nVersion: 1"), "", "encrypted"},
+		"S/MIME": {
+			"Content-Type: application/pkcs7-mime; smime-type=enveloped-data\n" + base64Header + "AAAA", "", "encrypted",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			message := mailHeader + c.message

@@ -33,16 +33,19 @@ func TestMaxBytes(t *testing.T) {
 	const size = 1 << 20
 	for name, file := range heavyFiles(size) {
 		read := func(maxBytes int64) error {
-			return Walker{MaxBytes: maxBytes}.Walk(context.Background(), strings.NewReader(file), func(s *Stream) error { return discard(s) })
+			return Walker{MaxBytes: maxBytes}.Walk(context.Background(), strings.NewReader(file),
+				func(s *Stream) error { return discard(s) })
 		}
-		if problem, ok := errors.AsType[*Error](read(size / 2)); !ok || problem.Cause != PastLimit || !strings.Contains(problem.Error(), "524288 bytes") {
+		if problem, ok := errors.AsType[*Error](read(size / 2)); !ok || problem.Cause != PastLimit ||
+			!strings.Contains(problem.Error(), "524288 bytes") {
 			t.Errorf("%s: error %v", name, problem)
 		}
 		if err := read(2 * size); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if err := (Walker{MaxBytes: 1}).Walk(context.Background(), strings.NewReader(a), func(s *Stream) error { return discard(s) }); err != nil {
+	if err := (Walker{MaxBytes: 1}).Walk(context.Background(), strings.NewReader(a),
+		func(s *Stream) error { return discard(s) }); err != nil {
 		t.Errorf("plain text: %v", err)
 	}
 }
@@ -87,7 +90,8 @@ func TestCauses(t *testing.T) {
 		gzipped(a)[:12]: "damaged", lzip: "unsupported", nested(6, gzipped, a): "past a limit",
 		pdfOf("", streamOf("/Filter/JBIG2Decode", "x")): "unsupported",
 	} {
-		if problem, ok := errors.AsType[*Error](walk(strings.NewReader(zipped("m", file)), discard)); !ok || problem.Cause.String() != want || !strings.HasPrefix(problem.Member, "m") {
+		if problem, ok := errors.AsType[*Error](walk(strings.NewReader(zipped("m", file)), discard)); !ok ||
+			problem.Cause.String() != want || !strings.HasPrefix(problem.Member, "m") {
 			t.Errorf("%.10q: error %v, want the cause %s", file, problem, want)
 		}
 	}

@@ -68,10 +68,11 @@ func TestMaxMemory(t *testing.T) {
 	} {
 		var text strings.Builder
 		read := func(maxMemory int64) error {
-			return Walker{MaxMemory: maxMemory}.Walk(t.Context(), strings.NewReader(tarred("heavy", heavy, "light", b)), func(s *Stream) error {
-				_, err := io.Copy(&text, s)
-				return err
-			})
+			return Walker{MaxMemory: maxMemory}.Walk(t.Context(), strings.NewReader(tarred("heavy", heavy, "light", b)),
+				func(s *Stream) error {
+					_, err := io.Copy(&text, s)
+					return err
+				})
 		}
 		problem, ok := errors.AsType[*Error](read(size / 2))
 		if !ok || problem.Cause != PastLimit || !strings.Contains(problem.Error(), "2 MiB") || !strings.HasSuffix(text.String(), b) {

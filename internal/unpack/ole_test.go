@@ -71,10 +71,12 @@ func compound(streams ...string) string {
 	entries[0].at, entries[0].size = store(&body, &table, sector, mini), len(mini)
 	var directory strings.Builder
 	for _, e := range entries {
-		directory.WriteString(padded(wide(e.name)+"\x00", 64) + u16(2*len(e.name)+2) + string([]byte{e.kind, 1}) + u32(none) + u32(e.next) + u32(e.child) +
+		directory.WriteString(padded(wide(e.name)+"\x00", 64) + u16(2*len(e.name)+2) + string([]byte{e.kind, 1}) + u32(none) +
+			u32(e.next) + u32(e.child) +
 			strings.Repeat("\x00", 36) + u32(e.at) + u32(e.size) + u32(0))
 	}
-	header := ole.Magic + strings.Repeat("\x00", 16) + u16(0x3e) + u16(4) + "\xfe\xff" + u16(12) + u16(6) + strings.Repeat("\x00", 10) + u32(1) +
+	header := ole.Magic + strings.Repeat("\x00", 16) + u16(0x3e) + u16(4) + "\xfe\xff" + u16(12) + u16(6) + strings.Repeat("\x00", 10) +
+		u32(1) +
 		u32(store(&body, &table, sector, directory.String())) + u32(0) + u32(sector) +
 		u32(store(&body, &table, sector, miniTable)) + u32((len(miniTable)+sector-1)/sector) + u32(endOfChain) + u32(0) + u32(0)
 	return padded(header, sector) + padded(table, sector) + body
@@ -159,7 +161,9 @@ func oleCases() map[string]walkCase {
 	text := func(s string) string { return "\x17" + string(rune(len(s))) + "\x00" + s }
 	shape := u16(0xf) + u16(0xf004) + u32(999) + u16(1<<4|3) + u16(0xf00b) + counted(u16(0xc382)+counted(hyperlinkObject(b)))
 	return map[string]walkCase{
-		"fields":       {compound(wordOf(`{ HYPERLINK "http://a" |http://a} {INCLUDEPICTURE "http://b" \d|} {ADDIN "http://no"}`, "")...), "a b", ""},
+		"fields": {
+			compound(wordOf(`{ HYPERLINK "http://a" |http://a} {INCLUDEPICTURE "http://b" \d|} {ADDIN "http://no"}`, "")...), "a b", "",
+		},
 		"a command":    {compound(wordOf(`{DDEAUTO cmd "/c get http://a now"}`, "")...), "a", ""},
 		"nested field": {compound(wordOf(`{HYPERLINK "http://a/{PAGE|7}"|here}`, "")...), "a/7", ""},
 		"a deletion":   {compound(wordOf("http://[old]a\x1fb\x1ec\x07x", "")...), "ab-c", ""},
@@ -168,22 +172,36 @@ func oleCases() map[string]walkCase {
 		"locked text":  {compound(word[0], patched(word[1], 11, "\x01"), word[2], word[3]), "", "encrypted"},
 		"no table":     {compound(word[:2]...), "", "damaged Word document"},
 		"objects": {compound(slices.Concat(word, inside("ObjectPool",
-			"_1/\x01Ole10Native", counted(packaged("x.gz", gzipped(xmp+b))), "_2/Package", docx(run("http://c")), "_3/\x01Ole", "..."+moniker("http://d"),
+			"_1/\x01Ole10Native", counted(packaged("x.gz", gzipped(xmp+b))), "_2/Package", docx(run("http://c")), "_3/\x01Ole",
+			"..."+moniker("http://d"),
 			"_3/\x02OlePres000", "http://picture"), inside("MsoDataStore", "x/Item", "http://schema"))...), "a b c d", ""},
-		"macros":       {compound(slices.Concat(word, inside("Macros", "PROJECT", "ID=1", "VBA/Module1", macroOf(`Fetch "http://b"`)))...), "a b", ""},
+		"macros": {
+			compound(slices.Concat(word, inside("Macros", "PROJECT", "ID=1", "VBA/Module1", macroOf(`Fetch "http://b"`)))...), "a b", "",
+		},
 		"macros, docm": {docx("", "word/vbaProject.bin", compound("PROJECT", "", "VBA/Module1", macroOf(`Fetch "http://b"`))), "b", ""},
 		"unknown kind": {compound("\x05SummaryInformation", b, "Contents", xmp+a), "a", ""},
 
-		"a string over two records": {compound(workbookOf(biff(0xfc, u32(0)+u32(0)+narrow("x")+u16(9)+"\x00http:")+biff(0x3c, "\x01"+wide("//ab")), cell(0, 1)+cell(1, 1))...), "ab ab", ""},
+		"a string over two records": {
+			compound(workbookOf(biff(0xfc, u32(0)+u32(0)+narrow("x")+u16(9)+"\x00http:")+biff(0x3c, "\x01"+wide("//ab")),
+				cell(0, 1)+cell(1, 1))...), "ab ab", "",
+		},
 		"a cell's link": {compound(workbookOf(biff(0xfc, u32(0)+u32(0)+narrow(a)), cell(0, 0)+cell(1, 0)+
 			biff(0x1b8, u32(0)+u32(0)+hyperlinkObject(a))+biff(0x1b8, u32(5)+u32(0)+hyperlinkObject(b)))...), "a a b", ""},
-		"compiled formulas": {compound(workbookOf("", formula(text(a)+text("x")+"\x42\x02"+u16(359))+formula(text("http://cut.")+"\x44....\x08\x42\x01"+u16(359))+formula(text(b)))...), "a", ""},
-		"a linked shape":    {compound(workbookOf("", biff(0xec, shape))...), "b", ""},
-		"outside data":      {compound(workbookOf(biff(0x1ae, u16(1)+narrow("\x01\x05\x08http://a\x03x.xls")), biff(0xdc, "")+biff(0xcd, narrow(b)))...), "a/x.xls b", ""},
-		"locked cells":      {compound(workbookOf(biff(0x2f, "key"), "")...), "", "encrypted"},
-		"a sheet missing":   {compound(workbookOf(biff(0x85, u32(0)+u16(0)), "")...), "", "damaged workbook"},
-		"locked slides":     {compound("PowerPoint Document", "x", "Current User", strings.Repeat("\x00", 12)+"\xdf\xc4\xd1\xf3"), "", "encrypted"},
-		"slides lost":       {compound("PowerPoint Document", u16(0)+u16(4008)+counted(a+"\r")), "a", "damaged presentation"},
+		"compiled formulas": {
+			compound(workbookOf("", formula(text(a)+text("x")+"\x42\x02"+u16(359))+
+				formula(text("http://cut.")+"\x44....\x08\x42\x01"+u16(359))+formula(text(b)))...), "a", "",
+		},
+		"a linked shape": {compound(workbookOf("", biff(0xec, shape))...), "b", ""},
+		"outside data": {
+			compound(workbookOf(biff(0x1ae, u16(1)+narrow("\x01\x05\x08http://a\x03x.xls")), biff(0xdc, "")+biff(0xcd, narrow(b)))...),
+			"a/x.xls b", "",
+		},
+		"locked cells":    {compound(workbookOf(biff(0x2f, "key"), "")...), "", "encrypted"},
+		"a sheet missing": {compound(workbookOf(biff(0x85, u32(0)+u16(0)), "")...), "", "damaged workbook"},
+		"locked slides": {
+			compound("PowerPoint Document", "x", "Current User", strings.Repeat("\x00", 12)+"\xdf\xc4\xd1\xf3"), "", "encrypted",
+		},
+		"slides lost": {compound("PowerPoint Document", u16(0)+u16(4008)+counted(a+"\r")), "a", "damaged presentation"},
 	}
 }
 
@@ -230,13 +248,18 @@ func outlookCases() map[string]walkCase {
 		u16(0x1f) + u16(0x8000) + strings.Repeat("g", 16) + u32(0) + u32(0x8208) + u32(1) + counted(wide("http://c")) +
 		u16(0x102) + u16(tagRTF) + u32(1) + padded(counted(rtf), 4)
 	return map[string]walkCase{
-		"three bodies": {compound(slices.Concat(msgText(tagBody, "http://c"), msgData(tagRTF, rtf), msgData(tagHTML, xmp+b))...), "b a c", ""},
-		"a header":     {compound(msgText(tagHeader, "Microsoft Mail Internet Headers Version 2.0\r\nList-Help: <http://\r\n a>\r\n")...), "a", ""},
+		"three bodies": {
+			compound(slices.Concat(msgText(tagBody, "http://c"), msgData(tagRTF, rtf), msgData(tagHTML, xmp+b))...), "b a c", "",
+		},
+		"a header": {
+			compound(msgText(tagHeader, "Microsoft Mail Internet Headers Version 2.0\r\nList-Help: <http://\r\n a>\r\n")...), "a", "",
+		},
 		"attachments": {compound(slices.Concat(msgText(tagSubject, "http://c"), msgAttachment(0, "x.gz", msgData(tagData, gzipped(a))...),
 			msgAttachment(1, "Fwd", inside("__substg1.0_3701000D", msgText(tagBody, b)...)...))...), "c a b", ""},
 		"a bad attachment": {compound(msgAttachment(0, "x.lz", msgData(tagData, lzip)...)...), "", `member "x.lz": lzip`},
 		"broken RTF":       {compound(slices.Concat(msgText(tagBody, b), msgData(tagRTF, rtf[:len(rtf)-3]))...), "b", "damaged RTF"},
-		"winmail.dat": {tnefOf(attribute(attProperties, list), attribute(attBegin, ""), attribute(attTitle, "x.gz\x00"), attribute(attData, gzipped(b)),
+		"winmail.dat": {tnefOf(attribute(attProperties, list), attribute(attBegin, ""), attribute(attTitle, "x.gz\x00"),
+			attribute(attData, gzipped(b)),
 			attribute(attBegin, ""), attribute(attData, tnefOf(attribute(attBody, "http://d")))) + "\r\n", "a c b d", ""},
 		"winmail.dat cut": {tnefOf(attribute(attBody, a+" http://cut"))[:30], "a", "damaged winmail.dat"},
 		"rights managed":  {"\x76\xe8\x04\x60\xc4\x11\xe3\x86...", "", "encrypted"},
@@ -248,18 +271,31 @@ func TestOutlook(t *testing.T) { check(t, outlookCases()) }
 func rtfCases() map[string]walkCase {
 	rtf := func(s string) string { return `{\rtf1\ansi{\fonttbl{\f0\fcharset0 http://font;}}` + s + "}" }
 	object := func(format int, topic, native string) string {
-		return `{\object{\*\objclass x}{\*\objdata ` + hex.EncodeToString([]byte(u32(0x501)+u32(format)+counted("x\x00")+counted(topic)+u32(0)+counted(native))) + "}}"
+		return `{\object{\*\objclass x}{\*\objdata ` +
+			hex.EncodeToString([]byte(u32(0x501)+u32(format)+counted("x\x00")+counted(topic)+u32(0)+counted(native))) + "}}"
 	}
 	return map[string]walkCase{
 		"styles and escapes": {rtf("ht{\\b tp}:\r\n//\\'61\\u98?\\uc2\\u99\\'3f\\'3f\\-\\_d\\tab x\\par " + b), "abc-d b", ""},
 		"a field":            {rtf(`{\field{\*\fldinst{HYPER}{LINK "http://a" \\l "x"}}{\fldrslt http://b}}`), "b a#x", ""},
 		"its own link":       {rtf(`{\field{\*\fldinst HYPERLINK http://a}{\fldrslt{http://}{a}}}`), "a", ""},
-		"what is not shown":  {rtf(`{\info{\title http://no}}{\*\xmlnstbl{\xmlns1 http://no}}{\*\new http://no}{\pict 00\bin2 }}}http://a{\deleted b}c`), "ac", ""},
-		"a byte-order mark":  {bom + rtf(`http://{a}`), "a", ""},
-		"a template":         {rtf(`{\*\template http://a}`), "a", ""},
-		"a shape":            {rtf(`{\shp{\*\shpinst{\sp{\sn pihlShape}{\sv{\*\hl{\hlfr http://a}{\hlsrc http://a}}}}{\shptxt http://b}}{\shprslt http://b}}`), "a b", ""},
-		"objects":            {rtf(object(2, "", packaged("x.gz", gzipped(a))) + object(1, b+"\x00", "") + object(2, "", compound("\x01Ole", moniker("http://c")))), "a b c", ""},
-		"wrapped HTML":       {rtf(`\fromhtml1{\*\htmltag1 <html xmlns="http://no"><a href="http://a">}\htmlrtf{\field{\*\fldinst HYPERLINK http://a}}\htmlrtf0 http://b`), "a b", ""},
+		"what is not shown": {
+			rtf(`{\info{\title http://no}}{\*\xmlnstbl{\xmlns1 http://no}}{\*\new http://no}{\pict 00\bin2 }}}http://a{\deleted b}c`),
+			"ac", "",
+		},
+		"a byte-order mark": {bom + rtf(`http://{a}`), "a", ""},
+		"a template":        {rtf(`{\*\template http://a}`), "a", ""},
+		"a shape": {
+			rtf(`{\shp{\*\shpinst{\sp{\sn pihlShape}{\sv{\*\hl{\hlfr http://a}{\hlsrc http://a}}}}{\shptxt http://b}}{\shprslt ` +
+				`http://b}}`), "a b", "",
+		},
+		"objects": {
+			rtf(object(2, "", packaged("x.gz", gzipped(a))) + object(1, b+"\x00", "") +
+				object(2, "", compound("\x01Ole", moniker("http://c")))), "a b c", "",
+		},
+		"wrapped HTML": {
+			rtf(`\fromhtml1{\*\htmltag1 <html xmlns="http://no">` +
+				`<a href="http://a">}\htmlrtf{\field{\*\fldinst HYPERLINK http://a}}\htmlrtf0 http://b`), "a b", "",
+		},
 		"text after it":      {rtf(a) + "\x00\r\n" + b, "a b", ""},
 		"cut":                {`{\rtf1 http://a http://cu`, "a", "damaged RTF: its end is missing"},
 		"nested without end": {`{\rtf1` + strings.Repeat("{", 1e5), "", "limit passed: RTF groups"},
@@ -335,8 +371,12 @@ func TestDamageThatNoChecksumShows(t *testing.T) {
 		"a wiped slide": {compound("PowerPoint Document", wiped+u16(0)+u16(6002)+counted(u32(1<<20|1)+u32(0))+
 			u16(0)+u16(4085)+counted(u32(0)+u32(0)+u32(0)+u32(len(wiped))),
 			"Current User", zeros[:16]+u32(len(wiped)+16)), "a", "damaged presentation: some"},
-		"wiped records":     {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow("x")+narrow(a)), cell+zeros)...), "a", "damaged workbook"},
-		"wiped strings":     {compound(workbookOf(biff(0xfc, u32(3)+u32(3)+narrow("x")+narrow(a)+zeros), cell)...), "a", "damaged workbook"},
+		"wiped records": {
+			compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow("x")+narrow(a)), cell+zeros)...), "a", "damaged workbook",
+		},
+		"wiped strings": {
+			compound(workbookOf(biff(0xfc, u32(3)+u32(3)+narrow("x")+narrow(a)+zeros), cell)...), "a", "damaged workbook",
+		},
 		"a missing string":  {compound(workbookOf(biff(0xfc, u32(2)+u32(2)+narrow(a)), cell)...), "", "damaged workbook"},
 		"cut in the header": {long[:20], "", "damaged Office file"},
 		"cut in a host":     {long[:sector] + a + " http://cut", "a", "damaged Office file"},

@@ -39,7 +39,8 @@ func lines(s string) string { return shown("(" + strings.ReplaceAll(s, "|", ")Tj
 
 // attaching makes a file whose one page shows b, and that carries a file named "f".
 func attaching(keys, content string) string {
-	file := pdfOf("/Annots[<</FS 6 0 R>>]", lines(b), "<</Kids[5 0 R<</Names[(f)6 0 R]>>]>>", "<</F(f)/EF<</F 7 0 R>>>>", streamOf(keys, content))
+	file := pdfOf("/Annots[<</FS 6 0 R>>]", lines(b), "<</Kids[5 0 R<</Names[(f)6 0 R]>>]>>", "<</F(f)/EF<</F 7 0 R>>>>",
+		streamOf(keys, content))
 	return strings.Replace(file, "/Catalog", "/Catalog/Names<</EmbeddedFiles 5 0 R>>", 1)
 }
 
@@ -61,7 +62,10 @@ func pdfCases() map[string]walkCase {
 	must(0, z.Close())
 	composite := "<</Subtype/Type0/Encoding/Identity-H/ToUnicode 6 0 R/DescendantFonts[<</W[1[500]2 200 500]>>]>>"
 	return map[string]walkCase{
-		"a wiped link":         {strings.Replace(pdfOf("/Annots[5 0 R]", lines(a), linkOver(1, b)), "5 0 obj\n"+linkOver(1, b), strings.Repeat("\x00", 512), 1), "a", "damaged PDF"},
+		"a wiped link": {
+			strings.Replace(pdfOf("/Annots[5 0 R]", lines(a), linkOver(1, b)), "5 0 obj\n"+linkOver(1, b), strings.Repeat("\x00", 512), 1),
+			"a", "damaged PDF",
+		},
 		"padding":              {strings.Replace(pdfOf("", lines(a)), "endobj", "endobj"+strings.Repeat("\x00", 512), 1), "a", ""},
 		"kerning and gaps":     {text("[(http://a)-30(b)-250(word)]TJ"), "ab", ""},
 		"placed by width":      {text("(http://a)Tj 30.6 0 Td(b)Tj 8.4 0 Td(word)Tj"), "ab", ""},
@@ -72,13 +76,16 @@ func pdfCases() map[string]walkCase {
 		"escapes":              {text("(\\150ttp:\\\n//)Tj<6 1 6>Tj"), "a", ""},
 		"actual text":          {text("(h)Tj/Span<</ActualText<FEFF00740074>>>BDC(?)Tj EMC(p://a)Tj"), "a", ""},
 		"inline image":         {text("BI/W 1 ID (\xffEI \xfe EI (http://a)Tj"), "a", ""},
-		"glyph names":          {pdfOf("", shown(`/G 10 Tf(h\1p\2//\3)Tj`), "<</Encoding<</Differences[1/t_t/colon/uniFB01]>>>>"), "fi", ""},
-		"filters":              {pdfOf("", streamOf("/Filter[/ASCII85Decode/FlateDecode]", string(a85)+"~>")), "a", ""},
-		"wrong length":         {pdfOf("", "<</Length 4 0 R>>stream\r\nBT(http://a)Tj\nendstream"), "a", ""},
-		"updated":              {text("(http://old)Tj") + "4 0 obj" + lines(a) + "\n%%EOF", "a", ""},
-		"a form field":         {pdfOf("/Annots[<</AP<</N 5 0 R>>>>]", lines(a), lines(b)), "a b", ""},
+		"glyph names": {
+			pdfOf("", shown(`/G 10 Tf(h\1p\2//\3)Tj`), "<</Encoding<</Differences[1/t_t/colon/uniFB01]>>>>"), "fi", "",
+		},
+		"filters":      {pdfOf("", streamOf("/Filter[/ASCII85Decode/FlateDecode]", string(a85)+"~>")), "a", ""},
+		"wrong length": {pdfOf("", "<</Length 4 0 R>>stream\r\nBT(http://a)Tj\nendstream"), "a", ""},
+		"updated":      {text("(http://old)Tj") + "4 0 obj" + lines(a) + "\n%%EOF", "a", ""},
+		"a form field": {pdfOf("/Annots[<</AP<</N 5 0 R>>>>]", lines(a), lines(b)), "a b", ""},
 		"composite font": {pdfOf("", shown("/G 10 Tf<0001 0002 003a 002f 002f 0061>Tj"), composite,
-			streamOf("", "beginbfchar<0001><00680074>endbfchar beginbfrange<0002><0002>[<00740070>]<0020><007e><0020>endbfrange")), "a", ""},
+			streamOf("", "beginbfchar<0001><00680074>endbfchar beginbfrange<0002><0002>[<00740070>]<0020><007e><0020>endbfrange")), "a",
+			""},
 		"unexplained font": {pdfOf("", shown("/G 10 Tf<00010002>Tj"), composite), "", "the PDF's fonts do not say"},
 
 		"link":                 {pdfOf("/Annots["+linkOver(0, a)+"]", lines("here|"+a)), "a a", ""},
@@ -87,12 +94,16 @@ func pdfCases() map[string]walkCase {
 		"label over two lines": {pdfOf("/Annots["+linkOver(0, a)+linkOver(1, a)+"]", lines("click|here")), "a", ""},
 		"link past a footer":   {pdfOf("/Annots["+linkOver(0, a+"bc/d")+linkOver(2, a+"bc/d")+"]", lines(a+"b-|Page 1|c/d")), "abc/d", ""},
 
-		"wrapped in a label":   {wrapped("http://www.exam|ple.com and"), "www.example.com", ""},
-		"wrapped at a dot":     {wrapped("http://www.google.|com/x http://cran.r-|project.org. http://a.co|m"), "www.google.com/x cran.r-project.org. a.com", ""},
+		"wrapped in a label": {wrapped("http://www.exam|ple.com and"), "www.example.com", ""},
+		"wrapped at a dot": {
+			wrapped("http://www.google.|com/x http://cran.r-|project.org. http://a.co|m"), "www.google.com/x cran.r-project.org. a.com", "",
+		},
 		"wrapped in a scheme":  {wrapped("ht|tp://a.org http:|//b.org http://|c.org"), "a.org b.org c.org", ""},
 		"wrapped at a capital": {wrapped("http://www.|R-project.org http://a.corp.|It"), "www.R-project.org a.corp.", ""},
 		"cut for good":         {wrapped("http://cran.r-|Page 1 http://www.debian."), "", ""},
-		"ended with the line":  {wrapped("http://a.com|to http://b.org.|It http://c.de|and/or http://localhost|d.org"), "a.com b.org. c.de localhost", ""},
+		"ended with the line": {
+			wrapped("http://a.com|to http://b.org.|It http://c.de|and/or http://localhost|d.org"), "a.com b.org. c.de localhost", "",
+		},
 		"ended before another": {wrapped("http://a.com.|to http://b.org|www.c.org/x"), "a.com. b.org", ""},
 
 		"attachment":         {strings.Replace(attaching("", gzipped(a)), "/FS", "/No", 1), "b a", ""},
@@ -101,23 +112,36 @@ func pdfCases() map[string]walkCase {
 		"damaged attachment": {attaching("/Filter/FlateDecode", "garbage"), "b", `member "f": damaged PDF`},
 		"packed attachment":  {attaching("", lzip), "b", `member "f": lzip compression`},
 		"five PDFs":          {nested(5, func(s string) string { return attaching("", s) }, a), "b b b b b a", ""},
-		"six PDFs":           {nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`},
+		"six PDFs": {
+			nested(6, func(s string) string { return attaching("", s) }, a), "b b b b b b", `member "f/f/f/f/f": limit passed`,
+		},
 
 		"after blank lines": {"\ufeff" + strings.Repeat("\r\n", 300) + wrapped("http://a.co|m"), "a.com", ""},
 		"before more text":  {wrapped(a) + "Served by " + b, "a b", ""},
 		"two files joined":  {wrapped(a) + wrapped(b), "a b", ""},
-		"after a warning":   {"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", ""},
+		"after a warning": {
+			"Notice: see " + b + "<br>" + pdfOf("", streamOf("/Filter/FlateDecode", deflated("BT(http://a)Tj"))), "b a", "",
+		},
 
 		"a large stream": {pdfOf("", streamOf("/Filter/Fl", deflated(strings.Repeat(" ", 2<<20)+"BT(http://a)Tj"))), "a", ""},
 		"LZW":            {pdfOf("", streamOf("/Filter/LZWDecode/DecodeParms<</EarlyChange 0>>", lzwPacked.String())), "a", ""},
-		"a predictor":    {pdfOf("", streamOf("/Filter/Fl/DecodeParms<</Predictor 15/Columns 7>>", deflated("\x00BT(http\x02\xf8\xdb\x07\xf9\xb5\xe0\xfa"))), "a", ""},
+		"a predictor": {
+			pdfOf("", streamOf("/Filter/Fl/DecodeParms<</Predictor 15/Columns 7>>",
+				deflated("\x00BT(http\x02\xf8\xdb\x07\xf9\xb5\xe0\xfa"))), "a", "",
+		},
 
-		"a chain of actions": {pdfOf("/Annots[<</Subtype/Link/A<</URI(http://a)/Next[5 0 R]>>>>]", lines(""), "<</S/SubmitForm/F<</FS/URL/F(http://b)>>/Next 5 0 R>>"), "b a", ""},
-		"a page's trigger":   {pdfOf("/AA<</O<</JS 5 0 R>>>>", lines(""), streamOf("/Filter/Fl", deflated(`go("http://a")`))), "a", ""},
-		"named scripts":      {catalog("/Names<</JavaScript<</Kids[<</Names[(n)<</JS(http://a)>>]>>]>>>>"), "a", ""},
-		"bookmarks":          {catalog("/Outlines<</First 5 0 R>>", "<</A<</URI(http://a)>>/Next 6 0 R>>", "<</A<</URI(http://b)>>/First 5 0 R>>"), "a b", ""},
-		"a hidden field":     {catalog("/AcroForm<</Fields[5 0 R]>>", "<</Kids[<</V(http://a)>>]>>"), "a", ""},
-		"a field cut to fit": {strings.Replace(pdfOf("/Annots[6 0 R]", lines(""), lines("http://ab"), "<</Subtype/Widget/AP<</N 5 0 R>>/Parent 7 0 R>>", "<</V(http://abc)/Kids[6 0 R]>>"),
+		"a chain of actions": {
+			pdfOf("/Annots[<</Subtype/Link/A<</URI(http://a)/Next[5 0 R]>>>>]", lines(""),
+				"<</S/SubmitForm/F<</FS/URL/F(http://b)>>/Next 5 0 R>>"), "b a", "",
+		},
+		"a page's trigger": {pdfOf("/AA<</O<</JS 5 0 R>>>>", lines(""), streamOf("/Filter/Fl", deflated(`go("http://a")`))), "a", ""},
+		"named scripts":    {catalog("/Names<</JavaScript<</Kids[<</Names[(n)<</JS(http://a)>>]>>]>>>>"), "a", ""},
+		"bookmarks": {
+			catalog("/Outlines<</First 5 0 R>>", "<</A<</URI(http://a)>>/Next 6 0 R>>", "<</A<</URI(http://b)>>/First 5 0 R>>"), "a b", "",
+		},
+		"a hidden field": {catalog("/AcroForm<</Fields[5 0 R]>>", "<</Kids[<</V(http://a)>>]>>"), "a", ""},
+		"a field cut to fit": {strings.Replace(pdfOf("/Annots[6 0 R]", lines(""), lines("http://ab"),
+			"<</Subtype/Widget/AP<</N 5 0 R>>/Parent 7 0 R>>", "<</V(http://abc)/Kids[6 0 R]>>"),
 			"/Catalog", "/Catalog/AcroForm<</Fields[7 0 R]>>", 1), "abc", ""},
 		"a note": {pdfOf("/Annots[<</Subtype/Text/Contents(see http://a)>><</Subtype/Popup/Contents(see http://a)>>]", lines("")), "a", ""},
 
@@ -132,8 +156,12 @@ func pdfCases() map[string]walkCase {
 		"end missing":           {strings.Split(wrapped(a), "trailer")[0], "a", "damaged PDF: its end is missing"},
 		"nothing in it":         {"%PDF-1.4\n%\xe2\xe3\n%%EOF", "", "damaged PDF: it has no pages"},
 		"a page missing":        {strings.Replace(wrapped(a), "[3 0 R]", "[9 0 R 3 0 R]", 1), "a", "damaged PDF: its list of pages"},
-		"a damaged page":        {pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`},
-		"unknown filters":       {pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`},
+		"a damaged page": {
+			pdfOf("/Annots["+linkOver(0, a)+"]", streamOf("/Filter/FlateDecode", "garbage")), "a", `member "page 1": damaged PDF`,
+		},
+		"unknown filters": {
+			pdfOf("", streamOf("/Filter/JBIG2Decode", "x")), "", `member "page 1": the PDF compression "JBIG2Decode"`,
+		},
 	}
 }
 

@@ -132,7 +132,8 @@ func check(t *testing.T, cases map[string]walkCase) {
 					t.Errorf("found %q, want %q", got, c.want)
 				}
 				_, isError := errors.AsType[*Error](err)
-				if c.problem == "" && err != nil || c.problem != "" && (!isError || !strings.HasPrefix(err.Error(), c.problem) || strings.Contains(err.Error(), "\n")) {
+				if c.problem == "" && err != nil ||
+					c.problem != "" && (!isError || !strings.HasPrefix(err.Error(), c.problem) || strings.Contains(err.Error(), "\n")) {
 					t.Errorf("error %v, want %q", err, c.problem)
 				}
 				if limit.Passed(err) != strings.Contains(c.problem, "limit") {
@@ -167,33 +168,42 @@ func TestContainers(t *testing.T) {
 		"bzip2 cut":         {sample("note.tar.bz2")[:50], "", "damaged bzip2"},
 		"bzip2 padded":      {sample("note.tar.bz2") + strings.Repeat("\x00", 999), "plain.example.com", ""},
 		"BZ after bzip2":    {sample("note.tar.bz2") + "BZ " + a, "plain.example.com a", ""},
-		"a book cut short":  {strings.Split(zipped("mimetype", "application/epub+zip", "x.opf", xmp+a), "PK\x01\x02")[0], "a", "damaged zip"},
-		"after bzip2":       {sample("note.tar.bz2") + a, "plain.example.com a", ""},
-		"zip of a pipe":     {sample("pipe.zip"), "plain.example.com", ""},
-		"zip as a program":  {"#!/bin/sh\n# " + a + "\n" + zipped("one", gzipped(b)), "a b", ""},
-		"zip":               {zipped("dir/", "", "../one", a, "two", gzipped(b)), "a b", ""},
-		"empty zip":         {zipped(), "", ""},
-		"zip with no end":   {strings.TrimSuffix(zipped("one", a, "two", b), "\x00"), "a b", "damaged zip"},
-		"docx cut":          {sample("letter.docx")[:7000], "plain.example.com", "damaged zip"},
-		"locked docx cut":   {sample("password.docx")[:2000], "", "damaged Office file"},
-		"zip cut":           {zipped("one", a)[:20], "", "damaged zip"},
-		"tar":               {tarred("BZh91AY&SY", a, "two", b), "a b", ""},
-		"tars joined":       {tarred("one", a) + tarred("two", b), "a b", ""},
-		"tar cut":           {longTar[:2048+18], "a b", `member "two": damaged tar: unexpected EOF`},
-		"tar.gz cut":        {gzipped(longTar[:2048+18]) + "\x1f", "a b", `member "two": damaged gzip: unexpected EOF`},
-		"tar.gz unchecked":  {strings.TrimSuffix(gzipped(tarred("one", a)), "\x00"), "a", "damaged gzip"},
-		"a bad member":      {zipped("one", a, "in.tar", tarred("x\n", lzip), "two", b), "a b", `member "in.tar/x\n": lzip compression is not supported`},
-		"a PPMd member":     {claiming(zip.FileHeader{Name: "m", Method: 98}), "", `member "m": PPMd compression`},
-		"five zips":         {nested(5, inZip, a), "a", ""},
-		"five tar.gz":       {nested(5, inTarGz, a), "a", ""},
-		"six zips":          {zipped("deep", nested(5, inZip, a), "two", b), "b", `member "deep/z/z/z/z": limit passed: containers are nested`},
-		"six gzips":         {nested(6, gzipped, a), "", "limit passed: containers are nested"},
-		"zip bomb":          {claiming(zip.FileHeader{Name: "m", Method: zip.Deflate, UncompressedSize64: 1 << 40}), "", `member "m": limit passed: the file unpacks`},
-		"zlib":              {deflated(a), "", "zlib compression"},
-		"7z":                {"7z\xbc\xaf\x27\x1c" + a, "", "damaged 7z"},
-		"rar":               {"Rar!\x1a\x07\x01\x00" + a, "", "damaged rar"},
-		"a log of headers":  {strings.Repeat("From: x\nTo: y\n\n", 9) + a, "a", ""},
-		"deep multiparts":   {nested(60, numberedMultipart(), "\n"+a), "", "limit passed: multiparts are nested"},
+		"a book cut short": {
+			strings.Split(zipped("mimetype", "application/epub+zip", "x.opf", xmp+a), "PK\x01\x02")[0], "a", "damaged zip",
+		},
+		"after bzip2":      {sample("note.tar.bz2") + a, "plain.example.com a", ""},
+		"zip of a pipe":    {sample("pipe.zip"), "plain.example.com", ""},
+		"zip as a program": {"#!/bin/sh\n# " + a + "\n" + zipped("one", gzipped(b)), "a b", ""},
+		"zip":              {zipped("dir/", "", "../one", a, "two", gzipped(b)), "a b", ""},
+		"empty zip":        {zipped(), "", ""},
+		"zip with no end":  {strings.TrimSuffix(zipped("one", a, "two", b), "\x00"), "a b", "damaged zip"},
+		"docx cut":         {sample("letter.docx")[:7000], "plain.example.com", "damaged zip"},
+		"locked docx cut":  {sample("password.docx")[:2000], "", "damaged Office file"},
+		"zip cut":          {zipped("one", a)[:20], "", "damaged zip"},
+		"tar":              {tarred("BZh91AY&SY", a, "two", b), "a b", ""},
+		"tars joined":      {tarred("one", a) + tarred("two", b), "a b", ""},
+		"tar cut":          {longTar[:2048+18], "a b", `member "two": damaged tar: unexpected EOF`},
+		"tar.gz cut":       {gzipped(longTar[:2048+18]) + "\x1f", "a b", `member "two": damaged gzip: unexpected EOF`},
+		"tar.gz unchecked": {strings.TrimSuffix(gzipped(tarred("one", a)), "\x00"), "a", "damaged gzip"},
+		"a bad member": {
+			zipped("one", a, "in.tar", tarred("x\n", lzip), "two", b), "a b", `member "in.tar/x\n": lzip compression is not supported`,
+		},
+		"a PPMd member": {claiming(zip.FileHeader{Name: "m", Method: 98}), "", `member "m": PPMd compression`},
+		"five zips":     {nested(5, inZip, a), "a", ""},
+		"five tar.gz":   {nested(5, inTarGz, a), "a", ""},
+		"six zips": {
+			zipped("deep", nested(5, inZip, a), "two", b), "b", `member "deep/z/z/z/z": limit passed: containers are nested`,
+		},
+		"six gzips": {nested(6, gzipped, a), "", "limit passed: containers are nested"},
+		"zip bomb": {
+			claiming(zip.FileHeader{Name: "m", Method: zip.Deflate, UncompressedSize64: 1 << 40}), "",
+			`member "m": limit passed: the file unpacks`,
+		},
+		"zlib":             {deflated(a), "", "zlib compression"},
+		"7z":               {"7z\xbc\xaf\x27\x1c" + a, "", "damaged 7z"},
+		"rar":              {"Rar!\x1a\x07\x01\x00" + a, "", "damaged rar"},
+		"a log of headers": {strings.Repeat("From: x\nTo: y\n\n", 9) + a, "a", ""},
+		"deep multiparts":  {nested(60, numberedMultipart(), "\n"+a), "", "limit passed: multiparts are nested"},
 	})
 }
 
@@ -211,7 +221,8 @@ func TestProblemsAreBounded(t *testing.T) {
 		members = append(members, fmt.Sprint(i), lzip)
 	}
 	got, err := found(strings.NewReader(tarred(append(members, "last", a)...)))
-	if lines := strings.Split(err.Error(), "\n"); got != "a" || len(lines) != maxProblems+1 || !strings.HasPrefix(lines[maxProblems], "7 more") {
+	if lines := strings.Split(err.Error(), "\n"); got != "a" || len(lines) != maxProblems+1 ||
+		!strings.HasPrefix(lines[maxProblems], "7 more") {
 		t.Errorf("found %q with error %v", got, err)
 	}
 }
@@ -258,12 +269,14 @@ func TestMailboxStreams(t *testing.T) {
 // everyFormat has a file of each kind.
 func everyFormat() []string {
 	mail := "From a Thu Jan  1 10:00:00 2026\nSubject: =?utf-8?Q?a?=\nContent-Type: multipart/alternative; boundary=b\n\n" +
-		"--b\nContent-Type: text/plain; format=flowed; delsp=yes; charset=latin1\nContent-Transfer-Encoding: quoted-printable\n\nhttp://=61 \n\n" +
+		"--b\nContent-Type: text/plain; format=flowed; delsp=yes; charset=latin1\nContent-Transfer-Encoding: quoted-printable\n\n" +
+		"http://=61 \n\n" +
 		"--b\nContent-Type: image/png\nContent-Transfer-Encoding: base64\n\naHR0cDovL2E=\n--b--\n"
 	return []string{
 		a, "\xff\xfea\x00", gzipped(tarred("one", a, "two", b)), zipped("one", a, "two", b), mail + mail,
 		sample("note.tar.bz2"), sample("letter.docx"), sample("sheet.ods"), sample("packed.pdf"),
-		sample("notes.txt.zst"), sample("notes.txt.xz"), sample("notes.txt.lz4"), sample("notes.7z"), sample("ppmd.7z"), sample("notes.deb"),
+		sample("notes.txt.zst"), sample("notes.txt.xz"), sample("notes.txt.lz4"), sample("notes.7z"), sample("ppmd.7z"),
+		sample("notes.deb"),
 		rarOf("one", a), warcOf(response("Content-Encoding: gzip", gzipped(a))), harOf(a + " and more"), calendarOf("URL:http://\r\n a"),
 		sample("letter.doc"), sample("sheet.xls"), sample("letter.rtf"), sample("letter.epub"), sample("made/smime-opaque.eml"),
 		tnefOf(attribute(attBody, a)), compound(msgText(tagBody, a)...),

@@ -151,7 +151,8 @@ func (b *bareName) isPartOfSomething() bool {
 		return hasSuffix(before, ":") || hasSuffix(before, "/") || alphanumeric.ends(before)
 	}
 	after := b.after[localChars.span(b.after):]
-	startsInside := tokenChars.ends(b.before) && !slices.ContainsFunc(hostLeads, b.follows) || hasPrefix(b.written, "-") || closers.ends(b.before) && slices.ContainsFunc(defangedJoins, b.follows)
+	startsInside := tokenChars.ends(b.before) && !slices.ContainsFunc(hostLeads, b.follows) || hasPrefix(b.written, "-") ||
+		closers.ends(b.before) && slices.ContainsFunc(defangedJoins, b.follows)
 	isUser := hasPrefix(after, "@") || openers.starts(after) && defangedLength(after, "@", "at") > 0
 	return startsInside || isUser || hasPrefix(b.after, "(") || hasPrefix(b.after, "://")
 }
@@ -210,12 +211,14 @@ func (b *bareName) isInDNSRecord() bool {
 
 // isCode reports whether the name is indexed, assigned to or compared.
 func (b *bareName) isCode() bool {
-	if hasPrefix(b.after, "[") || hasPrefix(b.after, "{") || hasPrefix(b.after, "++") || hasSuffix(b.before, "&") || hasSuffix(b.before, "!") {
+	if hasPrefix(b.after, "[") || hasPrefix(b.after, "{") || hasPrefix(b.after, "++") ||
+		hasSuffix(b.before, "&") || hasSuffix(b.before, "!") {
 		return true
 	}
 	operator := b.after[spaces.span(b.after):]
 	operator = operator[:operatorChars.span(operator)]
-	return len(operator) > 0 && hasPrefix(b.after, " ") && slices.Contains([]string{"=", ":=", "==", "!=", "+=", "-=", "|=", "&&", "||", ">=", "<=", "<-"}, string(operator))
+	return len(operator) > 0 && hasPrefix(b.after, " ") &&
+		slices.Contains([]string{"=", ":=", "==", "!=", "+=", "-=", "|=", "&&", "||", ">=", "<=", "<-"}, string(operator))
 }
 
 // isOperand reports whether the name stands where a program has a value.

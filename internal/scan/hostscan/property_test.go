@@ -64,9 +64,12 @@ func (u setup) checkInvariants(t testingT, text string, readSize int) {
 var setups = []setup{plain, bare, {kind: HTML}, {kind: Links}, {Options{Bare: true}, HTML}}
 
 func randomText() *rapid.Generator[string] {
-	pieces := strings.Fields(`http:// http:// https:\/\/ http%3A%2F%2F http hxxp ftp:// : / a example example.com .com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
-		\u00fc \ ü ☕ 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ /v3/__ * ( ) = 1 ? # , ; " ' > [.] [:] [dot] A s &#104;ttp &colon;`)
-	pieces = append(pieces, " ", "\n", "CONNECT ", "\xff", "\u00ad", "\u200b", "\x1b[0m", ` href="`, ` href="http://`, ` x='https://`, " src=",
+	pieces := strings.Fields(`http:// http:// https:\/\/ http%3A%2F%2F http hxxp ftp:// : / a example example.com
+		.com . - _ @ :80 [ ] ::1 %41 % &#46; &amp;
+		\u00fc \ ü ☕ 中国 ${x} <b> <wbr> urldefense.proofpoint.com/v2/url?u=http-3A__ /v3/__
+		* ( ) = 1 ? # , ; " ' > [.] [:] [dot] A s &#104;ttp &colon;`)
+	pieces = append(pieces, " ", "\n", "CONNECT ", "\xff", "\u00ad", "\u200b", "\x1b[0m", ` href="`, ` href="http://`, ` x='https://`,
+		" src=",
 		strings.Repeat("x", 3000))
 	binary := append(slices.Clone(pieces), "\x00", inUTF16("http://"), inUTF16("example.com"), inUTF16("/上"))
 	return rapid.Custom(func(t *rapid.T) string {
@@ -115,7 +118,8 @@ func FuzzScan(f *testing.F) {
 func BenchmarkWorstCases(b *testing.B) {
 	for _, unit := range []string{
 		":", "htt", "http[", "%", "http:", "http://", "http%3A", "http%3A%2F%2F", "http://a%41", "http://[", "http://bücher.example/ ",
-		"hxxp://a[.]io/", "http://a.io,", "http://a.io\x1b[m", "\x1b[m.a", ` href="http://a.io/`, ` href='http:`, " src=http://a.io/", "'src=http:", " href= ", " href=\"\n",
+		"hxxp://a[.]io/", "http://a.io,", "http://a.io\x1b[m", "\x1b[m.a", ` href="http://a.io/`, ` href='http:`, " src=http://a.io/",
+		"'src=http:", " href= ", " href=\"\n",
 		inUTF16("http://a.io/"), inUTF16("http%3A"), "a.", "a.com,", "a.com/", "a[.]", "ü.", "a\\.", "x.name ",
 	} {
 		for _, size := range []int{1 << 18, 1 << 21} {

@@ -156,9 +156,10 @@ var hostCases = map[string]string{
 	`https://a.s3.<your region>.example.com https://a.io-<ID>.example.com`: "",
 
 	// Glued text.
-	`https://example.comhttps://example.org/ http://a.io--it is http://a--b.io http://a.xn--p1ai`: "example.com example.org a.io a--b.io a.xn--p1ai",
-	`https://docs.python.<wbr>org/ https://www.exam<wbr />ple.com/`:                               "docs.python.org www.example.com",
-	"https://example.org\x92s page https://example.net\x97it":                                     "example.org example.net",
+	`https://example.comhttps://example.org/ http://a.io--it is http://a--b.io http://a.xn--p1ai`: "example.com example.org a.io " +
+		"a--b.io a.xn--p1ai",
+	`https://docs.python.<wbr>org/ https://www.exam<wbr />ple.com/`: "docs.python.org www.example.com",
+	"https://example.org\x92s page https://example.net\x97it":       "example.org example.net",
 
 	// Pieces.
 	"https://docs.my-\nsite.com 'https://s3.us-' + r https://www.col·legi.cat http://example.com-\n": "example.com",
@@ -183,8 +184,9 @@ func TestURLs(t *testing.T) {
 		`https://a.example/t|42 https://a.example/路径。然后`:                       "https://a.example/t https://a.example/路径",
 		`https://a.example/100%/%41 https://ann:5%@a.example`:                  "https://a.example/100%25/%41 https://ann:5%25@a.example",
 		`https://bücher.example,x http://[2001:DB8::7]:81/ok!`:                 "https://xn--bcher-kva.example http://[2001:db8::7]:81/ok",
-		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`:            "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z http://b.example/p?q=1",
-		`**https://a.example/x**, https://a.example? https://a.io/x_-`:         "https://a.example/x https://a.example https://a.io/x_-",
+		`https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z`: "https://a.example/?u=http%3A%2F%2Fb.example%2Fp%3Fq%3D1&z " +
+			"http://b.example/p?q=1",
+		`**https://a.example/x**, https://a.example? https://a.io/x_-`: "https://a.example/x https://a.example https://a.io/x_-",
 	})
 }
 
@@ -192,13 +194,14 @@ func TestAURLInATablesFirstColumn(t *testing.T) {
 	const rows = "https://a.example/p,ann,1\nhttps://a.example/q;r,\"b,c\",2\n"
 	cases := map[string]string{
 		rows: "https://a.example/p https://a.example/q;r",
-		"\ufeffVisits\r\n\r\nurl,name,n\r\n" + rows:                        "https://a.example/p https://a.example/q;r",
-		"sep=,\nurl,name,n\nx, y ,1\n" + rows:                              "https://a.example/p https://a.example/q;r",
-		"url;price\nhttps://a.example/p,q;1,50\n":                          "https://a.example/p,q",
-		"https://a.example/@1,2,3z\n":                                      "https://a.example/@1,2,3z",
-		"https://a.example/\nhttps://a.example/1,2\nhttps://a.example/3,4": "https://a.example/ https://a.example/1,2 https://a.example/3,4",
-		"Hello, Ann\nHere, look:\nhttps://a.example/1,2\n":                 "https://a.example/1,2",
-		strings.Repeat("a,b,c\n", 100_000) + rows:                          "https://a.example/p https://a.example/q;r",
+		"\ufeffVisits\r\n\r\nurl,name,n\r\n" + rows: "https://a.example/p https://a.example/q;r",
+		"sep=,\nurl,name,n\nx, y ,1\n" + rows:       "https://a.example/p https://a.example/q;r",
+		"url;price\nhttps://a.example/p,q;1,50\n":   "https://a.example/p,q",
+		"https://a.example/@1,2,3z\n":               "https://a.example/@1,2,3z",
+		"https://a.example/\nhttps://a.example/1,2\nhttps://a.example/3,4": "https://a.example/ https://a.example/1,2 " +
+			"https://a.example/3,4",
+		"Hello, Ann\nHere, look:\nhttps://a.example/1,2\n": "https://a.example/1,2",
+		strings.Repeat("a,b,c\n", 100_000) + rows:          "https://a.example/p https://a.example/q;r",
 	}
 	plain.checkURLs(t, cases)
 }
@@ -208,7 +211,8 @@ func TestRepeatsAreCountedUpToAnyOtherURL(t *testing.T) {
 	want := map[string]int{}
 	for run := range 3 * streakForBatches {
 		text.WriteString(strings.Repeat("12:00:00 https://a.example/ http://B.example:81/x\n", run))
-		other := []string{"https://new%d.example/", "https://new%d.example ", "HTTP://new%d.example/", "https://a.example@new%d.example/"}[run%4]
+		other := []string{"https://new%d.example/", "https://new%d.example ", "HTTP://new%d.example/",
+			"https://a.example@new%d.example/"}[run%4]
 		fmt.Fprintf(&text, other+" hxxp://a.example/\n", run)
 		want["a.example"], want["b.example"], want[fmt.Sprintf("new%d.example", run)] = want["a.example"]+run+1, want["b.example"]+run, 1
 	}

@@ -170,7 +170,8 @@ func (b *base64Lines) decode(dst, line []byte) ([]byte, bool) {
 			return out, true
 		}
 	}
-	if bytes.ContainsAny(line, ":.") || mayBeFooter && bytes.Contains(line, []byte(" ")) || len(line) > 0 && !bytes.ContainsAny(line, base64Digits+"=") {
+	if bytes.ContainsAny(line, ":.") || mayBeFooter && bytes.Contains(line, []byte(" ")) ||
+		len(line) > 0 && !bytes.ContainsAny(line, base64Digits+"=") {
 		return dst, false
 	}
 	for _, c := range line {

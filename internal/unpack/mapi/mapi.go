@@ -100,10 +100,12 @@ func (ps properties) message(budget *limit.Budget) (*Message, error) {
 	return &Message{
 		Header:  ps.text(tagTransportMessageHeaders, page),
 		Subject: ps.text(tagSubject, page),
-		Fields:  bytes.Join([][]byte{ps.text(tagField, page), ps.text(tagPersonalHomePage, page), ps.text(tagBusinessHomePage, page)}, []byte("\n")),
-		HTML:    ps.text(tagHTML, cmp.Or(ps.number(tagInternetCodepage), page)),
-		Plain:   ps.text(tagBody, page),
-		RTF:     ps[tagRtfCompressed].data,
+		Fields: bytes.Join([][]byte{
+			ps.text(tagField, page), ps.text(tagPersonalHomePage, page), ps.text(tagBusinessHomePage, page),
+		}, []byte("\n")),
+		HTML:  ps.text(tagHTML, cmp.Or(ps.number(tagInternetCodepage), page)),
+		Plain: ps.text(tagBody, page),
+		RTF:   ps[tagRtfCompressed].data,
 	}, nil
 }
 

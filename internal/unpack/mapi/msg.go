@@ -47,7 +47,8 @@ func ReadMessage(storage *ole.Entry, budget *limit.Budget) (*Message, error) {
 		}
 		return ps
 	}
-	ps := read(storage, tagSubject, tagTransportMessageHeaders, tagBody, tagRtfCompressed, tagHTML, tagPersonalHomePage, tagBusinessHomePage)
+	ps := read(storage, tagSubject, tagTransportMessageHeaders, tagBody, tagRtfCompressed, tagHTML,
+		tagPersonalHomePage, tagBusinessHomePage)
 	ps.addNumbers(bytesOf(storage.Get(propertiesStream)))
 	if names := storage.Get("__nameid_version1.0"); names != nil {
 		if tag := fieldTag(bytesOf(entryOf(names, 3, typeBinary))); tag != 0 {

@@ -20,7 +20,8 @@ func isODF(names []string) bool {
 	hasAny := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(names, part) })
 	}
-	return hasAny("mimetype", manifest) && hasAny("content.xml", "styles.xml", "meta.xml", "settings.xml", "manifest.rdf", "encrypted-package")
+	return hasAny("mimetype", manifest) &&
+		hasAny("content.xml", "styles.xml", "meta.xml", "settings.xml", "manifest.rdf", "encrypted-package")
 }
 
 func (d *document) readODF(names []string) error {

@@ -52,7 +52,9 @@ func ignoredLength(data []byte) int {
 			return len(data) - len(rest) + 1
 		}
 	}
-	for _, start := range [...]string{`<?xml version="1.0" encoding="UTF-8"`, `<?xml version="1.0" encoding="utf-8"`, `<?xml version="1.0"?>`} {
+	for _, start := range [...]string{
+		`<?xml version="1.0" encoding="UTF-8"`, `<?xml version="1.0" encoding="utf-8"`, `<?xml version="1.0"?>`,
+	} {
 		if len(data) >= len(start) && string(data[:len(start)]) == start {
 			if n := bytes.Index(data, []byte("?>")); n >= 0 {
 				return n + len("?>")

@@ -42,11 +42,13 @@ func checkAgreement(t interface{ Fatalf(string, ...any) }, file string) {
 	}
 }
 
-const sampleXML = `<?xml version="1.0" encoding="UTF-8"?>` + "\r\n" + `<w:a r:id='1' b="" c="&lt;é&#10;"><!-- x --><b/>x &amp; y&#xe9;</w:a >`
+const sampleXML = `<?xml version="1.0" encoding="UTF-8"?>` + "\r\n" +
+	`<w:a r:id='1' b="" c="&lt;é&#10;"><!-- x --><b/>x &amp; y&#xe9;</w:a >`
 
 func TestPlainXMLAgreesWithTheLibrary(t *testing.T) {
 	checkAgreement(t, strings.Repeat(sampleXML, 3000)+strings.Repeat("x", 100_000)+sampleXML)
-	pieces := append(strings.Fields(`< > </ /> <a <w:b <a> </a> x="1" r:y=' ' " = : & &amp; &#0; &#xD; &nbsp; ]]> <![CDATA[ <!-- --> é 1 -`), " ", "\r", "\n", "\xff", sampleXML)
+	pieces := append(strings.Fields(`< > </ /> <a <w:b <a> </a> x="1" r:y=' ' " = : & &amp; &#0; &#xD; &nbsp; `+
+		`]]> <![CDATA[ <!-- --> é 1 -`), " ", "\r", "\n", "\xff", sampleXML)
 	rapid.Check(t, func(t *rapid.T) {
 		checkAgreement(t, strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""))
 	})

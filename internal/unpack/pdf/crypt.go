@@ -128,7 +128,8 @@ func saltedHash(revision int, salt []byte) []byte {
 func (d *decrypter) decrypt(m method, id objectID, data []byte) []byte {
 	key := d.key
 	if m != withAES256 {
-		seed := append(slices.Clip(key), byte(id.number), byte(id.number>>8), byte(id.number>>16), byte(id.generation), byte(id.generation>>8))
+		seed := append(slices.Clip(key), byte(id.number), byte(id.number>>8), byte(id.number>>16),
+			byte(id.generation), byte(id.generation>>8))
 		if m == withAES128 {
 			seed = append(seed, "sAlT"...)
 		}

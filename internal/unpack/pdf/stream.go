@@ -121,7 +121,8 @@ func (f *file) inflate(data []byte) ([]byte, error) {
 			_, err = io.Copy(io.Discard, z) // up to the checksum
 		}
 	}
-	if sum := data[len(data)-packed.Len():]; err == nil && len(sum) >= adler32.Size && binary.BigEndian.Uint32(sum) != adler32.Checksum(out) {
+	sum := data[len(data)-packed.Len():]
+	if err == nil && len(sum) >= adler32.Size && binary.BigEndian.Uint32(sum) != adler32.Checksum(out) {
 		return nil, errors.New("a stream's checksum is wrong")
 	}
 	return out, err

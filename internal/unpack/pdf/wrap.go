@@ -45,7 +45,8 @@ func mendHosts(text []byte) []byte {
 		} else if head := strings.ToLower(string(word[i+len("://"):])); strings.TrimLeft(head, hostBytes) == "" {
 			if hostGoesOn(head, string(next)) {
 				out = before
-			} else if atPageEnd := len(next) == 1; strings.HasSuffix(head, "-") || atPageEnd && strings.HasSuffix(head, ".") && !isHost(head) {
+			} else if atPageEnd := len(next) == 1; strings.HasSuffix(head, "-") ||
+				atPageEnd && strings.HasSuffix(head, ".") && !isHost(head) {
 				word[i] = ' '
 			}
 		}

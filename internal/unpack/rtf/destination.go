@@ -34,7 +34,8 @@ func (r *reader) enter(word []byte, optional bool) error {
 		r.destination = fontTable
 	case "pict", "shppict", "picprop", "shpinst", "sp", "hl", "do", "objclass":
 		r.destination = ignored
-	case "footnote", "annotation", "shptxt", "dptxbxtext", "header", "headerl", "headerr", "headerf", "footer", "footerl", "footerr", "footerf":
+	case "footnote", "annotation", "shptxt", "dptxbxtext",
+		"header", "headerl", "headerr", "headerf", "footer", "footerl", "footerr", "footerf":
 		r.destination, r.onEnd = body, (*reader).endParagraph
 		return r.endParagraph()
 	case "htmltag":

@@ -221,7 +221,8 @@ const (
 
 func windowOf(method string, properties []byte) (int64, error) {
 	const deflate, bzip2, delta, arm64 = "\x04\x01\x08", "\x04\x02\x02", "\x03", "\x0a"
-	const x86, x86Split, powerPC, arm, sparc = "\x03\x03\x01\x03", "\x03\x03\x01\x1b", "\x03\x03\x02\x05", "\x03\x03\x05\x01", "\x03\x03\x08\x05"
+	const x86, x86Split = "\x03\x03\x01\x03", "\x03\x03\x01\x1b"
+	const powerPC, arm, sparc = "\x03\x03\x02\x05", "\x03\x03\x05\x01", "\x03\x03\x08\x05"
 	switch method {
 	case methodLZMA, methodPPMd:
 		if len(properties) != 5 {
