@@ -77,10 +77,22 @@ type Cause string
 
 // The causes of an [UnreadableError].
 const (
-	Encrypted   Cause = "encrypted"
-	Damaged     Cause = "damaged"
+	// Encrypted content needs a password or a key. Excel also encrypts a workbook whose structure
+	// is protected. A PDF that is encrypted only to restrict printing or copying is read.
+	Encrypted Cause = "encrypted"
+
+	// Damaged content has a wrong checksum or a block of zeros, or breaks off. It is read
+	// as far as it goes, except for a 7z archive, whose directory comes last.
+	Damaged Cause = "damaged"
+
+	// Unsupported are databases, data sets and packet captures; lzip, lzma, lzop, .Z, snappy, zlib,
+	// Mozilla's lz4, cab, CHM, WIM, SZDD, xar and rpm; the rarer methods of zip and 7z; rar in several
+	// volumes; the cells of an xlsb; a fast-saved Word 95 file; XPS pages in pieces; and a PDF whose
+	// fonts do not say which characters they show.
 	Unsupported Cause = "unsupported"
-	PastLimit   Cause = "past a limit"
+
+	// PastLimit content is nested too deep, unpacks to too much, or needs too much memory.
+	PastLimit Cause = "past a limit"
 )
 
 // A HostExtractor finds the URLs in any stream and counts their hosts.

@@ -7,6 +7,18 @@
 //
 // The browser has no network of its own. The Client makes each request, so its
 // address rule, limits, headers and cookies hold for all that a page loads.
+// WebSockets, WebRTC and pop-ups reach nothing, no file: URL is read, and nothing
+// is downloaded. Media, fonts, frames, beacons and prefetches are not requested,
+// and a picture only if a script waits for it. A dialog is answered with Cancel.
+//
+// A page's text is what a desktop window shows, with shadow trees, the values of
+// fields and closed details elements. Text that is only transparent, covered or
+// off the screen counts too. That of a canvas, ::before or ::after does not.
+//
+// Routes such as #/guide and #!/guide are pages. A frame is a link, and a script
+// that goes to another URL is a redirect. A crawl fetches each script and style
+// sheet once. A fetcher fetches a rendered page whole each time, as its data can
+// change while its HTML does not.
 package render
 
 import (
