@@ -99,6 +99,9 @@ func TestLaterVolumeOfAnOldRAR(t *testing.T) {
 }
 
 func TestEveryCutIsAnError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: too slow for -short")
+	}
 	const longestMagic = 24
 	files := map[string]string{
 		"rar": rarOf("one", a), "WARC": strings.TrimSpace(warcOf(response("Server: x", a))),

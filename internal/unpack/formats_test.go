@@ -167,6 +167,9 @@ func TestPublicSamples(t *testing.T) {
 }
 
 func TestWatcherLinksNoFormatReader(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: -short builds no program")
+	}
 	program := filepath.Join(t.TempDir(), "watcher")
 	if out, err := exec.Command("go", "build", "-o", program, "./testdata/watcher").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -130,6 +130,9 @@ func manyLinks(n int) map[string]string {
 }
 
 func TestManyLinksOnAPageAreLinearWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: too slow for -short")
+	}
 	const n = 2000
 	larger := manyLinks(4 * n)
 	for name, file := range manyLinks(n) {

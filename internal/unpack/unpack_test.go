@@ -243,6 +243,9 @@ func discard(text io.Reader) error {
 }
 
 func TestEndlessInputIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: too slow for -short")
+	}
 	for problem, r := range map[string]io.Reader{
 		"unpacks to more than 1 GiB": endless(gzipped(strings.Repeat(" ", 1<<20))),
 		"more than 256 MiB":          endless("PK\x03\x04" + strings.Repeat(" ", 1<<20)),

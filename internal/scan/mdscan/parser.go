@@ -20,10 +20,10 @@ var (
 )
 
 func newParser(options ...parser.Option) parser.Parser {
-	const last = 1000 // after those that find definitions and tables
+	const early = 50 // before those that look for definitions and tables
 	return parser.New(append(options,
 		parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser()),
-		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](proseDropper{}, last)),
+		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](proseDropper{}, early)),
 	)...)
 }
 
@@ -64,14 +64,14 @@ func (proseDropper) Transform(paragraph *ast.Paragraph, reader text.Reader, _ pa
 	if len(lines) == 0 {
 		return
 	}
-	if next, _ := reader.PeekLine(); len(bytes.Trim(next, "=- \t\n")) == 0 && bytes.ContainsAny(next, "=-") {
-		return // it is about to become a heading
-	}
 	prose := textOf(paragraph, reader)
 	for _, sign := range []string{"[", "<", "://", "www."} {
 		if bytes.Contains(prose, []byte(sign)) {
 			return
 		}
+	}
+	if next, _ := reader.PeekLine(); len(bytes.Trim(next, "=- \t\n")) == 0 && bytes.ContainsAny(next, "=-") {
+		return // it is about to become a heading
 	}
 	lines[0].Stop = lines[0].Start
 	paragraph.SetSource(lines[:1]) // with no line at all it would be removed, which changes how a list goes on
