@@ -358,6 +358,11 @@ func TestEqualFileThatComesAfterADeletion(t *testing.T) {
 				r.expect(onlyA)
 				first, err := filestate.IdentityAt(r.path("first"))
 				r.remove("first")
+				// On Windows, a deleted file keeps its name until the watcher has closed it.
+				r.await(func() bool {
+					entries, err := os.ReadDir(r.Dir)
+					return err == nil && len(entries) == 0
+				})
 				r.write("other", "") // which may take the free inode
 				r.write("second", content)
 				second, secondErr := filestate.IdentityAt(r.path("second"))

@@ -63,8 +63,9 @@ type agenda struct {
 	queue       []*entry
 	behind      map[*entry]int64 // since when each entry that is not idle may have had news, in Unix nanoseconds
 	vacated     map[string]int64 // when events showed each name lose its file, if that was lately
-	round       uint32           // counts the full scans
-	done, total int              // of the entries that have woken
+	lastEvent   int64
+	round       uint32 // counts the full scans
+	done, total int    // of the entries that have woken
 	onProgress  func(done, total int)
 	draining    bool
 	closed      bool

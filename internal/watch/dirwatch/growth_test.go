@@ -120,7 +120,7 @@ func TestLookThatIsAheadOfTheEventsWaitsForThem(t *testing.T) {
 		w.agenda.heard("b", nil)
 		tr.expectAfter(time.Second / 2)
 		w.agenda.heard("b", func(t *turnover) { t.vacate(true) })
-		w.agenda.heard("b", func(t *turnover) { t.arrive("", true, time.Second) })
+		w.agenda.heard("b", func(t *turnover) { t.arrive("", 0, time.Second) })
 		tr.expectAfter(time.Second, "b left", "1 b y")
 	})
 }

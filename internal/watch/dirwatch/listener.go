@@ -159,8 +159,11 @@ func (l *listener) hear(event fsnotify.Event) {
 		if from != "" {
 			from = l.w.agenda.knownAs(from)
 		}
-		created := !renamed && !usesKqueue // whose events come in no order
-		change = func(t *turnover) { t.arrive(from, created, l.w.Timing.Replace) }
+		var createdAt int64
+		if !renamed && !usesKqueue { // whose events come in no order
+			createdAt = l.w.agenda.eventTime()
+		}
+		change = func(t *turnover) { t.arrive(from, createdAt, l.w.Timing.Replace) }
 	case event.Has(fsnotify.Remove | fsnotify.Rename):
 		movedAway := event.Has(fsnotify.Rename) && !usesKqueue && !toBackup
 		change = func(t *turnover) { t.vacate(movedAway) }

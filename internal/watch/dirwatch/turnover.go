@@ -25,16 +25,13 @@ func (t *turnover) vacate(movedAway bool) {
 
 // arrive records that a file took the name. Editors delete a file, or rename it
 // to a backup, and write its next version within the time given.
-func (t *turnover) arrive(from string, created bool, within time.Duration) {
+func (t *turnover) arrive(from string, createdAt int64, within time.Duration) {
 	if !t.vacatedAt.IsZero() && (t.movedAway || time.Since(t.vacatedAt) > within) {
 		t.left = true
 	}
 	t.over = t.vacatedAt.IsZero()
 	t.vacatedAt, t.movedAway, t.arrived, t.from = time.Time{}, false, true, from
-	t.createdAt = 0
-	if created {
-		t.createdAt = time.Now().UnixNano()
-	}
+	t.createdAt = createdAt
 }
 
 // add applies to t what happened after it.
@@ -56,12 +53,19 @@ func (a *agenda) heard(name string, event func(*turnover)) {
 			e.turnover = new(turnover)
 		}
 		if event(e.turnover); !e.turnover.vacatedAt.IsZero() {
-			a.vacated[name] = e.turnover.vacatedAt.UnixNano()
+			a.vacated[name] = a.eventTime()
 		}
 		e.known = e.known && !e.turnover.left
 	}
 	e.redo = e.redo || e.old
 	a.wake(e, hintDelay)
+}
+
+// eventTime returns the time in Unix nanoseconds, but never the same twice, as a coarse clock would hide the order of events.
+// Only the goroutine that hears them calls it.
+func (a *agenda) eventTime() int64 {
+	a.lastEvent = max(time.Now().UnixNano(), a.lastEvent+1)
+	return a.lastEvent
 }
 
 // knownAs returns the name under which the file that has just left name was
