@@ -181,6 +181,13 @@ func TestEachPageStartsFresh(t *testing.T) {
 
 func TestTabGoesFromSiteToSite(t *testing.T) {
 	t.Parallel()
+	t.Run("with its clock ahead", func(t *testing.T) { visitSites(t, time.Hour, 0) })
+	t.Run("with its clock behind", func(t *testing.T) { visitSites(t, 2500*time.Millisecond, 5*time.Second) })
+}
+
+// visitSites checks the timers and the date of several sites in one tab, which stands idle after the first.
+func visitSites(t *testing.T, budget, idle time.Duration) {
+	t.Parallel()
 	page := app(`const start = performance.now(), date = new Date();
 		setTimeout(() => fetch("/echo?" + +date).then(r => r.text())
 			.then(text => show(text + " " + Math.floor((performance.now() - start) / 1000))), 2000)`)
@@ -198,15 +205,13 @@ func TestTabGoesFromSiteToSite(t *testing.T) {
 		fmt.Fprint(w, "after")
 	})
 	other := strings.Replace(s.URL, "127.0.0.1", "localhost", 1)
-	for _, budget := range []time.Duration{time.Hour, 2500 * time.Millisecond} {
-		client := newClient(t, &render.Browser{Tabs: 1, Budget: budget})
-		for i, url := range []string{s.URL, s.URL, other, other, s.URL + "/isolated", s.URL, s.URL + "/isolated"} {
-			if i == 1 && budget < time.Hour {
-				time.Sleep(5 * time.Second) // the tab's clock falls behind
-			}
-			before.Store(time.Now().UnixMilli())
-			wantText(t, client, url, "after 2")
+	client := newClient(t, &render.Browser{Tabs: 1, Budget: budget})
+	for i, url := range []string{s.URL, s.URL, other, other, s.URL + "/isolated", s.URL, s.URL + "/isolated"} {
+		if i == 1 {
+			time.Sleep(idle)
 		}
+		before.Store(time.Now().UnixMilli())
+		wantText(t, client, url, "after 2")
 	}
 }
 

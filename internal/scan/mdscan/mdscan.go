@@ -21,6 +21,7 @@ import (
 // A Dialect is a kind of Markdown.
 type Dialect int
 
+// The dialects.
 const (
 	GitHub Dialect = iota
 	// MDX has no indented code, and reads Markdown between tags. Its imports, exports, comments

@@ -22,7 +22,7 @@ var (
 
 // mdxParser is CommonMark without indented code and blocks of HTML. The numbers are goldmark's own order.
 var mdxParser = sync.OnceValue(func() parser.Parser {
-	return newParser(withBareURLs, parser.WithDefaultParsers(false),
+	return newParser(withBareURLs(), parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(
 			util.Prioritized(atAnyIndent(parser.NewSetextHeadingParser()), 100),
 			util.Prioritized(atAnyIndent(parser.NewThematicBreakParser()), 200),

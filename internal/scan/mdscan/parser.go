@@ -14,10 +14,10 @@ import (
 
 var (
 	plainParser   = sync.OnceValue(func() parser.Parser { return newParser() })
-	bareURLParser = sync.OnceValue(func() parser.Parser { return newParser(withBareURLs) })
-
-	withBareURLs = parser.WithExtensions(extension.LinkifyParser)
+	bareURLParser = sync.OnceValue(func() parser.Parser { return newParser(withBareURLs()) })
 )
+
+func withBareURLs() parser.Option { return parser.WithExtensions(extension.NewLinkifyParser()) }
 
 func newParser(options ...parser.Option) parser.Parser {
 	const early = 50 // before those that look for definitions and tables
