@@ -251,7 +251,8 @@ func TestMaxMemory(t *testing.T) {
 	// Matches keeps the hosts of a message that comes in several forms.
 	mail := "MIME-Version: 1.0\nContent-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/html\n\n" + text.String()
 	extractor := urltrack.HostExtractor{MaxMemory: maxMemory}
-	for _, err = range extractor.Matches(t.Context(), strings.NewReader(mail)) { //nolint:revive // for the last
+	for _, matchErr := range extractor.Matches(t.Context(), strings.NewReader(mail)) {
+		err = matchErr
 	}
 	if problem, ok := errors.AsType[*urltrack.UnreadableError](err); !ok || problem.Cause != urltrack.PastLimit {
 		t.Errorf("Matches ended with %v", err)
