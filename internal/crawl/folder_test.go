@@ -154,3 +154,11 @@ func TestAServedMarkdownFileIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownPastItsLimitIsNamedAsUnchecked(t *testing.T) {
+	files := filesOf(map[string]string{"README.md": "[a](large.md#part)", "large.md": strings.Repeat("[a]\n", 10_001)})
+	root := mustCrawl(t, urltrack.Crawler{Client: &urltrack.Client{Mount: map[string]fs.FS{base: files}}, Check: true}, base)
+	if why := crawlview.Unchecked(root); len(root.Broken) > 0 || !strings.Contains(why, "(large.md: a paragraph") {
+		t.Errorf("got %q, and the broken links %v", why, root.Broken)
+	}
+}

@@ -98,10 +98,13 @@ func (s *Site) describe(record *crawlstep.Record, resp *transport.Response, sc *
 	for _, missing := range resp.Missing {
 		record.Missing = append(record.Missing, missing.Error())
 	}
-	if s.Check && sc.format.isPage() {
+	if sc.fault != nil {
+		setFailure(record, sc.fault)
+	} else if s.Check && sc.format.isPage() {
 		sc.addAnchors(record, resp)
 	}
-	record.Linkless = s.Check && len(sc.outline.Links)+len(sc.outline.Actions)+len(sc.outline.Resources) == 0
+	urls := len(sc.outline.Links) + len(sc.outline.Actions) + len(sc.outline.Resources)
+	record.Linkless = s.Check && sc.fault == nil && urls == 0
 	if header := resp.Header["Refresh"]; header != nil {
 		refresh, _ := htmlscan.ParseRefresh([]byte(header[0]))
 		if next := weburl.Resolve(resp.URL, refresh.Target); refresh.Target != "" && next != "" {

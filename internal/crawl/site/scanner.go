@@ -13,6 +13,7 @@ import (
 	"github.com/urltrack/urltrack/internal/scan/htmlscan"
 	"github.com/urltrack/urltrack/internal/scan/lazy"
 	"github.com/urltrack/urltrack/internal/scan/mdscan"
+	"github.com/urltrack/urltrack/internal/web/failure"
 	"github.com/urltrack/urltrack/internal/web/transport"
 	"github.com/urltrack/urltrack/internal/web/weburl"
 )
@@ -65,6 +66,7 @@ func dialectOf(u string) (dialect mdscan.Dialect, isMarkdown bool) {
 type scanner struct {
 	outline htmlscan.Outline
 	format  format // of the last
+	fault   error  // why it could not be read
 	pages   int    // how many it has read
 	cache   linkCache
 	key     []byte
@@ -161,6 +163,7 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 		defer s.scanners.put(sc)
 	}
 	sc.pages++
+	sc.fault = nil
 	sc.outline.Want = htmlscan.Extras{Actions: s.guardsActions(), Resources: s.Check, Lines: s.Check && s.mount != nil}
 	contentType := resp.Header.Get("Content-Type")
 	if sc.format = s.formatOf(resp.URL, contentType); resp.Refused {
@@ -171,7 +174,9 @@ func (s *Site) withScanner(ctx context.Context, resp *transport.Response, read f
 		sc.outline.Scan(resp.Body, contentType)
 	case markdownPage:
 		dialect, _ := dialectOf(resp.URL)
-		mdscan.Scan(&sc.outline, resp.Body, contentType, dialect)
+		if err := mdscan.Scan(&sc.outline, resp.Body, contentType, dialect); err != nil {
+			sc.fault = failure.TooLarge.Mark(err)
+		}
 	case styleSheet:
 		sc.outline.ScanCSS(resp.Body, contentType)
 	default:

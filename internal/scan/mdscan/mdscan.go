@@ -56,7 +56,8 @@ var scans = sync.Pool{New: func() any { return &scan{slugs: map[string]int{}} }}
 
 // Scan fills o with a file's first heading, links, pictures and anchors, and their lines.
 // The line of a reference is that of its definition.
-func Scan(o *htmlscan.Outline, body []byte, contentType string, dialect Dialect) {
+func Scan(o *htmlscan.Outline, body []byte, contentType string, dialect Dialect) error {
+	o.Reset()
 	source := htmlscan.Decode(body, contentType)
 	if bytes.IndexByte(source, '\r') >= 0 {
 		source = bytes.ReplaceAll(bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -64,18 +65,21 @@ func Scan(o *htmlscan.Outline, body []byte, contentType string, dialect Dialect)
 	if matter := frontMatter().Find(source); matter != nil { // the lines stay, so that later ones keep their numbers
 		source = append(bytes.Repeat([]byte("\n"), bytes.Count(matter, []byte("\n"))), source[len(matter):]...)
 	}
-	document, source := parse(source, dialect)
+	document, source, err := parse(source, dialect)
+	if err != nil {
+		return err
+	}
 
 	s := scans.Get().(*scan)
 	s.Outline, s.dialect, s.source, s.lines = o, dialect, source, htmlscan.LineCounter{Text: source}
 	s.html.Want = htmlscan.Extras{Resources: true, Lines: true}
-	s.Reset()
 	s.Anchors = append(s.Anchors, []byte("readme")) // the box round a folder's README
 	s.visitChildren(document)
 
 	clear(s.slugs)
 	s.Outline, s.source, s.lines, s.ids = nil, nil, htmlscan.LineCounter{}, nil
 	scans.Put(s)
+	return nil
 }
 
 func (s *scan) visitChildren(parent ast.Node) {

@@ -18,7 +18,9 @@ const sample = "---\ntitle: '[no](matter)'\n---\n# The *first* `a_b` &amp; [link
 
 func describe(text string, dialect Dialect) string {
 	var o htmlscan.Outline
-	Scan(&o, []byte(text), "text/markdown", dialect)
+	if err := Scan(&o, []byte(text), "text/markdown", dialect); err != nil {
+		return err.Error()
+	}
 	all := fmt.Sprintf("%s|%q %v|%q %v|%s", o.Title, o.Links, o.Lines.Links, o.Resources, o.Lines.Resources, o.Anchors)
 	return strings.ReplaceAll(all, weburl.UserContent, "")
 }
@@ -84,11 +86,24 @@ func TestWhatIsNeverClosedHidesNoLaterLink(t *testing.T) {
 	for _, opener := range []string{
 		"[", "[a](", "[a](<", "[a](b (", "![[]()", "a <!--", "a <?", `<a b="`, "www._", "> ", "- ", "*a _", "{", "\\`` ", " a={", "{/* a",
 	} {
-		text := strings.Repeat(opener, 1000)
+		text := strings.Repeat(opener, maxBrackets/2)
 		for _, dialect := range []Dialect{GitHub, MDX} {
 			if got := describe("# Title\n\n# "+text+"\n\n"+text+"\n\n[a](last)", dialect); !strings.Contains(got, `"last"] [`) {
 				t.Errorf("%q gave %.100s", opener, got)
 			}
+		}
+	}
+}
+
+func TestTheLimitOnBracketsIsForEachBlock(t *testing.T) {
+	for _, dialect := range []Dialect{GitHub, MDX} {
+		for _, piece := range []string{"![[]()", "[a]\n", "[a](b) ", "[a]: b\n"} {
+			if got := describe(strings.Repeat(piece, maxBrackets+1), dialect); got != ErrTooManyLinks.Error() {
+				t.Errorf("%q gave %.100s", piece, got)
+			}
+		}
+		if got := describe(strings.Repeat("- [a](b)\n", maxBrackets+1), dialect); strings.Count(got, `"b"`) != maxBrackets+1 {
+			t.Errorf("a long list gave %.100s", got)
 		}
 	}
 }
@@ -99,7 +114,9 @@ func FuzzScan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte, isMDX bool) {
 		var o htmlscan.Outline
 		dialect, original := map[bool]Dialect{true: MDX}[isMDX], string(text)
-		Scan(&o, text, "text/markdown; charset=utf-8", dialect)
+		if Scan(&o, text, "text/markdown; charset=utf-8", dialect) != nil {
+			return
+		}
 		if string(text) != original {
 			t.Fatal("the caller's bytes were changed")
 		}

@@ -47,11 +47,11 @@ var mdxParser = sync.OnceValue(func() parser.Parser {
 	)
 })
 
-// parseMDX is parse for MDX. It turns what is JavaScript into spaces, in a copy of the source.
-func parseMDX(source []byte) (ast.Node, []byte) {
+// withoutComments returns a copy of MDX, with spaces for the comments that start a line. The parser may change the copy.
+func withoutComments(source []byte) []byte {
 	source = bytes.Clone(source)
 	blank(blockComment().FindAll(source, -1)...)
-	return mdxParser().Parse(source), source
+	return source
 }
 
 // blank overwrites texts with spaces, and keeps their line ends.

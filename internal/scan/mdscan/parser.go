@@ -20,22 +20,32 @@ var (
 func withBareURLs() parser.Option { return parser.WithExtensions(extension.NewLinkifyParser()) }
 
 func newParser(options ...parser.Option) parser.Parser {
-	const early = 50 // before those that look for definitions and tables
+	const early = 50 // before those that look for definitions, tables and links
 	return parser.New(append(options,
 		parser.WithExtensions(extension.NewTableParser(), extension.NewFootnoteParser()),
-		parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](proseDropper{}, early)),
+		parser.WithParagraphTransformers(
+			util.Prioritized[parser.ParagraphTransformer](proseDropper{}, early),
+			util.Prioritized[parser.ParagraphTransformer](bracketLimiter{}, early),
+		),
+		parser.WithInlineParsers(util.Prioritized[parser.InlineParser](bracketLimiter{}, early)),
 	)...)
 }
 
 // parse returns a file's tree, and the text that the tree points into, which has the same lines.
-func parse(source []byte, dialect Dialect) (ast.Node, []byte) {
-	switch {
-	case dialect == MDX:
-		return parseMDX(source)
-	case mayHaveBareURL(source): // to look for one, the parser stops at every space
-		return bareURLParser().Parse(source), source
+func parse(source []byte, dialect Dialect) (ast.Node, []byte, error) {
+	p := plainParser
+	if dialect == MDX {
+		p, source = mdxParser, withoutComments(source)
+	} else if mayHaveBareURL(source) { // to look for one, the parser stops at every space
+		p = bareURLParser
 	}
-	return plainParser().Parse(source), source
+	count, state := new(bracketCount), parser.NewContext()
+	state.Set(bracketKey, count)
+	document := p().Parse(source, parser.WithContext(state))
+	if count.exceeded {
+		return nil, nil, ErrTooManyLinks
+	}
+	return document, source, nil
 }
 
 // mayHaveBareURL errs on the side of yes.
@@ -60,8 +70,7 @@ func mayHaveBareURL(source []byte) bool {
 type proseDropper struct{}
 
 func (proseDropper) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.Context) {
-	lines := paragraph.Source()
-	if len(lines) == 0 {
+	if len(paragraph.Source()) == 0 {
 		return
 	}
 	prose := textOf(paragraph, reader)
@@ -73,6 +82,11 @@ func (proseDropper) Transform(paragraph *ast.Paragraph, reader text.Reader, _ pa
 	if next, _ := reader.PeekLine(); len(bytes.Trim(next, "=- \t\n")) == 0 && bytes.ContainsAny(next, "=-") {
 		return // it is about to become a heading
 	}
+	empty(paragraph)
+}
+
+func empty(paragraph *ast.Paragraph) {
+	lines := paragraph.Source()
 	lines[0].Stop = lines[0].Start
 	paragraph.SetSource(lines[:1]) // with no line at all it would be removed, which changes how a list goes on
 }

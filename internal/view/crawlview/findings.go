@@ -121,13 +121,14 @@ func Unchecked(root *urltrack.PageNode) string {
 	case root.NoLinks:
 		return "no link was found at all"
 	}
-	hosts, unread := map[string]bool{}, 0
+	hosts, unread, example := map[string]bool{}, 0, ""
 	for page := range root.All() {
 		hosts[hostOf(page.URL)] = true
 		// One that is listed as unverified is counted below, unless the links to it are ignored.
 		isListed := page.LinksIn > 0 && slices.Contains(keptFromSite, failure.Kind(page.Cause))
 		if !WasRead(page) && !page.Failed() && !isListed {
 			unread++
+			example = cmp.Or(example, plaintext.Printable(" ("+Name(page)+": "+page.Error+")"))
 		}
 	}
 	urls := map[string]bool{}
@@ -138,7 +139,7 @@ func Unchecked(root *urltrack.PageNode) string {
 		}
 	}
 	if unread += len(urls); unread > 0 {
-		return "the crawl did not read " + webpage.Count(unread, "URL") + " of its own"
+		return "the crawl did not read " + webpage.Count(unread, "URL") + " of its own" + example
 	}
 	return ""
 }
