@@ -38,7 +38,7 @@ func (f *Fetcher) WriteReports(ctx context.Context, dir string, keep int) error 
 			return err
 		}
 		if f.Logger != nil {
-			f.Logger.InfoContext(ctx, "wrote a report", "number", b.Number, "see", filepath.Join(dir, "index.html"))
+			f.Logger.DebugContext(ctx, "wrote a report", "number", b.Number, "see", filepath.Join(dir, "index.html"))
 		}
 	}
 	return nil

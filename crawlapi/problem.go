@@ -113,7 +113,7 @@ func (h *Handler) explain(j job, err error) problem {
 		p.Status, p.What, p.Next = http.StatusBadRequest, webpage.Sentence(err.Error()), "Check the address."
 	case errors.Is(err, urltrack.ErrPrivateAddress):
 		p.Status, p.What = http.StatusForbidden, start.Host+" is or leads to a private address, which this server does not crawl."
-		p.Next = "If the server is yours, -allow-private permits it."
+		p.Next = "If the server is yours, -allow-private or ReachAny permits it."
 	case errors.Is(err, urltrack.ErrDisallowed):
 		p.Status, p.What = http.StatusForbidden, "The site's robots.txt forbids crawling that page."
 		p.Next = "If the site is yours, allow it there, or start the server with -ignore-robots."

@@ -103,7 +103,7 @@ func CrawlExit(logger *log.Logger, err error) int {
 	lines := strings.Split(err.Error(), "\n") // one for each start that failed
 	lines[len(lines)-1] += remedy
 	for _, line := range lines {
-		logger.Print(plaintext.Printable(line))
+		logger.Print(plaintext.Printable(strings.TrimSpace(line)))
 	}
 	return status
 }

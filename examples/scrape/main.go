@@ -9,12 +9,13 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/urltrack/urltrack"
 )
 
 func main() {
-	if len(os.Args) < 2 {
+	if len(os.Args) < 2 || strings.HasPrefix(os.Args[1], "-") {
 		log.Fatal("Usage: scrape URL...")
 	}
 	crawler := urltrack.Crawler{Links: func(page *urltrack.Page) (next []string) {

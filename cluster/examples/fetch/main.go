@@ -136,11 +136,13 @@ func run(ctx context.Context, args []string) error {
 	log.Printf("working on the schedule %q", f.Name)
 	return f.Run(ctx, func(ctx context.Context, b urltrack.Batch) error {
 		collector.Observe(b)
-		saveErr := writeReports(ctx)
-		log.Print(report.BatchSummary(b))
+		summary, saveErr := report.BatchSummary(b), writeReports(ctx)
 		if saveErr != nil {
-			log.Printf("its reports will be written when that is possible: %v", saveErr)
+			summary += "; its reports will be written when that is possible: " + saveErr.Error()
+		} else if flags.Out != "" {
+			summary += "; see " + filepath.Join(flags.Out, "index.html")
 		}
+		log.Print(summary)
 		for _, warning := range report.Warnings(b, before) {
 			log.Print(warning)
 		}

@@ -42,7 +42,10 @@ func (p *Page) softFailure(then, now *Memory) error {
 		return nil
 	}
 	isHTML := htmlscan.IsHTML(p.contentType())
-	evidence := fmt.Sprintf("almost none of its text is left, and its title is now %.200q", htmlscan.Title(p.resp.Body, p.contentType()))
+	evidence := "almost none of its text is left"
+	if title := htmlscan.Title(p.resp.Body, p.contentType()); title != "" {
+		evidence += fmt.Sprintf(", and its title is now %.200q", title)
+	}
 	switch asksForPassword := now.Signs.Password && !then.Signs.Password; {
 	case now.Signs.Detour && (!then.Signs.Detour || asksForPassword):
 		return fmt.Errorf("%w to %s: %s", failure.Diverted, withoutQuery(p.resp.URL), evidence)
