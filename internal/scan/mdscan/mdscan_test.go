@@ -76,8 +76,9 @@ func TestBareURLs(t *testing.T) {
 		"[https://a.test] xhttp://a.test":     "",
 	} {
 		var o htmlscan.Outline
-		if Scan(&o, []byte(text), "text/markdown", GitHub); string(bytes.Join(o.Links, nil)) != want {
-			t.Errorf("%s: got %q", text, o.Links)
+		err := Scan(&o, []byte(text), "text/markdown", GitHub)
+		if err != nil || string(bytes.Join(o.Links, nil)) != want {
+			t.Errorf("%s: got %q, %v", text, o.Links, err)
 		}
 	}
 }
