@@ -26,6 +26,12 @@ import (
 
 const renderTabs = 4
 
+type shopItem struct {
+	Name    string   `json:"name"`
+	Related []int    `json:"related"`
+	Reviews []string `json:"reviews"`
+}
+
 // reactShop builds testdata/render with Vite, serves it, and returns the URLs of its pages.
 func reactShop(b *testing.B, pages int) []string {
 	source, dist := must(filepath.Abs("testdata/render")), b.TempDir()
@@ -42,10 +48,10 @@ func reactShop(b *testing.B, pages int) []string {
 	mux.HandleFunc("/api/{id}", func(w http.ResponseWriter, r *http.Request) {
 		id, _ := strconv.Atoi(r.PathValue("id"))
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]any{ // the browser may have left
-			"name":    fmt.Sprint("Item ", id),
-			"related": []int{(2*id + 1) % pages, (2*id + 2) % pages},
-			"reviews": slices.Repeat([]string{strings.Repeat("It came on time and works well. ", 8)}, 40),
+		_ = json.NewEncoder(w).Encode(shopItem{ // the browser may have left
+			Name:    fmt.Sprint("Item ", id),
+			Related: []int{(2*id + 1) % pages, (2*id + 2) % pages},
+			Reviews: slices.Repeat([]string{strings.Repeat("It came on time and works well. ", 8)}, 40),
 		})
 	})
 	server := httptest.NewServer(mux)
@@ -112,6 +118,7 @@ func BenchmarkRenderMemory(b *testing.B) {
 	urls := reactShop(b, pages)
 	temp := must(os.MkdirTemp("", "r"))
 	defer os.RemoveAll(temp)
+	must(0, os.Chmod(temp, 0o755)) // under root, Chromium runs as another user
 	b.Setenv("TMPDIR", temp)
 	browser := &render.Browser{Tabs: renderTabs}
 	defer browser.Close()
@@ -125,7 +132,11 @@ func BenchmarkRenderMemory(b *testing.B) {
 			runtime.GC()
 			runtime.ReadMemStats(&stats)
 			heap[done/part] += float64(stats.HeapAlloc) / (1 << 20) / (part / every)
-			chromium[done/part] += chromiumMB(temp) / (part / every)
+			megabytes := chromiumMB(temp)
+			if megabytes == 0 {
+				return fmt.Errorf("no Chromium has its profile in %s", temp)
+			}
+			chromium[done/part] += megabytes / (part / every)
 		}
 		done++
 		return nil
