@@ -11,7 +11,7 @@ require (
 	github.com/riverqueue/river/riverdriver/riverdatabasesql v0.51.3
 	github.com/riverqueue/river/riverdriver/riversqlite v0.51.3
 	github.com/riverqueue/river/rivertype v0.51.3
-	github.com/urltrack/urltrack v0.0.0-20270104202224-0daf2cfe5b78
+	github.com/urltrack/urltrack v0.0.0-20270105170519-cf4785101999
 	go.uber.org/goleak v1.3.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/time v0.16.0
