@@ -64,11 +64,10 @@ func soak(b *testing.B, minutes int) (megabytes, files []float64, goroutines int
 	return megabytes, files, len(regexp.MustCompile(`(?m)^goroutine [1-9]`).FindAll(must(os.ReadFile(errorLog)), -1))
 }
 
-// BenchmarkSoak takes six minutes. A run of one minute gives the goroutines to compare with.
+// BenchmarkSoak takes eight minutes. The sites' 503s slow the crawls, so memory
+// rises until every worker of the watcher has a file, and must then stay level.
 func BenchmarkSoak(b *testing.B) {
-	_, _, early := soak(b, 1)
-	megabytes, files, late := soak(b, 5)
+	megabytes, files, goroutines := soak(b, 8)
 	b.Logf("mean for each minute: %.1f MB resident, %.0f open files", megabytes, files)
-	b.ReportMetric(float64(early), "goroutines-at-1m")
-	b.ReportMetric(float64(late), "goroutines-at-5m")
+	b.ReportMetric(float64(goroutines), "goroutines")
 }
