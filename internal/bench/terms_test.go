@@ -67,7 +67,7 @@ func BenchmarkExpressions(b *testing.B) {
 	}
 }
 
-// BenchmarkPage reads a page of about 750 KB.
+// BenchmarkPage reads a page of about 750 KB. Run it without -benchtime 1x.
 func BenchmarkPage(b *testing.B) {
 	page := manualPage(b, "library/os.html")
 	for name, read := range map[string]func(){
@@ -82,7 +82,7 @@ func BenchmarkPage(b *testing.B) {
 	}
 }
 
-// BenchmarkTermsInALine counts three terms in one short line.
+// BenchmarkTermsInALine counts three terms in one short line. Run it without -benchtime 1x.
 func BenchmarkTermsInALine(b *testing.B) {
 	counter := must(urltrack.NewTermCounter([]string{"on sale", "sold out", "error"}, urltrack.TermOptions{}))
 	var line strings.Reader
